@@ -1,0 +1,31 @@
+"""The Typer commands. Each imports what it needs when it runs, so that `--help` stays quick."""
+
+import gc
+import io
+import os
+import sys
+
+from codemods.cli.commands import app
+from codemods.model import CodemodsError
+
+
+def main() -> None:
+    # Syntax trees are many small objects without cycles; collecting as they grow doubles the run.
+    gc.set_threshold(1_000_000, 50, 100)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="codemods")
+    except Exception as error:
+        if os.environ.get("CODEMODS_DEBUG"):
+            raise
+        from codemods.ui.console import fail
+
+        if isinstance(error, CodemodsError | OSError):
+            fail(str(error))
+        else:
+            fail(f"a bug in codemods: {type(error).__name__}: {error}. Set CODEMODS_DEBUG=1 to see where.")
+        sys.exit(2)
+    finally:
+        gc.freeze()  # spares a last collection at exit

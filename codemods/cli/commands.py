@@ -1,0 +1,114 @@
+"""`list`, `explain`, `check`, `diff` and `apply`."""
+
+from typing import Annotated
+
+import typer
+
+from codemods.cli.options import Format, Only, OutputFormat, Paths, Selection, Transforms, Unsafe
+
+app = typer.Typer(
+    help="Clean up a Python test suite in bulk, without weakening a test.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.command("list")
+def list_transforms() -> None:
+    """List the transforms, in the order in which they run."""
+    from codemods.ui.explain import show_list
+
+    show_list()
+
+
+@app.command()
+def explain(name: Annotated[str, typer.Argument(metavar="NAME", help="A transform.")]) -> None:
+    """Show what a transform does, why, and what it declines."""
+    from codemods.plan.planner import find_transform
+    from codemods.ui.explain import show_explanation
+
+    show_explanation(find_transform(name))
+
+
+@app.command()
+def check(
+    paths: Paths = None,
+    transforms: Transforms = None,
+    unsafe: Unsafe = False,
+    only: Only = None,
+    declined: Annotated[
+        bool, typer.Option("--declined", help="Also list what is left alone, and why.")
+    ] = False,
+    output: OutputFormat = Format.TEXT,
+) -> None:
+    """List what would change. Exits 1 if there is anything."""
+    from codemods.plan.planner import survey
+    from codemods.ui import console, report
+
+    selection = Selection(paths, transforms, unsafe, only)
+    with console.progress_bar() as progress:
+        found = survey(*selection.open(progress), progress)
+    console.warn(found.problems)
+    if output is Format.JSON:
+        print(report.as_json(found))
+    else:
+        report.show_changes(console.out(), found.changes)
+        report.show_declined(console.out(), found.declined if declined else [])
+        closing = f"Found {report.extent(found.changes)}." if found.changes else "Nothing to change."
+        commands = [("See the diff", selection.command("diff"))] if found.changes else []
+        report.show_summary(
+            console.out(),
+            found,
+            "to change",
+            closing,
+            commands + selection.hints(found, lists_declined=declined),
+        )
+    raise typer.Exit(1 if found.changes else 0)
+
+
+@app.command()
+def diff(
+    paths: Paths = None, transforms: Transforms = None, unsafe: Unsafe = False, only: Only = None
+) -> None:
+    """Show what `apply` would write. Piped, this is a plain patch."""
+    from codemods.plan.planner import make_plan
+    from codemods.ui import console, diffs, report
+
+    selection = Selection(paths, transforms, unsafe, only)
+    with console.progress_bar() as progress:
+        plan = make_plan(*selection.open(progress), progress=progress)
+    console.warn(plan.report.problems)
+    diffs.show_edits(plan.edits)
+    changes = plan.report.changes
+    report.show_changes(console.err(), [change for change in changes if change.note])
+    closing = f"Would make {report.extent(changes)}." if changes else "Nothing to change."
+    commands = [("Make them", selection.command("apply"))] if changes else []
+    report.show_summary(
+        console.err(), plan.report, "to change", closing, commands + selection.hints(plan.report)
+    )
+
+
+@app.command()
+def apply(
+    paths: Paths = None, transforms: Transforms = None, unsafe: Unsafe = False, only: Only = None
+) -> None:
+    """Rewrite the files, all of them or none."""
+    from codemods.plan.planner import make_plan
+    from codemods.ui import console, report
+    from codemods.workspace.writer import write_all
+
+    selection = Selection(paths, transforms, unsafe, only)
+    with console.progress_bar() as progress:
+        plan = make_plan(*selection.open(progress), progress=progress)
+    console.warn(plan.report.problems)
+    write_all(plan.before.workspace.root, plan.edits)
+    changes = plan.report.changes
+    report.show_changes(console.out(), changes)
+    closing = f"Made {report.extent(changes)}." if changes else "Nothing to change."
+    commands = [("Read them", "git diff")] if changes else []
+    report.show_summary(
+        console.out(), plan.report, "changed", closing, commands + selection.hints(plan.report)
+    )

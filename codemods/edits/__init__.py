@@ -1,0 +1,1 @@
+"""Turn "decorate this" and "import that" into spans, combine them, and check the result."""

@@ -1,0 +1,96 @@
+"""Negate and combine conditions as a person would, keeping their literals and comments as written."""
+
+import ast
+from collections.abc import Sequence
+
+import libcst as cst
+
+from codemods.edits.layout import EditError
+from codemods.index import syntax
+from codemods.index.flow import Condition
+from codemods.workspace.source import SourceFile
+
+_MAX_DEPTH = 60  # LibCST overflows the stack on much deeper code, and may take the process with it
+# No orderings: `not x < 0` admits NaN, and `x >= 0` does not.
+_OPPOSITES: dict[type[cst.BaseCompOp], type[cst.BaseCompOp]] = {
+    cst.Equal: cst.NotEqual,
+    cst.NotEqual: cst.Equal,
+    cst.In: cst.NotIn,
+    cst.NotIn: cst.In,
+    cst.Is: cst.IsNot,
+    cst.IsNot: cst.Is,
+}
+
+
+def code_for(source: SourceFile, conditions: Sequence[Condition], joiner: str = "and") -> str:
+    """One expression, which may span lines and so must be put inside brackets."""
+    parts = [
+        _parse(source, item.test) if item.holds else _negate(_parse(source, item.test)) for item in conditions
+    ]
+    return cst.Module([]).code_for_node(_bare(_join(parts, cst.And if joiner == "and" else cst.Or)))
+
+
+def _parse(source: SourceFile, node: ast.expr) -> cst.BaseExpression:
+    text = source.segment(node).replace("\r\n", "\n").replace("\r", "\n")
+    if syntax.depth(node) > _MAX_DEPTH or text.count('"') + text.count("'") > 4 * _MAX_DEPTH:
+        raise EditError("the condition is nested too deeply to rewrite")
+    try:
+        return _bare(cst.parse_expression(f"({text})"))
+    except cst.ParserSyntaxError as error:
+        raise EditError(f"LibCST cannot read the condition: {error.message}") from None
+
+
+def _bare(node: cst.BaseExpression) -> cst.BaseExpression:
+    needs_brackets = isinstance(node, cst.Tuple | cst.GeneratorExp | cst.NamedExpr | cst.Yield)
+    kept = 1 if needs_brackets else 0
+    return node.with_changes(lpar=node.lpar[:kept], rpar=node.rpar[:kept])
+
+
+def _bracketed(node: cst.BaseExpression) -> cst.BaseExpression:
+    return node if node.lpar else node.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
+
+
+def _is_loose(node: cst.BaseExpression) -> bool:
+    return isinstance(node, cst.BooleanOperation | cst.IfExp | cst.Lambda)
+
+
+def _join(parts: Sequence[cst.BaseExpression], operator: type[cst.And | cst.Or]) -> cst.BaseExpression:
+    if len(parts) == 1:
+        return parts[0]
+    flat = [
+        _bracketed(item) if _is_loose(item) else item for part in parts for item in _operands(part, operator)
+    ]
+    joined = flat[0]
+    for part in flat[1:]:
+        joined = cst.BooleanOperation(joined, operator(), part)
+    return joined
+
+
+def _operands(node: cst.BaseExpression, operator: type[cst.BaseBooleanOp]) -> list[cst.BaseExpression]:
+    if isinstance(node, cst.BooleanOperation) and isinstance(node.operator, operator):
+        return _operands(node.left, operator) + _operands(node.right, operator)
+    return [node]
+
+
+def _has_opposite(node: cst.BaseExpression) -> bool:
+    if isinstance(node, cst.BooleanOperation):
+        return _has_opposite(node.left) or _has_opposite(node.right)
+    if isinstance(node, cst.Comparison):
+        return len(node.comparisons) == 1 and type(node.comparisons[0].operator) in _OPPOSITES
+    return isinstance(node, cst.UnaryOperation) and isinstance(node.operator, cst.Not)
+
+
+def _negate(node: cst.BaseExpression) -> cst.BaseExpression:
+    if not _has_opposite(node):
+        return cst.UnaryOperation(cst.Not(), _bracketed(node) if _is_loose(node) else _bare(node))
+    if isinstance(node, cst.BooleanOperation):
+        operator = type(node.operator)
+        return _join(
+            [_negate(part) for part in _operands(node, operator)], cst.Or if operator is cst.And else cst.And
+        )
+    if isinstance(node, cst.Comparison):
+        target = node.comparisons[0]
+        opposite = _OPPOSITES[type(target.operator)]()
+        return _bare(node.with_changes(comparisons=[target.with_changes(operator=opposite)]))
+    assert isinstance(node, cst.UnaryOperation)
+    return _bare(node.expression)

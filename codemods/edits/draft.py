@@ -1,0 +1,222 @@
+"""The edits of one change, as a transform states them."""
+
+import ast
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from codemods.edits import text
+from codemods.edits.layout import NewCode
+from codemods.edits.spelling import NewImport, spell
+from codemods.index import syntax
+from codemods.index.flow import Condition
+from codemods.index.module import Function, Module, Scope
+from codemods.index.project import Project
+from codemods.workspace.source import Comment
+from codemods.workspace.style import Style
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A span whose new statements are yet to be laid out."""
+
+    start: int
+    end: int
+    parts: tuple[str | NewCode, ...] = ()
+
+
+@dataclass(frozen=True)
+class Removal:
+    """Whole lines that hold a statement. The blank lines around are settled with the other removals."""
+
+    statement: ast.stmt
+    block: list[ast.stmt]
+    first: int
+    last: int
+
+
+class FileDraft:
+    def __init__(self, project: Project, module: Module) -> None:
+        self.project, self.module, self.source = project, module, module.source
+        self.edits: list[Edit] = []
+        self.removals: list[Removal] = []
+        self.imports: list[NewImport] = []
+        self.absorbed: list[Comment] = []
+
+    @cached_property
+    def style(self) -> Style:
+        return self.project.workspace.styles.of(self.source)
+
+    def name(self, scope: Scope, line: int, qualified: str, *, short: bool = False) -> str:
+        """How to write `unittest.skip` and the like at that line. It is imported if need be."""
+        spelling, needed = spell(self.project, scope, line, qualified, short=short)
+        self.imports += [needed] if needed else []
+        return spelling
+
+    def room(self, line: int, levels_in: int = 0) -> int:
+        indent = self.source.indent(line) + self.style.indent * levels_in
+        return self.style.line_length - len(indent.expandtabs(4))
+
+    def string(self, words: str, width: int) -> str:
+        return text.wrapped_literal(words, self.style.quote, self.source.encoding, max(width, 30))
+
+    def comment(self, words: str, line: int) -> str:
+        return "".join(f"{row}\n" for row in text.comment_lines(words, self.room(line), self.source.encoding))
+
+    def code(self, node: ast.expr) -> str:
+        """An expression as it is written, for use inside brackets."""
+        return self.source.segment(node).replace("\r\n", "\n").replace("\r", "\n")
+
+    def condition(self, conditions: Sequence[Condition], joiner: str = "and") -> str:
+        from codemods.edits.conditions import code_for  # LibCST is slow to import
+
+        return code_for(self.source, conditions, joiner)
+
+    def new_code(self, code: str, line: int, indent: str | None = None) -> NewCode:
+        indent = self.source.indent(line) if indent is None else indent
+        return NewCode(code, indent, self.source.newline(line), self.style)
+
+    def absorb(self, comments: Sequence[Comment]) -> None:
+        """Remove comments whose words live on elsewhere. Call this before editing the code around them."""
+        self.absorbed += comments
+
+    def insert_above(self, line: int, code: str) -> None:
+        offset, piece = self.source.line_start(line), self.new_code(code, line)
+        self.edits.append(Edit(offset, offset, (piece.indent, piece, piece.newline)))
+
+    def decorate(self, function: Function, expression: str) -> None:
+        """Innermost, since `parameterized.expand` and its like leave nothing above them to decorate."""
+        self.insert_above(function.node.lineno, f"@{expression}")
+
+    def replace_text(self, start: int, end: int, new: str) -> None:
+        self.edits.append(Edit(start, end, (new,)))
+
+    def append_code(self, offset: int, separator: str, piece: NewCode) -> None:
+        self.edits.append(Edit(offset, offset, (separator, piece)))
+
+    def replace(self, node: ast.stmt, code: str) -> None:
+        self.replace_range(self.source.start(node), self.source.end(node), code)
+
+    def replace_range(self, start: int, end: int, code: str) -> None:
+        """Put new statements in place of old ones. Comments inside that the new ones lack go above."""
+        source = self.source
+        line = source.line_of(start)
+        before, after = (
+            source.text[source.line_start(line) : start],
+            source.text[end : source.line_end(source.line_of(end))],
+        )
+        inside = [c for c in source.comments_in(line, source.line_of(end)) if start <= c.start < end]
+        kept = [
+            comment.text for comment in inside if comment not in self.absorbed and comment.text not in code
+        ]
+        if before.rstrip().endswith(":") and not after.lstrip().startswith(";"):  # `if x: return`
+            piece = self.new_code(code, line, source.indent(line) + self.style.indent)
+            gap = len(before) - len(before.rstrip())
+            self.edits.append(Edit(start - gap, end, (piece.newline, piece.indent, piece)))
+        elif before.strip() or after.lstrip().startswith(";"):
+            self.replace_text(start, end, code.replace("\n", source.newline(line)))
+        else:
+            piece = self.new_code(code, line)
+            above = (f"{comment}{piece.newline}{piece.indent}" for comment in kept)
+            self.edits.append(Edit(start, end, (*above, piece)))
+
+    def remove(self, node: ast.stmt, block: list[ast.stmt], *, first: int | None = None) -> None:
+        """Remove a statement. Its comments stay unless they were absorbed; an emptied block gets `pass`."""
+        source, first = self.source, first or syntax.first_line(node)
+        before = source.text[source.line_start(node.lineno) : source.start(node)]
+        after = source.text[source.end(node) : source.line_end(syntax.last_line(node))].lstrip()
+        if not before.strip() and not after.startswith(";"):
+            self.removals.append(Removal(node, block, first, syntax.last_line(node)))
+        elif (index := block.index(node)) + 1 < len(block) and block[index + 1].lineno == syntax.last_line(
+            node
+        ):
+            self.replace_text(source.start(node), source.start(block[index + 1]), "")
+        elif before.rstrip().endswith(";"):
+            self.replace_text(source.end(block[index - 1]), source.end(node), "")
+        else:
+            self.replace_text(source.start(node), source.end(node), "pass")
+
+    def replace_header(self, node: ast.If, header: str) -> None:
+        self.replace_range(self.source.start(node), self.colon_before(node.body[0]) + 1, header)
+
+    def drop_lines(self, first: int, last: int, indent: str) -> None:
+        """Remove whole lines. Their comments stay, unless they were absorbed."""
+        source = self.source
+        kept = [comment.text for comment in source.comments_in(first, last) if comment not in self.absorbed]
+        text = "".join(indent + comment + source.newline(first) for comment in kept)
+        self.replace_text(source.line_start(first), source.line_start(last + 1), text)
+
+    def dedent(self, first: int, last: int, old: str, new: str) -> None:
+        """Move lines out from one indentation to another. Lines inside strings are data, and stay."""
+        source = self.source
+        for number in range(first, last + 1):
+            indent = source.indent(number)
+            if number not in source.string_lines and indent.startswith(old):
+                start = source.line_start(number) + source.line(number).index(indent)
+                self.replace_text(start, start + len(old), new)
+
+    def unwrap(
+        self, header_start: int, block: list[ast.stmt], code: str | None, *, has_tail: bool = True
+    ) -> None:
+        """Put new statements, or none, in place of a block's header, and the block one level out."""
+        source = self.source
+        line, colon = source.line_of(header_start), self.colon_before(block[0])
+        outer, newline, header_end = source.indent(line), source.newline(line), source.line_of(colon)
+        if block[0].lineno == header_end:  # `if x: check()`
+            parts = (self.new_code(code, line), newline + outer) if code else ()
+            self.edits.append(Edit(header_start, source.start(block[0]), parts))
+            return
+        below = source.line_start(header_end + 1)
+        if code:
+            self.replace_range(header_start, colon + 1, code)
+            self.replace_text(below, below, "" if source.is_blank(header_end + 1) else newline)
+        else:
+            self.drop_lines(line, header_end, outer)
+        inner, last = source.indent(syntax.first_line(block[0])), syntax.last_line(block[-1])
+        while has_tail and last + 1 in source.comments and source.line(last + 1).startswith(inner):
+            last += 1
+        self.dedent(header_end + 1, last, inner, outer)
+
+    def colon_before(self, node: ast.stmt) -> int:
+        """The colon that opens the block which begins with this statement."""
+        source, line = self.source, syntax.first_line(node)
+        end = source.start(node) if line == node.lineno else source.line_start(line)
+        while True:
+            if (comment := source.comments.get(line)) and comment.start < end:
+                end = comment.start
+            if (colon := source.text.rfind(":", source.line_start(line), end)) >= 0:
+                return colon
+            line -= 1
+            end = source.line_end(line)
+
+    def extents(self) -> list[tuple[int, int]]:
+        """The ranges that no other change of the stage may touch."""
+        start = self.source.line_start
+        return [
+            *((edit.start, edit.end) for edit in self.edits),
+            *((start(removal.first), start(removal.last + 1)) for removal in self.removals),
+            *((comment.start, comment.end) for comment in self.absorbed),
+        ]
+
+
+class Draft:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.files: dict[str, FileDraft] = {}
+
+    def file(self, module: Module) -> FileDraft:
+        if module.path not in self.files:
+            self.files[module.path] = FileDraft(self.project, module)
+        return self.files[module.path]
+
+    def overlaps(self, other: "Draft") -> bool:
+        return any(
+            start < other_end and other_start < end
+            for path in self.files.keys() & other.files.keys()
+            for other_extents in [other.files[path].extents()]
+            for start, end in self.files[path].extents()
+            for other_start, other_end in other_extents
+        )
+
+
+Editor = Callable[[Draft], None]

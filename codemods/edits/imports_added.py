@@ -1,0 +1,132 @@
+"""Add an import to a file."""
+
+import ast
+from itertools import takewhile
+
+from codemods.edits.import_order import ImportNode, module_of, name_position, section_of, statement_position
+from codemods.edits.spelling import NewImport
+from codemods.index import syntax
+from codemods.index.locator import Locator
+from codemods.workspace.source import SourceFile, Span
+from codemods.workspace.style import Style
+
+
+def add_import(source: SourceFile, needed: NewImport, style: Style, locator: Locator) -> SourceFile:
+    tree = source.parse()
+    same_module = [
+        node
+        for node in syntax.statements(tree.body)
+        if needed.member and isinstance(node, ast.ImportFrom) and module_of(node) == needed.module
+    ]
+    in_header = [node for node in same_module if node in _header(tree)]
+    # A framework's import may be guarded; the new name belongs under the same guard.
+    relatives = in_header or (same_module if needed.module == "hypothesis" else [])
+    hosts = [node for node in relatives if _can_take(node, needed, style)]
+    if hosts:
+        return source.splice(_extend(source, hosts[0], needed, style))
+    if relatives and not in_header:
+        start = source.start(relatives[0])
+        return source.splice([Span(start, start, needed.code + _separator(source, relatives[0]))])
+    return source.splice([_new_statement(source, tree, needed, style, locator)])
+
+
+def _separator(source: SourceFile, node: ast.stmt) -> str:
+    before = source.text[source.line_start(node.lineno) : source.start(node)]
+    return "; " if before.strip() else source.newline(node.lineno) + source.indent(node.lineno)
+
+
+def _can_take(node: ast.ImportFrom, needed: NewImport, style: Style) -> bool:
+    if style.imports.single_line or node.names[0].name == "*":
+        return False
+    return style.imports.combines_aliases or (
+        not needed.alias and any(not alias.asname for alias in node.names)
+    )
+
+
+def stands_alone(source: SourceFile, alias: ast.alias) -> bool:
+    return source.line(alias.lineno).partition("#")[0].strip().rstrip(",") == source.segment(alias)
+
+
+def _extend(source: SourceFile, node: ast.ImportFrom, needed: NewImport, style: Style) -> list[Span]:
+    index = name_position([alias.name for alias in node.names], needed.member or "", style.imports)
+    neighbour, is_last = node.names[min(index, len(node.names) - 1)], index == len(node.names)
+    line, newline = neighbour.lineno, source.newline(neighbour.lineno)
+    if stands_alone(source, neighbour) and "(" in source.segment(node):
+        has_comma = source.text[source.end(neighbour) :].lstrip(" ").startswith(",")
+        row = f"{source.indent(line)}{needed.item}{',' * (has_comma or not is_last)}{newline}"
+        offset = source.line_start(line + 1 if is_last else line - len(source.comments_above(line)))
+        comma = [Span(source.end(neighbour), source.end(neighbour), ",")] if is_last and not has_comma else []
+        return [*comma, Span(offset, offset, row)]
+    is_too_long = len(source.line(line).rstrip()) + len(needed.item) + 2 > style.line_length
+    if is_too_long and node.lineno == syntax.last_line(node):
+        items = [source.segment(alias) for alias in node.names]
+        items.insert(index, needed.item)
+        return [
+            Span(
+                source.start(node),
+                source.end(node),
+                _one_per_line(needed.module, items, source.indent(line), newline, style),
+            )
+        ]
+    offset = source.end(neighbour) if is_last else source.start(neighbour)
+    return [Span(offset, offset, f", {needed.item}" if is_last else f"{needed.item}, ")]
+
+
+def _one_per_line(module: str, items: list[str], indent: str, newline: str, style: Style) -> str:
+    rows = "".join(f"{indent}{style.indent}{item},{newline}" for item in items)
+    return f"from {module} import ({newline}{rows}{indent})"
+
+
+def _header(tree: ast.Module) -> list[ImportNode]:
+    """The first run of imports, if no definition or compound statement comes before it."""
+    simple = list(takewhile(lambda node: not hasattr(node, "body"), tree.body))
+    start = next((index for index, node in enumerate(simple) if isinstance(node, ImportNode)), len(simple))
+    run = takewhile(lambda node: isinstance(node, ImportNode), simple[start:])
+    return [node for node in run if isinstance(node, ImportNode)]
+
+
+def _new_statement(
+    source: SourceFile, tree: ast.Module, needed: NewImport, style: Style, locator: Locator
+) -> Span:
+    header, new = _header(tree), ast.parse(needed.code).body[0]
+    assert isinstance(new, ImportNode)
+    newline, code = source.newline(header[0].lineno if header else 1), needed.code
+    if needed.member and len(code) > style.line_length:
+        code = _one_per_line(needed.module, [needed.item], "", newline, style)
+    if not header:
+        return _first_import(source, tree, code + newline, style)
+    sections = {node: section_of(node, source.path, locator, style.imports) for node in [*header, new]}
+    peers = [node for node in header if sections[node] == sections[new]]
+    earlier = [node for node in header if sections[node] < sections[new]]
+
+    def above(node: ImportNode, text: str) -> Span:
+        comments = source.comments_above(node.lineno) if node is not header[0] else []
+        offset = source.line_start(node.lineno - len(comments))
+        return Span(offset, offset, text)
+
+    def below(node: ImportNode, text: str) -> Span:
+        offset = source.line_start(syntax.last_line(node) + 1)
+        return Span(offset, offset, text if source.text[:offset].endswith(("\n", "\r")) else newline + text)
+
+    if peers:
+        index = statement_position(peers, new, style.imports)
+        return above(peers[0], code + newline) if index == 0 else below(peers[index - 1], code + newline)
+    if not earlier:
+        return above(header[0], code + newline * 2)
+    return below(earlier[-1], newline + code + newline)
+
+
+def _first_import(source: SourceFile, tree: ast.Module, row: str, style: Style) -> Span:
+    newline, body = source.newline(1), tree.body[syntax.has_docstring(tree) :]
+    if not body:
+        return Span(len(source.text), len(source.text), (newline if source.text else "") + row)
+    line = syntax.first_line(body[0])
+    comments = source.comments_above(line)
+    if comments and comments[0].line > 1:  # a block at the very top is the file's heading
+        line = comments[0].line
+    top = line
+    while source.is_blank(top - 1):
+        top -= 1
+    after = style.imports.lines_after or (2 if isinstance(body[0], syntax.Definition) else 1)
+    text = newline * (top > 1) + row + newline * after
+    return Span(source.line_start(top), source.line_start(line), text)

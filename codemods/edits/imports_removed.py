@@ -1,0 +1,133 @@
+"""Remove the imports that an edit has left unused."""
+
+import ast
+import re
+import symtable
+import warnings
+
+from codemods.edits.draft import Removal
+from codemods.edits.import_order import ImportNode, module_of
+from codemods.edits.imports_added import stands_alone
+from codemods.edits.removals import removal_spans
+from codemods.index import syntax
+from codemods.index.module import Class, Function, Module
+from codemods.index.project import Project
+from codemods.index.suite import is_fixture
+from codemods.workspace.source import SourceFile, Span
+from codemods.workspace.style import Style
+
+
+def global_names(source: SourceFile) -> tuple[set[str], set[str]]:
+    """The globals that the file reads, and those that it binds."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        top = symtable.symtable(source.text.encode("utf-8", "replace").decode(), "<source>", "exec")
+    read, bound, tables = set(), set(), [top]
+    for table in tables:
+        tables += table.get_children()
+        for symbol in table.get_symbols():
+            is_global = (
+                table is top or symbol.is_declared_global() or not (symbol.is_local() or symbol.is_free())
+            )
+            if symbol.is_referenced() and is_global:
+                read.add(symbol.get_name())
+            if is_global and (symbol.is_assigned() or symbol.is_imported()):
+                bound.add(symbol.get_name())
+    return read, bound
+
+
+def _names_used(source: SourceFile, tree: ast.Module) -> set[str]:
+    used = global_names(source)[0]
+    for node in ast.walk(tree):
+        annotation = getattr(node, "annotation", None) or getattr(node, "returns", None)
+        if annotation:
+            used.update(re.findall(r"\w+", source.segment(annotation)))
+        elif isinstance(node, ast.ClassDef):  # `np = np` in a class body reads the global
+            used |= syntax.names_read(
+                *(item for item in node.body if not isinstance(item, syntax.Definition))
+            )
+        elif isinstance(node, ast.Assign | ast.AugAssign) and source.line(node.lineno).startswith("__all__"):
+            used.update(re.findall(r"\w+", source.segment(node)))
+    return used
+
+
+def remove_unused_imports(
+    project: Project, old: Module, new: SourceFile, suspects: set[str], style: Style
+) -> SourceFile:
+    """`suspects` are the words of the code that was removed."""
+    suspects = {
+        name
+        for name in suspects & old.bindings.keys()
+        if isinstance(old.bindings[name][0].statement, ImportNode)
+    }
+    if not suspects:
+        return new
+    tree = new.parse()
+    unused = suspects - _names_used(new, tree)
+    unused &= _names_used(old.source, old.node) if unused else set()
+    unused = {name for name in unused if not _is_needed_anyway(project, old, name)}
+    spans: list[Span] = []
+    removals: list[Removal] = []
+    blocks = [
+        tree.body,
+        *(b for n in syntax.statements(tree.body) if isinstance(n, ast.If) for b in syntax.blocks_of(n)),
+    ]
+    for block in blocks if unused else ():
+        for node in block:
+            if not isinstance(node, ImportNode) or _is_pinned(new, node):
+                continue
+            going = [alias for alias in node.names if syntax.bound_name(alias) in unused]
+            if len(going) == len(node.names):
+                removals.append(Removal(node, block, node.lineno, syntax.last_line(node)))
+            elif going:
+                spans += _without(new, node, going, style)
+    if not spans and not removals:
+        return new
+    return new.splice([*spans, *removal_spans(new, removals, set())])
+
+
+def _is_pinned(source: SourceFile, node: ImportNode) -> bool:
+    lines = "".join(source.lines[node.lineno - 1 : syntax.last_line(node)])
+    is_shared_line = ";" in lines.partition("#")[0] or not lines.lstrip().startswith(("from", "import"))
+    return is_shared_line or bool(re.search(r"#\s*noqa(?!:)|F401|unused-import", lines))
+
+
+def _is_needed_anyway(project: Project, module: Module, name: str) -> bool:
+    """A runner finds fixtures and tests by their import alone, and other modules may import it from here."""
+    symbol = project.names.lookup(module, name)
+    if isinstance(symbol, Function) and (is_fixture(symbol) or project.suite.runs_of(symbol)):
+        return True
+    if isinstance(symbol, Class) and any(test.module is module for test in project.suite.tests_of(symbol)):
+        return True
+    return any(
+        item.member in (name, "*") or project.names.imported(other, item) is module
+        for other in (*project.files.modules, *project.files.outside_importers(module))
+        for item in other.imports
+        if project.names.location(other, item) == module.path and name in other.words
+    )
+
+
+def _without(source: SourceFile, node: ImportNode, going: list[ast.alias], style: Style) -> list[Span]:
+    kept = [alias for alias in node.names if alias not in going]
+    first, last = node.lineno, syntax.last_line(node)
+    head = f"from {module_of(node)} import " if isinstance(node, ast.ImportFrom) else "import "
+    one_line = head + ", ".join(map(source.segment, kept))
+    may_collapse = style.imports.collapses and len(source.indent(first) + one_line) <= style.line_length
+    if first == last or (may_collapse and not source.comments_in(first, last)):
+        return [Span(source.start(node), source.end(node), one_line)]
+    spans = []
+    for alias in going:
+        index, line = node.names.index(alias), alias.lineno
+        is_after_all_kept = index > node.names.index(kept[-1])
+        if stands_alone(source, alias) and "(" in source.segment(node):
+            comment = source.comments.get(line)
+            end = comment.start if comment else source.line_start(line + 1)
+            spans.append(Span(source.start(alias) if comment else source.line_start(line), end, ""))
+        elif not source.comments_in(first, last - 1):
+            start = source.end(node.names[index - 1]) if is_after_all_kept else source.start(alias)
+            spans.append(
+                Span(
+                    start, source.end(alias) if is_after_all_kept else source.start(node.names[index + 1]), ""
+                )
+            )
+    return spans

@@ -1,0 +1,56 @@
+"""Combine any subset of one stage's drafts into new files."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from codemods.edits.draft import Draft, FileDraft
+from codemods.edits.imports_added import add_import
+from codemods.edits.imports_removed import remove_unused_imports
+from codemods.edits.layout import Layout, NewCode
+from codemods.edits.removals import comment_spans, removal_spans
+from codemods.index.project import Project
+from codemods.workspace.source import SourceFile, Span
+
+
+def new_code_in(drafts: Sequence[Draft]) -> Iterator[NewCode]:
+    for draft in drafts:
+        for file in draft.files.values():
+            yield from (part for edit in file.edits for part in edit.parts if isinstance(part, NewCode))
+
+
+def by_file(drafts: Sequence[Draft]) -> dict[str, list[FileDraft]]:
+    grouped: dict[str, list[FileDraft]] = {}
+    for draft in drafts:
+        for path, file in draft.files.items():
+            grouped.setdefault(path, []).append(file)
+    return grouped
+
+
+def render(project: Project, drafts: Sequence[Draft], layout: Layout) -> dict[str, SourceFile]:
+    layout.prepare(new_code_in(drafts))
+    return {path: _render_file(project, files, layout) for path, files in by_file(drafts).items()}
+
+
+def spans_of(files: Sequence[FileDraft], layout: Layout) -> list[Span]:
+    """The edits to one file, but for those to its imports."""
+    source = files[0].source
+    absorbed = {comment for file in files for comment in file.absorbed}
+    spans = [
+        Span(edit.start, edit.end, "".join(p if isinstance(p, str) else layout.text(p) for p in edit.parts))
+        for file in files
+        for edit in file.edits
+    ]
+    spans += removal_spans(source, [removal for file in files for removal in file.removals], absorbed)
+    return [*spans, *comment_spans(source, absorbed, spans)]
+
+
+def _render_file(project: Project, files: Sequence[FileDraft], layout: Layout) -> SourceFile:
+    module, style = files[0].module, files[0].style
+    spans = spans_of(files, layout)
+    source = module.source.splice(spans)
+    for needed in sorted({item for file in files for item in file.imports}, key=lambda item: item.code):
+        source = add_import(source, needed, style, project.names.locator)
+    removed_words = {
+        word for span in spans for word in re.findall(r"\w+", module.source.text[span.start : span.end])
+    }
+    return remove_unused_imports(project, module, source, removed_words, style)

@@ -1,0 +1,76 @@
+"""Check our own output before anything is written."""
+
+import builtins
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from codemods.edits.draft import Draft
+from codemods.edits.imports_removed import global_names
+from codemods.edits.layout import EditError
+from codemods.index.project import Project
+from codemods.model import Change
+from codemods.workspace.source import SourceFile, UnreadableError
+
+
+def check_result(
+    before: Project, rendered: Mapping[str, SourceFile], changes: Sequence[Change], drafts: Sequence[Draft]
+) -> Project:
+    """Return the project as it would be, or raise `EditError`."""
+    for path, source in rendered.items():
+        try:
+            source.check_compiles()
+        except UnreadableError as error:
+            raise EditError(f"{path} would not compile: line {error.line}: {error}") from None
+    after = Project(
+        before.snapshot.with_files({path: source.data for path, source in rendered.items()}), before
+    )
+    for path in rendered:
+        if names := _undefined(after, path) - _undefined(before, path):
+            raise EditError(f"{path} would lack a definition of {', '.join(sorted(names))}")
+    _check_comments(before, after, rendered, drafts)
+    _check_tests(before, after, changes)
+    return after
+
+
+def _undefined(project: Project, path: str) -> set[str]:
+    module = project.files.load(path) if path in project.snapshot.paths else None
+    if not module:
+        return set()
+    read, bound = global_names(module.source)
+    unbound = read - bound - set(dir(builtins)) - {"__file__", "__class__"}
+    return {name for name in unbound if not project.names.lookup(module, name)}
+
+
+def _comments(project: Project, paths: Iterable[str]) -> Counter[str]:
+    modules = (project.files.load(path) for path in paths if path in project.snapshot.paths)
+    return Counter(
+        comment.words for module in modules if module for comment in module.source.comments.values()
+    )
+
+
+def _check_comments(before: Project, after: Project, paths: Iterable[str], drafts: Sequence[Draft]) -> None:
+    absorbed = {
+        (path, comment) for draft in drafts for path, file in draft.files.items() for comment in file.absorbed
+    }
+    lost = (
+        _comments(before, paths) - _comments(after, paths) - Counter(comment.words for _, comment in absorbed)
+    )
+    if lost:
+        raise EditError(f"the comment {next(iter(lost))!r} would be lost")
+
+
+def _check_tests(before: Project, after: Project, changes: Sequence[Change]) -> None:
+    def function_id(test_id: str) -> str:
+        path, _, name = test_id.partition(".py::")
+        return f"{path}.py::{name.partition('[')[0]}"
+
+    renamed = {
+        function_id(old): function_id(new) for change in changes for old, new in change.renamed.items()
+    }
+    expected = {renamed.get(test.id, test.id) for test in before.suite.tests}
+    expected.update(test_id for change in changes for test_id in change.revived)
+    found = {test.id for test in after.suite.tests}
+    if lost := expected - found:
+        raise EditError(f"the test {min(lost)} would be lost")
+    if extra := found - expected:
+        raise EditError(f"the test {min(extra)} would appear")

@@ -1,0 +1,1 @@
+"""Facts about the suite, read with `ast`. Nothing of the user's is imported or run."""

@@ -1,0 +1,202 @@
+"""Whether code checks anything, itself or through the test code that it calls."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+
+from codemods.index import syntax
+from codemods.index.files import Files, stem_of
+from codemods.index.hierarchy import Hierarchy
+from codemods.index.module import Class, Function, Module, Variable
+
+_ASSERTION = re.compile(r"_*(assert|fail($|[A-Z_])|raises$|warns$|deprecated_call$|Raises(Group|Exc)$)")
+_SOUNDS_LIKE_CHECK = re.compile(
+    r"_*(check|verify|expect|ensure|validate|compare|gradcheck|gradgradcheck)(?![a-z])"
+)
+_NOT_A_FAILURE = {"SkipTest", "Skipped", "NotImplementedError", "StopIteration", "AttributeError"}
+_RUN_WITH_AN_INSTANCE = ("__init__", "__enter__", "__exit__", "__aenter__", "__aexit__", "__call__")
+
+
+class Checking(IntEnum):
+    NO = 0
+    PERHAPS = 1  # through a method of a base that could not be resolved
+    YES = 2
+
+
+class Checks:
+    def __init__(self, files: Files, hierarchy: Hierarchy) -> None:
+        self._files, self._names, self._hierarchy = files, files.names, hierarchy
+        self._direct: dict[Function, tuple[Checking, list[Function]]] = {}
+        self._nearby: dict[Module, dict[str, list[Function]]] = {}
+
+    def in_code(self, function: Function, nodes: Iterable[ast.AST]) -> Checking:
+        """Whether these parts of the function make a check."""
+        result, callees = self._scan(function, nodes, raising_checks=True)
+        seen = set(callees)
+        while callees and result < Checking.YES:
+            own, further = self._scan_whole(callees.pop())
+            result = max(result, own)
+            callees += [callee for callee in further if callee not in seen]
+            seen.update(further)
+        return result
+
+    def callees_in(self, function: Function, nodes: Iterable[ast.AST]) -> list[Function]:
+        """The test code that these parts of the function call or hand on."""
+        return self._scan(function, nodes)[1]
+
+    def _scan_whole(self, function: Function) -> tuple[Checking, list[Function]]:
+        if function not in self._direct:
+            # Elsewhere, `raise ValueError` rejects bad arguments rather than a wrong result.
+            raising_checks = bool(_SOUNDS_LIKE_CHECK.match(function.name)) or "test" in function.name
+            self._direct[function] = self._scan(function, function.node.body, raising_checks=raising_checks)
+        return self._direct[function]
+
+    def _scan(
+        self, function: Function, roots: Iterable[ast.AST], *, raising_checks: bool = False
+    ) -> tuple[Checking, list[Function]]:
+        result, callees = Checking.NO, []
+        for node in _run_by(function, roots):
+            if isinstance(node, ast.Assert) or (
+                _raises_failure(node) and (raising_checks or _raises_assertion(node))
+            ):
+                result = Checking.YES
+            elif isinstance(node, ast.Call | ast.Name | ast.Attribute):
+                head = syntax.callee(node)
+                targets = self._targets(function, head, is_called=head is not node)
+                callees += targets
+                if head is not node and not targets:
+                    result = max(result, self._by_name(function, head))
+                elif isinstance(node, ast.Attribute) and node.attr.startswith("assert") and not targets:
+                    result = Checking.YES  # `eq = self.assertEqual`, or handed to `map`
+                elif head is not node and syntax.last_name(head).lstrip("_").startswith("assert"):
+                    result = Checking.YES
+        return result, list(dict.fromkeys(callees))
+
+    def _by_name(self, function: Function, head: ast.expr) -> Checking:
+        name = syntax.last_name(head)
+        original = self._names.qualified(function, head).rpartition(".")[2]
+        if _ASSERTION.match(name) or _ASSERTION.match(original) or _SOUNDS_LIKE_CHECK.match(name):
+            return Checking.YES
+        owner = function.owner
+        if owner and isinstance(head, ast.Attribute) and receiver_kind(function, head.value):
+            heirs = self._hierarchy.descendants(owner)
+            if not self._hierarchy.dispatch(owner, name) and any(
+                map(self._hierarchy.unresolved_bases, heirs)
+            ):
+                return (
+                    Checking.NO if name in ("skipTest", "addCleanup", "subTest", "id") else Checking.PERHAPS
+                )
+        return Checking.NO
+
+    def _targets(self, function: Function, node: ast.expr, is_called: bool) -> list[Function]:
+        symbols: list[object] = []
+        if (
+            isinstance(node, ast.Attribute)
+            and function.owner
+            and (kind := receiver_kind(function, node.value))
+        ):
+            symbols += self._hierarchy.dispatch(function.owner, node.attr, through_super=kind == "super")
+        elif isinstance(node, ast.Name) and node.id in function.parameters:
+            symbols += self._near(function.module).get(node.id, []) if is_called else []  # a fixture
+        elif symbol := self._names.resolve(function, node):
+            symbols.append(symbol)
+        elif isinstance(node, ast.Attribute) and is_called:
+            base = self._names.resolve(function, node.value)
+            if isinstance(base, Class):
+                symbols.append(self._hierarchy.find(base, node.attr))
+            else:  # an object of unknown type: any method of that name nearby
+                symbols += [
+                    method for method in self._near(function.module).get(node.attr, []) if method.owner
+                ]
+        return [
+            target
+            for symbol in symbols
+            for target in self._functions_behind(symbol, is_called)
+            if self._files.looks_like_support(target.module)
+            or target.module is function.module
+            or (function.owner and target.owner and receiver_kind(function, getattr(node, "value", node)))
+        ]
+
+    def _functions_behind(self, symbol: object, is_called: bool) -> list[Function]:
+        if isinstance(symbol, Variable) and symbol.value:  # `check = staticmethod(helper)`, a `partial`
+            parts = (
+                [symbol.value, *getattr(symbol.value, "args", [])[:1]]
+                if isinstance(symbol.value, ast.Call)
+                else [symbol.value]
+            )
+            found = [self._names.resolve(symbol.scope, part) for part in parts] if is_called else []
+            return [item for item in found if isinstance(item, Function)]
+        if isinstance(symbol, Class) and is_called:
+            methods = [self._hierarchy.find(symbol, name) for name in _RUN_WITH_AN_INSTANCE]
+            return [method for method in methods if isinstance(method, Function)]
+        return [symbol] if isinstance(symbol, Function) else []
+
+    def _near(self, module: Module) -> dict[str, list[Function]]:
+        if module not in self._nearby:
+            imported = {self._names.location(module, item) for item in module.imports}
+            table: dict[str, list[Function]] = {}
+            for other in self._files.modules:
+                if other is module or other.path in imported or stem_of(other.path) == "conftest":
+                    for function in other.all_functions:
+                        table.setdefault(function.name, []).append(function)
+            self._nearby[module] = table
+        return self._nearby[module]
+
+
+def receiver_kind(function: Function, node: ast.expr) -> str | None:
+    """ "self" for the method's own object or class, "super" for a `super()` call."""
+    if isinstance(node, ast.Attribute) and node.attr == "__class__":
+        return receiver_kind(function, node.value)
+    if isinstance(node, ast.Call):
+        name = syntax.dotted(node.func)
+        if name == "type" and len(node.args) == 1:
+            return receiver_kind(function, node.args[0])
+        return "super" if name == "super" and function.owner else None
+    return "self" if isinstance(node, ast.Name) and node.id == function.receiver else None
+
+
+def _run_by(function: Function, roots: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """The nodes, and those of each nested function that they name. Defining one runs nothing."""
+    nested: dict[str, list[ast.AST]] = {}
+    for statement in syntax.statements(function.node.body):
+        if isinstance(statement, syntax.Definition):
+            nested.setdefault(statement.name, []).append(statement)
+        elif isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Lambda):
+            nested.setdefault(syntax.last_name(statement.targets[0]), []).append(statement.value)
+    lambdas = {id(node) for nodes in nested.values() for node in nodes if isinstance(node, ast.Lambda)}
+    pending = [root for root in roots if id(getattr(root, "value", None)) not in lambdas]
+    for node in syntax.walk_scope(*pending):
+        yield node
+        named = [node.id] if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) else []
+        while named:
+            for definition in nested.pop(named.pop(), []):
+                yield from ast.walk(definition)
+                named += syntax.names_read(definition)
+
+
+def _raises_failure(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Raise) or not node.exc:
+        return False
+    return syntax.last_name(syntax.callee(node.exc)) not in _NOT_A_FAILURE
+
+
+def _raises_assertion(node: ast.AST) -> bool:
+    raised = syntax.last_name(syntax.callee(node.exc)) if isinstance(node, ast.Raise) and node.exc else ""
+    return bool(re.search("assert|fail|mismatch", raised, re.IGNORECASE))
+
+
+def always_fails(block: list[ast.stmt]) -> bool:
+    """Whether the block goes straight to a failure."""
+    for node in block:
+        call = syntax.call_in(node)
+        verdict = node.test if isinstance(node, ast.Assert) else None
+        if call and syntax.last_name(call.func) in ("assertTrue", "assert_") and call.args:
+            verdict = call.args[0]
+        if isinstance(verdict, ast.Constant) and not verdict.value:
+            return True
+        if _raises_failure(node) or (call and syntax.last_name(call.func) == "fail"):
+            return True
+        if any(isinstance(inner, ast.Return) for inner in syntax.statements([node])):
+            return False
+    return False

@@ -1,0 +1,158 @@
+"""Which files are tests, which support them, and which are the library. Parses each at most once."""
+
+import fnmatch
+import posixpath
+import re
+from collections.abc import Callable
+from functools import cached_property
+
+from codemods.index.locator import Locator, folders_above
+from codemods.index.module import Module
+from codemods.index.names import Names
+from codemods.model import Problem
+from codemods.workspace.snapshot import Snapshot
+from codemods.workspace.source import UnreadableError
+
+Progress = Callable[[str, int, int], None]
+_TEST_TREE = re.compile(r"(unit_?|\w+[_-])?tests?|testsuite|tests[_-]\w+")
+_TEST_FOLDER = re.compile(r"_?test\w*|\w+_testing")
+_SUPPORT_STEM = re.compile(r"(^|_)(test\w*|helpers?|common|support|fixtures?|checks?|mixins?|assert\w*)($|_)")
+_IMPORT_LINE = re.compile(rb"(?:from|import) [^\r\n(]*(?:\([^)]*)?")
+
+
+def no_progress(task: str, done: int, total: int) -> None:
+    """For callers that show none."""
+
+
+def stem_of(path: str) -> str:
+    folder, name = posixpath.split(path)
+    return posixpath.basename(folder) if name == "__init__.py" else name.removesuffix(".py")
+
+
+class Files:
+    def __init__(self, snapshot: Snapshot, earlier: "Files | None", progress: Progress) -> None:
+        self.snapshot = snapshot
+        self.problems: dict[str, Problem] = {}
+        self._modules: dict[str, Module | None] = {}
+        self._reusable: dict[str, Module | None] = (
+            {**earlier._reusable, **earlier._modules} if earlier else {}
+        )
+        self.names = Names(Locator(snapshot), self.load)
+        patterns = snapshot.workspace.settings.pytest.python_files
+        self._pytest_pattern = re.compile(
+            "|".join(f"(?:.*/)?{fnmatch.translate(p)}" for p in patterns if "/" in p) or "(?!)"
+        )
+        self._pytest_name = re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)")
+        paths = self._likely_test_code()
+        for done, path in enumerate(paths):
+            progress("Reading", done, len(paths))
+            self.load(path)
+        self.modules = self._with_support([module for path in paths if (module := self.load(path))])
+
+    def load(self, path: str) -> Module | None:
+        if path not in self._modules:
+            self._modules[path] = self._parse(path)
+        return self._modules[path]
+
+    def _parse(self, path: str) -> Module | None:
+        try:
+            earlier = self._reusable.get(path)
+            if earlier and earlier.source.data == self.snapshot.read(path):
+                return earlier
+            return Module(self.snapshot.source(path))
+        except UnreadableError as error:
+            self.problems[path] = Problem(path, error.line, str(error))
+        except RecursionError:
+            self.problems[path] = Problem(path, 0, "nested too deeply to analyse")
+        return None
+
+    def pytest_collects(self, path: str) -> bool:
+        return bool(self._pytest_name.match(posixpath.basename(path)) or self._pytest_pattern.match(path))
+
+    def is_collected(self, path: str) -> bool:
+        return self.pytest_collects(path) or posixpath.basename(path).startswith("test")
+
+    def _folder_name(self, folder: str) -> str:
+        return posixpath.basename(folder) or self.snapshot.workspace.root.name
+
+    def test_folders_of(self, path: str) -> list[str]:
+        """The folders above the path whose names say that they hold tests."""
+        above = list(folders_above(path))
+        trees = [folder for folder in above if _TEST_TREE.fullmatch(self._folder_name(folder))]
+        if (
+            "" in trees
+            and not self.names.locator.is_package("")
+            and self._folder_name("") not in ("test", "tests")
+        ):
+            trees.remove("")  # a project called `load-test` is not all tests
+        return [*trees, *(f for f in above[:1] if f and _TEST_FOLDER.fullmatch(posixpath.basename(f)))]
+
+    def _likely_test_code(self) -> list[str]:
+        paths = self.snapshot.paths
+        collected = {path for path in paths if self.is_collected(path)}
+        flat = {posixpath.dirname(path) for path in collected}
+        flat = {folder for folder in flat if not self.names.locator.is_package(folder)}
+        return sorted(
+            path
+            for path in paths
+            if path in collected
+            or path in self.snapshot.workspace.named_files
+            or stem_of(path) == "conftest"
+            or posixpath.dirname(path) in flat
+            or self.test_folders_of(path)
+        )
+
+    def _with_support(self, modules: list[Module]) -> list[Module]:
+        """Add the modules elsewhere that the tests import and whose names say that they serve tests."""
+        seen = {module.path for module in modules}
+        for module in modules:
+            for item in module.imports:
+                path = self.names.location(module, item)
+                if path and path.endswith(".py") and path not in seen:
+                    seen.add(path)
+                    if re.search(r"(^|[/_])test", path) and (found := self.load(path)):
+                        modules.append(found)
+        return sorted(modules, key=lambda module: module.path)
+
+    def looks_like_support(self, module: Module) -> bool:
+        """Whether the assertions in it are the tests' own, rather than the library's."""
+        if self.is_collected(module.path) or self.test_folders_of(module.path):
+            return True
+        if module.imports_package("unittest", "pytest", "hypothesis") or re.search(
+            r"(^|[/_])test", module.path
+        ):
+            return True
+        is_beside_tests = not self.names.locator.is_package(posixpath.dirname(module.path))
+        return is_beside_tests and bool(_SUPPORT_STEM.search(stem_of(module.path)))
+
+    def data(self, path: str) -> bytes:
+        try:
+            return self.snapshot.read(path)
+        except UnreadableError:
+            return b""
+
+    @cached_property
+    def import_lines(self) -> dict[str, bytes]:
+        """For each file that was not parsed as test code, the text of its imports."""
+        others = self.snapshot.paths - {module.path for module in self.modules}
+        return {path: b"\n".join(_IMPORT_LINE.findall(self.data(path))) for path in sorted(others)}
+
+    def outside_importers(self, module: Module) -> list[Module]:
+        """The modules beyond `modules` that may import this one."""
+        stem = stem_of(module.path)
+        needle = stem.encode("utf-8", "surrogateescape")
+        loaded = (
+            self.load(path)
+            for path, lines in self.import_lines.items()
+            if needle in lines and _has_word(lines, needle)
+        )
+        return [other for other in loaded if other and other is not module]
+
+    def unreadable_with(self, name: str) -> str | None:
+        """A file that could not be parsed and whose text holds the name."""
+        needle = name.encode()
+        return next((path for path in self.problems if _has_word(self.data(path), needle)), None)
+
+
+def _has_word(data: bytes, word: bytes) -> bool:
+    return word in data and bool(re.search(rb"\b" + re.escape(word) + rb"\b", data))

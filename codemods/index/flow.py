@@ -1,0 +1,82 @@
+"""Where a statement stands in its function: what runs before it, after it and around it."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from codemods.index import syntax
+
+Loop = ast.For | ast.AsyncFor | ast.While
+With = ast.With | ast.AsyncWith
+Try = ast.Try | ast.TryStar
+
+
+@dataclass(frozen=True)
+class Condition:
+    test: ast.expr
+    holds: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    block: list[ast.stmt]
+    index: int
+    parent: "Place | None"
+
+    @property
+    def statement(self) -> ast.stmt:
+        return self.block[self.index]
+
+    def outward(self) -> Iterator["Place"]:
+        """This place, then that of each statement around it."""
+        place: Place | None = self
+        while place:
+            yield place
+            place = place.parent
+
+    def enclosing(self) -> Iterator[tuple[ast.stmt, list[ast.stmt]]]:
+        """Each compound statement around it, innermost first, with the block that leads here."""
+        for place in self.outward():
+            if place.parent:
+                yield place.parent.statement, place.block
+
+    @property
+    def conditions(self) -> list[Condition]:
+        """What the `if`s around it require, outermost first."""
+        branches = [(node, block) for node, block in self.enclosing() if isinstance(node, ast.If)]
+        return [Condition(node.test, block is node.body) for node, block in reversed(branches)]
+
+    def before(self) -> list[ast.AST]:
+        """All that may have run when control gets here."""
+        nodes: list[ast.AST] = [node for place in self.outward() for node in place.block[: place.index]]
+        for node, block in self.enclosing():
+            if isinstance(node, ast.If):
+                nodes.append(node.test)
+            elif isinstance(node, With):
+                nodes += node.items
+            elif isinstance(node, Try):
+                nodes += [] if block is node.body else node.body
+            elif isinstance(node, ast.Match):
+                nodes.append(node.subject)
+            else:  # an earlier round of a loop has run all of it
+                nodes.append(node)
+        return nodes
+
+    def after(self) -> list[ast.stmt]:
+        """What runs next if this statement does not leave the function."""
+        return [node for place in self.outward() for node in place.block[place.index + 1 :]]
+
+    @property
+    def is_last(self) -> bool:
+        following = [node for node in self.after() if not syntax.is_filler(node)]
+        return isinstance(self.statement, ast.Return) or not following or syntax.is_bare_return(following[0])
+
+
+def places(block: list[ast.stmt], parent: Place | None = None) -> Iterator[Place]:
+    """The place of every statement of one scope, in source order."""
+    for index, node in enumerate(block):
+        place = Place(block, index, parent)
+        yield place
+        if not isinstance(node, syntax.Definition):
+            for inner in syntax.blocks_of(node):
+                yield from places(inner, place)

@@ -1,0 +1,102 @@
+"""Bases, descendants and method resolution order."""
+
+import ast
+from collections.abc import Iterable, Iterator
+
+from codemods.index import known, syntax
+from codemods.index.module import Class, External, Function, Import, Variable
+from codemods.index.names import Names
+
+Ancestor = Class | External
+Member = Function | Class | Variable | Import
+
+
+class Hierarchy:
+    """A base that cannot be resolved stands in an MRO as `External`, under its spelling."""
+
+    def __init__(self, names: Names, classes: Iterable[Class]) -> None:
+        self._names = names
+        self._mros: dict[Class, list[Ancestor]] = {}
+        self._descendants: dict[Class, list[Class]] = {}
+        for cls in classes:
+            for ancestor in self.lineage(cls):
+                self._descendants.setdefault(ancestor, []).append(cls)
+
+    def bases(self, cls: Class) -> list[Ancestor]:
+        return [self._base(cls, node) for node in cls.node.bases]
+
+    def _base(self, cls: Class, node: ast.expr) -> Ancestor:
+        symbol = self._names.resolve(cls.outer, node.value if isinstance(node, ast.Subscript) else node)
+        if isinstance(symbol, Class | External) and symbol is not cls:
+            return symbol
+        return External(syntax.dotted(syntax.callee(node)) or "a computed base")
+
+    def mro(self, cls: Class) -> list[Ancestor]:
+        if cls not in self._mros:
+            self._mros[cls] = [cls]  # ends cycles
+            bases = [base for base in self.bases(cls) if base != External("builtins.object")]
+            self._mros[cls] = [cls, *linearize([*map(self.order_of, bases), bases])]
+        return self._mros[cls]
+
+    def order_of(self, base: Ancestor) -> list[Ancestor]:
+        if isinstance(base, Class):
+            return self.mro(base)
+        return (
+            [base, External(known.TEST_CASE)] if base.name in known.TEST_CASES - {known.TEST_CASE} else [base]
+        )
+
+    def lineage(self, cls: Class) -> list[Class]:
+        """The class and its ancestors in the root, in MRO order."""
+        return [ancestor for ancestor in self.mro(cls) if isinstance(ancestor, Class)]
+
+    def descendants(self, cls: Class) -> list[Class]:
+        """The class itself among them."""
+        return self._descendants.get(cls) or [cls]
+
+    def family(self, cls: Class) -> list[Class]:
+        """Every class whose methods can run on the same `self` as this one's."""
+        return list(dict.fromkeys(a for heir in self.descendants(cls) for a in self.lineage(heir)))
+
+    def externals(self, cls: Class) -> list[str]:
+        return [ancestor.name for ancestor in self.mro(cls) if isinstance(ancestor, External)]
+
+    def unresolved_bases(self, cls: Class) -> list[str]:
+        return [
+            name
+            for name in self.externals(cls)
+            if name not in known.TEST_CASES and not known.is_standard(name)
+        ]
+
+    def is_test_case(self, cls: Class) -> bool:
+        return External(known.TEST_CASE) in self.mro(cls)
+
+    def may_be_test_case(self, cls: Class) -> bool:
+        return self.is_test_case(cls) or any("Test" in name for name in self.unresolved_bases(cls))
+
+    def definitions(self, cls: Class, name: str, after: Class | None = None) -> Iterator[Member]:
+        """What `cls.name` finds, and then what that hides. With `after`, what `super()` finds there."""
+        lineage = self.lineage(cls)
+        for ancestor in lineage[lineage.index(after) + 1 :] if after else lineage:
+            if member := ancestor.own(name):
+                yield member
+
+    def find(self, cls: Class, name: str, after: Class | None = None) -> Member | None:
+        return next(self.definitions(cls, name, after), None)
+
+    def dispatch(self, cls: Class, name: str, *, through_super: bool = False) -> list[Member]:
+        """All that `self.name` or `super().name` can be, in a method of this class."""
+        found = (self.find(heir, name, cls if through_super else None) for heir in self.descendants(cls))
+        return list(dict.fromkeys(member for member in found if member))
+
+
+def linearize(orders: list[list[Ancestor]]) -> list[Ancestor]:
+    """C3. Where Python would refuse the bases, the first head wins."""
+    if len(orders) == 2:
+        return orders[0]
+    merged: list[Ancestor] = []
+    while orders := [order for order in orders if order]:
+        heads = (order[0] for order in orders)
+        head = next((h for h in heads if not any(h in order[1:] for order in orders)), orders[0][0])
+        merged.append(head)
+        orders = [[ancestor for ancestor in order if ancestor != head] for order in orders]
+    return merged

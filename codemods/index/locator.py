@@ -1,0 +1,65 @@
+"""Which file an import names, and which import names a file."""
+
+import posixpath
+import sys
+from collections.abc import Iterator
+
+from codemods.index.known import FRAMEWORKS
+from codemods.workspace.snapshot import Snapshot
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """The path's folders, innermost first, ending with the root as ""."""
+    while path:
+        path = posixpath.dirname(path)
+        yield path
+
+
+class Locator:
+    """A location is a `.py` file, or the folder of a namespace package."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._paths = snapshot.paths
+        self._folders = {folder for path in self._paths for folder in folders_above(path)}
+        self._root_name = snapshot.workspace.root.name
+        configured = (posixpath.normpath(path) for path in snapshot.workspace.settings.pytest.pythonpath)
+        self._source_folders = [*("" if path == "." else path for path in configured), "src", "lib"]
+        self._top_packages: dict[str, list[str]] = {}
+        for folder in self._folders:
+            if folder and self.is_package(folder) and not self.is_package(posixpath.dirname(folder)):
+                self._top_packages.setdefault(posixpath.basename(folder), []).append(folder)
+        self._found: dict[tuple[str, str, int], str | None] = {}
+
+    def is_package(self, folder: str) -> bool:
+        return posixpath.join(folder, "__init__.py") in self._paths
+
+    def at(self, stem: str) -> str | None:
+        for path in (posixpath.join(stem, "__init__.py"), f"{stem}.py"):
+            if path in self._paths:
+                return path
+        return stem if stem in self._folders else None
+
+    def find(self, importer: str, module: str, level: int = 0) -> str | None:
+        key = (posixpath.dirname(importer), module, level)
+        if key not in self._found:
+            self._found[key] = self._find(importer, module.split(".") if module else [], level)
+        return self._found[key]
+
+    def _find(self, importer: str, parts: list[str], level: int) -> str | None:
+        above = list(folders_above(importer))
+        if level:
+            return (
+                self.at("/".join(filter(None, [above[level - 1], *parts]))) if level <= len(above) else None
+            )
+        if parts[0] in sys.stdlib_module_names or parts[0] in FRAMEWORKS:
+            return None
+        folders = [*(folder for folder in above if not self.is_package(folder)), *self._source_folders]
+        stems = [posixpath.join(folder, *parts) for folder in folders]
+        if len(packages := self._top_packages.get(parts[0], [])) == 1:
+            stems.append(posixpath.join(packages[0], *parts[1:]))
+        if parts[0] == self._root_name:
+            stems.append("/".join(parts[1:]))
+        if self.is_package(""):  # `python -m unittest` puts the current folder on the path regardless
+            stems.append("/".join(parts))
+        found = [location for stem in stems if (location := self.at(stem)) is not None]
+        return next((location for location in found if location.endswith(".py")), found[0] if found else None)

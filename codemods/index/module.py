@@ -1,0 +1,225 @@
+"""What one file defines and imports. These facts depend on no other file."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from codemods.index import syntax
+from codemods.workspace.source import SourceFile
+
+
+@dataclass(frozen=True)
+class External:
+    """Something outside the root, by its dotted name."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Import:
+    module: str  # without the dots of a relative import
+    level: int
+    member: str | None
+    node: ast.Import | ast.ImportFrom
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    scope: Module | Class
+    name: str
+    value: ast.expr | None  # None where it is bound by a loop, unpacking and the like
+
+
+@dataclass(frozen=True)
+class Binding:
+    target: Function | Class | Variable | Import | None  # None for `del`
+    statement: ast.stmt
+    conditional: bool
+
+
+def imports_in(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Import]]:
+    for alias in node.names:
+        if isinstance(node, ast.ImportFrom):
+            yield syntax.bound_name(alias), Import(node.module or "", node.level, alias.name, node)
+        else:
+            name = syntax.bound_name(alias)
+            yield name, Import(alias.name if alias.asname else name, 0, None, node)
+
+
+@dataclass(eq=False)
+class Function:
+    """A function or method. Functions inside functions are not indexed."""
+
+    module: Module
+    owner: Class | None
+    node: syntax.FunctionNode = field(repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.node.name
+
+    @property
+    def qualname(self) -> str:
+        return f"{self.owner.qualname}.{self.name}" if self.owner else self.name
+
+    @property
+    def outer(self) -> Module | Class:
+        """The scope in which its decorators and defaults are evaluated."""
+        return self.owner or self.module
+
+    @property
+    def body(self) -> list[ast.stmt]:
+        """Without the docstring."""
+        return syntax.body_of(self.node)
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        return [parameter.arg for parameter in syntax.parameters(self.node.args)]
+
+    def is_decorated(self, builtin: str) -> bool:
+        return any(syntax.last_name(decorator) == builtin for decorator in self.node.decorator_list)
+
+    @cached_property
+    def receiver(self) -> str | None:
+        """What this method calls `self` or `cls`."""
+        positional = [*self.node.args.posonlyargs, *self.node.args.args]
+        is_bound = self.owner and positional and not self.is_decorated("staticmethod")
+        return positional[0].arg if is_bound else None
+
+    @cached_property
+    def assigned(self) -> frozenset[str]:
+        return frozenset(syntax.names_bound(*self.node.body))
+
+    @cached_property
+    def locals(self) -> frozenset[str]:
+        statements = syntax.statements(self.node.body)
+        shared = {name for node in statements if isinstance(node, ast.Global) for name in node.names}
+        return (self.assigned - shared).union(self.parameters)
+
+    @cached_property
+    def local_imports(self) -> dict[str, Import]:
+        nodes = (n for n in syntax.statements(self.node.body) if isinstance(n, ast.Import | ast.ImportFrom))
+        return {name: target for node in nodes for name, target in imports_in(node)}
+
+    @cached_property
+    def is_generator(self) -> bool:
+        return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in syntax.walk_scope(*self.node.body))
+
+
+class _Namespace:
+    def __init__(self) -> None:
+        self.bindings: dict[str, list[Binding]] = {}
+        self.functions: list[Function] = []
+        self.classes: list[Class] = []
+        self.stars: list[Import] = []
+
+    def _read(self, block: list[ast.stmt], module: Module, owner: Class | None, conditional: bool) -> None:
+        for node in block:
+            for name, target in self._targets(node, module, owner):
+                self.bindings.setdefault(name, []).append(Binding(target, node, conditional))
+            if not isinstance(node, syntax.Definition):
+                for inner in syntax.blocks_of(node):
+                    self._read(inner, module, owner, True)
+
+    def _targets(
+        self, node: ast.stmt, module: Module, owner: Class | None
+    ) -> Iterator[tuple[str, Function | Class | Variable | Import | None]]:
+        scope = owner or module
+        if isinstance(node, syntax.FunctionNode):
+            self.functions.append(Function(module, owner, node))
+            yield node.name, self.functions[-1]
+        elif isinstance(node, ast.ClassDef):
+            self.classes.append(Class(module, owner, node))
+            yield node.name, self.classes[-1]
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            for name, target in imports_in(node):
+                if name == "*":
+                    self.stars.append(target)
+                else:
+                    yield name, target
+        elif isinstance(node, ast.Delete):
+            yield from ((target.id, None) for target in node.targets if isinstance(target, ast.Name))
+        elif isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            for left in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                value = node.value if isinstance(left, ast.Name) else None
+                yield from ((name, Variable(scope, name, value)) for name in sorted(syntax.names_bound(left)))
+        elif isinstance(node, ast.AugAssign | ast.For | ast.With):
+            heads = node.items if isinstance(node, ast.With) else [node.target]
+            yield from ((name, Variable(scope, name, None)) for name in sorted(syntax.names_bound(*heads)))
+
+    def own(self, name: str) -> Function | Class | Variable | Import | None:
+        """What the name means at the end of this body."""
+        bindings = self.bindings.get(name)
+        return bindings[-1].target if bindings else None
+
+
+class Class(_Namespace):
+    def __init__(self, module: Module, owner: Class | None, node: ast.ClassDef) -> None:
+        super().__init__()
+        self.module, self.owner, self.node, self.name = module, owner, node, node.name
+        self.qualname: str = f"{owner.qualname}.{node.name}" if owner else node.name
+        self._read(node.body, module, self, False)
+
+    @property
+    def outer(self) -> Module | Class:
+        return self.owner or self.module
+
+    def __repr__(self) -> str:
+        return f"<class {self.module.path}::{self.qualname}>"
+
+
+class Module(_Namespace):
+    def __init__(self, source: SourceFile) -> None:
+        super().__init__()
+        self.source, self.path, self.node = source, source.path, source.parse()
+        self._read(self.node.body, self, None, False)
+
+    @property
+    def module(self) -> Module:
+        return self
+
+    @cached_property
+    def all_classes(self) -> list[Class]:
+        found = list(self.classes)
+        for outer in found:
+            found.extend(outer.classes)
+        return found
+
+    @cached_property
+    def all_functions(self) -> list[Function]:
+        methods = (function for owner in self.all_classes for function in owner.functions)
+        return sorted([*self.functions, *methods], key=lambda function: function.node.lineno)
+
+    @cached_property
+    def imports(self) -> list[Import]:
+        targets = (binding.target for bindings in self.bindings.values() for binding in bindings)
+        return [*(target for target in targets if isinstance(target, Import)), *self.stars]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\w+", self.source.text))
+
+    def imports_package(self, *names: str) -> bool:
+        return any(not item.level and item.module.partition(".")[0] in names for item in self.imports)
+
+    def scope_at(self, line: int) -> Scope:
+        """The innermost indexed definition that holds the line, its decorators included."""
+        scope: Module | Class = self
+        while True:
+            inner: list[Function | Class] = [*scope.functions, *scope.classes]
+            holder = next(
+                (d for d in inner if syntax.first_line(d.node) <= line <= syntax.last_line(d.node)), None
+            )
+            if not isinstance(holder, Class):
+                return holder or scope
+            scope = holder
+
+    def __repr__(self) -> str:
+        return f"<module {self.path}>"
+
+
+Scope = Module | Class | Function

@@ -1,0 +1,181 @@
+"""What a name means: through imports, aliases, star imports and re-exports."""
+
+import ast
+import builtins
+import posixpath
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from codemods.index import known, syntax
+from codemods.index.locator import Locator
+from codemods.index.module import Binding, Class, External, Function, Import, Module, Scope, Variable
+
+
+@dataclass(frozen=True)
+class Package:
+    """A folder without `__init__.py`."""
+
+    folder: str
+
+
+Symbol = Function | Class | Variable | Module | Package | External
+_END = 1 << 30
+
+
+class Names:
+    """Every answer is None where the source does not show it."""
+
+    def __init__(self, locator: Locator, load: Callable[[str], Module | None]) -> None:
+        self.locator = locator
+        self._load = load
+        self._meanings: dict[Binding, Symbol | None] = {}
+        self._star_searches: set[tuple[Module, str]] = set()
+
+    def resolve(self, scope: Scope, node: ast.AST) -> Symbol | None:
+        if isinstance(node, ast.Name):
+            return self.lookup(scope, node.id, node.lineno)
+        if isinstance(node, ast.Attribute):
+            base = self.resolve(scope, node.value)
+            return self.member(base, node.attr) if base else None
+        return None
+
+    def qualified(self, scope: Scope, node: ast.AST) -> str:
+        """The dotted name of something outside the root, else ""."""
+        symbol = self.resolve(scope, node)
+        return symbol.name if isinstance(symbol, External) else ""
+
+    def lookup(self, scope: Scope, name: str, line: int = _END) -> Symbol | None:
+        """A function's body runs after the import; all other code sees only the lines above it."""
+        if isinstance(scope, Function):
+            if name in scope.locals:
+                imported = scope.local_imports.get(name)
+                return self.imported(scope.module, imported) if imported else None
+            line = _END
+        elif isinstance(scope, Class) and (bindings := _in_force(scope, name, line)):
+            return self._common_meaning(scope.module, bindings)
+        module = scope.module
+        if bindings := _in_force(module, name, line):
+            return self._common_meaning(module, bindings)
+        return self._from_stars(module, name) or (
+            External(f"builtins.{name}") if hasattr(builtins, name) else None
+        )
+
+    def member(self, base: Symbol, name: str) -> Symbol | None:
+        """Members of a class are its own only; `Hierarchy` finds the inherited ones."""
+        if isinstance(base, External):
+            return External(known.canonical(f"{base.name}.{name}"))
+        if isinstance(base, Package):
+            return self._at(self.locator.at(posixpath.join(base.folder, name)))
+        if not isinstance(base, Module | Class):
+            return None
+        bindings = _in_force(base, name, _END)
+        found = self._common_meaning(base.module, bindings) if bindings else None
+        if found or isinstance(base, Class):
+            return found
+        if posixpath.basename(base.path) == "__init__.py":
+            found = self.member(Package(posixpath.dirname(base.path)), name)
+        return found or (None if bindings else self._from_stars(base, name))
+
+    def location(self, module: Module, item: Import) -> str | None:
+        """Where the import leads, without parsing anything."""
+        location = self.locator.find(module.path, item.module, item.level)
+        if location is None or not item.member:
+            return location
+        folder = location.removesuffix("__init__.py").rstrip("/")
+        return self.locator.at(posixpath.join(folder, item.member)) or location
+
+    def imported(self, module: Module, item: Import) -> Symbol | None:
+        location = self.locator.find(module.path, item.module, item.level)
+        if location is None:
+            source: Symbol | None = None if item.level else External(known.canonical(item.module))
+        else:
+            source = self._at(location)
+        if not source or item.member in (None, "*"):
+            return source
+        found = self.member(source, item.member or "")
+        if not found and isinstance(source, Package) and not item.level:
+            return External(f"{item.module}.{item.member}")  # a folder that only shares a package's name
+        return found
+
+    def exported(self, module: Module) -> list[str]:
+        """The names that a star import of the module brings."""
+        listed = module.own("__all__")
+        if isinstance(listed, Variable) and isinstance(listed.value, ast.List | ast.Tuple):
+            return [name for item in listed.value.elts if (name := syntax.string_value(item))]
+        return [name for name in self.visible(module) if not name.startswith("_")]
+
+    def visible(self, module: Module) -> list[str]:
+        """The module's own names, and those that its star imports from the root bring."""
+        names = list(module.bindings)
+        if (module, "*") not in self._star_searches:
+            self._star_searches.add((module, "*"))
+            for star in module.stars:
+                if isinstance(source := self.imported(module, star), Module):
+                    names += self.exported(source)
+            self._star_searches.remove((module, "*"))
+        return list(dict.fromkeys(names))
+
+    def _at(self, location: str | None) -> Symbol | None:
+        if location is None:
+            return None
+        return self._load(location) if location.endswith(".py") else Package(location)
+
+    def _from_stars(self, module: Module, name: str) -> Symbol | None:
+        for star in reversed(module.stars):
+            source = self.imported(module, star)
+            if isinstance(source, External) and name in known.STAR_EXPORTS.get(source.name, ()):
+                return self.member(source, name)
+            if isinstance(source, Module) and (source, name) not in self._star_searches:
+                self._star_searches.add((source, name))
+                is_offered = "__all__" not in source.bindings or name in self.exported(source)
+                found = self.member(source, name) if is_offered else None
+                self._star_searches.remove((source, name))
+                if found:
+                    return found
+        return None
+
+    def _common_meaning(self, module: Module, bindings: list[Binding]) -> Symbol | None:
+        if len(bindings) == 1:
+            return self._meaning(module, bindings[0])
+        # `except ImportError: yaml = None` does not change what `yaml` stands for.
+        real = [binding for binding in bindings if not _is_placeholder(binding)] or bindings
+        meanings = [self._meaning(module, binding) for binding in real]
+        if all(meaning == meanings[0] for meaning in meanings):
+            return meanings[0]
+        for meaning in meanings:  # the real framework, with a stand-in for where it is missing
+            if isinstance(meaning, External) and meaning.name.partition(".")[0] in known.FRAMEWORKS:
+                return meaning
+        variables = [meaning for meaning in meanings if isinstance(meaning, Variable)]
+        return variables[-1] if len(variables) == len(meanings) else None
+
+    def _meaning(self, module: Module, binding: Binding) -> Symbol | None:
+        target = binding.target
+        if not isinstance(target, Import | Variable):
+            return target
+        if binding not in self._meanings:
+            self._meanings[binding] = None  # ends import cycles
+            if isinstance(target, Import):
+                self._meanings[binding] = self.imported(module, target)
+            else:
+                alias = self.resolve(target.scope, target.value) if target.value else None
+                self._meanings[binding] = alias or target
+        return self._meanings[binding]
+
+
+def _is_placeholder(binding: Binding) -> bool:
+    value = binding.target.value if isinstance(binding.target, Variable) else None
+    return value is not None and syntax.is_none(value)
+
+
+def _in_force(scope: Module | Class, name: str, line: int) -> list[Binding]:
+    """The bindings of which one holds at that line: the last certain one, and any after it."""
+    found: list[Binding] = []
+    for binding in scope.bindings.get(name, ()):
+        if syntax.last_line(binding.statement) < line:
+            found = [*found, binding] if binding.conditional else [binding]
+    return found
+
+
+def sole_value(variable: Variable) -> ast.expr | None:
+    """The value of a variable that its scope binds once."""
+    return variable.value if len(variable.scope.bindings[variable.name]) == 1 else None

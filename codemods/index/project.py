@@ -1,0 +1,49 @@
+"""All that is known about one state of the files."""
+
+from functools import cached_property
+
+from codemods.index.checks import Checks
+from codemods.index.decorators import Decorators
+from codemods.index.files import Files, Progress, no_progress
+from codemods.index.hierarchy import Hierarchy
+from codemods.index.hooks import Hooks
+from codemods.index.suite import Suite
+from codemods.index.uses import Uses
+from codemods.workspace.snapshot import Snapshot
+
+
+class Project:
+    """Facts are worked out when first asked for. Files unchanged since `earlier` are not parsed again."""
+
+    def __init__(
+        self, snapshot: Snapshot, earlier: "Project | None" = None, progress: Progress = no_progress
+    ) -> None:
+        self.snapshot = snapshot
+        self.workspace = snapshot.workspace
+        self.settings = snapshot.workspace.settings
+        self.files: Files = Files(snapshot, earlier.files if earlier else None, progress)
+        self.names = self.files.names
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        return Hierarchy(self.names, (cls for module in self.files.modules for cls in module.all_classes))
+
+    @cached_property
+    def suite(self) -> Suite:
+        return Suite(self.files, self.hierarchy)
+
+    @cached_property
+    def decorators(self) -> Decorators:
+        return Decorators(self.names, self.hierarchy, self.settings.transparent_decorators)
+
+    @cached_property
+    def checks(self) -> Checks:
+        return Checks(self.files, self.hierarchy)
+
+    @cached_property
+    def uses(self) -> Uses:
+        return Uses(self.files, self.hierarchy)
+
+    @cached_property
+    def hooks(self) -> Hooks:
+        return Hooks(self.files, self.hierarchy, self.decorators)

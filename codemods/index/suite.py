@@ -1,0 +1,185 @@
+"""The tests that each runner collects, and the modules that count as test code."""
+
+import ast
+import fnmatch
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from codemods.index import syntax
+from codemods.index.files import Files, stem_of
+from codemods.index.hierarchy import Hierarchy, Member
+from codemods.index.locator import folders_above
+from codemods.index.module import Class, Function, Import, Module, Variable
+
+_NOT_TESTS = {"fixture", "property", "cached_property"}
+
+
+@dataclass(frozen=True)
+class Test:
+    """One test as a runner sees it. An inherited method is one test for each class that runs it."""
+
+    id: str
+    module: Module  # where it is collected, which may not be where it is written
+    cls: Class | None
+    function: Function | None  # None where the test is the result of an expression
+    under_unittest: bool
+
+
+def _matches(name: str, patterns: tuple[str, ...]) -> bool:
+    return any(name.startswith(pattern) or fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def is_fixture(function: Function) -> bool:
+    return any("fixture" in syntax.last_name(syntax.callee(node)) for node in function.node.decorator_list)
+
+
+class Suite:
+    def __init__(self, files: Files, hierarchy: Hierarchy) -> None:
+        self._files, self._hierarchy, self._names = files, hierarchy, files.names
+        self._config = files.snapshot.workspace.settings.pytest
+        self._parsed = {module.path for module in files.modules}
+        self._methods: dict[Class, dict[str, Function | None]] = {}
+        self.tests = [test for module in files.modules for test in self._collect(module)]
+        self._by_function: dict[Function | None, list[Test]] = {}
+        self._by_class: dict[Class | None, list[Test]] = {}
+        for test in self.tests:
+            self._by_function.setdefault(test.function, []).append(test)
+            self._by_class.setdefault(test.cls, []).append(test)
+
+    def runs_of(self, function: Function) -> list[Test]:
+        """The tests that are this function."""
+        return self._by_function.get(function, [])
+
+    def tests_of(self, cls: Class) -> list[Test]:
+        return self._by_class.get(cls, [])
+
+    def runners_of(self, cls: Class) -> list[Class]:
+        """The collected classes that are, or inherit from, this one."""
+        return [heir for heir in self._hierarchy.descendants(cls) if heir in self._by_class]
+
+    def is_test_name(self, name: str, cls: Class | None = None) -> bool:
+        if cls and self._hierarchy.may_be_test_case(cls):
+            return name.startswith("test")
+        return _matches(name, self._config.python_functions)
+
+    @cached_property
+    def _shows_pytest(self) -> bool:
+        modules = self._files.modules
+        return self._config.present or any(
+            stem_of(module.path) == "conftest" or module.imports_package("pytest") for module in modules
+        )
+
+    def has_pytest(self, module: Module) -> bool:
+        """Whether pytest is there to run the module, so that code in it may import pytest."""
+        return self._shows_pytest or not (
+            "unittest" in module.source.text or any(map(self._hierarchy.may_be_test_case, module.classes))
+        )
+
+    def _collect(self, module: Module) -> Iterator[Test]:
+        if not self._files.is_collected(module.path):
+            # A runner can still be given the module by name, as CPython's own runner is.
+            if self._files.test_folders_of(module.path):
+                for cls in module.classes:
+                    if module.own(cls.name) is cls and self._hierarchy.may_be_test_case(cls):
+                        yield from self._class_tests(module, cls, f"{module.path}::{cls.name}")
+            return
+        by_pytest = self._files.pytest_collects(module.path) and not _is_switched_off(module.own("__test__"))
+        for name in self._names.visible(module):
+            target = module.own(name)
+            if isinstance(target, Import) and self._names.location(module, target) not in self._parsed:
+                continue
+            symbol = target if isinstance(target, Class | Function) else self._names.lookup(module, name)
+            if isinstance(symbol, Class):
+                if self._hierarchy.may_be_test_case(symbol) or (
+                    by_pytest and self._is_pytest_class(name, symbol)
+                ):
+                    yield from self._class_tests(module, symbol, f"{module.path}::{name}")
+            elif (
+                isinstance(symbol, Function)
+                and by_pytest
+                and self.is_test_name(name)
+                and _can_be_test(symbol)
+            ):
+                yield Test(f"{module.path}::{name}", module, None, symbol, False)
+
+    def _is_pytest_class(self, name: str, cls: Class) -> bool:
+        find = self._hierarchy.find
+        switch = find(cls, "__test__")
+        if _is_switched_off(switch) or find(cls, "__init__") or find(cls, "__new__"):
+            return False
+        if not switch and not _matches(name, self._config.python_classes):
+            return False
+        # Where nothing shows pytest, `class TestFoo:` is a mixin if only a TestCase can run it.
+        return self.has_pytest(cls.module) or "self.assert" not in cls.module.source.segment(cls.node)
+
+    def _class_tests(self, module: Module, cls: Class, prefix: str) -> Iterator[Test]:
+        under_unittest = self._hierarchy.may_be_test_case(cls)
+        for name, function in self._test_methods(cls).items():
+            yield Test(f"{prefix}::{name}", module, cls, function, under_unittest)
+        for inner in () if under_unittest else cls.classes:
+            if self._hierarchy.is_test_case(inner) or self._is_pytest_class(inner.name, inner):
+                yield from self._class_tests(module, inner, f"{prefix}::{inner.name}")
+
+    def _test_methods(self, cls: Class) -> dict[str, Function | None]:
+        if cls not in self._methods:
+            prefixes = ("test",) if self._hierarchy.may_be_test_case(cls) else self._config.python_functions
+            members: dict[str, Member | None] = {}
+            for ancestor in reversed(self._hierarchy.lineage(cls)):
+                members.update({name: bindings[-1].target for name, bindings in ancestor.bindings.items()})
+            has_glob = any(character in prefix for prefix in prefixes for character in "*?[")
+            self._methods[cls] = {
+                name: member if isinstance(member, Function) else None
+                for name, member in members.items()
+                if (_matches(name, prefixes) if has_glob else name.startswith(prefixes))
+                and _can_be_test(member)
+            }
+        return self._methods[cls]
+
+    @cached_property
+    def test_code(self) -> list[Module]:
+        """The modules that may be edited."""
+        collected = {test.module for test in self.tests if self._files.is_collected(test.module.path)}
+        folders = {folder for module in collected for folder in folders_above(module.path)}
+        found = collected | {
+            module
+            for module in self._files.modules
+            if stem_of(module.path) == "conftest"
+            or folders.intersection(self._files.test_folders_of(module.path))
+        }
+        bases = {base for cls in self._by_class if cls for base in self._hierarchy.lineage(cls)}
+        with_tests = {function.module for function in self._by_function if function}
+        beside = {posixpath.dirname(module.path) for module in collected}
+        candidates = with_tests | {
+            module
+            for module in self._files.modules
+            if posixpath.dirname(module.path) in beside
+            and (self._files.looks_like_support(module) or not bases.isdisjoint(module.classes))
+        }
+        allowed = found | candidates
+        support = {module for module in candidates - found if self._serves_only(module, allowed)}
+        return sorted(found | support, key=lambda module: module.path)
+
+    def _serves_only(self, module: Module, test_code: set[Module]) -> bool:
+        """A module that the library imports too, or that nothing imports, is not ours to edit."""
+        importers = [
+            other
+            for other in (*self._files.modules, *self._files.outside_importers(module))
+            if any(self._names.location(other, item) == module.path for item in other.imports)
+        ]
+        return bool(importers) and all(other in test_code for other in importers)
+
+
+def _is_switched_off(member: Member | None) -> bool:
+    return isinstance(member, Variable) and isinstance(member.value, ast.Constant) and not member.value.value
+
+
+def _can_be_test(member: Member | None) -> bool:
+    if isinstance(member, Function):
+        return not any(
+            syntax.last_name(syntax.callee(node)) in _NOT_TESTS for node in member.node.decorator_list
+        )
+    return isinstance(member, Variable) and isinstance(
+        member.value, ast.Name | ast.Attribute | ast.Call | ast.Lambda
+    )

@@ -1,0 +1,158 @@
+"""Small questions about syntax trees."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = FunctionNode | ast.ClassDef
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*|\d+")
+
+
+def dotted(node: ast.AST) -> str | None:
+    """`a.b.c` for a chain of attributes on a name."""
+    parts = []
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else None
+
+
+def last_name(node: ast.AST) -> str:
+    """`c` for `a.b.c`, `a().c` or `c`."""
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def callee(node: ast.expr) -> ast.expr:
+    return node.func if isinstance(node, ast.Call) else node
+
+
+def words_of(name: str) -> list[str]:
+    return _WORD.findall(name)
+
+
+def string_value(node: ast.AST | None) -> str | None:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+def is_none(node: ast.AST | None) -> bool:
+    return node is None or (isinstance(node, ast.Constant) and node.value is None)
+
+
+def is_bare_return(node: ast.AST) -> bool:
+    return isinstance(node, ast.Return) and is_none(node.value)
+
+
+def is_filler(node: ast.stmt) -> bool:
+    """`pass`, `...` or a string: a statement that does nothing."""
+    return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+
+
+def has_docstring(node: Definition | ast.Module) -> bool:
+    first = node.body[0] if node.body else None
+    return isinstance(first, ast.Expr) and string_value(first.value) is not None
+
+
+def body_of(node: Definition) -> list[ast.stmt]:
+    return node.body[1:] if has_docstring(node) else node.body
+
+
+def call_in(statement: ast.stmt) -> ast.Call | None:
+    """The call that makes up a whole statement, with or without `return` and `await`."""
+    value = statement.value if isinstance(statement, ast.Expr | ast.Return) else None
+    value = value.value if isinstance(value, ast.Await) else value
+    return value if isinstance(value, ast.Call) else None
+
+
+def argument(call: ast.Call, position: int | None, *names: str) -> ast.expr | None:
+    for keyword in call.keywords:
+        if keyword.arg in names:
+            return keyword.value
+    if position is None or position >= len(call.args):
+        return None
+    is_shifted = any(isinstance(arg, ast.Starred) for arg in call.args[: position + 1])
+    return None if is_shifted else call.args[position]
+
+
+def first_line(node: ast.stmt) -> int:
+    """A definition's `lineno` leaves out its decorators."""
+    return (
+        node.decorator_list[0].lineno if isinstance(node, Definition) and node.decorator_list else node.lineno
+    )
+
+
+def last_line(node: ast.stmt | ast.expr) -> int:
+    return node.end_lineno or node.lineno
+
+
+def blocks_of(node: ast.stmt) -> Iterator[list[ast.stmt]]:
+    """The blocks of a compound statement."""
+    if isinstance(node, ast.Match):
+        yield from (case.body for case in node.cases)
+    elif body := getattr(node, "body", None):
+        yield body
+        yield from (handler.body for handler in getattr(node, "handlers", ()))
+        yield from filter(None, (getattr(node, "orelse", None), getattr(node, "finalbody", None)))
+
+
+def statements(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
+    """Every statement of one scope, in source order."""
+    for node in block:
+        yield node
+        if (hasattr(node, "body") or isinstance(node, ast.Match)) and not isinstance(node, Definition):
+            for inner in blocks_of(node):
+                yield from statements(inner)
+
+
+def walk_scope(*roots: ast.AST) -> Iterator[ast.AST]:
+    """Like `ast.walk`, but the bodies of nested functions and classes are left out."""
+    pending = list(roots)
+    while pending:
+        node = pending.pop()
+        yield node
+        if isinstance(node, Definition):
+            pending.extend(node.decorator_list)
+        else:
+            pending.extend(ast.iter_child_nodes(node))
+
+
+def names_read(*roots: ast.AST) -> set[str]:
+    nodes = (node for root in roots for node in ast.walk(root))
+    return {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store)}
+
+
+def bound_name(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
+
+
+def names_bound(*roots: ast.AST) -> set[str]:
+    """The names that these nodes bind in their own scope."""
+    names = set()
+    for node in walk_scope(*roots):
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            names.add(node.id)
+        elif isinstance(node, ast.alias):
+            names.add(bound_name(node))
+        elif isinstance(node, ast.arg):
+            names.add(node.arg)
+        elif isinstance(node, Definition | ast.ExceptHandler | ast.MatchAs | ast.MatchStar) and node.name:
+            names.add(node.name)
+    return names
+
+
+def parameters(arguments: ast.arguments) -> list[ast.arg]:
+    listed = [
+        *arguments.posonlyargs,
+        *arguments.args,
+        arguments.vararg,
+        *arguments.kwonlyargs,
+        arguments.kwarg,
+    ]
+    return [parameter for parameter in listed if parameter]
+
+
+def depth(root: ast.AST) -> int:
+    level, count = [root], 0
+    while level:
+        level, count = [child for node in level for child in ast.iter_child_nodes(node)], count + 1
+    return count

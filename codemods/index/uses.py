@@ -1,0 +1,202 @@
+"""Who calls a function or otherwise refers to it, and which names the tests patch."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from codemods.index import syntax
+from codemods.index.checks import receiver_kind
+from codemods.index.files import Files, stem_of
+from codemods.index.hierarchy import Hierarchy
+from codemods.index.mentions import Mention, mentions
+from codemods.index.module import Class, External, Function, Module
+
+_PATCHER = re.compile(r"patch|(set|del)(attr|item|env)|swap|override|stub|putenv", re.IGNORECASE)
+_MUTATORS = frozenset(
+    [
+        "add",
+        "append",
+        "clear",
+        "discard",
+        "extend",
+        "insert",
+        "pop",
+        "popitem",
+        "remove",
+        "reverse",
+        "setdefault",
+        "sort",
+        "update",
+    ]
+)
+_ENVIRONMENT = re.compile(r"\b(setenv|delenv|putenv|unsetenv|EnvironmentVarGuard)\b")
+
+
+class Uses:
+    def __init__(self, files: Files, hierarchy: Hierarchy) -> None:
+        self._files, self._names, self._hierarchy = files, files.names, hierarchy
+        self._mentions: dict[str, list[Mention]] = {}
+        self._uses: dict[Function, list[Mention]] = {}
+        self._outsiders: dict[Module, list[Module]] = {}
+        self._lookups: dict[Class, list[tuple[re.Pattern[str], Mention]]] = {}
+
+    def mentions(self, name: str, *homes: Module) -> list[Mention]:
+        """In the test code, and in any other file that imports one of these modules."""
+        if name not in self._mentions:
+            self._mentions[name] = [
+                found for module in self._files.modules for found in mentions(module, name)
+            ]
+        others: dict[Module, None] = {}
+        for home in homes:
+            if home not in self._outsiders:
+                itself = [] if home in self._parsed else [home]
+                self._outsiders[home] = itself + self._files.outside_importers(home)
+            others.update(dict.fromkeys(self._outsiders[home]))
+        return self._mentions[name] + [found for module in others for found in mentions(module, name)]
+
+    @cached_property
+    def _parsed(self) -> set[Module]:
+        return set(self._files.modules)
+
+    def of(self, function: Function) -> list[Mention]:
+        """Every mention that may mean this function."""
+        if function not in self._uses:
+            heirs = self._hierarchy.descendants(function.owner) if function.owner else []
+            found = self.mentions(function.name, function.module, *{heir.module: None for heir in heirs})
+            if function.owner:
+                self._uses[function] = [
+                    mention for mention in found if self._may_be_method(mention, function)
+                ]
+            else:
+                self._uses[function] = list(self._function_uses(found, function))
+        return self._uses[function]
+
+    def _function_uses(self, found: list[Mention], function: Function) -> Iterator[Mention]:
+        aliases = {node.asname for m in found if isinstance(node := m.node, ast.alias) and node.asname}
+        for mention in [
+            *found,
+            *(m for alias in sorted(aliases) for m in self.mentions(alias, function.module)),
+        ]:
+            node = mention.node
+            if isinstance(node, ast.Constant):
+                if (
+                    mention.scope.module is function.module
+                    or stem_of(function.module.path) in mention.scope.module.words
+                ):
+                    yield mention
+            elif isinstance(node, ast.Name | ast.Attribute):
+                symbol = self._names.resolve(mention.scope, node)
+                if symbol is function or (symbol is None and _is_global_of(mention, function.module)):
+                    yield mention
+
+    def _may_be_method(self, mention: Mention, function: Function) -> bool:
+        node, scope, owner = mention.node, mention.scope, function.owner
+        assert owner
+        if isinstance(node, ast.Name):
+            return scope is owner and isinstance(node.ctx, ast.Load)
+        if isinstance(node, ast.Attribute):
+            in_local_class = any(isinstance(parent, ast.ClassDef) for parent in mention.parents[:-1])
+            if isinstance(scope, Function) and scope.owner and not in_local_class:
+                kind = receiver_kind(scope, node.value)
+                start = getattr(node.value, "args", [])[:1]  # `super(Other, self)` starts elsewhere
+                is_super = kind == "super" and all(
+                    self._names.resolve(scope, c) is scope.owner for c in start
+                )
+                if kind == "self" or is_super:
+                    return function in self._hierarchy.dispatch(
+                        scope.owner, node.attr, through_super=is_super
+                    )
+            base = self._names.resolve(scope, node.value)
+            if isinstance(base, Class):
+                return self._hierarchy.find(base, node.attr) is function
+            if isinstance(base, Module | External):
+                return False
+        elif not isinstance(node, ast.Constant):
+            return False
+        return self._knows_class(scope.module, owner)
+
+    def _knows_class(self, module: Module, cls: Class) -> bool:
+        """Whether code in the module could get hold of an instance."""
+        return (
+            stem_of(module.path) == "conftest"
+            or any(module is relative.module for relative in self._hierarchy.family(cls))
+            or any(heir.name in module.words for heir in self._hierarchy.descendants(cls))
+            or any(
+                self._names.location(heir.module, item) == module.path
+                for heir in self._hierarchy.descendants(cls)
+                for item in heir.module.imports
+            )
+        )
+
+    def computed_lookup(self, function: Function) -> Mention | None:
+        """A `getattr(self, <computed name>)` that may find this method."""
+        for cls in self._hierarchy.family(function.owner) if function.owner else ():
+            if cls not in self._lookups:
+                self._lookups[cls] = list(_computed_lookups(cls))
+            for pattern, mention in self._lookups[cls]:
+                if pattern.fullmatch(function.name):
+                    return mention
+        return None
+
+    def is_patched(self, name: str, *homes: Module) -> bool:
+        """Whether anything rebinds, patches or mutates a global or module attribute of this name."""
+        if name in ("environ", "getenv"):
+            if any(_ENVIRONMENT.search(module.source.text) for module in self._files.modules):
+                return True
+            if name == "getenv" and self.is_patched("environ"):
+                return True
+        return any(map(_changes_it, self.mentions(name, *homes)))
+
+
+def _is_global_of(mention: Mention, module: Module) -> bool:
+    node, scope = mention.node, mention.scope
+    is_local = isinstance(scope, Function) and syntax.last_name(node) in scope.locals
+    return isinstance(node, ast.Name) and scope.module is module and not is_local
+
+
+def _computed_lookups(cls: Class) -> Iterator[tuple[re.Pattern[str], Mention]]:
+    if "getattr(" not in cls.module.source.text:
+        return
+    for method in cls.functions:
+        for node in ast.walk(method.node) if "getattr(" in cls.module.source.segment(method.node) else ():
+            if isinstance(node, ast.Call) and syntax.dotted(node.func) == "getattr" and len(node.args) > 1:
+                key = node.args[1]
+                is_own_name = syntax.last_name(key) == "_testMethodName"
+                if (
+                    receiver_kind(method, node.args[0])
+                    and not isinstance(key, ast.Constant)
+                    and not is_own_name
+                ):
+                    yield re.compile(_name_pattern(key)), Mention(method, node, ())
+
+
+def _name_pattern(node: ast.expr) -> str:
+    if (text := syntax.string_value(node)) is not None:
+        return ".*".join(map(re.escape, re.split(r"%\w|\{\w*\}", text)))
+    if isinstance(node, ast.JoinedStr):
+        return "".join(map(_name_pattern, node.values))
+    if isinstance(node, ast.BinOp):
+        return _name_pattern(node.left) + (_name_pattern(node.right) if isinstance(node.op, ast.Add) else "")
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "format":
+        return _name_pattern(node.func.value)
+    return ".*"
+
+
+def _changes_it(mention: Mention) -> bool:
+    node, parent = mention.node, mention.parents[0] if mention.parents else None
+    if isinstance(node, ast.Global):
+        return True
+    if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
+        return syntax.dotted(node.value) not in ("self", "cls")
+    if isinstance(parent, ast.Subscript) and not isinstance(parent.ctx, ast.Load):
+        return True
+    if isinstance(parent, ast.Attribute) and (
+        parent.attr in _MUTATORS or not isinstance(parent.ctx, ast.Load)
+    ):
+        return parent.attr in _MUTATORS
+    call = next((p for p in mention.parents[:2] if isinstance(p, ast.Call) and p.func is not node), None)
+    spelled = syntax.dotted(call.func) or "" if call else ""
+    if isinstance(node, ast.Name | ast.Attribute):  # the object handed over is changed only as a mapping
+        return bool(re.search(r"patch\.dict|(set|del|swap_?)item", spelled))
+    return bool(_PATCHER.search(spelled)) or (isinstance(node, ast.Constant) and "." in str(node.value))

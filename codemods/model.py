@@ -1,0 +1,51 @@
+"""The vocabulary that all parts share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class CodemodsError(Exception):
+    """The job cannot be done. The message names the cause, and the exit status is 2."""
+
+
+class Safety(StrEnum):
+    SAFE = "safe"
+    UNSAFE = "unsafe"
+
+
+@dataclass(frozen=True)
+class Change:
+    """One rewrite, made whole or not at all."""
+
+    id: str
+    transform: str
+    kind: str
+    safety: Safety
+    title: str
+    note: str | None
+    path: str
+    line: int
+    files: tuple[str, ...]
+    renamed: Mapping[str, str] = field(default_factory=dict, hash=False)
+    revived: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Declined:
+    """A place that looks like work for a transform, and why it is left alone."""
+
+    transform: str
+    path: str
+    line: int
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True, order=True)
+class Problem:
+    """A file that could not be read, or a change that failed our own check."""
+
+    path: str
+    line: int
+    message: str

@@ -1,0 +1,1 @@
+"""Order, conflicts and the fixed point. Prints nothing."""

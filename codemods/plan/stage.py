@@ -1,0 +1,141 @@
+"""One transform's changes to one state of the files. Any subset of them can be rendered."""
+
+import hashlib
+import importlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from codemods.edits.draft import Draft
+from codemods.edits.layout import EditError, Layout
+from codemods.edits.render import render
+from codemods.edits.selfcheck import check_result
+from codemods.index.project import Project
+from codemods.model import Change, CodemodsError, Declined, Problem, Safety
+from codemods.transforms.catalog import Transform
+from codemods.transforms.findings import Proposal, Refusal, Site
+from codemods.workspace.source import UnreadableError
+
+
+@dataclass(frozen=True)
+class Step:
+    """Changes that were made together."""
+
+    stage: "Stage"
+    changes: tuple[Change, ...]
+    after: Project
+
+
+class Stage:
+    def __init__(self, project: Project, transform: Transform, layout: Layout) -> None:
+        self.project, self.transform = project, transform
+        self.proposals: dict[Change, Proposal] = {}
+        self.declined: list[Declined] = []
+        self.problems: list[Problem] = []
+        self.failed: set[Change] = set()
+        self._layout = layout
+        self._drafts: dict[Change, Draft] = {}
+        self._keys: Counter[str] = Counter()
+        for finding in importlib.import_module(transform.module).find(project):
+            if isinstance(finding, Problem):
+                self.problems.append(finding)
+            elif not finding.site.is_ignored(transform.name):
+                self._take(finding)
+        self.changes = sorted(self.proposals, key=lambda change: (change.path, change.line))
+        self.declined.sort(key=lambda declined: (declined.path, declined.line))
+
+    def _take(self, finding: Proposal | Refusal) -> None:
+        may_rewrite, site = self.project.workspace.may_rewrite, finding.site
+        if isinstance(finding, Refusal):
+            if may_rewrite(site.module.path):
+                self._decline(site, finding.objection.reason, finding.objection.message)
+        elif not (outside := [path for path in finding.files if not may_rewrite(path)]):
+            self.proposals[self._change(finding)] = finding
+        elif len(outside) < len(finding.files):
+            self._decline(
+                site, "outside-paths", f"It also needs {', '.join(outside)}, which this run may not rewrite."
+            )
+
+    def _decline(self, site: Site, reason: str, message: str) -> None:
+        self.declined.append(
+            Declined(self.transform.name, site.module.path, site.statement.lineno, reason, message)
+        )
+
+    def _change(self, proposal: Proposal) -> Change:
+        site, name = proposal.site, self.transform.name
+        key = "\0".join([name, site.module.path, site.definition.qualname, proposal.kind, proposal.key])
+        self._keys[key] += 1
+        return Change(
+            id=hashlib.sha256(f"{key}\0{self._keys[key]}".encode("utf-8", "replace")).hexdigest()[:10],
+            transform=name,
+            kind=str(proposal.kind),
+            safety=Safety.UNSAFE if proposal.doubts else Safety.SAFE,
+            title=proposal.title,
+            note=" ".join(doubt.note for doubt in proposal.doubts[:3]) or None,
+            path=site.module.path,
+            line=site.statement.lineno,
+            files=proposal.files,
+            renamed=proposal.renamed,
+            revived=proposal.revived,
+        )
+
+    def draft(self, change: Change) -> Draft:
+        if change not in self._drafts:
+            draft = Draft(self.project)
+            self.proposals[change].edit(draft)
+            if strays := draft.files.keys() - change.files:
+                raise EditError(f"it would also edit {min(strays)}")
+            self._drafts[change] = draft
+        return self._drafts[change]
+
+    def independent(self, changes: Sequence[Change]) -> list[Change]:
+        """Leave out each change that touches an earlier one's text. A later stage finds it again."""
+        chosen: list[Change] = []
+        by_file: dict[str, list[Draft]] = {}
+        for change in changes:
+            try:
+                draft = self.draft(change)
+            except CodemodsError:
+                raise
+            except Exception as error:
+                self._drop(change, error)
+                continue
+            if not any(draft.overlaps(other) for path in draft.files for other in by_file.get(path, ())):
+                chosen.append(change)
+                for path in draft.files:
+                    by_file.setdefault(path, []).append(draft)
+        return chosen
+
+    def make(self, changes: Sequence[Change]) -> Step:
+        """Make independent changes in memory. One that fails our own check is dropped, and reported."""
+        try:
+            return self._checked(changes)
+        except CodemodsError:
+            raise
+        except Exception as error:
+            if len(changes) == 1:
+                self._drop(changes[0], error)
+                return Step(self, (), self.project)
+        half = len(changes) // 2
+        first, second = self.make(changes[:half]), self.make(changes[half:])
+        survivors = first.changes + second.changes
+        # Where the halves pass apart and fail together, the second waits for the next stage.
+        return first if len(survivors) == len(changes) else self.make(survivors)
+
+    def _checked(self, changes: Sequence[Change]) -> Step:
+        if not changes:
+            return Step(self, (), self.project)
+        drafts = [self.draft(change) for change in changes]
+        rendered = render(self.project, drafts, self._layout)
+        return Step(self, tuple(changes), check_result(self.project, rendered, changes, drafts))
+
+    def _drop(self, change: Change, error: Exception) -> None:
+        self.failed.add(change)
+        try:
+            self.proposals[change].site.module.source.check_compiles()
+        except UnreadableError as fault:  # `ast` accepts some code that the compiler does not
+            self.problems.append(Problem(change.path, fault.line, str(fault)))
+            return
+        cause = str(error) if isinstance(error, EditError) else f"{type(error).__name__}: {error}"
+        message = f"dropped change {change.id} of {change.transform}, through a bug in codemods: {cause}"
+        self.problems.append(Problem(change.path, change.line, message))

@@ -1,0 +1,38 @@
+"""The transforms, in the order in which they run. Their code is imported only when one runs."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Transform:
+    name: str
+    summary: str
+    why: str
+    examples: tuple[str, ...]  # folders under fixtures/<name>/
+    # The outcomes, as (before, after), that it promises to change.
+    promises: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def module(self) -> str:
+        """Holds `find(project)`, and `REASONS`: each decline code with its meaning."""
+        return f"codemods.transforms.{self.name.replace('-', '_')}"
+
+
+TRANSFORMS = (
+    Transform(
+        "explicit-skips",
+        "Tests that silently do nothing say that they were skipped, and why.",
+        "A test that returns early, or whose body is only `pass`, is reported as passed although it checked "
+        "nothing. A skip with a reason shows what the suite does not cover.",
+        ("the-comment-becomes-the-reason", "condition-fixed-at-import", "guard-after-set-up"),
+        (("passed", "skipped"),),
+    ),
+    Transform(
+        "hypothesis-assume",
+        "A skip inside @given drops one example, not the whole test.",
+        "A skip inside `@given` ends the whole test at the first example that meets it, and hides every bug "
+        "beyond it. `assume` drops that one example. The test may then fail, because it finally runs.",
+        ("device-and-drawn-value", "environment-half-stays-a-skip"),
+        (("skipped", "passed"),),
+    ),
+)

@@ -1,0 +1,197 @@
+"""When an early exit must not become a skip."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from codemods.index import syntax
+from codemods.index.checks import Checking, always_fails
+from codemods.index.decorators import Effect
+from codemods.index.flow import Place
+from codemods.index.hooks import is_hook
+from codemods.index.module import Function
+from codemods.index.project import Project
+from codemods.transforms import guards
+from codemods.transforms.explicit_skips.exits import Exit, Kind, message_in
+from codemods.transforms.findings import Concern, Doubt, Objection
+from codemods.transforms.guards import Chains
+
+_NAMED_LIKE_A_TEST = re.compile(r"_*(run_|do_)?(test|check)")
+_TIDYING = re.compile(r"close|clean_?up|tear_?down|shutdown|destroy|rmtree|unlink|release", re.IGNORECASE)
+
+
+def is_worth_judging(project: Project, exit: Exit) -> bool:
+    """Most early returns in helpers are ordinary code, and not worth a line in the list of declines."""
+    function = exit.function
+    is_test = bool(project.suite.runs_of(function))
+    if exit.is_empty:
+        is_doctest = ">>>" in (ast.get_docstring(function.node) or "")
+        return is_test and not is_doctest and not _is_always_skipped(project, function)
+    if function.is_generator or (is_test and _is_always_skipped(project, function)):
+        return False
+    if is_test or exit.kind is Kind.UNRAISED_SKIP:
+        return True
+    if is_hook(function):
+        return exit.kind is Kind.GUARD and function.name.lower().startswith("set")
+    returns = (node for node in syntax.statements(function.body) if isinstance(node, ast.Return))
+    if any(not syntax.is_bare_return(node) and not syntax.call_in(node) for node in returns):
+        return False
+    if (
+        not _NAMED_LIKE_A_TEST.match(function.name)
+        and project.checks.in_code(function, exit.skipped) is Checking.NO
+    ):
+        return False
+    return bool(guards.chains_to(project, function).tests)
+
+
+def _is_always_skipped(project: Project, function: Function) -> bool:
+    return all(
+        any(
+            Effect.ALWAYS_SKIPS in d.effect
+            for d in project.decorators.around(function, test.cls, test.module)
+        )
+        for test in project.suite.runs_of(function)
+    )
+
+
+def concerns_about(project: Project, exit: Exit, chains: Chains) -> Iterator[Concern]:
+    function, place = exit.function, exit.place
+    yield from _in_hook(function)
+    yield from _returns_value(exit)
+    yield from _inside_block(place, "The return" if isinstance(place.statement, ast.Return) else "The skip")
+    tested = [condition.test for condition in exit.conditions]
+    yield from guards.after_check(project, function, [*place.before(), *tested], "The exit")
+    yield from _is_the_check(exit)
+    yield from _runs_other_code(exit)
+    yield from guards.on_rank(function, _inner_place(exit))
+    yield from _decorators(project, chains)
+    yield from _callers(project, chains)
+    yield from _not_collected(project, chains)
+    yield from guards.runner_doubts(project, chains.tests)
+    if exit.kind is Kind.EMPTY_TEST:
+        yield Doubt("It overrides nothing; see that its fixtures, setUp or imports are not the check.")
+    if (
+        exit.kind is Kind.UNRAISED_SKIP
+        and isinstance(place.statement, ast.Expr)
+        and not place.parent
+        and not place.is_last
+    ):
+        yield Doubt(
+            "The rest of the test runs today and will never run again; see that the skip is still meant."
+        )
+
+
+def _inner_place(exit: Exit) -> Place:
+    node = exit.place.statement
+    return Place(node.body, 0, exit.place) if isinstance(node, ast.If) else exit.place
+
+
+def _in_hook(function: Function) -> Iterator[Concern]:
+    if is_hook(function):
+        yield Objection("in-hook", f"Leaving {function.name} early does not end the test, and a skip would.")
+
+
+def _returns_value(exit: Exit) -> Iterator[Concern]:
+    node = exit.statement
+    if (
+        isinstance(node, ast.Return)
+        and exit.kind is not Kind.UNRAISED_SKIP
+        and not syntax.is_bare_return(node)
+    ):
+        yield Objection("returns-value", "It returns a value, which something may read.")
+
+
+def _inside_block(place: Place, what: str) -> Iterator[Concern]:
+    for node, _ in place.enclosing():
+        if not isinstance(node, ast.If):
+            message = f"{what} is inside `{guards.keyword_of(node)}`, where an exception is not the same as a return."
+            yield Objection("inside-block", message)
+
+
+def _is_the_check(exit: Exit) -> Iterator[Concern]:
+    """`if result == 4: return` and then a failure is an assertion, spelled out."""
+    if exit.kind not in (Kind.GUARD, Kind.WRAPPED_BODY):
+        return
+    branch = exit.place.parent.statement if exit.place.parent else None
+    otherwise = (
+        (branch.orelse if exit.place.block is branch.body else branch.body)
+        if isinstance(branch, ast.If)
+        else []
+    )
+    if not always_fails([*otherwise, *exit.skipped]):
+        return
+    parts = [part for condition in exit.conditions for part in _outside_hasattr(condition.test)]
+    follows_work = any(
+        isinstance(node, ast.Expr) and syntax.call_in(node) and not message_in(node)
+        for node in exit.place.before()
+    )
+    reads_result = any(
+        (isinstance(part, ast.Name) and part.id in exit.function.assigned)
+        or (
+            isinstance(part, ast.Call)
+            and not re.search(r"^(os|sys|platform)\.|avail|^isinstance$", syntax.dotted(part.func) or "")
+        )
+        or (
+            follows_work
+            and isinstance(part, ast.Attribute)
+            and syntax.dotted(part.value) == exit.function.receiver
+        )
+        for part in parts
+    )
+    if reads_result or exit.kind is Kind.WRAPPED_BODY:
+        yield Objection("is-the-check", "The other branch only fails, so this condition is the test's check.")
+
+
+def _outside_hasattr(node: ast.AST) -> Iterator[ast.AST]:
+    if not (isinstance(node, ast.Call) and syntax.dotted(node.func) == "hasattr"):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from _outside_hasattr(child)
+
+
+def _runs_other_code(exit: Exit) -> Iterator[Concern]:
+    """A branch that calls the library and returns is a smaller test, and not the lack of one."""
+    for node in exit.place.block[: exit.place.index] if exit.kind is Kind.GUARD else ():
+        call = syntax.call_in(node)
+        is_tidying = call and _TIDYING.search(syntax.last_name(call.func))
+        if (
+            not message_in(node)
+            and not is_tidying
+            and any(isinstance(part, ast.Call) for part in ast.walk(node))
+        ):
+            yield Objection(
+                "other-path", "The branch runs code of its own before it returns, which may be the test."
+            )
+
+
+def _decorators(project: Project, chains: Chains) -> Iterator[Concern]:
+    for function in chains.functions:
+        for decorator in guards.decorators_over(project, function, project.suite.runs_of(function)):
+            if decorator.effect & (Effect.GIVEN | Effect.GENERATES):
+                yield Objection(
+                    "under-given", "Under Hypothesis a return drops one example; a skip would end them all."
+                )
+            yield from guards.decorator_concerns(decorator)
+
+
+def _callers(project: Project, chains: Chains) -> Iterator[Concern]:
+    """A skip unwinds its callers, and a return does not."""
+    yield from chains.concerns
+    for site in chains.calls:
+        yield from _in_hook(site.caller)
+        yield from _inside_block(site.place, f"The call in {site.where}")
+        if not site.place.is_last or site.caller.is_generator:
+            yield Objection(
+                "not-called-last", f"{site.where} goes on after calling it; a skip would cut that short."
+            )
+        earlier = [*site.place.before(), *site.call.args, *site.call.keywords]
+        yield from guards.after_check(project, site.caller, earlier, f"The call in {site.where}")
+
+
+def _not_collected(project: Project, chains: Chains) -> Iterator[Concern]:
+    if not chains.tests:
+        yield Objection("not-from-a-test", f"No test is seen to call {chains.functions[0].qualname}.")
+    elif not any(test.under_unittest or project.suite.has_pytest(test.module) for test in chains.tests):
+        yield Objection(
+            "not-collected", "Only pytest would run this, and nothing shows that the project uses it."
+        )

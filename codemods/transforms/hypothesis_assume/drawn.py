@@ -1,0 +1,171 @@
+"""Which of a function's variables Hypothesis draws, or are computed from what it draws."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from codemods.index import flow, syntax
+from codemods.index.decorators import Effect
+from codemods.index.module import Function, Scope
+from codemods.index.project import Project
+from codemods.transforms.guards import CallSite, Chains
+
+
+@dataclass(frozen=True)
+class Strategy:
+    scope: Scope
+    node: ast.expr
+
+
+@dataclass(frozen=True)
+class Computed:
+    origins: "Origins"  # of the function in which it is evaluated
+    node: ast.expr
+
+
+@dataclass(eq=False)
+class Origins:
+    """Where the variables of one function get their values, on one chain of calls from a `@given` test."""
+
+    function: Function
+    site: "tuple[Origins, CallSite] | None" = None
+    drawn: set[str] = field(default_factory=set)
+    values: dict[str, Strategy | Computed] = field(default_factory=dict)  # for those that are bound once
+
+    def reads_drawn(self, node: ast.AST) -> bool:
+        return any(
+            syntax.dotted(part) in self.drawn
+            for part in ast.walk(node)
+            if isinstance(part, ast.Name | ast.Attribute)
+        )
+
+
+def given_call(project: Project, function: Function) -> ast.expr | None:
+    found = (d.node for d in project.decorators.on(function) if Effect.GIVEN in d.effect)
+    return next(found, None) if function.node.decorator_list else None
+
+
+def origins_of(
+    project: Project, function: Function, chains: Chains, path: tuple[Function, ...] = ()
+) -> Iterator[Origins]:
+    if decorator := given_call(project, function):
+        origins = Origins(function)
+        for name, strategy in _given_arguments(project, function, decorator):
+            origins.drawn.add(name)
+            origins.values.update({name: Strategy(function.outer, strategy)} if strategy else {})
+        yield _with_locals(origins)
+        return
+    for site in chains.calls:
+        if site.callee is function and site.caller not in (*path, function):
+            for outer in origins_of(project, site.caller, chains, (*path, function)):
+                origins = Origins(function, (outer, site), {name for name in outer.drawn if "." in name})
+                for name, value in _passed(site):
+                    origins.values[name] = Computed(outer, value)
+                    origins.drawn.update([name] if outer.reads_drawn(value) else [])
+                yield _with_locals(origins)
+
+
+def _given_arguments(
+    project: Project, function: Function, decorator: ast.expr
+) -> Iterator[tuple[str, ast.expr | None]]:
+    names = function.parameters[bool(function.receiver) :]
+    is_direct = (
+        isinstance(decorator, ast.Call)
+        and project.names.qualified(function.outer, decorator.func) == "hypothesis.given"
+    )
+    if not is_direct or not isinstance(decorator, ast.Call):
+        return
+    if any(isinstance(a, ast.Starred) or getattr(a, "value", None) is ... for a in decorator.args) or any(
+        keyword.arg is None for keyword in decorator.keywords
+    ):
+        yield from ((name, None) for name in names)
+        return
+    positional = [parameter.arg for parameter in function.node.args.args]
+    yield from zip(reversed(positional), reversed(decorator.args), strict=False)  # they fill from the right
+    for keyword in decorator.keywords:
+        if keyword.arg in names:
+            yield keyword.arg, keyword.value
+        elif function.node.args.kwarg:
+            yield function.node.args.kwarg.arg, None
+
+
+def _passed(site: CallSite) -> Iterator[tuple[str, ast.expr]]:
+    arguments = site.callee.node.args
+    positional = [parameter.arg for parameter in (*arguments.posonlyargs, *arguments.args)]
+    passes_self = bool(site.call.args) and syntax.dotted(site.call.args[0]) == site.caller.receiver
+    positional = positional[1:] if site.callee.receiver and not passes_self else positional
+    for name in site.callee.parameters:
+        value = syntax.argument(site.call, positional.index(name) if name in positional else None, name)
+        if value:
+            yield name, value
+
+
+def _with_locals(origins: Origins) -> Origins:
+    bound = set(origins.function.parameters)
+    for place in flow.places(origins.function.node.body):
+        node = place.statement
+        targets, value = _assignment(node)
+        if value is None:
+            continue
+        names = {name for target in targets for name in _assigned_names(target)}
+        is_dependent = origins.reads_drawn(value) or any(
+            origins.reads_drawn(c.test) for c in place.conditions
+        )
+        if is_dependent:
+            origins.drawn |= names
+        elif not place.parent and isinstance(node, ast.Assign) and not _is_read_before(names, place):
+            origins.drawn -= names
+        for name in names:
+            origins.values.pop(name, None)
+        is_plain = (
+            isinstance(node, ast.Assign | ast.AnnAssign)
+            and isinstance(targets[0], ast.Name)
+            and not place.parent
+        )
+        if is_plain and len(names) == 1 and not names & bound:
+            is_draw = (
+                isinstance(value, ast.Call)
+                and syntax.last_name(value.func) == "draw"
+                and value.args
+                and is_dependent
+            )
+            strategy = (
+                Strategy(origins.function, value.args[0]) if is_draw and isinstance(value, ast.Call) else None
+            )
+            origins.values[min(names)] = strategy or Computed(origins, value)
+        bound |= names
+    return origins
+
+
+def _is_read_before(names: set[str], place: flow.Place) -> bool:
+    return not names.isdisjoint(syntax.names_read(*place.before()))
+
+
+def _assignment(node: ast.stmt) -> tuple[list[ast.expr], ast.expr | None]:
+    if isinstance(node, ast.Assign):
+        return node.targets, node.value
+    if isinstance(node, ast.AnnAssign | ast.AugAssign):
+        return [node.target], node.value
+    if isinstance(node, ast.For | ast.AsyncFor):
+        return [node.target], node.iter
+    if isinstance(node, flow.With):
+        contexts = ast.Tuple([item.context_expr for item in node.items])
+        return [item.optional_vars for item in node.items if item.optional_vars], contexts
+    call = syntax.call_in(node)
+    if (
+        call
+        and isinstance(call.func, ast.Attribute)
+        and call.func.attr in ("append", "extend", "add", "update")
+    ):
+        return [ast.Subscript(call.func.value, call)], call
+    return [], None
+
+
+def _assigned_names(target: ast.expr) -> Iterator[str]:
+    if isinstance(target, ast.Tuple | ast.List):
+        for item in target.elts:
+            yield from _assigned_names(item)
+    elif isinstance(target, ast.Starred | ast.Subscript):
+        yield from _assigned_names(target.value)
+    elif name := syntax.dotted(target):
+        yield name

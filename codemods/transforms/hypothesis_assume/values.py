@@ -1,0 +1,123 @@
+"""Work out simple expressions on sample values. This reads the user's code, and runs none of it."""
+
+import ast
+import math
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+_LARGEST = 10**40
+
+
+class UnknownError(Exception):
+    """The value does not follow from the source."""
+
+
+@dataclass(frozen=True)
+class Named:
+    """A constant that is known only by its name, such as `Kernel.FUSED.value`."""
+
+    name: str
+
+    def __bool__(self) -> bool:
+        raise UnknownError
+
+
+_OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.BitAnd: operator.and_,
+    ast.Pow: lambda base, power: base**power if abs(power) <= 128 else math.inf,
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+    ast.Not: operator.not_,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{f"builtins.{f.__name__}": f for f in (abs, all, any, bool, float, int, len, max, min, sorted, sum)},
+    **{f"builtins.{kind.__name__}": kind for kind in (frozenset, list, set, tuple)},
+    **{
+        f"{module}.{f.__name__}": f
+        for module in ("math", "numpy")
+        for f in (math.isnan, math.isinf, math.isfinite)
+    },
+    "builtins.range": lambda *bounds: list(range(*bounds)[:1000]),
+}
+_TEXT_METHODS = frozenset(
+    [
+        "endswith",
+        "isalnum",
+        "isalpha",
+        "isascii",
+        "isdigit",
+        "isspace",
+        "lower",
+        "split",
+        "startswith",
+        "strip",
+        "upper",
+    ]
+)
+
+
+def evaluate(node: ast.expr, value_of: Callable[[ast.expr], Any], name_of: Callable[[ast.expr], str]) -> Any:
+    """`value_of` gives the value of a name or attribute, and `name_of` the dotted name of a function."""
+
+    def go(node: ast.expr) -> Any:
+        if isinstance(node, ast.Constant):
+            return node.value
+        if isinstance(node, ast.Name | ast.Attribute):
+            return value_of(node)
+        if isinstance(node, ast.Tuple | ast.List | ast.Set):
+            items = [go(item) for item in node.elts]
+            return tuple(items) if isinstance(node, ast.Tuple) else items
+        if isinstance(node, ast.UnaryOp):
+            return _OPERATORS[type(node.op)](go(node.operand))
+        if isinstance(node, ast.BinOp):
+            left, right = go(node.left), go(node.right)
+            are_numbers = all(
+                isinstance(side, int | float) and not abs(side) > _LARGEST for side in (left, right)
+            )
+            if are_numbers or isinstance(node.op, ast.Add):
+                return _OPERATORS[type(node.op)](left, right)
+        if isinstance(node, ast.BoolOp):
+            return (all if isinstance(node.op, ast.And) else any)(go(value) for value in node.values)
+        if isinstance(node, ast.Compare):
+            sides = [go(side) for side in (node.left, *node.comparators)]
+            return all(_compare(op, *sides[index : index + 2]) for index, op in enumerate(node.ops))
+        if isinstance(node, ast.Subscript):
+            return go(node.value)[go(node.slice)]
+        if isinstance(node, ast.Call) and not node.keywords:
+            if function := _FUNCTIONS.get(name_of(node.func)):
+                return function(*map(go, node.args))
+            if isinstance(node.func, ast.Attribute) and node.func.attr in _TEXT_METHODS:
+                return getattr(go(node.func.value), node.func.attr)(*map(go, node.args))
+        raise UnknownError
+
+    try:
+        return go(node)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        raise UnknownError from None
+
+
+def _compare(op: ast.cmpop, left: Any, right: Any) -> bool:
+    if isinstance(op, ast.In | ast.NotIn):
+        found = left in right if isinstance(right, str | bytes) else any(_same(left, item) for item in right)
+        return found == isinstance(op, ast.In)
+    if isinstance(op, ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
+        return _same(left, right) == isinstance(op, ast.Eq | ast.Is)
+    return bool(_OPERATORS[type(op)](left, right))
+
+
+def _same(left: Any, right: Any) -> bool:
+    if isinstance(left, Named) != isinstance(right, Named) and None not in (left, right):
+        raise UnknownError
+    return bool(left == right)

@@ -1,0 +1,1 @@
+"""Rich rendering. Decides nothing."""

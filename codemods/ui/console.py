@@ -1,0 +1,91 @@
+"""The two streams, and users' text made harmless for them."""
+
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.text import Text
+
+from codemods.index.files import Progress, no_progress
+from codemods.model import Problem
+
+if TYPE_CHECKING:
+    import rich.progress
+
+# Control characters, bytes that were not text, and the marks that reorder a line.
+_INVISIBLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_QUIET_SECONDS = 0.5
+
+
+def visible(text: str) -> str:
+    return _INVISIBLE.sub(lambda hit: ascii(hit[0])[1:-1], text)
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(visible(text), style)
+
+
+def _console(stderr: bool) -> Console:
+    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(
+        stderr=stderr, force_terminal=is_terminal, markup=False, emoji=False, highlight=False, soft_wrap=True
+    )
+
+
+def out() -> Console:
+    return _console(False)
+
+
+def err() -> Console:
+    return _console(True)
+
+
+def location(path: str, line: int) -> str:
+    return f"{path}:{line}" if line else path
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def warn(problems: Iterable[Problem]) -> None:
+    for problem in problems:
+        err().print(
+            plain("warning: ", "yellow") + plain(f"{location(problem.path, problem.line)}: {problem.message}")
+        )
+
+
+def fail(message: str) -> None:
+    err().print(plain("error: ", "bold red") + Text("\n").join(map(plain, message.split("\n"))))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal, once the run has proved long enough to want one."""
+    if not sys.stderr.isatty():
+        yield no_progress
+        return
+    started = time.monotonic()
+    bar: rich.progress.Progress | None = None
+
+    def report(task: str, done: int, total: int) -> None:
+        nonlocal bar
+        if not bar and time.monotonic() - started > _QUIET_SECONDS:
+            from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+            columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+            bar = Progress(*columns, console=err(), transient=True, redirect_stdout=False)
+            bar.add_task(task)
+            bar.start()
+        if bar:
+            bar.update(bar.task_ids[0], description=visible(task), completed=done, total=max(total, done + 1))
+
+    try:
+        yield report
+    finally:
+        if bar:
+            bar.stop()

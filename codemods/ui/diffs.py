@@ -1,0 +1,48 @@
+"""Show edits: highlighted on a terminal, and as an exact patch anywhere else."""
+
+import sys
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console
+from rich.syntax import Syntax
+from rich.text import Text
+
+from codemods.edits.patch import unified
+from codemods.ui.console import out, plain, visible
+from codemods.workspace.snapshot import FileEdit
+from codemods.workspace.source import SourceFile
+
+_MARK_STYLES = {"+": "green", "-": "red"}
+
+
+def show_edits(edits: Sequence[FileEdit]) -> None:
+    if sys.stdout.isatty():
+        for edit in edits:
+            show_highlighted(out(), edit)
+    else:
+        sys.stdout.buffer.write(b"".join(map(unified, edits)))
+        sys.stdout.buffer.flush()
+
+
+def show_highlighted(console: Console, edit: FileEdit) -> None:
+    console.print(plain(edit.path + (" (new file)" if edit.before is None else ""), "bold underline"))
+    console.print(Text("\n").join(_diff_lines(edit)), end="\n\n")
+
+
+def _diff_lines(edit: FileEdit) -> Iterator[Text]:
+    encoding = SourceFile(edit.path, edit.after).encoding
+    for line in unified(edit).decode(encoding, "surrogateescape").split("\n")[2:-1]:
+        mark, code = line[0], line[1:].removesuffix("\r").removeprefix("\ufeff")
+        if mark in _MARK_STYLES:
+            yield plain(mark + code, _MARK_STYLES[mark])
+        elif mark == " ":
+            yield Text(" ") + highlighted(code)
+        else:
+            yield plain(line, "cyan")
+
+
+def highlighted(line: str) -> Text:
+    """In the terminal's own colours, which suit dark and light backgrounds alike."""
+    text = Syntax("", "python", theme="ansi_dark", background_color="default").highlight(visible(line))
+    text.remove_suffix("\n")
+    return text

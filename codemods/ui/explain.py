@@ -1,0 +1,47 @@
+"""`list` and `explain`. The examples are the fixtures that the tests run."""
+
+import importlib
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+
+from codemods.transforms.catalog import TRANSFORMS, Transform
+from codemods.ui.console import out, plain
+from codemods.ui.diffs import show_highlighted
+from codemods.workspace.settings import read_toml
+from codemods.workspace.snapshot import FileEdit
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def show_list() -> None:
+    width = max(len(transform.name) for transform in TRANSFORMS)
+    for transform in TRANSFORMS:
+        out().print(plain(transform.name.ljust(width), "cyan") + plain(f"  {transform.summary}"))
+
+
+def example_edits(folder: Path) -> Iterator[FileEdit]:
+    for after in sorted((folder / "after").rglob("*.py")):
+        path = after.relative_to(folder / "after")
+        before = folder / "before" / path
+        yield FileEdit(path.as_posix(), before.read_bytes() if before.exists() else None, after.read_bytes())
+
+
+def show_explanation(transform: Transform) -> None:
+    console = out()
+    width = min(console.width, 100)
+    fixtures = next(
+        folder for folder in (_PACKAGE / "_fixtures", _PACKAGE.parent / "fixtures") if folder.is_dir()
+    )
+    console.print(plain(transform.name, "bold cyan") + plain(f": {transform.summary}"), end="\n\n")
+    console.print(textwrap.fill(transform.why, width), end="\n\n")
+    for name in transform.examples:
+        folder = fixtures / transform.name / name
+        console.print(plain(f"Example: {read_toml(folder / 'case.toml')['title']}", "bold"))
+        for edit in example_edits(folder):
+            show_highlighted(console, edit)
+    console.print(plain("What it declines", "bold"))
+    for code, meaning in importlib.import_module(transform.module).REASONS.items():
+        console.print(
+            textwrap.fill(f"{code}: {meaning}", width, initial_indent="  ", subsequent_indent="      ")
+        )

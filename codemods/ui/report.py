@@ -1,0 +1,88 @@
+"""The list of changes, and the closing summary."""
+
+import dataclasses
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from codemods.model import Change, Declined, Safety
+from codemods.plan.planner import Report
+from codemods.ui.console import count, location, plain
+
+
+def as_json(report: Report) -> str:
+    content = {
+        "version": 1,
+        "changes": [dataclasses.asdict(change) for change in report.changes],
+        "declined": [dataclasses.asdict(declined) for declined in report.declined],
+        "errors": [dataclasses.asdict(problem) for problem in report.problems],
+    }
+    return json.dumps(content, indent=2)
+
+
+def show_changes(console: Console, changes: Iterable[Change]) -> None:
+    lines = []
+    for change in changes:
+        where = plain(location(change.path, change.line) + ": ", "bold")
+        lines.append(
+            where
+            + plain(change.transform, "cyan")
+            + plain(f": {change.title} ")
+            + plain(f"[{change.id}]", "dim")
+        )
+        if change.safety is Safety.UNSAFE:
+            lines.append(plain("    unsafe: ", "yellow") + plain(change.note or ""))
+        lines += [plain(f"    {old} -> {new}") for old, new in change.renamed.items()]
+        lines += [plain(f"    runs again: {test}") for test in change.revived]
+    if lines:
+        console.print(Text("\n").join(lines))
+
+
+def show_declined(console: Console, declined: Sequence[Declined]) -> None:
+    lines = [
+        plain(location(item.path, item.line) + ": ", "bold")
+        + plain(item.transform, "cyan")
+        + plain(f": declined ({item.reason}): ", "dim")
+        + plain(item.message)
+        for item in declined
+    ]
+    if lines:
+        console.print(Text("\n").join(lines))
+
+
+def show_summary(
+    console: Console, report: Report, heading: str, closing: str, commands: Sequence[tuple[str, str]]
+) -> None:
+    """`commands` are what to type next, each with what it is for."""
+    columns = [
+        Counter(item.transform for item in items)
+        for items in (report.changes, report.need_unsafe, report.declined)
+    ]
+    rows = [
+        (transform.name, *(column[transform.name] for column in columns))
+        for transform in report.request.transforms
+    ]
+    if console.is_terminal:
+        table = Table(box=None, pad_edge=False)
+        table.add_column("transform", style="cyan", overflow="fold")
+        for title in (heading, "needs --unsafe", "declined"):
+            table.add_column(title, justify="right", overflow="fold")
+        for row in rows:
+            table.add_row(*map(str, row))
+        console.print()
+        console.print(table)
+        console.print()
+    else:
+        for name, changed, unsafe, declined in rows:
+            console.print(f"{name}: {changed} {heading}, {unsafe} need --unsafe, {declined} declined")
+    console.print(plain(closing))
+    for purpose, command in commands:
+        console.print(plain(f"{purpose}: ") + plain(command, "bold"))
+
+
+def extent(changes: Sequence[Change]) -> str:
+    return f"{count(len(changes), 'change')} in {count(len({path for c in changes for path in c.files}), 'file')}"

@@ -1,0 +1,117 @@
+"""Find the root, and the files in it that are the project's own."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from codemods.model import CodemodsError
+from codemods.workspace.settings import read_toml, subtable
+
+_NEVER_SOURCE = {"__pycache__", "node_modules", "site-packages"}
+_BUILD_OUTPUT = {"build", "dist"}
+Matcher = Callable[[str], bool | None]
+
+
+def git_top_level(folder: Path) -> Path | None:
+    return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
+
+
+def find_root(start: Path) -> Path:
+    folder = start if start.is_dir() else start.parent
+    top = git_top_level(folder)
+    for parent in (folder, *folder.parents):
+        if _has_our_settings(parent / "pyproject.toml") or parent == top:
+            return parent
+    return folder
+
+
+def _has_our_settings(pyproject: Path) -> bool:
+    try:
+        mentions_us = b"codemods" in pyproject.read_bytes()
+    except OSError:
+        return False
+    return mentions_us and "codemods" in (subtable(read_toml(pyproject), "tool") or {})
+
+
+def compile_patterns(patterns: Iterable[str]) -> Matcher:
+    """Match as `.gitignore` does. The answer is None where no pattern speaks of the path."""
+    from pathspec import GitIgnoreSpec
+
+    spec = GitIgnoreSpec.from_lines(patterns)
+    return lambda path: spec.check_file(path).include
+
+
+def _is_pattern(line: str) -> bool:
+    try:
+        compile_patterns([line])
+    except ValueError:
+        return False
+    return True
+
+
+class _IgnoreRules:
+    """The ignore files in force in one folder, innermost first."""
+
+    def __init__(self, rules: tuple[tuple[int, Matcher], ...] = ()) -> None:
+        self._rules = rules
+
+    def adding(self, file: Path, folder: Path) -> "_IgnoreRules":
+        try:
+            lines = file.read_text(encoding="utf-8-sig", errors="surrogateescape").splitlines()
+        except OSError:
+            return self
+        try:
+            matcher = compile_patterns(lines)
+        except ValueError:  # git passes over a pattern that it cannot read
+            matcher = compile_patterns(filter(_is_pattern, lines))
+        return _IgnoreRules(((len(folder.as_posix().rstrip("/")) + 1, matcher), *self._rules))
+
+    def ignores(self, path: str) -> bool:
+        verdicts = (matcher(path[prefix:]) for prefix, matcher in self._rules)
+        return next((verdict for verdict in verdicts if verdict is not None), False)
+
+
+def is_environment(folder: Path) -> bool:
+    return os.path.exists(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")
+
+
+def _is_foreign(folder: Path, root: Path) -> bool:
+    if folder.name in _NEVER_SOURCE or folder.name.startswith("."):
+        return True
+    if folder.parent == root and folder.name in _BUILD_OUTPUT and not (folder / "__init__.py").exists():
+        return True
+    return is_environment(folder) or os.path.lexists(folder / ".git")
+
+
+def walk(root: Path, wanted: Callable[[str], bool]) -> Iterator[str]:
+    """Yield the regular files whose names are wanted, relative to the root. Links are not followed."""
+    rules = _IgnoreRules()
+    if top := git_top_level(root):
+        rules = rules.adding(top / ".git" / "info" / "exclude", top)
+        for parent in reversed([parent for parent in root.parents if parent.is_relative_to(top)]):
+            rules = rules.adding(parent / ".gitignore", parent)
+        if rules.ignores(f"{root.as_posix()}/"):  # the user asked for this folder all the same
+            rules = _IgnoreRules()
+    pending = [(root, "", rules)]
+    while pending:
+        folder, prefix, rules = pending.pop()
+        try:
+            entries = list(os.scandir(folder))
+        except OSError as error:
+            if folder == root:
+                raise CodemodsError(f"{root}: {error.strerror}") from None
+            continue
+        if any(entry.name == ".gitignore" and entry.is_file(follow_symlinks=False) for entry in entries):
+            rules = rules.adding(folder / ".gitignore", folder)
+        base = folder.as_posix().rstrip("/")
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                child = folder / entry.name
+                if not _is_foreign(child, root) and not rules.ignores(f"{base}/{entry.name}/"):
+                    pending.append((child, f"{prefix}{entry.name}/", rules))
+            elif (
+                wanted(entry.name)
+                and entry.is_file(follow_symlinks=False)
+                and not rules.ignores(f"{base}/{entry.name}")
+            ):
+                yield prefix + entry.name

@@ -1,0 +1,101 @@
+"""The project's files at one moment: as they are on disk, or with planned edits laid over them."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from codemods.model import CodemodsError
+from codemods.workspace.discovery import Matcher, compile_patterns, find_root, walk
+from codemods.workspace.settings import Settings, load_settings
+from codemods.workspace.source import MAX_BYTES, SourceFile, UnreadableError
+from codemods.workspace.style import Styles
+
+
+class Workspace:
+    """The root, its settings, and which of its files the user asked to rewrite."""
+
+    def __init__(self, paths: Sequence[Path] = ()) -> None:
+        targets = [_existing(path) for path in paths or [Path()]]
+        self.root = find_root(targets[0])
+        self.settings: Settings = load_settings(self.root)
+        self.styles = Styles(self.root)
+        for target in targets:
+            if not target.is_relative_to(self.root):
+                raise CodemodsError(f"{target} is outside the root, {self.root}. Run once for each project.")
+        relative = {target: target.relative_to(self.root).as_posix() for target in targets}
+        self.named_files = tuple(name for target, name in relative.items() if not target.is_dir())
+        self._folders = tuple(
+            "" if name == "." else f"{name}/" for target, name in relative.items() if target.is_dir()
+        )
+        for name in self.named_files:
+            if not name.endswith(".py") or not (self.root / name).is_file():
+                raise CodemodsError(f"{name} is not a Python file")
+        found = walk(self.root, lambda name: name.endswith(".py"))
+        self.python_files = frozenset([*found, *self.named_files])
+        self._is_excluded = self._compile_exclusions()
+        self._contents: dict[str, bytes] = {}
+
+    def _compile_exclusions(self) -> Matcher:
+        try:
+            return compile_patterns(self.settings.exclude) if self.settings.exclude else lambda path: None
+        except ValueError as error:
+            raise CodemodsError(f"[tool.codemods] exclude: {error}") from None
+
+    def is_excluded(self, path: str) -> bool:
+        return bool(self._is_excluded(path))
+
+    def may_rewrite(self, path: str) -> bool:
+        return (path in self.named_files or path.startswith(self._folders)) and not self.is_excluded(path)
+
+    def read(self, path: str) -> bytes:
+        """The file as it was first read, so that a whole run sees one state."""
+        if path not in self._contents:
+            try:
+                with open(self.root / path, "rb") as file:
+                    size = os.fstat(file.fileno()).st_size
+                    self._contents[path] = file.read() if size <= MAX_BYTES else file.read(MAX_BYTES + 1)
+            except OSError as error:
+                raise UnreadableError(f"cannot be read: {error.strerror}") from None
+        return self._contents[path]
+
+
+def _existing(path: Path) -> Path:
+    try:
+        return path.resolve(strict=True)
+    except (OSError, RuntimeError) as error:
+        raise CodemodsError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+@dataclass(frozen=True)
+class FileEdit:
+    path: str
+    before: bytes | None  # None for a new file
+    after: bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    workspace: Workspace
+    overlay: Mapping[str, bytes] = field(default_factory=dict)
+
+    @cached_property
+    def paths(self) -> frozenset[str]:
+        return self.workspace.python_files.union(self.overlay)
+
+    def read(self, path: str) -> bytes:
+        return self.overlay[path] if path in self.overlay else self.workspace.read(path)
+
+    def source(self, path: str) -> SourceFile:
+        return SourceFile(path, self.read(path))
+
+    def with_files(self, files: Mapping[str, bytes]) -> "Snapshot":
+        return Snapshot(self.workspace, {**self.overlay, **files})
+
+    def edits_since(self, earlier: "Snapshot") -> list[FileEdit]:
+        edits = (
+            FileEdit(path, earlier.read(path) if path in earlier.paths else None, data)
+            for path, data in sorted(self.overlay.items())
+        )
+        return [edit for edit in edits if edit.before != edit.after]

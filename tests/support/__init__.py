@@ -1,0 +1,68 @@
+"""What the tests share: writing a suite, running codemods on it, and running the suite itself."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import textwrap
+from collections import Counter
+from pathlib import Path
+
+from typer.testing import CliRunner
+
+from codemods.cli import app
+
+REPOSITORY = Path(__file__).parents[2]
+FIXTURES = REPOSITORY / "fixtures"
+
+
+def write(root, files):
+    """Text is dedented; bytes are written as they are."""
+    for name, content in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(
+            content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode()
+        )
+
+
+def read(root, pattern="*.py"):
+    return {path.relative_to(root).as_posix(): path.read_bytes() for path in sorted(root.rglob(pattern))}
+
+
+def invoke(root, *args):
+    """Run a command in this process, which is quick. Errors are raised, not printed."""
+    with contextlib.chdir(root):
+        return CliRunner().invoke(app, list(args), catch_exceptions=False)
+
+
+def run(root, *args, **options):
+    """Run a command as a user does."""
+    command = [sys.executable, "-m", "codemods", *map(str, args)]
+    return subprocess.run(command, cwd=root, capture_output=True, timeout=120, **options)
+
+
+def findings(root, *args):
+    return json.loads(invoke(root, "check", "--format", "json", *args).stdout)
+
+
+def observe(root, runner):
+    """Run the suite. Return each test's outcome, and how often each label was given to `probe.hit`."""
+    with tempfile.TemporaryDirectory() as scratch:
+        out, hits = Path(scratch, "out.json"), Path(scratch, "hits")
+        hits.touch()
+        environment = {
+            name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")
+        } | {
+            "CI": "1",  # Hypothesis then draws the same examples each time
+            "HITS": str(hits),
+            "HYPOTHESIS_STORAGE_DIRECTORY": scratch,
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",
+        }
+        command = [sys.executable, Path(__file__).with_name("observe.py"), runner, out]
+        done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True, timeout=120)
+        assert out.exists(), done.stdout + done.stderr
+        return json.loads(out.read_text()), Counter(hits.read_text().splitlines())
