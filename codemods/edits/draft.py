@@ -42,6 +42,7 @@ class FileDraft:
         self.removals: list[Removal] = []
         self.imports: list[NewImport] = []
         self.absorbed: list[Comment] = []
+        self.moves_code = False
 
     @cached_property
     def style(self) -> Style:
@@ -148,7 +149,7 @@ class FileDraft:
 
     def dedent(self, first: int, last: int, old: str, new: str) -> None:
         """Move lines out from one indentation to another. Lines inside strings are data, and stay."""
-        source = self.source
+        source, self.moves_code = self.source, True
         for number in range(first, last + 1):
             indent = source.indent(number)
             if number not in source.string_lines and indent.startswith(old):

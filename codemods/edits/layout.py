@@ -67,6 +67,21 @@ class Layout:
         return self._done[piece]
 
 
+def keep_formatted(old: SourceFile, new: SourceFile, style: Style) -> SourceFile:
+    """Moved code may fit its lines differently. Where the formatter had nothing to say before, it has its say."""
+
+    def formatted(source: SourceFile) -> str:
+        text = source.text.replace("\r\n", "\n")
+        return _format(text, min(style.line_length, 320), style.indent).replace("\n", old.newline(1))
+
+    try:
+        if old.data != old.text.encode("utf-8", "replace") or formatted(old) != old.text:
+            return new
+        return SourceFile(new.path, formatted(new).encode())
+    except EditError:
+        return new
+
+
 def _indented(code: str, piece: NewCode) -> str:
     fragment = SourceFile.from_text(code)
     if len(fragment.lines) == 1:

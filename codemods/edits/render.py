@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from codemods.edits.draft import Draft, FileDraft
 from codemods.edits.imports_added import add_import
 from codemods.edits.imports_removed import remove_unused_imports
-from codemods.edits.layout import Layout, NewCode
+from codemods.edits.layout import Layout, NewCode, keep_formatted
 from codemods.edits.removals import comment_spans, removal_spans
 from codemods.index.project import Project
 from codemods.workspace.source import SourceFile, Span
@@ -53,4 +53,5 @@ def _render_file(project: Project, files: Sequence[FileDraft], layout: Layout) -
     removed_words = {
         word for span in spans for word in re.findall(r"\w+", module.source.text[span.start : span.end])
     }
-    return remove_unused_imports(project, module, source, removed_words, style)
+    source = remove_unused_imports(project, module, source, removed_words, style)
+    return keep_formatted(module.source, source, style) if any(file.moves_code for file in files) else source

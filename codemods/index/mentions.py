@@ -38,7 +38,7 @@ class Mention:
 def mentions(module: Module, name: str) -> Iterator[Mention]:
     """Names, attributes, imports, keywords and strings. A `def` or `class` of that name is no mention."""
     text = module.source.text
-    if name not in text:
+    if name not in module.words:
         return
     offsets = [
         hit.start()

@@ -85,7 +85,7 @@ class Uses:
                     or stem_of(function.module.path) in mention.scope.module.words
                 ):
                     yield mention
-            elif isinstance(node, ast.Name | ast.Attribute):
+            elif isinstance(node, ast.Name | ast.Attribute) and _may_be_imported(mention):
                 symbol = self._names.resolve(mention.scope, node)
                 if symbol is function or (symbol is None and _is_global_of(mention, function.module)):
                     yield mention
@@ -147,6 +147,16 @@ class Uses:
             if name == "getenv" and self.is_patched("environ"):
                 return True
         return any(map(_changes_it, self.mentions(name, *homes)))
+
+
+def _may_be_imported(mention: Mention) -> bool:
+    """A cheap test that spares working out the locals of every function that has the word."""
+    module, root = mention.scope.module, (syntax.dotted(mention.node) or "").partition(".")[0]
+    if root in module.bindings or module.stars:
+        return True
+    return root in (
+        mention.scope.local_imports if isinstance(mention.scope, Function) else mention.scope.bindings
+    )
 
 
 def _is_global_of(mention: Mention, module: Module) -> bool:

@@ -71,7 +71,8 @@ def on_rank(function: Function, place: Place) -> Iterator[Concern]:
     nodes: list[ast.AST] = [condition.test for condition in place.conditions]
     for earlier in reversed([node for node in place.before() if isinstance(node, ast.Assign)]):
         if len(names := syntax.names_bound(earlier)) == 1 and names <= syntax.names_read(*nodes):
-            nodes.append(syntax.callee(earlier.value))
+            is_text = [syntax.string_value(item) for item in getattr(earlier.value, "args", [])[:1]]
+            nodes.append(earlier.value if any(is_text) else syntax.callee(earlier.value))  # `getenv("RANK")`
     parts = (part for node in nodes for part in ast.walk(node))
     if any(_RANK.search(syntax.string_value(part) or syntax.last_name(part)) for part in parts):
         yield Objection("on-rank", "The condition reads a process's rank; another process does the checking.")

@@ -18,6 +18,7 @@ REASONS = {
     "returns-value": "The `return` has a value.",
     "is-the-check": "The condition decides between passing and failing.",
     "other-path": "The branch runs other code in place of the rest of the test.",
+    "has-companion": "A hook may run `_test_x` as the other half of `test_x`.",
     "on-rank": "The condition reads a process's rank.",
     "under-given": "Under `@given` a `return` drops one example, and a skip would end them all.",
     "expected-failure": "The test is under `xfail` or `expectedFailure`.",

@@ -113,6 +113,14 @@ def unraised_skip(project: Project, function: Function, statement: ast.stmt) -> 
     )
 
 
+def is_decorator(project: Project, exit: Exit) -> bool:
+    """Whether the skip that is not raised is `unittest.skip(...)` or its like, rather than an exception."""
+    value = unraised_skip(project, exit.function, exit.statement)
+    return (
+        value is not None and project.names.qualified(exit.function, syntax.callee(value)) in SKIP_DECORATORS
+    )
+
+
 def _overrides(project: Project, function: Function) -> bool:
     owner, hierarchy = function.owner, project.hierarchy
     return bool(

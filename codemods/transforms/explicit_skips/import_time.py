@@ -35,9 +35,7 @@ def allows_decorator(project: Project, exit: Exit, chains: Chains) -> bool:
         return False
     hooked = [test for test in chains.tests if project.hooks.has_shared(test)]
     if exit.is_empty:
-        return exit.kind is Kind.EMPTY_TEST or all(
-            _has_working_sibling(project, test.cls, function) for test in hooked
-        )
+        return all(_has_working_sibling(project, test.cls, function) for test in hooked)
     if exit.kind is Kind.DISABLED:
         is_first = exit.statement is function.body[0] or all(
             map(message_in, function.body[: function.body.index(exit.statement)])

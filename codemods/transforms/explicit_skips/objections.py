@@ -12,7 +12,7 @@ from codemods.index.hooks import is_hook
 from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.transforms import guards
-from codemods.transforms.explicit_skips.exits import Exit, Kind, message_in
+from codemods.transforms.explicit_skips.exits import Exit, Kind, is_decorator, message_in
 from codemods.transforms.findings import Concern, Doubt, Objection
 from codemods.transforms.guards import Chains
 
@@ -29,12 +29,23 @@ def is_worth_judging(project: Project, exit: Exit) -> bool:
         return is_test and not is_doctest and not _is_always_skipped(project, function)
     if function.is_generator or (is_test and _is_always_skipped(project, function)):
         return False
-    if is_test or exit.kind is Kind.UNRAISED_SKIP:
+    if is_test:
         return True
     if is_hook(function):
-        return exit.kind is Kind.GUARD and function.name.lower().startswith("set")
+        return exit.kind is Kind.UNRAISED_SKIP or (
+            exit.kind is Kind.GUARD and function.name.lower().startswith("set")
+        )
+    if function.name.lstrip("_").startswith("assert") or (
+        function.owner and not project.suite.runners_of(function.owner)
+    ):
+        return False  # an assertion that returns has held
+    if exit.kind is Kind.UNRAISED_SKIP:
+        is_factory = isinstance(exit.statement, ast.Return) and is_decorator(project, exit)
+        return not is_factory and bool(guards.chains_to(project, function).tests)
     returns = (node for node in syntax.statements(function.body) if isinstance(node, ast.Return))
     if any(not syntax.is_bare_return(node) and not syntax.call_in(node) for node in returns):
+        return False
+    if exit.kind is Kind.WRAPPED_BODY and always_fails(exit.skipped):
         return False
     if (
         not _NAMED_LIKE_A_TEST.match(function.name)
@@ -58,10 +69,13 @@ def concerns_about(project: Project, exit: Exit, chains: Chains) -> Iterator[Con
     function, place = exit.function, exit.place
     yield from _in_hook(function)
     yield from _returns_value(exit)
-    yield from _inside_block(place, "The return" if isinstance(place.statement, ast.Return) else "The skip")
+    is_unraised = exit.kind is Kind.UNRAISED_SKIP
+    yield from _inside_block(place, "The skip" if is_unraised else "The return", allows_handlers=is_unraised)
     tested = [condition.test for condition in exit.conditions]
     yield from guards.after_check(project, function, [*place.before(), *tested], "The exit")
     yield from _is_the_check(exit)
+    yield from _is_a_shortcut(exit)
+    yield from _has_a_companion(project, exit)
     yield from _runs_other_code(exit)
     yield from guards.on_rank(function, _inner_place(exit))
     yield from _decorators(project, chains)
@@ -101,9 +115,10 @@ def _returns_value(exit: Exit) -> Iterator[Concern]:
         yield Objection("returns-value", "It returns a value, which something may read.")
 
 
-def _inside_block(place: Place, what: str) -> Iterator[Concern]:
-    for node, _ in place.enclosing():
-        if not isinstance(node, ast.If):
+def _inside_block(place: Place, what: str, *, allows_handlers: bool = False) -> Iterator[Concern]:
+    for node, block in place.enclosing():
+        is_handler = any(block is handler.body for handler in getattr(node, "handlers", ()))
+        if not isinstance(node, ast.If) and not (allows_handlers and is_handler):
             message = f"{what} is inside `{guards.keyword_of(node)}`, where an exception is not the same as a return."
             yield Objection("inside-block", message)
 
@@ -140,6 +155,48 @@ def _is_the_check(exit: Exit) -> Iterator[Concern]:
     )
     if reads_result or exit.kind is Kind.WRAPPED_BODY:
         yield Objection("is-the-check", "The other branch only fails, so this condition is the test's check.")
+
+
+def _is_a_shortcut(exit: Exit) -> Iterator[Concern]:
+    """`if got == wanted: return` before a looser comparison of the two has passed."""
+    checked = syntax.names_read(*exit.skipped[:1])
+    for condition in exit.conditions if exit.kind in (Kind.GUARD, Kind.WRAPPED_BODY) else ():
+        for node in ast.walk(condition.test):
+            if isinstance(node, ast.Compare) and isinstance(
+                node.ops[0], ast.Eq | ast.Is if condition.holds else ast.NotEq | ast.IsNot
+            ):
+                variables = exit.function.locals - {exit.function.receiver}
+                left, right = (
+                    syntax.names_read(side) & variables for side in (node.left, node.comparators[0])
+                )
+                if (
+                    left & checked
+                    and right & checked
+                    and left != right
+                    and _asserts_equality(exit.skipped[0])
+                ):
+                    yield Objection(
+                        "is-the-check", "The condition is a quick form of the check that follows it."
+                    )
+
+
+def _asserts_equality(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Assert):
+        return not any(isinstance(part, ast.NotEq | ast.IsNot | ast.Not) for part in ast.walk(node.test))
+    call = syntax.call_in(node)
+    return bool(call and re.match("(?i)assert(?!.*not)", syntax.last_name(call.func)))
+
+
+def _has_a_companion(project: Project, exit: Exit) -> Iterator[Concern]:
+    """CPython's socket tests are empty on the server's side; `setUp` runs `_test_x` as the client."""
+    function = exit.function
+    if function.owner and project.hierarchy.dispatch(function.owner, f"_{function.name}"):
+        sources = (cls.module.source.segment(cls.node) for cls in project.hierarchy.family(function.owner))
+        if any(re.search(r"\.id\(\)|_testMethodName", source) for source in sources):
+            yield Objection(
+                "has-companion",
+                f"The class reads the test's name, and may run _{function.name} as its other half.",
+            )
 
 
 def _outside_hasattr(node: ast.AST) -> Iterator[ast.AST]:

@@ -154,6 +154,8 @@ def _simplified(condition: Condition) -> Condition:
 def _requirement(function: Function, condition: Condition) -> str | None:
     test = condition.test
     is_global = function.locals.isdisjoint(syntax.names_read(test))
+    if condition.holds and isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.NotIn):
+        return ast.unparse(_simplified(Condition(test, False)).test) if len(test.ops) == 1 else None
     if condition.holds:
         is_missing = (
             isinstance(test, ast.Compare)

@@ -6,7 +6,7 @@ from codemods.edits.draft import Draft, FileDraft
 from codemods.index import syntax
 from codemods.index.flow import Condition
 from codemods.transforms.explicit_skips import import_time
-from codemods.transforms.explicit_skips.exits import SKIP_DECORATORS, Exit, Kind, unraised_skip
+from codemods.transforms.explicit_skips.exits import Exit, Kind, is_decorator, unraised_skip
 from codemods.transforms.explicit_skips.reasons import Reason, reason_for
 from codemods.transforms.guards import Chains
 
@@ -39,15 +39,7 @@ def _skip_statement(file: FileDraft, exit: Exit, chains: Chains, argument: str) 
     )
     if has_self and function.owner:
         runners = file.project.suite.runners_of(function.owner)
-        is_called_on_self = all(
-            site.caller.owner and syntax.last_name(site.call.func) for site in chains.calls
-        )
-        if hierarchy.is_test_case(function.owner) or (
-            runners
-            and is_called_on_self
-            and all(map(hierarchy.is_test_case, runners))
-            and all(t.under_unittest for t in chains.tests)
-        ):
+        if hierarchy.is_test_case(function.owner) or (runners and all(map(hierarchy.is_test_case, runners))):
             return f"{function.receiver}.skipTest({argument})"
     line = exit.place.statement.lineno
     if _only_pytest_runs(file, chains):
@@ -121,9 +113,8 @@ def _raise_it(file: FileDraft, exit: Exit, chains: Chains) -> None:
     node, place = exit.place.statement, exit.place
     value = unraised_skip(file.project, exit.function, node)
     assert value
-    is_decorator = file.project.names.qualified(exit.function, syntax.callee(value)) in SKIP_DECORATORS
     message = syntax.argument(value, 0, "reason") if isinstance(value, ast.Call) else None
-    if is_decorator:
+    if is_decorator(file.project, exit):
         argument = (
             file.code(message) if message else file.string(reason_for(exit).words, file.room(node.lineno, 1))
         )
