@@ -29,10 +29,16 @@ def show_highlighted(console: Console, edit: FileEdit) -> None:
     console.print(Text("\n").join(_diff_lines(edit)), end="\n\n")
 
 
+def _with_lf(data: bytes) -> bytes:
+    """A patch takes a lone CR for part of a line; a reader does not."""
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
 def _diff_lines(edit: FileEdit) -> Iterator[Text]:
     encoding = SourceFile(edit.path, edit.after).encoding
-    for line in unified(edit).decode(encoding, "surrogateescape").split("\n")[2:-1]:
-        mark, code = line[0], line[1:].removesuffix("\r").removeprefix("\ufeff")
+    shown = FileEdit(edit.path, edit.before and _with_lf(edit.before), _with_lf(edit.after))
+    for line in unified(shown).decode(encoding, "surrogateescape").split("\n")[2:-1]:
+        mark, code = line[0], line[1:].removeprefix("\ufeff")
         if mark in _MARK_STYLES:
             yield plain(mark + code, _MARK_STYLES[mark])
         elif mark == " ":

@@ -85,4 +85,5 @@ def show_summary(
 
 
 def extent(changes: Sequence[Change]) -> str:
-    return f"{count(len(changes), 'change')} in {count(len({path for c in changes for path in c.files}), 'file')}"
+    files = {path for change in changes for path in change.files}
+    return f"{count(len(changes), 'change')} in {count(len(files), 'file')}"

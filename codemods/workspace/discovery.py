@@ -43,10 +43,17 @@ def compile_patterns(patterns: Iterable[str]) -> Matcher:
 
 def _is_pattern(line: str) -> bool:
     try:
-        compile_patterns([line])
+        _compile_for_walk([line])
     except ValueError:
         return False
     return True
+
+
+def _compile_for_walk(lines: list[str]) -> Matcher:
+    """A folder's path ends in a slash. pathspec would take that for a file inside it, which `a/*` matches."""
+    folders = compile_patterns(line.rstrip().removesuffix("/") for line in lines)
+    files = compile_patterns(line for line in lines if not line.rstrip().endswith("/"))
+    return lambda path: folders(path[:-1]) if path.endswith("/") else files(path)
 
 
 class _IgnoreRules:
@@ -61,9 +68,9 @@ class _IgnoreRules:
         except OSError:
             return self
         try:
-            matcher = compile_patterns(lines)
+            matcher = _compile_for_walk(lines)
         except ValueError:  # git passes over a pattern that it cannot read
-            matcher = compile_patterns(filter(_is_pattern, lines))
+            matcher = _compile_for_walk([line for line in lines if _is_pattern(line)])
         return _IgnoreRules(((len(folder.as_posix().rstrip("/")) + 1, matcher), *self._rules))
 
     def ignores(self, path: str) -> bool:

@@ -17,8 +17,10 @@ class Workspace:
     """The root, its settings, and which of its files the user asked to rewrite."""
 
     def __init__(self, paths: Sequence[Path] = ()) -> None:
-        targets = [_existing(path) for path in paths or [Path()]]
-        self.root = find_root(targets[0])
+        paths = paths or [Path()]
+        targets = [_existing(path) for path in paths]
+        # A link to a file belongs to the project that holds the link, wherever it leads.
+        self.root = find_root(targets[0] if targets[0].is_dir() else _existing(paths[0].parent))
         self.settings: Settings = load_settings(self.root)
         self.styles = Styles(self.root)
         for target in targets:

@@ -33,18 +33,20 @@ def write_all(root: Path, edits: Sequence[FileEdit]) -> None:
         return scratch[-1]
 
     path = ""
-    try:
-        swaps: list[tuple[Path, Path, Path | None]] = []
-        _refuse_stale(root, edits)
-        for edit in edits:
-            path, target = edit.path, root / edit.path
-            staged, backup = beside(target), None if edit.before is None else beside(target)
-            _stage(staged, edit.after, like=target if backup else None)
-            if backup:
-                _back_up(target, backup)
-            swaps.append((target, staged, backup))
-        _refuse_stale(root, edits)
-        with _signals_held():
+    with _signals_held() as received:
+        try:
+            swaps: list[tuple[Path, Path, Path | None]] = []
+            _refuse_stale(root, edits)
+            for edit in edits:
+                path, target = edit.path, root / edit.path
+                staged, backup = beside(target), None if edit.before is None else beside(target)
+                _stage(staged, edit.after, like=target if backup else None)
+                if backup:
+                    _back_up(target, backup)
+                swaps.append((target, staged, backup))
+                if received:
+                    raise CodemodsError("interrupted. Nothing was changed.")
+            _refuse_stale(root, edits)
             for done, (target, staged, _) in enumerate(swaps):
                 path = edits[done].path
                 try:
@@ -52,10 +54,10 @@ def write_all(root: Path, edits: Sequence[FileEdit]) -> None:
                 except BaseException:
                     _roll_back(swaps[:done], scratch)
                     raise
-    except OSError as error:
-        raise CodemodsError(f"cannot write {path}: {error.strerror or error}. Nothing was changed.") from None
-    finally:
-        with _signals_held():
+        except OSError as error:
+            cause = error.strerror or error
+            raise CodemodsError(f"cannot write {path}: {cause}. Nothing was changed.") from None
+        finally:
             for leftover in scratch:
                 with contextlib.suppress(OSError):
                     leftover.unlink()
@@ -101,16 +103,17 @@ def _roll_back(swapped: Sequence[tuple[Path, Path, Path | None]], scratch: list[
 
 
 @contextlib.contextmanager
-def _signals_held() -> Iterator[None]:
-    """Deliver Ctrl-C and termination only after the block."""
+def _signals_held() -> Iterator[list[int]]:
+    """Deliver Ctrl-C and termination only after the block, which can see those that are waiting."""
     if threading.current_thread() is not threading.main_thread():
-        yield
+        yield []
         return
     received: list[int] = []
     held = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    held = [number for number in held if signal.getsignal(number) is not signal.SIG_IGN]
     handlers = {number: signal.signal(number, lambda number, _: received.append(number)) for number in held}
     try:
-        yield
+        yield received
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
