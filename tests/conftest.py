@@ -1,0 +1,24 @@
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+
+@pytest.fixture(autouse=True)
+def plain_environment(monkeypatch):
+    """The user's colours and git settings have no say in a test."""
+    for name in list(os.environ):
+        if name.startswith("GIT_") or name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS", "CODEMODS_DEBUG"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+
+
+@pytest.fixture
+def root(tmp_path):
+    """An empty project."""
+    folder = tmp_path.resolve() / "project"
+    folder.mkdir()
+    (folder / "pyproject.toml").write_text("[tool.codemods]\n")
+    return folder
