@@ -23,15 +23,12 @@ LONG_ROWS = "".join(f"    {name},\n" for name in LONG.split(", "))
 def sides(header):
     """A header is written as a diff: a line that starts with + or - is on one side only."""
     lines = header.splitlines(keepends=True)
-    return [
-        "".join(line.removeprefix(own) for line in lines if line[0] != other) for own, other in ("-+", "+-")
-    ]
+    return ["".join(line.removeprefix(own) for line in lines if line[0] != other) for own, other in ("-+", "+-")]
 
 
 def check(root, header, body, *, sorted_by_ruff=True):
     before, after = (
-        (head + ("\n\n" if head else "") + code).encode()
-        for head, code in zip(sides(header), body, strict=True)
+        (head + ("\n\n" if head else "") + code).encode() for head, code in zip(sides(header), body, strict=True)
     )
     assert rewritten(root, before).decode() == after.decode()
     if sorted_by_ruff:
@@ -124,9 +121,7 @@ def test_only_the_import_made_unused_is_removed(root, header):
     assume_case(root, header + GIVEN, "SkipTest")
 
 
-@pytest.mark.parametrize(
-    "tail", ["\n\nERROR = SkipTest\n", '\n\n__all__ = ["SkipTest"]\n', '\n\nerror: "SkipTest"\n']
-)
+@pytest.mark.parametrize("tail", ["\n\nERROR = SkipTest\n", '\n\n__all__ = ["SkipTest"]\n', '\n\nerror: "SkipTest"\n'])
 def test_an_import_that_is_still_used_stays(root, tail):
     assume_case(root, "from unittest import SkipTest\n" + GIVEN, "SkipTest", tail)
 

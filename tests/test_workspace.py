@@ -51,9 +51,7 @@ def test_root(tmp_path, repository, settings, expected):
 )
 def test_ignored_files_are_those_that_git_ignores(root, rules):
     git(root, "init")
-    write(
-        root, dict.fromkeys(["test_a.py", "test_b.py", "gen/test_a.py", "gen/deep/test_b.py"], SAFE) | rules
-    )
+    write(root, dict.fromkeys(["test_a.py", "test_b.py", "gen/test_a.py", "gen/deep/test_b.py"], SAFE) | rules)
     expected = git(root, "ls-files", "--others", "--exclude-standard", "*.py", text=True).split()
     assert paths_to_change(root, "-t", "explicit-skips") == sorted(expected)
 

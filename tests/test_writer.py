@@ -79,9 +79,7 @@ def test_what_cannot_be_put_back_is_named_and_kept(folder, monkeypatch):
 
 
 @pytest.mark.parametrize("number", range(3))
-@pytest.mark.parametrize(
-    ("call", "expected"), [("fsync", OLD), ("replace", NEW)], ids=["staging", "swapping"]
-)
+@pytest.mark.parametrize(("call", "expected"), [("fsync", OLD), ("replace", NEW)], ids=["staging", "swapping"])
 def test_ctrl_c_leaves_all_or_nothing(folder, monkeypatch, call, expected, number):
     before_call(monkeypatch, call, [number], press_ctrl_c)
     with pytest.raises(KeyboardInterrupt):
@@ -150,9 +148,7 @@ def test_apply_notices_an_edit_made_while_it_planned(root, monkeypatch):
 def test_apply_with_no_room_for_the_second_file(root):
     write(root, {"test_a.py": SAFE, "test_b.py": SAFE + b"#" * 2_000_000})
     before = read(root, "*")
-    done = run(
-        root, "apply", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
-    )
+    done = run(root, "apply", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000)))
     assert (done.returncode, done.stdout) == (2, b"")
     assert done.stderr.startswith(b"error: cannot write test_b.py")
     assert read(root, "*") == before

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import libcst as cst
 
-from codemods.edits.layout import EditError
+from codemods.edits.layout import EditError, LimitError
 from codemods.index import syntax
 from codemods.index.flow import Condition
 from codemods.workspace.source import SourceFile
@@ -24,16 +24,14 @@ _OPPOSITES: dict[type[cst.BaseCompOp], type[cst.BaseCompOp]] = {
 
 def code_for(source: SourceFile, conditions: Sequence[Condition], joiner: str = "and") -> str:
     """One expression, which may span lines and so must be put inside brackets."""
-    parts = [
-        _parse(source, item.test) if item.holds else _negate(_parse(source, item.test)) for item in conditions
-    ]
+    parts = [_parse(source, item.test) if item.holds else _negate(_parse(source, item.test)) for item in conditions]
     return cst.Module([]).code_for_node(_bare(_join(parts, cst.And if joiner == "and" else cst.Or)))
 
 
 def _parse(source: SourceFile, node: ast.expr) -> cst.BaseExpression:
     text = source.segment(node).replace("\r\n", "\n").replace("\r", "\n")
     if syntax.depth(node) > _MAX_DEPTH or text.count('"') + text.count("'") > 4 * _MAX_DEPTH:
-        raise EditError("the condition is nested too deeply to rewrite")
+        raise LimitError("the condition is nested too deeply to rewrite")
     try:
         return _bare(cst.parse_expression(f"({text})"))
     except cst.ParserSyntaxError as error:
@@ -57,9 +55,7 @@ def _is_loose(node: cst.BaseExpression) -> bool:
 def _join(parts: Sequence[cst.BaseExpression], operator: type[cst.And | cst.Or]) -> cst.BaseExpression:
     if len(parts) == 1:
         return parts[0]
-    flat = [
-        _bracketed(item) if _is_loose(item) else item for part in parts for item in _operands(part, operator)
-    ]
+    flat = [_bracketed(item) if _is_loose(item) else item for part in parts for item in _operands(part, operator)]
     joined = flat[0]
     for part in flat[1:]:
         joined = cst.BooleanOperation(joined, operator(), part)
@@ -85,9 +81,7 @@ def _negate(node: cst.BaseExpression) -> cst.BaseExpression:
         return cst.UnaryOperation(cst.Not(), _bracketed(node) if _is_loose(node) else _bare(node))
     if isinstance(node, cst.BooleanOperation):
         operator = type(node.operator)
-        return _join(
-            [_negate(part) for part in _operands(node, operator)], cst.Or if operator is cst.And else cst.And
-        )
+        return _join([_negate(part) for part in _operands(node, operator)], cst.Or if operator is cst.And else cst.And)
     if isinstance(node, cst.Comparison):
         target = node.comparisons[0]
         opposite = _OPPOSITES[type(target.operator)]()

@@ -107,9 +107,7 @@ class FileDraft:
             source.text[end : source.line_end(source.line_of(end))],
         )
         inside = [c for c in source.comments_in(line, source.line_of(end)) if start <= c.start < end]
-        kept = [
-            comment.text for comment in inside if comment not in self.absorbed and comment.text not in code
-        ]
+        kept = [comment.text for comment in inside if comment not in self.absorbed and comment.text not in code]
         if before.rstrip().endswith(":") and not after.lstrip().startswith(";"):  # `if x: return`
             piece = self.new_code(code, line, source.indent(line) + self.style.indent)
             gap = len(before) - len(before.rstrip())
@@ -128,9 +126,7 @@ class FileDraft:
         after = source.text[source.end(node) : source.line_end(syntax.last_line(node))].lstrip()
         if not before.strip() and not after.startswith(";"):
             self.removals.append(Removal(node, block, first, syntax.last_line(node)))
-        elif (index := block.index(node)) + 1 < len(block) and block[index + 1].lineno == syntax.last_line(
-            node
-        ):
+        elif (index := block.index(node)) + 1 < len(block) and block[index + 1].lineno == syntax.last_line(node):
             self.replace_text(source.start(node), source.start(block[index + 1]), "")
         elif before.rstrip().endswith(";"):
             self.replace_text(source.end(block[index - 1]), source.end(node), "")
@@ -156,20 +152,26 @@ class FileDraft:
                 start = source.line_start(number) + source.line(number).index(indent)
                 self.replace_text(start, start + len(old), new)
 
-    def unwrap(
-        self, header_start: int, block: list[ast.stmt], code: str | None, *, has_tail: bool = True
-    ) -> None:
+    def unwrap(self, header_start: int, block: list[ast.stmt], code: str | None, *, has_tail: bool = True) -> None:
         """Put new statements, or none, in place of a block's header, and the block one level out."""
         source = self.source
         line, colon = source.line_of(header_start), self.colon_before(block[0])
         outer, newline, header_end = source.indent(line), source.newline(line), source.line_of(colon)
         if block[0].lineno == header_end:  # `if x: check()`
-            parts = (self.new_code(code, line), newline + outer) if code else ()
+            inside = [c for c in source.comments_in(line, header_end - 1) if c not in self.absorbed]
+            parts: tuple[str | NewCode, ...] = tuple(
+                c.text + newline + outer for c in inside if c.text not in (code or "")
+            )
+            parts += (self.new_code(code, line), newline + outer) if code else ()
             self.edits.append(Edit(header_start, source.start(block[0]), parts))
             return
         below = source.line_start(header_end + 1)
         if code:
-            self.replace_range(header_start, colon + 1, code)
+            self.replace_range(
+                header_start,
+                colon + 1 if header_end in source.comments else source.line_end(header_end),
+                code,
+            )
             self.replace_text(below, below, "" if source.is_blank(header_end + 1) else newline)
         else:
             self.drop_lines(line, header_end, outer)

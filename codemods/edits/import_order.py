@@ -54,9 +54,7 @@ def _position(items: Sequence[Item], new: Item, keys: Sequence[Callable[[Item], 
 
 def name_position(names: Sequence[str], new: str, style: ImportStyle) -> int:
     by_type = style.order_by_type
-    return _position(
-        names, new, [lambda name: _name_key(name, by_type), lambda name: _name_key(name, not by_type)]
-    )
+    return _position(names, new, [lambda name: _name_key(name, by_type), lambda name: _name_key(name, not by_type)])
 
 
 def statement_position(nodes: Sequence[ImportNode], new: ImportNode, style: ImportStyle) -> int:

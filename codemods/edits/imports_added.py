@@ -38,9 +38,7 @@ def _separator(source: SourceFile, node: ast.stmt) -> str:
 def _can_take(node: ast.ImportFrom, needed: NewImport, style: Style) -> bool:
     if style.imports.single_line or node.names[0].name == "*":
         return False
-    return style.imports.combines_aliases or (
-        not needed.alias and any(not alias.asname for alias in node.names)
-    )
+    return style.imports.combines_aliases or (not needed.alias and any(not alias.asname for alias in node.names))
 
 
 def stands_alone(source: SourceFile, alias: ast.alias) -> bool:
@@ -85,9 +83,7 @@ def _header(tree: ast.Module) -> list[ImportNode]:
     return [node for node in run if isinstance(node, ImportNode)]
 
 
-def _new_statement(
-    source: SourceFile, tree: ast.Module, needed: NewImport, style: Style, locator: Locator
-) -> Span:
+def _new_statement(source: SourceFile, tree: ast.Module, needed: NewImport, style: Style, locator: Locator) -> Span:
     header, new = _header(tree), ast.parse(needed.code).body[0]
     assert isinstance(new, ImportNode)
     newline, code = source.newline(header[0].lineno if header else 1), needed.code
@@ -121,6 +117,8 @@ def _first_import(source: SourceFile, tree: ast.Module, row: str, style: Style) 
     if not body:
         return Span(len(source.text), len(source.text), (newline if source.text else "") + row)
     line = syntax.first_line(body[0])
+    if body[0].col_offset:  # on the docstring's line
+        return Span(source.start(body[0]), source.start(body[0]), f"{row.rstrip()}; ")
     comments = source.comments_above(line)
     if comments and comments[0].line > 1:  # a block at the very top is the file's heading
         line = comments[0].line

@@ -26,9 +26,7 @@ def global_names(source: SourceFile) -> tuple[set[str], set[str]]:
     for table in tables:
         tables += table.get_children()
         for symbol in table.get_symbols():
-            is_global = (
-                table is top or symbol.is_declared_global() or not (symbol.is_local() or symbol.is_free())
-            )
+            is_global = table is top or symbol.is_declared_global() or not (symbol.is_local() or symbol.is_free())
             if symbol.is_referenced() and is_global:
                 read.add(symbol.get_name())
             if is_global and (symbol.is_assigned() or symbol.is_imported()):
@@ -43,9 +41,7 @@ def _names_used(source: SourceFile, tree: ast.Module) -> set[str]:
         if annotation:
             used.update(re.findall(r"\w+", source.segment(annotation)))
         elif isinstance(node, ast.ClassDef):  # `np = np` in a class body reads the global
-            used |= syntax.names_read(
-                *(item for item in node.body if not isinstance(item, syntax.Definition))
-            )
+            used |= syntax.names_read(*(item for item in node.body if not isinstance(item, syntax.Definition)))
         elif isinstance(node, ast.Assign | ast.AugAssign) and source.line(node.lineno).startswith("__all__"):
             used.update(re.findall(r"\w+", source.segment(node)))
     return used
@@ -56,9 +52,7 @@ def remove_unused_imports(
 ) -> SourceFile:
     """`suspects` are the words of the code that was removed."""
     suspects = {
-        name
-        for name in suspects & old.bindings.keys()
-        if isinstance(old.bindings[name][0].statement, ImportNode)
+        name for name in suspects & old.bindings.keys() if isinstance(old.bindings[name][0].statement, ImportNode)
     }
     if not suspects:
         return new
@@ -126,8 +120,6 @@ def _without(source: SourceFile, node: ImportNode, going: list[ast.alias], style
         elif not source.comments_in(first, last - 1):
             start = source.end(node.names[index - 1]) if is_after_all_kept else source.start(alias)
             spans.append(
-                Span(
-                    start, source.end(alias) if is_after_all_kept else source.start(node.names[index + 1]), ""
-                )
+                Span(start, source.end(alias) if is_after_all_kept else source.start(node.names[index + 1]), "")
             )
     return spans

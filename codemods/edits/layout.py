@@ -17,6 +17,10 @@ class EditError(Exception):
     """An edit could not be built, or failed our own check."""
 
 
+class LimitError(EditError):
+    """The code is beyond what we can edit."""
+
+
 @dataclass(frozen=True)
 class NewCode:
     """Statements, a decorator or a block's header, written from the left margin with any layout."""
@@ -50,9 +54,7 @@ class Layout:
                 batches.setdefault((piece.width, piece.style.indent), []).append(piece)
         for (width, indent), batch in batches.items():
             codes = [piece.completed for piece in batch]
-            results = _format(f"\n{_SEPARATOR}\n".join(codes) + "\n", width, indent).split(
-                f"\n{_SEPARATOR}\n"
-            )
+            results = _format(f"\n{_SEPARATOR}\n".join(codes) + "\n", width, indent).split(f"\n{_SEPARATOR}\n")
             if len(results) != len(batch):
                 raise EditError("the formatter's output could not be told apart")
             for piece, result in zip(batch, results, strict=True):
@@ -104,9 +106,7 @@ def _format(code: str, width: int, indent: str) -> str:
     try:
         command = [find_ruff_bin(), "format", "--isolated", "--no-cache", "--target-version=py38"]
         command += [f"--line-length={width}", *(f"--config={option}" for option in options), "-"]
-        done = subprocess.run(
-            command, input=code.encode("utf-8", "replace"), capture_output=True, check=False
-        )
+        done = subprocess.run(command, input=code.encode("utf-8", "replace"), capture_output=True, check=False)
     except OSError as error:
         raise CodemodsError(f"cannot run Ruff, which lays out new code: {error}") from None
     if done.returncode:

@@ -49,7 +49,10 @@ def _span_of(source: SourceFile, run: list[Removal], absorbed: set[Comment], *, 
     else:
         below = 0
     text = "".join(f"{indent}{line}{newline}" for line in stays)
-    return Span(source.line_start(first - above), source.line_start(last + below + 1), text)
+    start, end = source.line_start(first - above), source.line_start(last + below + 1)
+    if end == len(source.text) and not source.text.endswith(("\n", "\r")) and text:
+        text = text.removesuffix(newline)
+    return Span(start, end, text)
 
 
 def _blanks(source: SourceFile, line: int, step: int) -> int:

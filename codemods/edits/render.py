@@ -50,8 +50,6 @@ def _render_file(project: Project, files: Sequence[FileDraft], layout: Layout) -
     source = module.source.splice(spans)
     for needed in sorted({item for file in files for item in file.imports}, key=lambda item: item.code):
         source = add_import(source, needed, style, project.names.locator)
-    removed_words = {
-        word for span in spans for word in re.findall(r"\w+", module.source.text[span.start : span.end])
-    }
+    removed_words = {word for span in spans for word in re.findall(r"\w+", module.source.text[span.start : span.end])}
     source = remove_unused_imports(project, module, source, removed_words, style)
     return keep_formatted(module.source, source, style) if any(file.moves_code for file in files) else source

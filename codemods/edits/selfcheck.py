@@ -21,9 +21,7 @@ def check_result(
             source.check_compiles()
         except UnreadableError as error:
             raise EditError(f"{path} would not compile: line {error.line}: {error}") from None
-    after = Project(
-        before.snapshot.with_files({path: source.data for path, source in rendered.items()}), before
-    )
+    after = Project(before.snapshot.with_files({path: source.data for path, source in rendered.items()}), before)
     for path in rendered:
         if names := _undefined(after, path) - _undefined(before, path):
             raise EditError(f"{path} would lack a definition of {', '.join(sorted(names))}")
@@ -43,18 +41,12 @@ def _undefined(project: Project, path: str) -> set[str]:
 
 def _comments(project: Project, paths: Iterable[str]) -> Counter[str]:
     modules = (project.files.load(path) for path in paths if path in project.snapshot.paths)
-    return Counter(
-        comment.words for module in modules if module for comment in module.source.comments.values()
-    )
+    return Counter(comment.words for module in modules if module for comment in module.source.comments.values())
 
 
 def _check_comments(before: Project, after: Project, paths: Iterable[str], drafts: Sequence[Draft]) -> None:
-    absorbed = {
-        (path, comment) for draft in drafts for path, file in draft.files.items() for comment in file.absorbed
-    }
-    lost = (
-        _comments(before, paths) - _comments(after, paths) - Counter(comment.words for _, comment in absorbed)
-    )
+    absorbed = {(path, comment) for draft in drafts for path, file in draft.files.items() for comment in file.absorbed}
+    lost = _comments(before, paths) - _comments(after, paths) - Counter(comment.words for _, comment in absorbed)
     if lost:
         raise EditError(f"the comment {next(iter(lost))!r} would be lost")
 
@@ -64,9 +56,7 @@ def _check_tests(before: Project, after: Project, changes: Sequence[Change]) -> 
         path, _, name = test_id.partition(".py::")
         return f"{path}.py::{name.partition('[')[0]}"
 
-    renamed = {
-        function_id(old): function_id(new) for change in changes for old, new in change.renamed.items()
-    }
+    renamed = {function_id(old): function_id(new) for change in changes for old, new in change.renamed.items()}
     expected = {renamed.get(test.id, test.id) for test in before.suite.tests}
     expected.update(test_id for change in changes for test_id in change.revived)
     found = {test.id for test in after.suite.tests}

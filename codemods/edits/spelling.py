@@ -28,20 +28,14 @@ class NewImport:
         return f"from {self.module} import {self.item}" if self.member else f"import {self.item}"
 
 
-def spell(
-    project: Project, scope: Scope, line: int, qualified: str, *, short: bool
-) -> tuple[str, NewImport | None]:
+def spell(project: Project, scope: Scope, line: int, qualified: str, *, short: bool) -> tuple[str, NewImport | None]:
     """`short` asks for `from package import name`, where the file has that habit or none."""
     package, _, rest = qualified.partition(".")
     module = scope.module
-    has_from_import = any(
-        item.module == package and item.member not in (None, "strategies") for item in module.imports
-    )
+    has_from_import = any(item.module == package and item.member not in (None, "strategies") for item in module.imports)
     existing = sorted(_existing(project, scope, line, qualified), key=len)
     by_member = NewImport(package, rest.partition(".")[0])
-    if existing and not (
-        short and has_from_import and "." in existing[0] and _is_free(project, scope, by_member)
-    ):
+    if existing and not (short and has_from_import and "." in existing[0] and _is_free(project, scope, by_member)):
         return existing[0], None
     options = [(qualified, NewImport(package)), (rest, by_member)]
     aliased = (f"_{qualified}", NewImport(package, alias=f"_{package}"))
@@ -70,11 +64,7 @@ def _existing(project: Project, scope: Scope, line: int, qualified: str) -> Iter
 def _is_always_bound(scope: Scope, name: str, qualified: str) -> bool:
     """An import under `if` may not have run. A guarded import of a framework has, if its tests exist."""
     bindings = scope.module.bindings.get(name, [])
-    return (
-        not bindings
-        or not known.is_standard(qualified)
-        or any(not binding.conditional for binding in bindings)
-    )
+    return not bindings or not known.is_standard(qualified) or any(not binding.conditional for binding in bindings)
 
 
 def _is_free(project: Project, scope: Scope, needed: NewImport) -> bool:

@@ -11,9 +11,7 @@ from codemods.index.hierarchy import Hierarchy
 from codemods.index.module import Class, Function, Module, Variable
 
 _ASSERTION = re.compile(r"_*(assert|fail($|[A-Z_])|raises$|warns$|deprecated_call$|Raises(Group|Exc)$)")
-_SOUNDS_LIKE_CHECK = re.compile(
-    r"_*(check|verify|expect|ensure|validate|compare|gradcheck|gradgradcheck)(?![a-z])"
-)
+_SOUNDS_LIKE_CHECK = re.compile(r"_*(check|verify|expect|ensure|validate|compare|gradcheck|gradgradcheck)(?![a-z])")
 _NOT_A_FAILURE = {"SkipTest", "Skipped", "NotImplementedError", "StopIteration", "AttributeError"}
 _RUN_WITH_AN_INSTANCE = ("__init__", "__enter__", "__exit__", "__aenter__", "__aexit__", "__call__")
 
@@ -57,8 +55,10 @@ class Checks:
     ) -> tuple[Checking, list[Function]]:
         result, callees = Checking.NO, []
         for node in _run_by(function, roots):
-            if isinstance(node, ast.Assert) or (
-                _raises_failure(node) and (raising_checks or _raises_assertion(node))
+            if (
+                isinstance(node, ast.Assert)
+                or (_raises_failure(node) and (raising_checks or _raises_assertion(node)))
+                or re.fullmatch(r"assert[A-Z]\w*", syntax.string_value(node) or "")
             ):
                 result = Checking.YES
             elif isinstance(node, ast.Call | ast.Name | ast.Attribute):
@@ -81,21 +81,13 @@ class Checks:
         owner = function.owner
         if owner and isinstance(head, ast.Attribute) and receiver_kind(function, head.value):
             heirs = self._hierarchy.descendants(owner)
-            if not self._hierarchy.dispatch(owner, name) and any(
-                map(self._hierarchy.unresolved_bases, heirs)
-            ):
-                return (
-                    Checking.NO if name in ("skipTest", "addCleanup", "subTest", "id") else Checking.PERHAPS
-                )
+            if not self._hierarchy.dispatch(owner, name) and any(map(self._hierarchy.unresolved_bases, heirs)):
+                return Checking.NO if name in ("skipTest", "addCleanup", "subTest", "id") else Checking.PERHAPS
         return Checking.NO
 
     def _targets(self, function: Function, node: ast.expr, is_called: bool) -> list[Function]:
         symbols: list[object] = []
-        if (
-            isinstance(node, ast.Attribute)
-            and function.owner
-            and (kind := receiver_kind(function, node.value))
-        ):
+        if isinstance(node, ast.Attribute) and function.owner and (kind := receiver_kind(function, node.value)):
             symbols += self._hierarchy.dispatch(function.owner, node.attr, through_super=kind == "super")
         elif isinstance(node, ast.Name) and node.id in function.parameters:
             symbols += self._near(function.module).get(node.id, []) if is_called else []  # a fixture
@@ -106,9 +98,7 @@ class Checks:
             if isinstance(base, Class):
                 symbols.append(self._hierarchy.find(base, node.attr))
             else:  # an object of unknown type: any method of that name nearby
-                symbols += [
-                    method for method in self._near(function.module).get(node.attr, []) if method.owner
-                ]
+                symbols += [method for method in self._near(function.module).get(node.attr, []) if method.owner]
         return [
             target
             for symbol in symbols
@@ -196,6 +186,10 @@ def always_fails(block: list[ast.stmt]) -> bool:
         if isinstance(verdict, ast.Constant) and not verdict.value:
             return True
         if _raises_failure(node) or (call and syntax.last_name(call.func) == "fail"):
+            return True
+        if isinstance(node, ast.If) and always_fails(node.body) and always_fails(node.orelse):
+            return True
+        if isinstance(node, ast.For | ast.With) and always_fails(node.body):
             return True
         if any(isinstance(inner, ast.Return) for inner in syntax.statements([node])):
             return False

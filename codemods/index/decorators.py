@@ -92,9 +92,7 @@ class Decorators:
             if not isinstance(target, Function) and isinstance(marks := target.own("pytestmark"), Variable):
                 listed = marks.value.elts if isinstance(marks.value, ast.List | ast.Tuple) else [marks.value]
                 nodes += [(target, node) for node in listed if node]
-            self._on[target] = [
-                Decorator(scope, node, self._effect(scope, node, {})) for scope, node in nodes
-            ]
+            self._on[target] = [Decorator(scope, node, self._effect(scope, node, {})) for scope, node in nodes]
         return self._on[target]
 
     def effect_on(self, target: Scope) -> Effect:
@@ -221,9 +219,7 @@ class Decorators:
 def _results(node: syntax.FunctionNode | ast.Lambda) -> list[ast.expr]:
     if isinstance(node, ast.Lambda):
         return [node.body]
-    return [
-        item.value for item in syntax.statements(node.body) if isinstance(item, ast.Return) and item.value
-    ]
+    return [item.value for item in syntax.statements(node.body) if isinstance(item, ast.Return) and item.value]
 
 
 def _locals_of(body: list[ast.stmt]) -> dict[str, list[_Local]]:

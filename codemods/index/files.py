@@ -16,7 +16,9 @@ from codemods.workspace.source import UnreadableError
 Progress = Callable[[str, int, int], None]
 _TEST_TREE = re.compile(r"(unit_?|\w+[_-])?tests?|testsuite|tests[_-]\w+")
 _TEST_FOLDER = re.compile(r"_?test\w*|\w+_testing")
-_SUPPORT_STEM = re.compile(r"(^|_)(test\w*|helpers?|common|support|fixtures?|checks?|mixins?|assert\w*)($|_)")
+_SUPPORT_STEM = re.compile(
+    r"(^|_)(test\w*|helpers?|utils?|base|common|support|fixtures?|checks?|mixins?|assert\w*)($|_)"
+)
 _IMPORT_LINE = re.compile(rb"(?:from|import) [^\r\n(]*(?:\([^)]*)?")
 
 
@@ -34,9 +36,7 @@ class Files:
         self.snapshot = snapshot
         self.problems: dict[str, Problem] = {}
         self._modules: dict[str, Module | None] = {}
-        self._reusable: dict[str, Module | None] = (
-            {**earlier._reusable, **earlier._modules} if earlier else {}
-        )
+        self._reusable: dict[str, Module | None] = {**earlier._reusable, **earlier._modules} if earlier else {}
         self.names = Names(Locator(snapshot), self.load)
         patterns = snapshot.workspace.settings.pytest.python_files
         self._pytest_pattern = re.compile(
@@ -79,11 +79,7 @@ class Files:
         """The folders above the path whose names say that they hold tests."""
         above = list(folders_above(path))
         trees = [folder for folder in above if _TEST_TREE.fullmatch(self._folder_name(folder))]
-        if (
-            "" in trees
-            and not self.names.locator.is_package("")
-            and self._folder_name("") not in ("test", "tests")
-        ):
+        if "" in trees and not self.names.locator.is_package("") and self._folder_name("") not in ("test", "tests"):
             trees.remove("")  # a project called `load-test` is not all tests
         return [*trees, *(f for f in above[:1] if f and _TEST_FOLDER.fullmatch(posixpath.basename(f)))]
 
@@ -118,9 +114,7 @@ class Files:
         """Whether the assertions in it are the tests' own, rather than the library's."""
         if self.is_collected(module.path) or self.test_folders_of(module.path):
             return True
-        if module.imports_package("unittest", "pytest", "hypothesis") or re.search(
-            r"(^|[/_])test", module.path
-        ):
+        if module.imports_package("unittest", "pytest", "hypothesis") or re.search(r"(^|[/_])test", module.path):
             return True
         is_beside_tests = not self.names.locator.is_package(posixpath.dirname(module.path))
         return is_beside_tests and bool(_SUPPORT_STEM.search(stem_of(module.path)))
@@ -142,9 +136,7 @@ class Files:
         stem = stem_of(module.path)
         needle = stem.encode("utf-8", "surrogateescape")
         loaded = (
-            self.load(path)
-            for path, lines in self.import_lines.items()
-            if needle in lines and _has_word(lines, needle)
+            self.load(path) for path, lines in self.import_lines.items() if needle in lines and _has_word(lines, needle)
         )
         return [other for other in loaded if other and other is not module]
 

@@ -41,9 +41,7 @@ class Hierarchy:
     def order_of(self, base: Ancestor) -> list[Ancestor]:
         if isinstance(base, Class):
             return self.mro(base)
-        return (
-            [base, External(known.TEST_CASE)] if base.name in known.TEST_CASES - {known.TEST_CASE} else [base]
-        )
+        return [base, External(known.TEST_CASE)] if base.name in known.TEST_CASES - {known.TEST_CASE} else [base]
 
     def lineage(self, cls: Class) -> list[Class]:
         """The class and its ancestors in the root, in MRO order."""
@@ -61,11 +59,7 @@ class Hierarchy:
         return [ancestor.name for ancestor in self.mro(cls) if isinstance(ancestor, External)]
 
     def unresolved_bases(self, cls: Class) -> list[str]:
-        return [
-            name
-            for name in self.externals(cls)
-            if name not in known.TEST_CASES and not known.is_standard(name)
-        ]
+        return [name for name in self.externals(cls) if name not in known.TEST_CASES and not known.is_standard(name)]
 
     def is_test_case(self, cls: Class) -> bool:
         return External(known.TEST_CASE) in self.mro(cls)

@@ -43,11 +43,7 @@ class Hooks:
 
     def conftests(self, module: Module) -> list[Module]:
         paths = (posixpath.join(folder, "conftest.py") for folder in folders_above(module.path))
-        return [
-            found
-            for path in paths
-            if path in self._files.snapshot.paths and (found := self._files.load(path))
-        ]
+        return [found for path in paths if path in self._files.snapshot.paths and (found := self._files.load(path))]
 
     def has_shared(self, test: Test) -> bool:
         """Whether the test has set-up or tear-down that its neighbours have too."""
@@ -72,7 +68,11 @@ class Hooks:
         names = self._files.names
         imported = {names.location(module, item) for item in module.imports}
         return (
-            not (known.MODULE_HOOKS | {"pytest_plugins", "pytest_runtest_setup"}).isdisjoint(module.bindings)
+            not (
+                known.MODULE_HOOKS
+                | known.CALL_HOOKS
+                | {"pytest_plugins", "pytest_runtest_setup", "pytest_runtest_teardown"}
+            ).isdisjoint(module.bindings)
             or any(map(_is_autouse, module.functions))
             or any(any(map(_is_autouse, m.functions)) for m in self._files.modules if m.path in imported)
         )
@@ -95,9 +95,7 @@ def required_parameters(function: Function) -> Iterator[str]:
     positional = [*arguments.posonlyargs, *arguments.args]
     for parameter in positional[bool(function.receiver) : len(positional) - len(arguments.defaults)]:
         yield parameter.arg
-    yield from (
-        p.arg for p, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True) if not default
-    )
+    yield from (p.arg for p, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True) if not default)
 
 
 def _parametrized(node: ast.expr) -> list[str]:
@@ -110,6 +108,5 @@ def _parametrized(node: ast.expr) -> list[str]:
 
 def _is_autouse(function: Function) -> bool:
     return any(
-        isinstance(node, ast.Call) and syntax.argument(node, None, "autouse")
-        for node in function.node.decorator_list
+        isinstance(node, ast.Call) and syntax.argument(node, None, "autouse") for node in function.node.decorator_list
     )

@@ -49,9 +49,7 @@ TEST_CASES = PLAIN_TEST_CASES | {
 UNITTEST_HOOKS = frozenset(
     ["setUp", "tearDown", "asyncSetUp", "asyncTearDown", "setUpClass", "tearDownClass", "setUpTestData"]
 )
-PYTEST_HOOKS = frozenset(
-    ["setup", "teardown", "setup_method", "teardown_method", "setup_class", "teardown_class"]
-)
+PYTEST_HOOKS = frozenset(["setup", "teardown", "setup_method", "teardown_method", "setup_class", "teardown_class"])
 CLASS_HOOKS = UNITTEST_HOOKS | PYTEST_HOOKS
 MODULE_HOOKS = frozenset(
     [
@@ -63,6 +61,7 @@ MODULE_HOOKS = frozenset(
         "teardown_function",
     ]
 )
+CALL_HOOKS = frozenset({"pytest_runtest_call", "pytest_pyfunc_call"})
 # A class that defines one of these stands between the runner and its tests.
 INTERCEPTORS = frozenset(["run", "__call__", "_callTestMethod", "__getattribute__", "__init_subclass__"])
 

@@ -48,9 +48,7 @@ class Locator:
     def _find(self, importer: str, parts: list[str], level: int) -> str | None:
         above = list(folders_above(importer))
         if level:
-            return (
-                self.at("/".join(filter(None, [above[level - 1], *parts]))) if level <= len(above) else None
-            )
+            return self.at("/".join(filter(None, [above[level - 1], *parts]))) if level <= len(above) else None
         if parts[0] in sys.stdlib_module_names or parts[0] in FRAMEWORKS:
             return None
         folders = [*(folder for folder in above if not self.is_package(folder)), *self._source_folders]

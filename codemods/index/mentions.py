@@ -78,6 +78,4 @@ def _spells(node: ast.AST, name: str) -> bool:
         return isinstance(node.value, str) and node.value.rpartition(".")[2] == name
     if isinstance(node, ast.Global):
         return name in node.names
-    return (isinstance(node, ast.alias) and node.name == name) or (
-        isinstance(node, ast.keyword) and node.arg == name
-    )
+    return (isinstance(node, ast.alias) and node.name == name) or (isinstance(node, ast.keyword) and node.arg == name)

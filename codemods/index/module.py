@@ -52,11 +52,12 @@ def imports_in(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Import]
 
 @dataclass(eq=False)
 class Function:
-    """A function or method. Functions inside functions are not indexed."""
+    """A function or method. Functions inside functions are indexed only on request."""
 
     module: Module
     owner: Class | None
     node: syntax.FunctionNode = field(repr=False)
+    enclosing: Function | None = None
 
     @property
     def name(self) -> str:
@@ -64,12 +65,18 @@ class Function:
 
     @property
     def qualname(self) -> str:
-        return f"{self.owner.qualname}.{self.name}" if self.owner else self.name
+        outer = self.enclosing or self.owner
+        return f"{outer.qualname}.{self.name}" if outer else self.name
 
     @property
-    def outer(self) -> Module | Class:
+    def outer(self) -> Scope:
         """The scope in which its decorators and defaults are evaluated."""
-        return self.owner or self.module
+        return self.enclosing or self.owner or self.module
+
+    @cached_property
+    def nested(self) -> list[Function]:
+        nodes = (node for node in syntax.statements(self.node.body) if isinstance(node, syntax.FunctionNode))
+        return [Function(self.module, self.owner, node, self) for node in nodes]
 
     @property
     def body(self) -> list[ast.stmt]:
@@ -86,6 +93,8 @@ class Function:
     @cached_property
     def receiver(self) -> str | None:
         """What this method calls `self` or `cls`."""
+        if self.enclosing:
+            return self.enclosing.receiver
         positional = [*self.node.args.posonlyargs, *self.node.args.args]
         is_bound = self.owner and positional and not self.is_decorated("staticmethod")
         return positional[0].arg if is_bound else None
@@ -98,12 +107,13 @@ class Function:
     def locals(self) -> frozenset[str]:
         statements = syntax.statements(self.node.body)
         shared = {name for node in statements if isinstance(node, ast.Global) for name in node.names}
-        return (self.assigned - shared).union(self.parameters)
+        return (self.assigned - shared).union(self.parameters, self.enclosing.locals if self.enclosing else ())
 
     @cached_property
     def local_imports(self) -> dict[str, Import]:
         nodes = (n for n in syntax.statements(self.node.body) if isinstance(n, ast.Import | ast.ImportFrom))
-        return {name: target for node in nodes for name, target in imports_in(node)}
+        own = {name: target for node in nodes for name, target in imports_in(node)}
+        return (self.enclosing.local_imports if self.enclosing else {}) | own
 
     @cached_property
     def is_generator(self) -> bool:
@@ -211,9 +221,7 @@ class Module(_Namespace):
         scope: Module | Class = self
         while True:
             inner: list[Function | Class] = [*scope.functions, *scope.classes]
-            holder = next(
-                (d for d in inner if syntax.first_line(d.node) <= line <= syntax.last_line(d.node)), None
-            )
+            holder = next((d for d in inner if syntax.first_line(d.node) <= line <= syntax.last_line(d.node)), None)
             if not isinstance(holder, Class):
                 return holder or scope
             scope = holder

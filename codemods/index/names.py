@@ -56,9 +56,7 @@ class Names:
         module = scope.module
         if bindings := _in_force(module, name, line):
             return self._common_meaning(module, bindings)
-        return self._from_stars(module, name) or (
-            External(f"builtins.{name}") if hasattr(builtins, name) else None
-        )
+        return self._from_stars(module, name) or (External(f"builtins.{name}") if hasattr(builtins, name) else None)
 
     def member(self, base: Symbol, name: str) -> Symbol | None:
         """Members of a class are its own only; `Hierarchy` finds the inherited ones."""
@@ -157,9 +155,15 @@ class Names:
             if isinstance(target, Import):
                 self._meanings[binding] = self.imported(module, target)
             else:
-                alias = self.resolve(target.scope, target.value) if target.value else None
+                alias = self._value(target.scope, target.value) if target.value else None
                 self._meanings[binding] = alias or target
         return self._meanings[binding]
+
+    def _value(self, scope: Scope, node: ast.expr) -> Symbol | None:
+        if isinstance(node, ast.Call) and syntax.last_name(node.func) in ("importorskip", "import_module"):
+            name = syntax.string_value(syntax.argument(node, 0)) or ""
+            return External(name) if name.partition(".")[0] in known.FRAMEWORKS else None
+        return self.resolve(scope, node)
 
 
 def _is_placeholder(binding: Binding) -> bool:

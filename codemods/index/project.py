@@ -15,9 +15,7 @@ from codemods.workspace.snapshot import Snapshot
 class Project:
     """Facts are worked out when first asked for. Files unchanged since `earlier` are not parsed again."""
 
-    def __init__(
-        self, snapshot: Snapshot, earlier: "Project | None" = None, progress: Progress = no_progress
-    ) -> None:
+    def __init__(self, snapshot: Snapshot, earlier: "Project | None" = None, progress: Progress = no_progress) -> None:
         self.snapshot = snapshot
         self.workspace = snapshot.workspace
         self.settings = snapshot.workspace.settings

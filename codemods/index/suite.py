@@ -65,7 +65,7 @@ class Suite:
         return _matches(name, self._config.python_functions)
 
     @cached_property
-    def _shows_pytest(self) -> bool:
+    def shows_pytest(self) -> bool:
         modules = self._files.modules
         return self._config.present or any(
             stem_of(module.path) == "conftest" or module.imports_package("pytest") for module in modules
@@ -73,7 +73,7 @@ class Suite:
 
     def has_pytest(self, module: Module) -> bool:
         """Whether pytest is there to run the module, so that code in it may import pytest."""
-        return self._shows_pytest or not (
+        return self.shows_pytest or not (
             "unittest" in module.source.text or any(map(self._hierarchy.may_be_test_case, module.classes))
         )
 
@@ -92,16 +92,9 @@ class Suite:
                 continue
             symbol = target if isinstance(target, Class | Function) else self._names.lookup(module, name)
             if isinstance(symbol, Class):
-                if self._hierarchy.may_be_test_case(symbol) or (
-                    by_pytest and self._is_pytest_class(name, symbol)
-                ):
+                if self._hierarchy.may_be_test_case(symbol) or (by_pytest and self._is_pytest_class(name, symbol)):
                     yield from self._class_tests(module, symbol, f"{module.path}::{name}")
-            elif (
-                isinstance(symbol, Function)
-                and by_pytest
-                and self.is_test_name(name)
-                and _can_be_test(symbol)
-            ):
+            elif isinstance(symbol, Function) and by_pytest and self.is_test_name(name) and _can_be_test(symbol):
                 yield Test(f"{module.path}::{name}", module, None, symbol, False)
 
     def _is_pytest_class(self, name: str, cls: Class) -> bool:
@@ -132,8 +125,7 @@ class Suite:
             self._methods[cls] = {
                 name: member if isinstance(member, Function) else None
                 for name, member in members.items()
-                if (_matches(name, prefixes) if has_glob else name.startswith(prefixes))
-                and _can_be_test(member)
+                if (_matches(name, prefixes) if has_glob else name.startswith(prefixes)) and _can_be_test(member)
             }
         return self._methods[cls]
 
@@ -145,8 +137,7 @@ class Suite:
         found = collected | {
             module
             for module in self._files.modules
-            if stem_of(module.path) == "conftest"
-            or folders.intersection(self._files.test_folders_of(module.path))
+            if stem_of(module.path) == "conftest" or folders.intersection(self._files.test_folders_of(module.path))
         }
         bases = {base for cls in self._by_class if cls for base in self._hierarchy.lineage(cls)}
         with_tests = {function.module for function in self._by_function if function}
@@ -177,9 +168,5 @@ def _is_switched_off(member: Member | None) -> bool:
 
 def _can_be_test(member: Member | None) -> bool:
     if isinstance(member, Function):
-        return not any(
-            syntax.last_name(syntax.callee(node)) in _NOT_TESTS for node in member.node.decorator_list
-        )
-    return isinstance(member, Variable) and isinstance(
-        member.value, ast.Name | ast.Attribute | ast.Call | ast.Lambda
-    )
+        return not any(syntax.last_name(syntax.callee(node)) in _NOT_TESTS for node in member.node.decorator_list)
+    return isinstance(member, Variable) and isinstance(member.value, ast.Name | ast.Attribute | ast.Call | ast.Lambda)

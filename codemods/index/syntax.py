@@ -76,9 +76,7 @@ def argument(call: ast.Call, position: int | None, *names: str) -> ast.expr | No
 
 def first_line(node: ast.stmt) -> int:
     """A definition's `lineno` leaves out its decorators."""
-    return (
-        node.decorator_list[0].lineno if isinstance(node, Definition) and node.decorator_list else node.lineno
-    )
+    return node.decorator_list[0].lineno if isinstance(node, Definition) and node.decorator_list else node.lineno
 
 
 def last_line(node: ast.stmt | ast.expr) -> int:

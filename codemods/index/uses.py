@@ -44,9 +44,7 @@ class Uses:
     def mentions(self, name: str, *homes: Module) -> list[Mention]:
         """In the test code, and in any other file that imports one of these modules."""
         if name not in self._mentions:
-            self._mentions[name] = [
-                found for module in self._files.modules for found in mentions(module, name)
-            ]
+            self._mentions[name] = [found for module in self._files.modules for found in mentions(module, name)]
         others: dict[Module, None] = {}
         for home in homes:
             if home not in self._outsiders:
@@ -65,9 +63,7 @@ class Uses:
             heirs = self._hierarchy.descendants(function.owner) if function.owner else []
             found = self.mentions(function.name, function.module, *{heir.module: None for heir in heirs})
             if function.owner:
-                self._uses[function] = [
-                    mention for mention in found if self._may_be_method(mention, function)
-                ]
+                self._uses[function] = [mention for mention in found if self._may_be_method(mention, function)]
             else:
                 self._uses[function] = list(self._function_uses(found, function))
         return self._uses[function]
@@ -100,13 +96,9 @@ class Uses:
             if isinstance(scope, Function) and scope.owner and not in_local_class:
                 kind = receiver_kind(scope, node.value)
                 start = getattr(node.value, "args", [])[:1]  # `super(Other, self)` starts elsewhere
-                is_super = kind == "super" and all(
-                    self._names.resolve(scope, c) is scope.owner for c in start
-                )
+                is_super = kind == "super" and all(self._names.resolve(scope, c) is scope.owner for c in start)
                 if kind == "self" or is_super:
-                    return function in self._hierarchy.dispatch(
-                        scope.owner, node.attr, through_super=is_super
-                    )
+                    return function in self._hierarchy.dispatch(scope.owner, node.attr, through_super=is_super)
             base = self._names.resolve(scope, node.value)
             if isinstance(base, Class):
                 return self._hierarchy.find(base, node.attr) is function
@@ -154,9 +146,7 @@ def _may_be_imported(mention: Mention) -> bool:
     module, root = mention.scope.module, (syntax.dotted(mention.node) or "").partition(".")[0]
     if root in module.bindings or module.stars:
         return True
-    return root in (
-        mention.scope.local_imports if isinstance(mention.scope, Function) else mention.scope.bindings
-    )
+    return root in (mention.scope.local_imports if isinstance(mention.scope, Function) else mention.scope.bindings)
 
 
 def _is_global_of(mention: Mention, module: Module) -> bool:
@@ -173,11 +163,7 @@ def _computed_lookups(cls: Class) -> Iterator[tuple[re.Pattern[str], Mention]]:
             if isinstance(node, ast.Call) and syntax.dotted(node.func) == "getattr" and len(node.args) > 1:
                 key = node.args[1]
                 is_own_name = syntax.last_name(key) == "_testMethodName"
-                if (
-                    receiver_kind(method, node.args[0])
-                    and not isinstance(key, ast.Constant)
-                    and not is_own_name
-                ):
+                if receiver_kind(method, node.args[0]) and not isinstance(key, ast.Constant) and not is_own_name:
                     yield re.compile(_name_pattern(key)), Mention(method, node, ())
 
 
@@ -201,9 +187,7 @@ def _changes_it(mention: Mention) -> bool:
         return syntax.dotted(node.value) not in ("self", "cls")
     if isinstance(parent, ast.Subscript) and not isinstance(parent.ctx, ast.Load):
         return True
-    if isinstance(parent, ast.Attribute) and (
-        parent.attr in _MUTATORS or not isinstance(parent.ctx, ast.Load)
-    ):
+    if isinstance(parent, ast.Attribute) and (parent.attr in _MUTATORS or not isinstance(parent.ctx, ast.Load)):
         return parent.attr in _MUTATORS
     call = next((p for p in mention.parents[:2] if isinstance(p, ast.Call) and p.func is not node), None)
     spelled = syntax.dotted(call.func) or "" if call else ""

@@ -66,9 +66,7 @@ def find_transform(name: str, where: str = "") -> Transform:
 def select_transforms(workspace: Workspace, names: Sequence[str]) -> tuple[Transform, ...]:
     """Those named, else those of the `select` setting, else all; always in the catalog's order."""
     select = workspace.settings.select
-    configured = (
-        TRANSFORMS if select is None else [find_transform(n, "[tool.codemods] select: ") for n in select]
-    )
+    configured = TRANSFORMS if select is None else [find_transform(n, "[tool.codemods] select: ") for n in select]
     chosen = [find_transform(name) for name in names] or configured
     return tuple(transform for transform in TRANSFORMS if transform in chosen)
 
@@ -95,9 +93,7 @@ def take_all(stage: Stage, offered: list[Change]) -> list[Change]:
     return offered
 
 
-def make_plan(
-    project: Project, request: Request, choose: Chooser = take_all, progress: Progress = no_progress
-) -> Plan:
+def make_plan(project: Project, request: Request, choose: Chooser = take_all, progress: Progress = no_progress) -> Plan:
     layout, current = Layout(), project
     steps: list[Step] = []
     stages: list[Stage] = []
@@ -108,9 +104,7 @@ def make_plan(
         at_work = [stages[-1].transform] if stages and stages[-1].transform in unsettled else []
         transform = (at_work or [t for t in unsettled if t not in latest] or unsettled)[0]
         if len(stages) == _MOST_STAGES:
-            raise CodemodsError(
-                f"{transform.name} does not settle, through a bug in codemods. Nothing was written."
-            )
+            raise CodemodsError(f"{transform.name} does not settle, through a bug in codemods. Nothing was written.")
         progress(transform.name, len(latest), len(request.transforms) + 1)
         stage = latest[transform] = Stage(current, transform, layout)
         stages.append(stage)
@@ -138,13 +132,9 @@ def _advance(stage: Stage, request: Request, choose: Chooser, blocked: set[str])
     return None
 
 
-def _report(
-    request: Request, changes: list[Change], stages: Sequence[Stage], final: Iterable[Stage]
-) -> Report:
+def _report(request: Request, changes: list[Change], stages: Sequence[Stage], final: Iterable[Stage]) -> Report:
     if unknown := request.only - {change.id for stage in stages for change in stage.changes}:
-        raise CodemodsError(
-            f"there is no change with the id {min(unknown)!r}. `codemods check` lists the ids."
-        )
+        raise CodemodsError(f"there is no change with the id {min(unknown)!r}. `codemods check` lists the ids.")
     report = Report(request, changes)
     for stage in final:
         report.need_unsafe += [c for c in stage.changes if request.names(c) and not request.admits(c)]
@@ -152,8 +142,6 @@ def _report(
     problems = {problem for stage in stages for problem in stage.problems}
     for stage in stages:
         files, workspace = stage.project.files, stage.project.workspace
-        problems.update(
-            problem for problem in files.problems.values() if not workspace.is_excluded(problem.path)
-        )
+        problems.update(problem for problem in files.problems.values() if not workspace.is_excluded(problem.path))
     report.problems = sorted(problems)
     return report

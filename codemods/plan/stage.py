@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from codemods.edits.draft import Draft
-from codemods.edits.layout import EditError, Layout
+from codemods.edits.layout import EditError, Layout, LimitError
 from codemods.edits.render import render
 from codemods.edits.selfcheck import check_result
 from codemods.index.project import Project
@@ -52,14 +52,10 @@ class Stage:
         elif not (outside := [path for path in finding.files if not may_rewrite(path)]):
             self.proposals[self._change(finding)] = finding
         elif len(outside) < len(finding.files):
-            self._decline(
-                site, "outside-paths", f"It also needs {', '.join(outside)}, which this run may not rewrite."
-            )
+            self._decline(site, "outside-paths", f"It also needs {', '.join(outside)}, which this run may not rewrite.")
 
     def _decline(self, site: Site, reason: str, message: str) -> None:
-        self.declined.append(
-            Declined(self.transform.name, site.module.path, site.statement.lineno, reason, message)
-        )
+        self.declined.append(Declined(self.transform.name, site.module.path, site.statement.lineno, reason, message))
 
     def _change(self, proposal: Proposal) -> Change:
         site, name = proposal.site, self.transform.name
@@ -137,5 +133,6 @@ class Stage:
             self.problems.append(Problem(change.path, fault.line, str(fault)))
             return
         cause = str(error) if isinstance(error, EditError) else f"{type(error).__name__}: {error}"
-        message = f"dropped change {change.id} of {change.transform}, through a bug in codemods: {cause}"
+        blame = "" if isinstance(error, LimitError) else ", through a bug in codemods"
+        message = f"dropped change {change.id} of {change.transform}{blame}: {cause}"
         self.problems.append(Problem(change.path, change.line, message))

@@ -57,11 +57,7 @@ class Site:
         for node in nodes:
             first, body = syntax.first_line(node), getattr(node, "body", None)
             last = max(syntax.first_line(body[0]) - 1, node.lineno) if body else syntax.last_line(node)
-            beside = [
-                c
-                for c in source.comments_in(first, last)
-                if not (body and c.own_line and c.line > node.lineno)
-            ]
+            beside = [c for c in source.comments_in(first, last) if not (body and c.own_line and c.line > node.lineno)]
             for comment in (*source.comments_above(first), *beside):
                 hit = _IGNORE.search(comment.text)
                 if hit and (hit[1] is None or transform in re.split(r"[,\s]+", hit[1])):
@@ -85,9 +81,7 @@ class Proposal:
 
     @property
     def files(self) -> tuple[str, ...]:
-        return tuple(
-            sorted({self.site.module.path, *(other.module.path for other in self.others), *self.new_files})
-        )
+        return tuple(sorted({self.site.module.path, *(other.module.path for other in self.others), *self.new_files}))
 
 
 @dataclass(frozen=True)
@@ -109,9 +103,7 @@ def weigh(concerns: Iterable[Concern]) -> Objection | tuple[Doubt, ...]:
     return tuple(dict.fromkeys(doubts))
 
 
-def in_each_function(
-    project: Project, examine: Callable[[Project, Function], Iterable[Finding]]
-) -> Iterator[Finding]:
+def in_each_function(project: Project, examine: Callable[[Project, Function], Iterable[Finding]]) -> Iterator[Finding]:
     for module in project.suite.test_code:
         if project.workspace.may_rewrite(module.path):
             for function in module.all_functions:

@@ -16,9 +16,7 @@ from codemods.index.suite import Test
 from codemods.transforms.findings import Concern, Doubt, Objection
 
 SKIP_EXCEPTIONS = ("unittest.SkipTest", "pytest.skip.Exception")
-_RANK = re.compile(
-    r"(^|_)rank(_|$)|is_(local_)?(main_process|master)|global_zero|process_(index|zero)", re.IGNORECASE
-)
+_RANK = re.compile(r"(^|_)rank(_|$)|is_(local_)?(main_process|master)|global_zero|process_(index|zero)", re.IGNORECASE)
 
 
 def skip_call(project: Project, function: Function, statement: ast.stmt) -> ast.expr | None:
@@ -33,9 +31,14 @@ def skip_call(project: Project, function: Function, statement: ast.stmt) -> ast.
         return None
     head = call.func
     is_method = (
-        isinstance(head, ast.Attribute) and head.attr == "skipTest" and receiver_kind(function, head.value)
+        isinstance(head, ast.Attribute) and head.attr == "skipTest" and bool(receiver_kind(function, head.value))
     )
+    is_method = is_method and not overrides_skip_test(project, function)
     return call if is_method or project.names.qualified(function, head) == "pytest.skip" else None
+
+
+def overrides_skip_test(project: Project, function: Function) -> bool:
+    return bool(function.owner and project.hierarchy.dispatch(function.owner, "skipTest"))
 
 
 def may_name_skip(module: Module, node: ast.expr) -> bool:
@@ -80,9 +83,7 @@ def on_rank(function: Function, place: Place) -> Iterator[Concern]:
 
 def decorator_concerns(decorator: Decorator) -> Iterator[Concern]:
     if Effect.EXPECTS_FAILURE in decorator.effect:
-        yield Objection(
-            "expected-failure", f"{decorator.label} expects a failure, and a skip would hide a pass."
-        )
+        yield Objection("expected-failure", f"{decorator.label} expects a failure, and a skip would hide a pass.")
     elif Effect.OPAQUE in decorator.effect:
         yield Objection(
             "opaque-decorator",
@@ -101,7 +102,11 @@ def decorators_over(project: Project, function: Function, tests: list[Test]) -> 
 
 
 def runner_doubts(project: Project, tests: list[Test]) -> Iterator[Doubt]:
-    """Classes that may put something between the runner and the test."""
+    """Hooks and classes that may put something between the runner and the test."""
+    for module in dict.fromkeys(test.module for test in tests):
+        for conftest in project.hooks.conftests(module):
+            for name in sorted(known.CALL_HOOKS.intersection(conftest.bindings)):
+                yield Doubt(f"{conftest.path} defines {name}; see that it checks nothing after the test.")
     for cls in dict.fromkeys(test.cls for test in tests if test.cls):
         for base in project.hierarchy.unresolved_bases(cls):
             yield Doubt(f"The base class {base} could not be resolved; see that it runs tests as usual.")
@@ -110,9 +115,7 @@ def runner_doubts(project: Project, tests: list[Test]) -> Iterator[Doubt]:
             intercepts = sorted(known.INTERCEPTORS.intersection(ancestor.bindings))
             if metaclasses or intercepts:
                 how = f"defines {intercepts[0]}" if intercepts else "has a metaclass"
-                yield Doubt(
-                    f"{ancestor.qualname} {how}; see that it calls each test once and lets a skip through."
-                )
+                yield Doubt(f"{ancestor.qualname} {how}; see that it calls each test once and lets a skip through.")
 
 
 @dataclass(frozen=True)
@@ -137,9 +140,7 @@ class Chains:
     concerns: list[Concern] = field(default_factory=list)  # about uses that are not plain calls
 
 
-def chains_to(
-    project: Project, function: Function, stop: Callable[[Function], bool] = lambda _: False
-) -> Chains:
+def chains_to(project: Project, function: Function, stop: Callable[[Function], bool] = lambda _: False) -> Chains:
     chains = Chains([function])
     for current in chains.functions:
         runs = project.suite.runs_of(current)
@@ -148,17 +149,13 @@ def chains_to(
             continue
         uses = project.uses.of(current)
         if path := project.files.unreadable_with(current.name):
-            chains.concerns.append(
-                Objection("referenced", f"{path} could not be parsed, and it names {current.name}.")
-            )
+            chains.concerns.append(Objection("referenced", f"{path} could not be parsed, and it names {current.name}."))
         if lookup := project.uses.computed_lookup(current):
             chains.concerns.append(
                 Doubt(f"{lookup.where} looks up methods by name; see that it does not call {current.name}.")
             )
         if not uses and not runs and not _is_replaced_test(project, current):
-            chains.concerns.append(
-                Objection("not-from-a-test", f"No test is seen to call {current.qualname}.")
-            )
+            chains.concerns.append(Objection("not-from-a-test", f"No test is seen to call {current.qualname}."))
         for mention in uses:
             if site := _call_site(mention, current):
                 chains.calls.append(site)
@@ -171,9 +168,7 @@ def chains_to(
 
 def _is_replaced_test(project: Project, function: Function) -> bool:
     """A test that every class overrides never runs, so its calls do not count."""
-    return bool(
-        function.owner and function.name.startswith("test") and project.suite.runners_of(function.owner)
-    )
+    return bool(function.owner and function.name.startswith("test") and project.suite.runners_of(function.owner))
 
 
 def _call_site(mention: Mention, callee: Function) -> CallSite | None:

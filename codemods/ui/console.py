@@ -54,9 +54,7 @@ def count(number: int, noun: str) -> str:
 
 def warn(problems: Iterable[Problem]) -> None:
     for problem in problems:
-        err().print(
-            plain("warning: ", "yellow") + plain(f"{location(problem.path, problem.line)}: {problem.message}")
-        )
+        err().print(plain("warning: ", "yellow") + plain(f"{location(problem.path, problem.line)}: {problem.message}"))
 
 
 def fail(message: str) -> None:

@@ -30,9 +30,7 @@ def example_edits(folder: Path) -> Iterator[FileEdit]:
 def show_explanation(transform: Transform) -> None:
     console = out()
     width = min(console.width, 100)
-    fixtures = next(
-        folder for folder in (_PACKAGE / "_fixtures", _PACKAGE.parent / "fixtures") if folder.is_dir()
-    )
+    fixtures = next(folder for folder in (_PACKAGE / "_fixtures", _PACKAGE.parent / "fixtures") if folder.is_dir())
     console.print(plain(transform.name, "bold cyan") + plain(f": {transform.summary}"), end="\n\n")
     console.print(textwrap.fill(transform.why, width), end="\n\n")
     for name in transform.examples:
@@ -42,6 +40,4 @@ def show_explanation(transform: Transform) -> None:
             show_highlighted(console, edit)
     console.print(plain("What it declines", "bold"))
     for code, meaning in importlib.import_module(transform.module).REASONS.items():
-        console.print(
-            textwrap.fill(f"{code}: {meaning}", width, initial_indent="  ", subsequent_indent="      ")
-        )
+        console.print(textwrap.fill(f"{code}: {meaning}", width, initial_indent="  ", subsequent_indent="      "))

@@ -29,10 +29,7 @@ def show_changes(console: Console, changes: Iterable[Change]) -> None:
     for change in changes:
         where = plain(location(change.path, change.line) + ": ", "bold")
         lines.append(
-            where
-            + plain(change.transform, "cyan")
-            + plain(f": {change.title} ")
-            + plain(f"[{change.id}]", "dim")
+            where + plain(change.transform, "cyan") + plain(f": {change.title} ") + plain(f"[{change.id}]", "dim")
         )
         if change.safety is Safety.UNSAFE:
             lines.append(plain("    unsafe: ", "yellow") + plain(change.note or ""))
@@ -59,12 +56,10 @@ def show_summary(
 ) -> None:
     """`commands` are what to type next, each with what it is for."""
     columns = [
-        Counter(item.transform for item in items)
-        for items in (report.changes, report.need_unsafe, report.declined)
+        Counter(item.transform for item in items) for items in (report.changes, report.need_unsafe, report.declined)
     ]
     rows = [
-        (transform.name, *(column[transform.name] for column in columns))
-        for transform in report.request.transforms
+        (transform.name, *(column[transform.name] for column in columns)) for transform in report.request.transforms
     ]
     if console.is_terminal:
         table = Table(box=None, pad_edge=False)

@@ -28,9 +28,7 @@ class Workspace:
                 raise CodemodsError(f"{target} is outside the root, {self.root}. Run once for each project.")
         relative = {target: target.relative_to(self.root).as_posix() for target in targets}
         self.named_files = tuple(name for target, name in relative.items() if not target.is_dir())
-        self._folders = tuple(
-            "" if name == "." else f"{name}/" for target, name in relative.items() if target.is_dir()
-        )
+        self._folders = tuple("" if name == "." else f"{name}/" for target, name in relative.items() if target.is_dir())
         for name in self.named_files:
             if not name.endswith(".py") or not (self.root / name).is_file():
                 raise CodemodsError(f"{name} is not a Python file")

@@ -45,9 +45,7 @@ class Styles:
         habit = "'" if openings.count("'") > openings.count('"') else '"'
         block = _BLOCK_OPENING.search(source.text)
         # Single quotes show that no formatter is at work, so its default length says nothing.
-        is_narrow = habit == "'" and sum(len(line) > _PEP_8 + 1 for line in source.lines) * 50 <= len(
-            source.lines
-        )
+        is_narrow = habit == "'" and sum(len(line) > _PEP_8 + 1 for line in source.lines) * 50 <= len(source.lines)
         return replace(
             style,
             line_length=style.line_length or (_PEP_8 if is_narrow else _FORMATTER_DEFAULT),
@@ -58,9 +56,7 @@ class Styles:
     def _configured(self, folder: Path) -> Style:
         if folder not in self._by_folder:
             is_top = folder == folder.parent or (folder / ".git").exists()
-            self._by_folder[folder] = _read_style(
-                folder, Style() if is_top else self._configured(folder.parent)
-            )
+            self._by_folder[folder] = _read_style(folder, Style() if is_top else self._configured(folder.parent))
         return self._by_folder[folder]
 
 

@@ -65,9 +65,7 @@ def write_all(root: Path, edits: Sequence[FileEdit]) -> None:
 
 def _refuse_stale(root: Path, edits: Sequence[FileEdit]) -> None:
     if stale := [edit.path for edit in edits if is_stale(root, edit)]:
-        raise CodemodsError(
-            f"changed on disk during the run: {', '.join(stale)}. Nothing was written; run again."
-        )
+        raise CodemodsError(f"changed on disk during the run: {', '.join(stale)}. Nothing was written; run again.")
 
 
 def _stage(staged: Path, data: bytes, like: Path | None) -> None:

@@ -23,9 +23,7 @@ def write(root, files):
     for name, content in files.items():
         path = root / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(
-            content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode()
-        )
+        path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode())
 
 
 def read(root, pattern="*.py"):
@@ -53,9 +51,7 @@ def observe(root, runner):
     with tempfile.TemporaryDirectory() as scratch:
         out, hits = Path(scratch, "out.json"), Path(scratch, "hits")
         hits.touch()
-        environment = {
-            name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")
-        } | {
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")} | {
             "CI": "1",  # Hypothesis then draws the same examples each time
             "HITS": str(hits),
             "HYPOTHESIS_STORAGE_DIRECTORY": scratch,

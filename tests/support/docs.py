@@ -17,9 +17,7 @@ def example(name):
     assert after, f"the fixture {name} changes nothing"
     lines = []
     for path, data in after.items():
-        diff = difflib.unified_diff(
-            before.get(path, b"").decode().splitlines(), data.decode().splitlines(), n=2
-        )
+        diff = difflib.unified_diff(before.get(path, b"").decode().splitlines(), data.decode().splitlines(), n=2)
         lines += [f"--- {path}"] * (len(after) > 1)
         lines += ["..." if line.startswith("@@") else line.rstrip() for line in list(diff)[3:]]
     return "\n".join(lines).strip("\n")

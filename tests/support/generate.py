@@ -5,10 +5,8 @@ import textwrap
 
 HEADERS = [
     "import unittest\n\nfrom hypothesis import given, strategies as st\n",
-    '"""Doc é."""\nimport os, unittest\n'
-    "from hypothesis import (\n    given,  # why\n    strategies as st\n)\n",
-    "# Licence\nimport unittest; import os\n"
-    "from hypothesis import given\nimport hypothesis.strategies as st\n",
+    '"""Doc é."""\nimport os, unittest\nfrom hypothesis import (\n    given,  # why\n    strategies as st\n)\n',
+    "# Licence\nimport unittest; import os\nfrom hypothesis import given\nimport hypothesis.strategies as st\n",
 ]
 CONDITIONS = ["not HAVE_IT", "HAVE_IT", "self.kind == 'é'", "(self.a and  # first\n        not self.b)"]
 DRAWN = ["n == 0", "n in (1, 2)", "self.kind == 'é' or n == 3", "(self.a and\n        n == 4)"]
@@ -39,9 +37,7 @@ def _method(random, name):
     if random.random() < 0.3:
         skip = pick(["self.skipTest('é')", "raise unittest.SkipTest", "return"]) + comment
         guard = pick([f"if {pick(DRAWN)}: {skip}", _block(f"if {pick(DRAWN)}:", skip)])
-        return "@given(st.integers())\n" + _block(
-            f"def {name}(self, n):", f"{pick(PREFACES)}{guard}\n{check}"
-        )
+        return "@given(st.integers())\n" + _block(f"def {name}(self, n):", f"{pick(PREFACES)}{guard}\n{check}")
     if random.random() < 0.1:
         return f"def {name}(self): {pick(['pass', '...', 'return', 'return; 1', repr('Doc.')])}{comment}"
     body = pick(

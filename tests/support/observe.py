@@ -20,9 +20,7 @@ def record(test_id, outcome):
 class PytestObserver:
     def pytest_runtest_logreport(self, report):
         if not (report.skipped and hasattr(report, "context")):  # a skipped subtest
-            record(
-                report.nodeid, "xfailed" if report.skipped and hasattr(report, "wasxfail") else report.outcome
-            )
+            record(report.nodeid, "xfailed" if report.skipped and hasattr(report, "wasxfail") else report.outcome)
 
     def pytest_collectreport(self, report):
         if not report.passed:

@@ -80,10 +80,7 @@ def exits_of(project: Project, function: Function) -> Iterator[Exit]:
     ):
         yield Exit(Kind.WRAPPED_BODY, function, Place(block, len(block) - 1, None))
     text = function.module.source.lines[function.node.lineno - 1 : syntax.last_line(function.node)]
-    if (
-        not any("return" in line or "kip" in line for line in text)
-        and "SkipTest as" not in function.module.source.text
-    ):
+    if not any("return" in line or "kip" in line for line in text) and "SkipTest as" not in function.module.source.text:
         return
     for place in flow.places(block):
         node = place.statement
@@ -107,34 +104,26 @@ def unraised_skip(project: Project, function: Function, statement: ast.stmt) -> 
     if value is None or not may_name_skip(function.module, syntax.callee(value)):
         return None
     return (
-        value
-        if project.names.qualified(function, syntax.callee(value)) in SKIP_EXCEPTIONS + SKIP_DECORATORS
-        else None
+        value if project.names.qualified(function, syntax.callee(value)) in SKIP_EXCEPTIONS + SKIP_DECORATORS else None
     )
 
 
 def is_decorator(project: Project, exit: Exit) -> bool:
     """Whether the skip that is not raised is `unittest.skip(...)` or its like, rather than an exception."""
     value = unraised_skip(project, exit.function, exit.statement)
-    return (
-        value is not None and project.names.qualified(exit.function, syntax.callee(value)) in SKIP_DECORATORS
-    )
+    return value is not None and project.names.qualified(exit.function, syntax.callee(value)) in SKIP_DECORATORS
 
 
 def _overrides(project: Project, function: Function) -> bool:
     owner, hierarchy = function.owner, project.hierarchy
-    return bool(
-        owner and any(hierarchy.find(heir, function.name, owner) for heir in hierarchy.descendants(owner))
-    )
+    return bool(owner and any(hierarchy.find(heir, function.name, owner) for heir in hierarchy.descendants(owner)))
 
 
 def _does_work(project: Project, function: Function, block: list[ast.stmt]) -> bool:
     last = block[-1]
     if skip_call(project, function, last) or unraised_skip(project, function, last):
         return False
-    return not all(
-        syntax.is_filler(node) or syntax.is_bare_return(node) or message_in(node) for node in block
-    )
+    return not all(syntax.is_filler(node) or syntax.is_bare_return(node) or message_in(node) for node in block)
 
 
 def _leaves_work_undone(place: Place) -> bool:
@@ -152,17 +141,11 @@ def _leaves_work_undone(place: Place) -> bool:
 def message_in(statement: ast.stmt) -> ast.Call | None:
     """The call, if all that the statement does is to print or log."""
     if isinstance(statement, ast.If) and len(statement.body) == 1 and not statement.orelse:  # `if verbose:`
-        return (
-            message_in(statement.body[0])
-            if "verbose" in (syntax.dotted(statement.test) or "").lower()
-            else None
-        )
+        return message_in(statement.body[0]) if "verbose" in (syntax.dotted(statement.test) or "").lower() else None
     call = syntax.call_in(statement) if isinstance(statement, ast.Expr) else None
     *owners, name = (syntax.dotted(call.func) or "").lower().split(".") if call else [""]
     owner = ".".join(owners)
-    is_logged = name in ("debug", "info", "warning", "warn", "error") and (
-        "log" in owner or owner == "warnings"
-    )
+    is_logged = name in ("debug", "info", "warning", "warn", "error") and ("log" in owner or owner == "warnings")
     return (
         call
         if is_logged or (owner, name) in (("", "print"), ("sys.stdout", "write"), ("sys.stderr", "write"))

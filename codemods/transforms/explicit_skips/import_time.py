@@ -86,7 +86,7 @@ def leading_guard(exit: Exit) -> ast.If | None:
 def _is_plain_guard(node: ast.If) -> bool:
     *messages, last = node.body
     calls = [message_in(message) for message in messages]
-    are_constant = all(call and all(map(syntax.string_value, call.args)) for call in calls)
+    are_constant = all(call and len(call.args) == 1 and syntax.string_value(call.args[0]) for call in calls)
     return not node.orelse and syntax.is_bare_return(last) and len(calls) <= 1 and are_constant
 
 
@@ -112,11 +112,7 @@ def _is_fixed(project: Project, function: Function, node: ast.expr) -> bool:
         return _is_fixed_name(project, function, node) and _holds_constant(project, function, node)
     if isinstance(node, ast.Call):
         arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
-        probed = (
-            syntax.string_value(syntax.argument(node, 1))
-            if syntax.last_name(node.func).endswith("attr")
-            else None
-        )
+        probed = syntax.string_value(syntax.argument(node, 1)) if syntax.last_name(node.func).endswith("attr") else None
         return (
             _identity(project, function, node.func) in _called_in_skips(project)
             and _is_fixed_name(project, function, node.func)
@@ -134,8 +130,7 @@ def _is_fixed_name(project: Project, function: Function, node: ast.expr) -> bool
         return False
     bindings = module.bindings.get(root, [])
     if any(
-        binding.target is None or syntax.last_line(binding.statement) >= function.node.lineno
-        for binding in bindings
+        binding.target is None or syntax.last_line(binding.statement) >= function.node.lineno for binding in bindings
     ):
         return False
     if not (_always_binds(module.node.body, root) if bindings else project.names.lookup(module, root)):
@@ -152,11 +147,7 @@ def _holds_constant(project: Project, function: Function, node: ast.Name | ast.A
         targets = [binding.target for binding in symbol.scope.bindings[symbol.name]]
         values = [target.value for target in targets if isinstance(target, Variable)]
         is_object = any(isinstance(value, ast.Call) and _builds_object(value) for value in values)
-        return (
-            isinstance(symbol.scope, Module)
-            and not is_object
-            and not any(isinstance(v, _MUTABLE) for v in values)
-        )
+        return isinstance(symbol.scope, Module) and not is_object and not any(isinstance(v, _MUTABLE) for v in values)
     if isinstance(symbol, External):
         owner, _, name = symbol.name.rpartition(".")
         is_constant = (name.isupper() or name == "__version__") and not owner.endswith(("settings", "config"))
@@ -179,9 +170,7 @@ def _always_binds(block: list[ast.stmt], name: str) -> bool:
         elif isinstance(node, syntax.Definition):
             is_bound = node.name == name
         else:
-            is_bound = isinstance(node, ast.Raise) or (
-                not hasattr(node, "body") and name in syntax.names_bound(node)
-            )
+            is_bound = isinstance(node, ast.Raise) or (not hasattr(node, "body") and name in syntax.names_bound(node))
         if is_bound:
             return True
     return False
@@ -211,14 +200,10 @@ def may_be_string(project: Project, scope: Scope, node: ast.expr, depth: int = 0
     if isinstance(node, ast.Constant):
         return isinstance(node.value, str)
     if isinstance(node, ast.Call):
-        return not re.match(
-            r"bool$|hasattr$|callable$|is_?\w|has_|(start|end)swith$", syntax.last_name(node.func)
-        )
+        return not re.match(r"bool$|hasattr$|callable$|is_?\w|has_|(start|end)swith$", syntax.last_name(node.func))
     symbol = project.names.resolve(scope, node)
     if isinstance(symbol, Variable) and depth < 5:
         targets = [binding.target for binding in symbol.scope.bindings[symbol.name]]
         values = [target.value if isinstance(target, Variable) else None for target in targets]
-        return any(
-            value is None or may_be_string(project, symbol.scope, value, depth + 1) for value in values
-        )
+        return any(value is None or may_be_string(project, symbol.scope, value, depth + 1) for value in values)
     return not isinstance(node, ast.Compare | ast.UnaryOp)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from codemods.index import syntax
 from codemods.index.checks import Checking, always_fails
 from codemods.index.decorators import Effect
-from codemods.index.flow import Place
+from codemods.index.flow import Condition, Place
 from codemods.index.hooks import is_hook
 from codemods.index.module import Function
 from codemods.index.project import Project
@@ -32,9 +32,7 @@ def is_worth_judging(project: Project, exit: Exit) -> bool:
     if is_test:
         return True
     if is_hook(function):
-        return exit.kind is Kind.UNRAISED_SKIP or (
-            exit.kind is Kind.GUARD and function.name.lower().startswith("set")
-        )
+        return exit.kind is Kind.UNRAISED_SKIP or (exit.kind is Kind.GUARD and function.name.lower().startswith("set"))
     if function.name.lstrip("_").startswith("assert") or (
         function.owner and not project.suite.runners_of(function.owner)
     ):
@@ -47,20 +45,14 @@ def is_worth_judging(project: Project, exit: Exit) -> bool:
         return False
     if exit.kind is Kind.WRAPPED_BODY and always_fails(exit.skipped):
         return False
-    if (
-        not _NAMED_LIKE_A_TEST.match(function.name)
-        and project.checks.in_code(function, exit.skipped) is Checking.NO
-    ):
+    if not _NAMED_LIKE_A_TEST.match(function.name) and project.checks.in_code(function, exit.skipped) is Checking.NO:
         return False
     return bool(guards.chains_to(project, function).tests)
 
 
 def _is_always_skipped(project: Project, function: Function) -> bool:
     return all(
-        any(
-            Effect.ALWAYS_SKIPS in d.effect
-            for d in project.decorators.around(function, test.cls, test.module)
-        )
+        any(Effect.ALWAYS_SKIPS in d.effect for d in project.decorators.around(function, test.cls, test.module))
         for test in project.suite.runs_of(function)
     )
 
@@ -90,9 +82,7 @@ def concerns_about(project: Project, exit: Exit, chains: Chains) -> Iterator[Con
         and not place.parent
         and not place.is_last
     ):
-        yield Doubt(
-            "The rest of the test runs today and will never run again; see that the skip is still meant."
-        )
+        yield Doubt("The rest of the test runs today and will never run again; see that the skip is still meant.")
 
 
 def _inner_place(exit: Exit) -> Place:
@@ -107,11 +97,7 @@ def _in_hook(function: Function) -> Iterator[Concern]:
 
 def _returns_value(exit: Exit) -> Iterator[Concern]:
     node = exit.statement
-    if (
-        isinstance(node, ast.Return)
-        and exit.kind is not Kind.UNRAISED_SKIP
-        and not syntax.is_bare_return(node)
-    ):
+    if isinstance(node, ast.Return) and exit.kind is not Kind.UNRAISED_SKIP and not syntax.is_bare_return(node):
         yield Objection("returns-value", "It returns a value, which something may read.")
 
 
@@ -129,16 +115,13 @@ def _is_the_check(exit: Exit) -> Iterator[Concern]:
         return
     branch = exit.place.parent.statement if exit.place.parent else None
     otherwise = (
-        (branch.orelse if exit.place.block is branch.body else branch.body)
-        if isinstance(branch, ast.If)
-        else []
+        (branch.orelse if exit.place.block is branch.body else branch.body) if isinstance(branch, ast.If) else []
     )
     if not always_fails([*otherwise, *exit.skipped]):
         return
     parts = [part for condition in exit.conditions for part in _outside_hasattr(condition.test)]
     follows_work = any(
-        isinstance(node, ast.Expr) and syntax.call_in(node) and not message_in(node)
-        for node in exit.place.before()
+        isinstance(node, ast.Expr) and syntax.call_in(node) and not message_in(node) for node in exit.place.before()
     )
     reads_result = any(
         (isinstance(part, ast.Name) and part.id in exit.function.assigned)
@@ -146,11 +129,7 @@ def _is_the_check(exit: Exit) -> Iterator[Concern]:
             isinstance(part, ast.Call)
             and not re.search(r"^(os|sys|platform)\.|avail|^isinstance$", syntax.dotted(part.func) or "")
         )
-        or (
-            follows_work
-            and isinstance(part, ast.Attribute)
-            and syntax.dotted(part.value) == exit.function.receiver
-        )
+        or (follows_work and isinstance(part, ast.Attribute) and syntax.dotted(part.value) == exit.function.receiver)
         for part in parts
     )
     if reads_result or exit.kind is Kind.WRAPPED_BODY:
@@ -159,6 +138,8 @@ def _is_the_check(exit: Exit) -> Iterator[Concern]:
 
 def _is_a_shortcut(exit: Exit) -> Iterator[Concern]:
     """`if got == wanted: return` before a looser comparison of the two has passed."""
+    if exit.kind is Kind.GUARD and exit.conditions and _asserts_the_condition(exit.conditions[-1], exit.skipped[:1]):
+        yield Objection("is-the-check", "The check that follows holds exactly when this condition does.")
     checked = syntax.names_read(*exit.skipped[:1])
     for condition in exit.conditions if exit.kind in (Kind.GUARD, Kind.WRAPPED_BODY) else ():
         for node in ast.walk(condition.test):
@@ -166,18 +147,20 @@ def _is_a_shortcut(exit: Exit) -> Iterator[Concern]:
                 node.ops[0], ast.Eq | ast.Is if condition.holds else ast.NotEq | ast.IsNot
             ):
                 variables = exit.function.locals - {exit.function.receiver}
-                left, right = (
-                    syntax.names_read(side) & variables for side in (node.left, node.comparators[0])
-                )
-                if (
-                    left & checked
-                    and right & checked
-                    and left != right
-                    and _asserts_equality(exit.skipped[0])
-                ):
-                    yield Objection(
-                        "is-the-check", "The condition is a quick form of the check that follows it."
-                    )
+                left, right = (syntax.names_read(side) & variables for side in (node.left, node.comparators[0]))
+                if left & checked and right & checked and left != right and _asserts_equality(exit.skipped[0]):
+                    yield Objection("is-the-check", "The condition is a quick form of the check that follows it.")
+
+
+def _asserts_the_condition(condition: Condition, following: list[ast.stmt]) -> bool:
+    """`if not problems: return`, and then `assertEqual(problems, [])` for a better message."""
+    test = condition.test
+    if not (condition.holds and following and isinstance(test, ast.UnaryOp) and isinstance(test.operand, ast.Name)):
+        return False
+    name, empty = re.escape(test.operand.id), r"(\[\]|\{\}|\(\)|''|0|set\(\))"
+    statement = rf"assert (not {name}|{name} == {empty})(,|$)"
+    method = rf"\w+\.assert(False\({name}|\w*Equal\(({name}, {empty}|{empty}, {name}))[,)]"
+    return bool(re.match(f"{statement}|{method}", ast.unparse(following[0])))
 
 
 def _asserts_equality(node: ast.stmt) -> bool:
@@ -211,14 +194,8 @@ def _runs_other_code(exit: Exit) -> Iterator[Concern]:
     for node in exit.place.block[: exit.place.index] if exit.kind is Kind.GUARD else ():
         call = syntax.call_in(node)
         is_tidying = call and _TIDYING.search(syntax.last_name(call.func))
-        if (
-            not message_in(node)
-            and not is_tidying
-            and any(isinstance(part, ast.Call) for part in ast.walk(node))
-        ):
-            yield Objection(
-                "other-path", "The branch runs code of its own before it returns, which may be the test."
-            )
+        if not message_in(node) and not is_tidying and any(isinstance(part, ast.Call) for part in ast.walk(node)):
+            yield Objection("other-path", "The branch runs code of its own before it returns, which may be the test.")
 
 
 def _decorators(project: Project, chains: Chains) -> Iterator[Concern]:
@@ -238,9 +215,7 @@ def _callers(project: Project, chains: Chains) -> Iterator[Concern]:
         yield from _in_hook(site.caller)
         yield from _inside_block(site.place, f"The call in {site.where}")
         if not site.place.is_last or site.caller.is_generator:
-            yield Objection(
-                "not-called-last", f"{site.where} goes on after calling it; a skip would cut that short."
-            )
+            yield Objection("not-called-last", f"{site.where} goes on after calling it; a skip would cut that short.")
         earlier = [*site.place.before(), *site.call.args, *site.call.keywords]
         yield from guards.after_check(project, site.caller, earlier, f"The call in {site.where}")
 
@@ -249,6 +224,4 @@ def _not_collected(project: Project, chains: Chains) -> Iterator[Concern]:
     if not chains.tests:
         yield Objection("not-from-a-test", f"No test is seen to call {chains.functions[0].qualname}.")
     elif not any(test.under_unittest or project.suite.has_pytest(test.module) for test in chains.tests):
-        yield Objection(
-            "not-collected", "Only pytest would run this, and nothing shows that the project uses it."
-        )
+        yield Objection("not-collected", "Only pytest would run this, and nothing shows that the project uses it.")

@@ -14,7 +14,7 @@ from codemods.workspace.source import Comment
 _LONGEST = 160
 _DESCRIBES_THE_TEST = re.compile(
     r"(this )?(test(s|ing)?|check(s|ing)?|verif(y|ies)|ensures?|make sure|regression)\b(?!.*\b(only|not|skip\w*|n't)\b)"
-    r"|(see|issue|bug|sf|bpo|gh|https?)\b",
+    r"|(see|issue|bug|sf|bpo|gh|https?)\b|(?!.*\bskip).*\bshould\b",
     re.IGNORECASE,
 )
 _SAYS_WHY = re.compile(
@@ -40,9 +40,7 @@ def reason_for(exit: Exit) -> Reason:
 
 def _printed(exit: Exit) -> Reason | None:
     place = exit.place
-    statement = (
-        place.block[place.index - 1] if place.index and exit.kind in (Kind.GUARD, Kind.DISABLED) else None
-    )
+    statement = place.block[place.index - 1] if place.index and exit.kind in (Kind.GUARD, Kind.DISABLED) else None
     call = message_in(statement) if statement else None
     if not call or not call.args:
         return None
@@ -53,9 +51,7 @@ def _printed(exit: Exit) -> Reason | None:
         return Reason(words, statement=statement) if words and (len(texts) == 1 or "%" not in words) else None
     message = call.args[0]
     template = (
-        message.left
-        if isinstance(message, ast.BinOp)
-        else getattr(getattr(message, "func", None), "value", None)
+        message.left if isinstance(message, ast.BinOp) else getattr(getattr(message, "func", None), "value", None)
     )
     is_text = isinstance(message, ast.JoinedStr) or syntax.string_value(template) is not None
     # Under `if verbose:` the message is not built today, and building it might raise.
@@ -71,16 +67,13 @@ def _comment_blocks(exit: Exit) -> list[list[Comment]]:
         return [comment for comment in source.comments_in(line, line) if not comment.own_line]
 
     def telling(block: list[Comment]) -> list[Comment]:
-        return [] if block and _DESCRIBES_THE_TEST.match(block[0].words) else block
+        words = " ".join(comment.words for comment in block)
+        return [] if _DESCRIBES_THE_TEST.match(words) or (len(block) > 2 and not _SAYS_WHY.search(words)) else block
 
     line = node.lineno
     if isinstance(node, ast.If):  # these comments more often describe the body than the condition
         blocks = [beside(line), source.comments_above(line)]
-        return [
-            block
-            for block in blocks
-            if _SAYS_WHY.search(" ".join(comment.words for comment in telling(block)))
-        ]
+        return [block for block in blocks if _SAYS_WHY.search(" ".join(comment.words for comment in telling(block)))]
     if exit.is_empty:
         inside = [c for c in source.comments_in(function.lineno + 1, line) if c.own_line]
         above = source.comments_above(syntax.first_line(function))
@@ -118,9 +111,9 @@ def _is_code(words: str) -> bool:
 
 
 def _shortened(words: str) -> str:
-    """The words if they are few, else their first sentence if that is short, else nothing."""
+    """The words if they are few, else their first sentence if that is short and says why, else nothing."""
     sentence = words if len(words) <= _LONGEST else re.split(r"(?<=[a-z)`]{2}[.!?]) ", words)[0]
-    return sentence if len(sentence) <= _LONGEST else ""
+    return sentence if len(sentence) <= _LONGEST and (sentence == words or _SAYS_WHY.search(sentence)) else ""
 
 
 def _from_docstring(exit: Exit) -> Reason | None:
@@ -158,9 +151,7 @@ def _requirement(function: Function, condition: Condition) -> str | None:
         return ast.unparse(_simplified(Condition(test, False)).test) if len(test.ops) == 1 else None
     if condition.holds:
         is_missing = (
-            isinstance(test, ast.Compare)
-            and isinstance(test.ops[0], ast.Is)
-            and syntax.is_none(test.comparators[0])
+            isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Is) and syntax.is_none(test.comparators[0])
         )
         return ast.unparse(test.left) if isinstance(test, ast.Compare) and is_missing and is_global else None
     if isinstance(test, ast.Call) and syntax.dotted(test.func) == "hasattr" and len(test.args) == 2:
@@ -168,9 +159,7 @@ def _requirement(function: Function, condition: Condition) -> str | None:
         return f"{ast.unparse(test.args[0])}.{attribute}" if attribute else ast.unparse(test)
     if isinstance(test, ast.BoolOp):
         word = " and " if isinstance(test.op, ast.And) else " or "
-        return word.join(
-            _requirement(function, Condition(value, False)) or _bracketed(value) for value in test.values
-        )
+        return word.join(_requirement(function, Condition(value, False)) or _bracketed(value) for value in test.values)
     return None if syntax.dotted(test) and not is_global else ast.unparse(test)
 
 

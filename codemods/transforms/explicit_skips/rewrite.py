@@ -3,12 +3,13 @@
 import ast
 
 from codemods.edits.draft import Draft, FileDraft
+from codemods.edits.text import PRAGMA
 from codemods.index import syntax
 from codemods.index.flow import Condition
 from codemods.transforms.explicit_skips import import_time
 from codemods.transforms.explicit_skips.exits import Exit, Kind, is_decorator, unraised_skip
 from codemods.transforms.explicit_skips.reasons import Reason, reason_for
-from codemods.transforms.guards import Chains
+from codemods.transforms.guards import Chains, overrides_skip_test
 
 
 def rewrite(exit: Exit, chains: Chains, draft: Draft) -> None:
@@ -25,19 +26,15 @@ def rewrite(exit: Exit, chains: Chains, draft: Draft) -> None:
 
 
 def _only_pytest_runs(file: FileDraft, chains: Chains) -> bool:
-    return all(not test.under_unittest for test in chains.tests) and file.project.suite.has_pytest(
-        file.module
-    )
+    return all(not test.under_unittest for test in chains.tests) and file.project.suite.has_pytest(file.module)
 
 
 def _skip_statement(file: FileDraft, exit: Exit, chains: Chains, argument: str) -> str:
     function, hierarchy = exit.function, file.project.hierarchy
     has_self = (
-        function.receiver
-        and function.receiver not in function.assigned
-        and not function.is_decorated("classmethod")
+        function.receiver and function.receiver not in function.assigned and not function.is_decorated("classmethod")
     )
-    if has_self and function.owner:
+    if has_self and function.owner and not overrides_skip_test(file.project, function):
         runners = file.project.suite.runners_of(function.owner)
         if hierarchy.is_test_case(function.owner) or (runners and all(map(hierarchy.is_test_case, runners))):
             return f"{function.receiver}.skipTest({argument})"
@@ -77,9 +74,7 @@ def _decorate(file: FileDraft, exit: Exit, chains: Chains, reason: Reason) -> No
     elif is_pytest:
         name, condition = "pytest.mark.skipif", file.condition(exit.conditions)
         is_string = exit.conditions[0].holds and import_time.may_be_string(file.project, function, guard.test)
-        is_string |= not exit.conditions[0].holds and any(
-            isinstance(n, ast.Not) for n in ast.walk(guard.test)
-        )
+        is_string |= not exit.conditions[0].holds and any(isinstance(n, ast.Not) for n in ast.walk(guard.test))
         arguments = f"bool({condition}), {words}" if is_string else f"{condition}, {words}"
     else:
         test, holds = guard.test, exit.conditions[0].holds
@@ -89,16 +84,14 @@ def _decorate(file: FileDraft, exit: Exit, chains: Chains, reason: Reason) -> No
         arguments = f"{file.condition([Condition(test, True)])}, {words}"
     if guard:
         file.absorb(
-            [
-                c
-                for c in file.source.comments_in(guard.lineno, syntax.last_line(guard.test) - 1)
-                if c.text in arguments
-            ]
+            [c for c in file.source.comments_in(guard.lineno, syntax.last_line(guard.test) - 1) if c.text in arguments]
         )
     file.decorate(function, f"{file.name(function.outer, line, name)}({arguments})")
     if guard is node:
         file.unwrap(file.source.start(node), guard.body, None)
     elif guard:
+        lines = file.source.comments_in(guard.lineno, syntax.last_line(guard))
+        file.absorb([comment for comment in lines if PRAGMA.match(comment.words)])  # about code that goes
         file.remove(guard, function.node.body)
     else:
         for statement in (
@@ -115,9 +108,7 @@ def _raise_it(file: FileDraft, exit: Exit, chains: Chains) -> None:
     assert value
     message = syntax.argument(value, 0, "reason") if isinstance(value, ast.Call) else None
     if is_decorator(file.project, exit):
-        argument = (
-            file.code(message) if message else file.string(reason_for(exit).words, file.room(node.lineno, 1))
-        )
+        argument = file.code(message) if message else file.string(reason_for(exit).words, file.room(node.lineno, 1))
         file.replace(node, _skip_statement(file, exit, chains, argument))
     elif isinstance(node, ast.Return):
         file.replace_text(file.source.start(node), file.source.start(node) + len("return"), "raise")

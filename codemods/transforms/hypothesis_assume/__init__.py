@@ -6,6 +6,7 @@ from functools import partial
 from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.transforms.findings import Finding, Objection, Proposal, Refusal, Site, in_each_function, weigh
+from codemods.transforms.hypothesis_assume.drawn import given_call
 from codemods.transforms.hypothesis_assume.objections import concerns_about
 from codemods.transforms.hypothesis_assume.rejections import rejections_in
 from codemods.transforms.hypothesis_assume.rewrite import rewrite
@@ -30,12 +31,12 @@ def find(project: Project) -> Iterator[Finding]:
 
 
 def _examine(project: Project, function: Function) -> Iterator[Finding]:
-    for rejection in rejections_in(project, function):
+    has_nested = "given" in function.module.words
+    nested = [inner for inner in function.nested if given_call(project, inner)] if has_nested else []
+    for rejection in (found for holder in (function, *nested) for found in rejections_in(project, holder)):
         site = Site(function, rejection.place.statement)
         verdict = weigh(concerns_about(project, rejection))
         if isinstance(verdict, Objection):
             yield Refusal(site, verdict)
         else:
-            yield Proposal(
-                site, rejection.kind, rejection.title, partial(rewrite, rejection), rejection.key, verdict
-            )
+            yield Proposal(site, rejection.kind, rejection.title, partial(rewrite, rejection), rejection.key, verdict)

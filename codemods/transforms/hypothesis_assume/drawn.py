@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from codemods.index import flow, syntax
 from codemods.index.decorators import Effect
-from codemods.index.module import Function, Scope
+from codemods.index.module import Function, Scope, Variable
 from codemods.index.project import Project
 from codemods.transforms.guards import CallSite, Chains
 
@@ -34,9 +34,7 @@ class Origins:
 
     def reads_drawn(self, node: ast.AST) -> bool:
         return any(
-            syntax.dotted(part) in self.drawn
-            for part in ast.walk(node)
-            if isinstance(part, ast.Name | ast.Attribute)
+            syntax.dotted(part) in self.drawn for part in ast.walk(node) if isinstance(part, ast.Name | ast.Attribute)
         )
 
 
@@ -68,7 +66,9 @@ def origins_of(
 def _given_arguments(
     project: Project, function: Function, decorator: ast.expr
 ) -> Iterator[tuple[str, ast.expr | None]]:
-    names = function.parameters[bool(function.receiver) :]
+    names = [name for name in function.parameters if name != function.receiver]
+    alias = project.names.resolve(function.outer, decorator)  # `small = given(st.integers(0, 9))`
+    decorator = (isinstance(alias, Variable) and alias.value) or decorator
     is_direct = (
         isinstance(decorator, ast.Call)
         and project.names.qualified(function.outer, decorator.func) == "hypothesis.given"
@@ -108,9 +108,7 @@ def _with_locals(origins: Origins) -> Origins:
         if value is None:
             continue
         names = {name for target in targets for name in _assigned_names(target)}
-        is_dependent = origins.reads_drawn(value) or any(
-            origins.reads_drawn(c.test) for c in place.conditions
-        )
+        is_dependent = origins.reads_drawn(value) or any(origins.reads_drawn(c.test) for c in place.conditions)
         if is_dependent:
             origins.drawn |= names
         elif not place.parent and isinstance(node, ast.Assign) and not _is_read_before(names, place):
@@ -118,20 +116,13 @@ def _with_locals(origins: Origins) -> Origins:
         for name in names:
             origins.values.pop(name, None)
         is_plain = (
-            isinstance(node, ast.Assign | ast.AnnAssign)
-            and isinstance(targets[0], ast.Name)
-            and not place.parent
+            isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(targets[0], ast.Name) and not place.parent
         )
         if is_plain and len(names) == 1 and not names & bound:
             is_draw = (
-                isinstance(value, ast.Call)
-                and syntax.last_name(value.func) == "draw"
-                and value.args
-                and is_dependent
+                isinstance(value, ast.Call) and syntax.last_name(value.func) == "draw" and value.args and is_dependent
             )
-            strategy = (
-                Strategy(origins.function, value.args[0]) if is_draw and isinstance(value, ast.Call) else None
-            )
+            strategy = Strategy(origins.function, value.args[0]) if is_draw and isinstance(value, ast.Call) else None
             origins.values[min(names)] = strategy or Computed(origins, value)
         bound |= names
     return origins
@@ -152,11 +143,7 @@ def _assignment(node: ast.stmt) -> tuple[list[ast.expr], ast.expr | None]:
         contexts = ast.Tuple([item.context_expr for item in node.items])
         return [item.optional_vars for item in node.items if item.optional_vars], contexts
     call = syntax.call_in(node)
-    if (
-        call
-        and isinstance(call.func, ast.Attribute)
-        and call.func.attr in ("append", "extend", "add", "update")
-    ):
+    if call and isinstance(call.func, ast.Attribute) and call.func.attr in ("append", "extend", "add", "update"):
         return [ast.Subscript(call.func.value, call)], call
     return [], None
 

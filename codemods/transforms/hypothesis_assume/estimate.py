@@ -13,7 +13,7 @@ from codemods.index.flow import Condition, Place
 from codemods.index.project import Project
 from codemods.transforms.guards import skip_call
 from codemods.transforms.hypothesis_assume.drawn import Computed, Origins, Strategy
-from codemods.transforms.hypothesis_assume.strategies import VariesError, constant, samples
+from codemods.transforms.hypothesis_assume.strategies import VariesError, constant, is_pure, samples
 from codemods.transforms.hypothesis_assume.values import UnknownError, evaluate
 
 _MOST_EXAMPLES = 1500
@@ -27,6 +27,7 @@ class Estimate:
     remains: float
     limits: list[str]  # what drawn values are compared with, where the source does not fix it
     varying: list[str]  # drawn variables whose strategy depends on the environment
+    opaque: list[str]  # functions whose result decides, and which may read the environment
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def estimate(
     own = _Filter(origins, path, alternatives)
     model = _Model(project, [own, *_other_filters(project, origins, place)])
     alone = _Model(project, [own])
-    return Estimate(model.worst_remaining(), sorted(alone.limits), sorted(alone.varying))
+    return Estimate(model.worst_remaining(), sorted(alone.limits), sorted(alone.varying), sorted(alone.opaque))
 
 
 def _other_filters(project: Project, origins: Origins, own: Place) -> Iterator[_Filter]:
@@ -58,9 +59,7 @@ def _other_filters(project: Project, origins: Origins, own: Place) -> Iterator[_
         elif node.lineno < own.statement.lineno and place.conditions and skip_call(project, function, node):
             *path, last = place.conditions
             is_split = isinstance(last.test, ast.BoolOp) and isinstance(last.test.op, ast.Or) and last.holds
-            parts = (
-                [Condition(value, True) for value in getattr(last.test, "values", [])] if is_split else [last]
-            )
+            parts = [Condition(value, True) for value in getattr(last.test, "values", [])] if is_split else [last]
             if drawn := [part for part in parts if origins.reads_drawn(part.test)]:
                 yield _Filter(origins, path, drawn)
     if origins.site:
@@ -88,6 +87,7 @@ class _Model:
         self._constants: dict[ast.expr, Any] = {}
         self.limits: set[str] = set()
         self.varying: set[str] = set()
+        self.opaque: set[str] = set()
         for item in filters:
             for condition in (*item.path, *item.alternatives):
                 for atom in _atoms(condition.test):
@@ -103,6 +103,8 @@ class _Model:
             if is_plain_call and is_compared and not origins.reads_drawn(node) and isinstance(node, ast.expr):
                 self._note_constant(origins, node)
                 return
+            if is_plain_call and isinstance(node, ast.Call) and not is_pure(self._project, origins.function, node.func):
+                self.opaque.add(ast.unparse(node.func))
             for child in ast.iter_child_nodes(node):
                 if not (is_plain_call and child is getattr(node, "func", None)):
                     self._collect(origins, child, is_compared=is_compared)
@@ -136,21 +138,14 @@ class _Model:
             for values in product((True, False), repeat=min(len(names), _MOST_SWITCHES))
         ]
         examples = list(self._examples())
-        return min(
-            sum(self._kept(example, switches) for example in examples) / len(examples)
-            for switches in settings
-        )
+        return min(sum(self._kept(example, switches) for example in examples) / len(examples) for switches in settings)
 
     def _examples(self) -> Iterator[dict[Variable, Any]]:
         if math.prod(map(len, self._domains.values())) <= _MOST_EXAMPLES:
-            yield from (
-                dict(zip(self._domains, row, strict=True)) for row in product(*self._domains.values())
-            )
+            yield from (dict(zip(self._domains, row, strict=True)) for row in product(*self._domains.values()))
         else:
             choose = random.Random(0).choice
-            yield from (
-                {key: choose(values) for key, values in self._domains.items()} for _ in range(_MOST_EXAMPLES)
-            )
+            yield from ({key: choose(values) for key, values in self._domains.items()} for _ in range(_MOST_EXAMPLES))
 
     def _kept(self, example: dict[Variable, Any], switches: dict[str, bool]) -> float:
         def chance(origins: Origins, node: ast.expr, holds: bool = True) -> float:
@@ -179,9 +174,7 @@ class _Model:
     def _guess(self, node: ast.expr) -> float:
         is_open = isinstance(node, ast.Compare) and not self.varying and not self.limits
         operator = node.ops[0] if is_open and isinstance(node, ast.Compare) else None
-        return (
-            _RARE if isinstance(operator, ast.Eq) else 1 - _RARE if isinstance(operator, ast.NotEq) else 0.5
-        )
+        return _RARE if isinstance(operator, ast.Eq) else 1 - _RARE if isinstance(operator, ast.NotEq) else 0.5
 
     def _value(self, origins: Origins, node: ast.expr, example: dict[Variable, Any]) -> Any:
         def value_of(name: ast.expr) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from codemods.index import flow, syntax
 from codemods.index.decorators import Effect
 from codemods.index.flow import Place
-from codemods.index.module import Function
+from codemods.index.module import Function, Module
 from codemods.index.project import Project
 from codemods.transforms import guards
 from codemods.transforms.findings import Concern, Doubt, Objection
@@ -39,23 +39,23 @@ def concerns_about(project: Project, rejection: Rejection) -> Iterator[Concern]:
     yield from _callers(project, rejection)
     yield from _decorators(project, rejection)
     if rejection.kind is Kind.IN_EXCEPT:
-        yield Doubt(
-            "The source does not show how often this exception is raised; see that enough examples remain."
-        )
+        yield Doubt("The source does not show how often this exception is raised; see that enough examples remain.")
     else:
         yield from _too_few_remain(project, rejection)
     if rejection.kind is Kind.RETURN:
-        yield Doubt(
-            "Examples that return count as passed today; see that Hypothesis still finds enough without them."
-        )
-    if not function.module.imports_package("hypothesis") and not _imports_plainly(rejection):
+        yield Doubt("Examples that return count as passed today; see that Hypothesis still finds enough without them.")
+    if not _has_hypothesis(function.module) and not _imports_plainly(rejection):
         yield Doubt("This module would import Hypothesis itself; see that it is not an optional dependency.")
+
+
+def _has_hypothesis(module: Module) -> bool:
+    return module.imports_package("hypothesis") or "hypothesis" in module.bindings
 
 
 def _imports_plainly(rejection: Rejection) -> bool:
     """A helper's module may import Hypothesis if only modules that do so themselves call it."""
     callers = [site.caller.module for site in rejection.chains.calls]
-    return bool(callers) and all(module.imports_package("hypothesis") for module in callers)
+    return bool(callers) and all(map(_has_hypothesis, callers))
 
 
 def _nothing_drawn(rejection: Rejection) -> Iterator[Concern]:
@@ -82,26 +82,17 @@ def _caught(project: Project, function: Function, place: Place) -> Iterator[Conc
                 for item in (h.type.elts if isinstance(h.type, ast.Tuple) else [h.type or h])
             ]
             if any(syntax.last_name(item) in _CATCHES_BOTH for item in types):
-                yield Objection(
-                    "caught", f"An `except` clause in {function.qualname} would catch the rejection."
-                )
+                yield Objection("caught", f"An `except` clause in {function.qualname} would catch the rejection.")
         for item in node.items if isinstance(node, flow.With) else ():
             head = syntax.callee(item.context_expr)
-            if (
-                syntax.last_name(head).startswith(_CATCHING_CONTEXTS)
-                or syntax.dotted(head) == "subtests.test"
-            ):
+            if syntax.last_name(head).startswith(_CATCHING_CONTEXTS) or syntax.dotted(head) == "subtests.test":
                 yield Objection("caught", f"`with {syntax.last_name(head)}` would catch the rejection.")
-            elif any(
-                _may_swallow(callee) for callee in project.checks.callees_in(function, [item.context_expr])
-            ):
+            elif any(_may_swallow(callee) for callee in project.checks.callees_in(function, [item.context_expr])):
                 yield Objection("caught", f"`with {syntax.last_name(head)}` may catch the rejection.")
 
 
 def _may_swallow(manager: Function) -> bool:
-    return manager.name.endswith("exit__") or any(
-        getattr(n, "handlers", None) for n in syntax.statements(manager.body)
-    )
+    return manager.name.endswith("exit__") or any(getattr(n, "handlers", None) for n in syntax.statements(manager.body))
 
 
 def _callers(project: Project, rejection: Rejection) -> Iterator[Concern]:
@@ -120,7 +111,8 @@ def _decorators(project: Project, rejection: Rejection) -> Iterator[Concern]:
     for function in rejection.chains.functions:
         own = project.decorators.on(function)
         given = next((index for index, decorator in enumerate(own) if Effect.GIVEN in decorator.effect), -1)
-        for decorator in guards.decorators_over(project, function, project.suite.runs_of(function)):
+        test = function.enclosing or function
+        for decorator in dict.fromkeys([*own, *guards.decorators_over(project, test, project.suite.runs_of(test))]):
             if decorator in own[given + 1 :] or Effect.EXPECTS_FAILURE in decorator.effect:
                 yield from guards.decorator_concerns(decorator)
 
@@ -138,10 +130,8 @@ def _too_few_remain(project: Project, rejection: Rejection) -> Iterator[Concern]
                 f"Only about {result.remains:.0%} of examples may remain, which can fail Hypothesis's health check."
             )
         for limit in result.limits:
-            yield Doubt(
-                f"The limit {limit} is not fixed in the source; see that it never rejects most examples."
-            )
+            yield Doubt(f"The limit {limit} is not fixed in the source; see that it never rejects most examples.")
+        for name in result.opaque:
+            yield Doubt(f"The source does not show what {name} returns; see that it never rejects most examples.")
         for name in result.varying:
-            yield Doubt(
-                f"The environment decides what {name} can be; see that enough examples remain in each."
-            )
+            yield Doubt(f"The environment decides what {name} can be; see that enough examples remain in each.")

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import islice
+from itertools import islice, takewhile
 
 from codemods.index import flow, syntax
 from codemods.index.decorators import Effect
@@ -51,12 +51,12 @@ class Rejection:
         parts = _alternatives(innermost)
         if not self.guard or self.guard.orelse or any(self.is_drawn(condition.test) for condition in outer):
             return [], [innermost]
-        environment = [part for part in parts if not self.is_drawn(part.test)]
-        return (
-            (environment, [part for part in parts if part not in environment])
-            if environment
-            else ([], [innermost])
-        )
+        # Each half may protect the next from raising, so they keep their order.
+        leading = list(takewhile(lambda part: not self.is_drawn(part.test), parts))
+        trailing = list(takewhile(lambda part: not self.is_drawn(part.test), reversed(parts)))[::-1]
+        environment = leading or trailing
+        drawn = [part for part in parts if part not in environment]
+        return (environment, drawn) if environment else ([], [innermost])
 
     @property
     def key(self) -> str:
@@ -70,11 +70,7 @@ class Rejection:
 
 def _alternatives(condition: Condition) -> list[Condition]:
     test, holds = condition.test, condition.holds
-    if (
-        isinstance(test, ast.UnaryOp)
-        and isinstance(test.op, ast.Not)
-        and isinstance(test.operand, ast.BoolOp)
-    ):
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not) and isinstance(test.operand, ast.BoolOp):
         return _alternatives(Condition(test.operand, not holds))
     if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.Or if holds else ast.And):
         return [part for value in test.values for part in _alternatives(Condition(value, holds))]
@@ -92,8 +88,7 @@ def rejections_in(project: Project, function: Function) -> Iterator[Rejection]:
     exits = [
         (place, skip)
         for place in flow.places(function.node.body)
-        if place.parent
-        and ((skip := skip_call(project, function, place.statement)) or (is_given and _is_guard(place)))
+        if place.parent and ((skip := skip_call(project, function, place.statement)) or (is_given and _is_guard(place)))
     ]
     if not exits:
         return
@@ -101,9 +96,7 @@ def rejections_in(project: Project, function: Function) -> Iterator[Rejection]:
     origins = list(islice(origins_of(project, function, chains), _MOST_CHAINS))
     for place, skip in exits if origins or generates_examples(project, function) else ():
         is_in_handler = any(
-            block is handler.body
-            for node, block in place.enclosing()
-            for handler in getattr(node, "handlers", ())
+            block is handler.body for node, block in place.enclosing() for handler in getattr(node, "handlers", ())
         )
         kind = Kind.RETURN if not skip else Kind.IN_EXCEPT if is_in_handler else Kind.SKIP
         yield Rejection(kind, function, place, skip, chains, origins)
@@ -111,9 +104,4 @@ def rejections_in(project: Project, function: Function) -> Iterator[Rejection]:
 
 def _is_guard(place: Place) -> bool:
     is_only_under_if = all(isinstance(node, ast.If) for node, _ in place.enclosing())
-    return (
-        syntax.is_bare_return(place.statement)
-        and is_only_under_if
-        and len(place.block) == 1
-        and bool(place.after())
-    )
+    return syntax.is_bare_return(place.statement) and is_only_under_if and len(place.block) == 1 and bool(place.after())

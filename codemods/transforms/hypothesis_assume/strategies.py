@@ -12,6 +12,21 @@ from codemods.index.project import Project
 from codemods.transforms.hypothesis_assume.values import Named, UnknownError, evaluate
 
 _FEW = 128
+_PURE_PACKAGES = frozenset(
+    [
+        "builtins",
+        "cmath",
+        "collections",
+        "decimal",
+        "fractions",
+        "itertools",
+        "math",
+        "numpy",
+        "operator",
+        "re",
+        "statistics",
+    ]
+)
 _MAGNITUDES = [1, 2, 3, 7, 12, 25, 58, 101, 126, 4_099, 17_000, 29_873, 1_000_006, 2**31 + 9, 2**63 + 4]
 _TEXTS = [
     "",
@@ -75,15 +90,24 @@ def constant(project: Project, scope: Scope, node: ast.expr) -> Any:
         raise VariesError from None
 
 
+def is_pure(project: Project, scope: Scope, head: ast.expr, depth: int = 0) -> bool:
+    """Whether what a function returns follows from its arguments alone."""
+    symbol = project.names.resolve(scope, head)
+    if isinstance(symbol, External):
+        return symbol.name.partition(".")[0] in _PURE_PACKAGES
+    if not isinstance(symbol, Function) or depth > 3:
+        return False
+    names = (node for statement in symbol.body for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return all(name.id in symbol.locals or is_pure(project, symbol, name, depth + 1) for name in names)
+
+
 def _is_constructor(call: ast.Call) -> bool:
     name = syntax.last_name(call.func)
     return not call.keywords and (name[:1].isupper() or name in ("device", "dtype"))
 
 
 def _is_enum(project: Project, scope: Module | Class) -> bool:
-    return isinstance(scope, Class) and any(
-        name.startswith("enum.") for name in project.hierarchy.externals(scope)
-    )
+    return isinstance(scope, Class) and any(name.startswith("enum.") for name in project.hierarchy.externals(scope))
 
 
 def samples(project: Project, scope: Scope, node: ast.expr) -> list[Any]:
@@ -120,9 +144,7 @@ def samples(project: Project, scope: Scope, node: ast.expr) -> list[Any]:
             case "integers":
                 return _integers(option(0, "min_value"), option(1, "max_value"))
             case "floats":
-                return _floats(
-                    option(0, "min_value"), option(1, "max_value"), option(None, "allow_nan", True)
-                )
+                return _floats(option(0, "min_value"), option(1, "max_value"), option(None, "allow_nan", True))
             case "tuples":
                 columns = [samples(project, scope, item) for item in call.args]
                 return [
@@ -132,8 +154,7 @@ def samples(project: Project, scope: Scope, node: ast.expr) -> list[Any]:
             case "text" | "binary" | "lists" | "sets" | "frozensets" | "dictionaries" as kind:
                 low, high = option(None, "min_size", 0), option(None, "max_size")
                 sizes = [
-                    min(low + extra if high is None else low + extra % (high - low + 1), _FEW)
-                    for extra in _LENGTHS
+                    min(low + extra if high is None else low + extra % (high - low + 1), _FEW) for extra in _LENGTHS
                 ]
                 return _collections(project, scope, call, kind, sizes)
     except (ArithmeticError, LookupError, TypeError, ValueError):
@@ -177,10 +198,7 @@ def _integers(low: int | None, high: int | None) -> list[int]:
     if low is not None and high is not None:
         steps = min(high - low, _FEW)
         return (
-            [
-                low + (high - low) * step // steps - step % 2 * (high - low > 2 * _FEW)
-                for step in range(steps + 1)
-            ]
+            [low + (high - low) * step // steps - step % 2 * (high - low > 2 * _FEW) for step in range(steps + 1)]
             if steps
             else [low]
         )
@@ -195,6 +213,7 @@ def _floats(low: float | None, high: float | None, allow_nan: bool) -> list[floa
     if low is not None and high is not None:
         return [low + (high - low) * step / 40 for step in range(41)]
     spread = [0.0, 1e-9, 0.5, 1.0, math.inf, *(size * 1.1 for size in _MAGNITUDES)]
+    spread += [10.0**power for power in range(12, 308, 8)]  # Hypothesis is fond of huge ones
     if low is not None:
         return [low + value for value in spread]
     if high is not None:

@@ -44,11 +44,7 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{f"builtins.{f.__name__}": f for f in (abs, all, any, bool, float, int, len, max, min, sorted, sum)},
     **{f"builtins.{kind.__name__}": kind for kind in (frozenset, list, set, tuple)},
-    **{
-        f"{module}.{f.__name__}": f
-        for module in ("math", "numpy")
-        for f in (math.isnan, math.isinf, math.isfinite)
-    },
+    **{f"{module}.{f.__name__}": f for module in ("math", "numpy") for f in (math.isnan, math.isinf, math.isfinite)},
     "builtins.range": lambda *bounds: list(range(*bounds)[:1000]),
 }
 _TEXT_METHODS = frozenset(
@@ -83,9 +79,7 @@ def evaluate(node: ast.expr, value_of: Callable[[ast.expr], Any], name_of: Calla
             return _OPERATORS[type(node.op)](go(node.operand))
         if isinstance(node, ast.BinOp):
             left, right = go(node.left), go(node.right)
-            are_numbers = all(
-                isinstance(side, int | float) and not abs(side) > _LARGEST for side in (left, right)
-            )
+            are_numbers = all(isinstance(side, int | float) and not abs(side) > _LARGEST for side in (left, right))
             if are_numbers or isinstance(node.op, ast.Add):
                 return _OPERATORS[type(node.op)](left, right)
         if isinstance(node, ast.BoolOp):
