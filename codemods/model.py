@@ -14,6 +14,13 @@ class Safety(StrEnum):
     UNSAFE = "unsafe"
 
 
+class Verdict(StrEnum):
+    KEPT = "kept"
+    EXPOSED = "exposed"
+    REGRESSED = "regressed"
+    UNVERIFIED = "unverified"
+
+
 @dataclass(frozen=True)
 class Change:
     """One rewrite, made whole or not at all."""

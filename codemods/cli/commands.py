@@ -1,10 +1,27 @@
-"""`list`, `explain`, `check`, `diff` and `apply`."""
+"""The commands."""
 
 from typing import Annotated
 
 import typer
 
-from codemods.cli.options import Format, Only, OutputFormat, Paths, Selection, Transforms, Unsafe
+from codemods.cli.options import (
+    Allow,
+    Format,
+    Isolate,
+    Only,
+    OutputFormat,
+    Paths,
+    Python,
+    Runner,
+    Selection,
+    Testing,
+    Timeout,
+    Transforms,
+    Unsafe,
+    Verify,
+    WithRunnerArguments,
+)
+from codemods.model import Verdict
 
 app = typer.Typer(
     help="Clean up a Python test suite in bulk, without weakening a test.",
@@ -39,9 +56,7 @@ def check(
     transforms: Transforms = None,
     unsafe: Unsafe = False,
     only: Only = None,
-    declined: Annotated[
-        bool, typer.Option("--declined", help="Also list what is left alone, and why.")
-    ] = False,
+    declined: Annotated[bool, typer.Option("--declined", help="Also list what is left alone, and why.")] = False,
     output: OutputFormat = Format.TEXT,
 ) -> None:
     """List what would change. Exits 1 if there is anything."""
@@ -70,9 +85,7 @@ def check(
 
 
 @app.command()
-def diff(
-    paths: Paths = None, transforms: Transforms = None, unsafe: Unsafe = False, only: Only = None
-) -> None:
+def diff(paths: Paths = None, transforms: Transforms = None, unsafe: Unsafe = False, only: Only = None) -> None:
     """Show what `apply` would write. Piped, this is a plain patch."""
     from codemods.plan.planner import make_plan
     from codemods.ui import console, diffs, report
@@ -86,29 +99,79 @@ def diff(
     report.show_changes(console.err(), [change for change in changes if change.note])
     closing = f"Would make {report.extent(changes)}." if changes else "Nothing to change."
     commands = [("Make them", selection.command("apply"))] if changes else []
-    report.show_summary(
-        console.err(), plan.report, "to change", closing, commands + selection.hints(plan.report)
-    )
+    report.show_summary(console.err(), plan.report, "to change", closing, commands + selection.hints(plan.report))
 
 
-@app.command()
+@app.command(cls=WithRunnerArguments)
 def apply(
-    paths: Paths = None, transforms: Transforms = None, unsafe: Unsafe = False, only: Only = None
+    context: typer.Context,
+    paths: Paths = None,
+    transforms: Transforms = None,
+    unsafe: Unsafe = False,
+    only: Only = None,
+    with_verify: Verify = False,
+    allow: Allow = None,
+    python: Python = None,
+    runner: Runner = None,
+    isolate: Isolate = False,
+    timeout: Timeout = None,
 ) -> None:
-    """Rewrite the files, all of them or none."""
+    """Rewrite the files, all of them or none. With --verify, arguments after -- go to the runner."""
     from codemods.plan.planner import make_plan
-    from codemods.ui import console, report
+    from codemods.ui import console, report, verdicts
+    from codemods.verify.verifier import verify
     from codemods.workspace.writer import write_all
 
     selection = Selection(paths, transforms, unsafe, only)
+    testing = Testing(allow, python, runner, isolate, timeout, context.meta["runner_arguments"])
+    testing.require_verify(with_verify)
     with console.progress_bar() as progress:
-        plan = make_plan(*selection.open(progress), progress=progress)
+        project, request = selection.open(progress)
+        verified = verify(project, request, testing.options(), testing.admitted, progress) if with_verify else None
+        plan = verified.plan if verified else make_plan(project, request, progress=progress)
     console.warn(plan.report.problems)
-    write_all(plan.before.workspace.root, plan.edits)
+    write_all(project.workspace.root, plan.edits)
     changes = plan.report.changes
     report.show_changes(console.out(), changes)
-    closing = f"Made {report.extent(changes)}." if changes else "Nothing to change."
-    commands = [("Read them", "git diff")] if changes else []
-    report.show_summary(
-        console.out(), plan.report, "changed", closing, commands + selection.hints(plan.report)
+    left_out = [item for item in verified.judgements if item.verdict not in testing.admitted] if verified else []
+    if verified:
+        verdicts.show_verification(console.out(), verified, isolate=isolate, left_out=left_out)
+    closing = (
+        f"Made {report.extent(changes)}." if changes else "Nothing was changed." if left_out else "Nothing to change."
     )
+    commands = [("Read them", "git diff")] if changes else []
+    report.show_summary(console.out(), plan.report, "changed", closing, commands + selection.hints(plan.report))
+    raise typer.Exit(1 if left_out else 0)
+
+
+@app.command("verify", cls=WithRunnerArguments)
+def verify_changes(
+    context: typer.Context,
+    paths: Paths = None,
+    transforms: Transforms = None,
+    unsafe: Unsafe = False,
+    only: Only = None,
+    allow: Allow = None,
+    python: Python = None,
+    runner: Runner = None,
+    isolate: Isolate = False,
+    timeout: Timeout = None,
+    output: OutputFormat = Format.TEXT,
+) -> None:
+    """Run the tests before and after, on copies, and compare. Arguments after -- go to the runner."""
+    from codemods.ui import console, verdicts
+    from codemods.verify.verifier import verify
+
+    selection = Selection(paths, transforms, unsafe, only)
+    testing = Testing(allow, python, runner, isolate, timeout, context.meta["runner_arguments"])
+    with console.progress_bar() as progress:
+        verified = verify(*selection.open(progress), testing.options(), set(Verdict) - {Verdict.REGRESSED}, progress)
+    console.warn(verified.plan.report.problems)
+    admitted = [item for item in verified.judgements if item.verdict in testing.admitted]
+    if output is Format.JSON:
+        print(verdicts.as_json(verified))
+    else:
+        verdicts.show_verification(console.out(), verified, isolate=isolate)
+        if admitted:
+            verdicts.show_next(console.out(), selection.command("apply", "--verify", *testing.flags))
+    raise typer.Exit(0 if len(admitted) == len(verified.judgements) else 1)

@@ -1,0 +1,1 @@
+"""Run the tests before and after a plan, on throwaway copies, and compare."""
