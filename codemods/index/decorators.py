@@ -149,6 +149,11 @@ class Decorators:
 
     def _outside_effect(self, scope: Scope, node: ast.expr, name: str) -> Effect:
         effect = _EFFECTS.get(name, Effect.NONE if name.startswith("pytest.mark.") else Effect.UNKNOWN)
+        condition = (
+            syntax.argument(node, 0) if isinstance(node, ast.Call) and name.lower().endswith(".skipif") else None
+        )
+        if isinstance(condition, ast.Constant) and condition.value in (True, 1):
+            return effect | Effect.ALWAYS_SKIPS
         if effect is Effect.PARAMETRIZES and self._mentions_xfail(scope, node, set()):
             return effect | Effect.EXPECTS_FAILURE
         return effect

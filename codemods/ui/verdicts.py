@@ -77,8 +77,9 @@ def show_verification(
     for outcome in ("passed", "failed", "skipped", "xfailed", None):
         if before[outcome] or after[outcome]:
             table.add_row(outcome or "not run", str(before[outcome]), str(after[outcome]))
-    console.print()
-    console.print(table)
+    if pairs:
+        console.print()
+        console.print(table)
     tally = Counter(item.verdict for item in judgements)
     verdicts = ", ".join(f"{tally[verdict]} {verdict}" for verdict in Verdict)
     console.print()

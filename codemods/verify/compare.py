@@ -121,7 +121,8 @@ def _judge_results(old: Result, new: Result, promises: set[tuple[str, str]]) -> 
         if lets_it_run and not new.outcome:
             return Verdict.UNVERIFIED, _why_not_run(new)
         if (old.outcome, new.outcome) not in promises:
-            detail = f": {new.summary}" if new.summary else ""
+            summary = old.summary if old.outcome == "failed" else new.summary
+            detail = f": {summary}" if summary else ""
             return Verdict.REGRESSED, f"{old.outcome} before, and {new.outcome or 'hung'} after{detail}"
         lost = (old.assertions - old.in_hooks) - (new.assertions - new.in_hooks)
         if counted and new.outcome == "skipped" and lost > 0:
@@ -186,6 +187,7 @@ def _verdict(subject: Subject, tests: list[Pair], before: Run, after: Run) -> tu
     for path in sorted(set(subject.change.files) & after.uncollected.keys()):
         return Verdict.UNVERIFIED, f"{path} could not be loaded: {after.uncollected[path]}"
     troubled = [pair for pair in tests if pair.before and (pair.before.crashed or not pair.before.outcome)]
-    return Verdict.KEPT, "; ".join(
-        [f"{ran} of {len(tests)} tests ran", *(f"{pair.id} {pair.why}" for pair in troubled)]
-    )
+    notes = [f"{ran} of {len(tests)} tests ran", *(f"{pair.id} {pair.why}" for pair in troubled)]
+    for path in sorted(subject.reach.modules & after.uncollected.keys())[:3]:
+        notes.append(f"{path} could not be loaded: {after.uncollected[path]}")
+    return Verdict.KEPT, "; ".join(notes)

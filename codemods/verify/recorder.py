@@ -16,6 +16,7 @@ import json
 import os
 import re
 import sys
+import threading
 import unittest
 from typing import Any, Callable, Iterator
 
@@ -273,7 +274,17 @@ def _plugin(recorder: Recorder) -> object:
             if recorder.outbox is not None:
                 session.config.workeroutput["codemods_events"] = recorder.outbox
 
+        @pytest.hookimpl(trylast=True)
+        def pytest_unconfigure(self) -> None:
+            _finish(recorder)
+
     return Plugin()
+
+
+def _finish(recorder: Recorder) -> None:
+    """Say so only if threads would keep the process alive: otherwise its exit handlers should run."""
+    if recorder.outbox is None and any(not thread.daemon for thread in threading.enumerate()[1:]):
+        recorder.emit("done")
 
 
 def _detail(report: Any) -> str:
@@ -384,6 +395,7 @@ def _run_unittest(recorder: Recorder) -> None:
     recorder.install()
     Program(argv=["unittest", *sys.argv[1:]], testRunner=Runner, exit=False)
     recorder.report_strays()
+    _finish(recorder)
 
 
 if __name__ == "__main__":

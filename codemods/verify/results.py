@@ -65,7 +65,7 @@ class Transcript:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.collecting: str | None = None
-        self.has_collected = False
+        self.has_collected = self.is_done = False
         self.running: dict[str, float] = {}
         self._ids: dict[str, str] = {}
         self._open: dict[str, Result] = {}
@@ -84,6 +84,8 @@ class Transcript:
                     test["id"] for test in event["tests"] if test["wanted"] and test["id"] not in run.origins
                 ]
                 run.origins.update({test["id"]: test["origin"] for test in event["tests"]})
+            case "done":
+                self.is_done = True
             case "loaded":
                 run.loaded.add(event["path"])
             case "stray":

@@ -64,7 +64,9 @@ class Runner:
 
     def _choose_runner(self, project: Project) -> str:
         tests, given = project.suite.tests, self._options.runner
-        needs_pytest = any(not test.under_unittest and project.suite.has_pytest(test.module) for test in tests)
+        only_pytest = sum(not test.under_unittest and project.suite.has_pytest(test.module) for test in tests)
+        # A large unittest suite has a few sample functions that only look like pytest's tests.
+        needs_pytest = only_pytest > (0 if project.suite.shows_pytest else len(tests) // 20)
         prefers_pytest = self.python.has_pytest and (project.suite.shows_pytest or bool(self._options.arguments))
         name = given or ("pytest" if needs_pytest or prefers_pytest else "unittest")
         if name == "pytest" and not self.python.has_pytest:
@@ -131,9 +133,10 @@ class Runner:
             transcript = Transcript(run)
             output = self._process(resumed, modules, transcript, task)
             if not transcript.has_collected and len(run.results) + len(run.uncollected) == settled:
-                if re.search(r"^\S*: error: ", output, re.MULTILINE):
-                    complaint = output.partition(": error: ")[2].partition("\n")[0]
-                    raise CodemodsError(f"{self.name} refused its arguments: {complaint}")
+                if complaint := re.search(
+                    r"(?:^usage: [\s\S]*?|^ERROR: usage: [\s\S]*?): error: (.*)|^ERROR: (.*)", output, re.MULTILINE
+                ):
+                    raise CodemodsError(f"{self.name} refused its arguments: {complaint[1] or complaint[2]}")
                 run.uncollected.update(dict.fromkeys(modules, last_words(output) or f"{self.name} did not start"))
             is_complete = job["collect_only"] or not set(run.wanted) - run.results.keys() - set(skip)
             if (transcript.has_collected and is_complete) or len(run.results) + len(run.uncollected) == settled:
@@ -168,15 +171,17 @@ class Runner:
             heard = now if lines else heard
             if task:
                 self._progress(task, len(run.results), len(run.wanted))
+            culprits = [key for key, since in transcript.running.items() if now - since > timeout]
+            if transcript.is_done:  # a thread that a test left behind may keep the process alive
+                return
             if process.returncode is not None:
                 trouble = Result(
                     "failed", f"it killed the interpreter (exit status {process.returncode})", crashed=True
                 )
                 culprits = list(transcript.running)
-            elif (culprits := [key for key, since in transcript.running.items() if now - since > timeout]) or (
-                now - heard > max(timeout, _LEAST_START_UP)
-            ):
-                trouble = Result(None, f"it met the time-out of {timeout:g} seconds")
+            elif culprits or now - heard > max(timeout, _LEAST_START_UP):
+                limit = timeout if culprits else max(timeout, _LEAST_START_UP)
+                trouble = Result(None, f"it met the time-out of {limit:g} s{'' if culprits else ' before it started'}")
             else:
                 continue
             for key in culprits:

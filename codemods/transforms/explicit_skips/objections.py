@@ -29,8 +29,10 @@ def is_worth_judging(project: Project, exit: Exit) -> bool:
         return is_test and not is_doctest and not _is_always_skipped(project, function)
     if function.is_generator or (is_test and _is_always_skipped(project, function)):
         return False
-    if is_test:
-        return True
+    if is_test or (
+        function.owner and function.name.startswith("test") and not project.suite.runners_of(function.owner)
+    ):
+        return True  # the second is declined: its class may be made runnable at run time
     if is_hook(function):
         return exit.kind is Kind.UNRAISED_SKIP or (exit.kind is Kind.GUARD and function.name.lower().startswith("set"))
     if function.name.lstrip("_").startswith("assert") or (
