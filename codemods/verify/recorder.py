@@ -25,6 +25,7 @@ _COUNTER = "_codemods_assertion_"
 _CHECK = re.compile(r"assert(_|$)|(raises|warns|deprecated_call)$")
 # Bound now, since tests patch these.
 _open, _write, _close, _getpid, _dumps = os.open, os.write, os.close, os.getpid, json.dumps
+_real_path = functools.lru_cache(maxsize=None)(os.path.realpath)
 
 
 class Recorder:
@@ -45,12 +46,12 @@ class Recorder:
             _close(descriptor)
 
     def relative(self, file: Any) -> str:
-        path = os.path.realpath(str(file))
+        path = _real_path(str(file))
         return path[len(self.root) + 1 :].replace(os.sep, "/") if path.startswith(self.root + os.sep) else ""
 
     def in_copy(self, file: Any) -> str | None:
         """The copy's twin of a file in the user's tree."""
-        path, original = os.path.realpath(str(file)), self.job["original"]
+        path, original = _real_path(str(file)), self.job["original"]
         if not (path + os.sep).startswith(original + os.sep) or self.relative(path):
             return None
         twin = self.root + path[len(original) :]
