@@ -111,7 +111,7 @@ def test_an_exposed_failure_is_shown_and_written_only_if_allowed(root, runner):
 @pytest.mark.parametrize(
     ("suite", "why"),
     [
-        (GUARDED.replace("class ", "@unittest.skipIf(True, 'no GPU')\nclass "), "was skipped: no GPU"),
+        (GUARDED.replace("class ", "@unittest.skipIf(unittest, 'no GPU')\nclass "), "was skipped: no GPU"),
         (guarded(header="import no_such_library"), "No module named 'no_such_library'"),
         (guarded("int('no device')"), "failed before its first assertion: ValueError"),
         (guarded("os._exit(7)", "import os"), "test_seek killed the interpreter (exit status 7)"),

@@ -96,7 +96,7 @@ def diff(paths: Paths = None, transforms: Transforms = None, unsafe: Unsafe = Fa
     console.warn(plan.report.problems)
     diffs.show_edits(plan.edits)
     changes = plan.report.changes
-    report.show_changes(console.err(), [change for change in changes if change.note])
+    report.show_changes(console.err(), [change for change in changes if change.note or change.renamed])
     closing = f"Would make {report.extent(changes)}." if changes else "Nothing to change."
     commands = [("Make them", selection.command("apply"))] if changes else []
     report.show_summary(console.err(), plan.report, "to change", closing, commands + selection.hints(plan.report))

@@ -1,12 +1,13 @@
 """The edits of one change, as a transform states them."""
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from codemods.edits import text
 from codemods.edits.layout import NewCode
+from codemods.edits.positions import colon_before
 from codemods.edits.spelling import NewImport, spell
 from codemods.index import syntax
 from codemods.index.flow import Condition
@@ -23,6 +24,7 @@ class Edit:
     start: int
     end: int
     parts: tuple[str | NewCode, ...] = ()
+    rank: int = 0  # orders insertions at one offset
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class FileDraft:
         self.imports: list[NewImport] = []
         self.absorbed: list[Comment] = []
         self.moves_code = False
+        self.filled: list[ast.ClassDef] = []  # classes that gain members, and so need no `pass`
 
     @cached_property
     def style(self) -> Style:
@@ -119,9 +122,9 @@ class FileDraft:
             above = (f"{comment}{piece.newline}{piece.indent}" for comment in kept)
             self.edits.append(Edit(start, end, (*above, piece)))
 
-    def remove(self, node: ast.stmt, block: list[ast.stmt], *, first: int | None = None) -> None:
+    def remove(self, node: ast.stmt, block: list[ast.stmt]) -> None:
         """Remove a statement. Its comments stay unless they were absorbed; an emptied block gets `pass`."""
-        source, first = self.source, first or syntax.first_line(node)
+        source, first = self.source, syntax.first_line(node)
         before = source.text[source.line_start(node.lineno) : source.start(node)]
         after = source.text[source.end(node) : source.line_end(syntax.last_line(node))].lstrip()
         if not before.strip() and not after.startswith(";"):
@@ -133,8 +136,15 @@ class FileDraft:
         else:
             self.replace_text(source.start(node), source.end(node), "pass")
 
+    def remove_lines(self, node: ast.stmt, block: list[ast.stmt], first: int, last: int) -> None:
+        self.removals.append(Removal(node, block, first, last))
+
     def replace_header(self, node: ast.If, header: str) -> None:
-        self.replace_range(self.source.start(node), self.colon_before(node.body[0]) + 1, header)
+        self.replace_range(self.source.start(node), colon_before(self.source, node.body[0]) + 1, header)
+
+    def replace_lines(self, first: int, last: int, parts: Sequence[str | NewCode]) -> None:
+        """The last line keeps its line end."""
+        self.edits.append(Edit(self.source.line_start(first), self.source.line_end(last), tuple(parts)))
 
     def drop_lines(self, first: int, last: int, indent: str) -> None:
         """Remove whole lines. Their comments stay, unless they were absorbed."""
@@ -155,7 +165,7 @@ class FileDraft:
     def unwrap(self, header_start: int, block: list[ast.stmt], code: str | None, *, has_tail: bool = True) -> None:
         """Put new statements, or none, in place of a block's header, and the block one level out."""
         source = self.source
-        line, colon = source.line_of(header_start), self.colon_before(block[0])
+        line, colon = source.line_of(header_start), colon_before(self.source, block[0])
         outer, newline, header_end = source.indent(line), source.newline(line), source.line_of(colon)
         if block[0].lineno == header_end:  # `if x: check()`
             inside = [c for c in source.comments_in(line, header_end - 1) if c not in self.absorbed]
@@ -180,24 +190,17 @@ class FileDraft:
             last += 1
         self.dedent(header_end + 1, last, inner, outer)
 
-    def colon_before(self, node: ast.stmt) -> int:
-        """The colon that opens the block which begins with this statement."""
-        source, line = self.source, syntax.first_line(node)
-        end = source.start(node) if line == node.lineno else source.line_start(line)
-        while True:
-            if (comment := source.comments.get(line)) and comment.start < end:
-                end = comment.start
-            if (colon := source.text.rfind(":", source.line_start(line), end)) >= 0:
-                return colon
-            line -= 1
-            end = source.line_end(line)
-
     def extents(self) -> list[tuple[int, int]]:
         """The ranges that no other change of the stage may touch."""
         start = self.source.line_start
         return [
             *((edit.start, edit.end) for edit in self.edits),
-            *((start(removal.first), start(removal.last + 1)) for removal in self.removals),
+            # Several changes may fill a class, and each removes its `pass`.
+            *(
+                (start(r.first), start(r.last + 1))
+                for r in self.removals
+                if not (self.filled and syntax.is_filler(r.statement))
+            ),
             *((comment.start, comment.end) for comment in self.absorbed),
         ]
 
@@ -206,20 +209,18 @@ class Draft:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.files: dict[str, FileDraft] = {}
+        # What the change relies on. Another that claims the same key with another value must wait.
+        self.claims: dict[Hashable, object] = {}
 
     def file(self, module: Module) -> FileDraft:
         if module.path not in self.files:
             self.files[module.path] = FileDraft(self.project, module)
+            if module.path not in self.project.snapshot.paths:
+                self.claim(module.path)
         return self.files[module.path]
 
-    def overlaps(self, other: "Draft") -> bool:
-        return any(
-            start < other_end and other_start < end
-            for path in self.files.keys() & other.files.keys()
-            for other_extents in [other.files[path].extents()]
-            for start, end in self.files[path].extents()
-            for other_start, other_end in other_extents
-        )
+    def claim(self, *keys: Hashable) -> None:
+        self.claims.update(dict.fromkeys(keys, self))
 
 
 Editor = Callable[[Draft], None]

@@ -27,6 +27,8 @@ def add_import(source: SourceFile, needed: NewImport, style: Style, locator: Loc
     if relatives and not in_header:
         start = source.start(relatives[0])
         return source.splice([Span(start, start, needed.code + _separator(source, relatives[0]))])
+    if needed.code in (source.segment(node) for node in tree.body if isinstance(node, ast.Import)):
+        return source
     return source.splice([_new_statement(source, tree, needed, style, locator)])
 
 

@@ -69,8 +69,8 @@ class Layout:
         return self._done[piece]
 
 
-def keep_formatted(old: SourceFile, new: SourceFile, style: Style) -> SourceFile:
-    """Moved code may fit its lines differently. Where the formatter had nothing to say before, it has its say."""
+def keep_formatted(old: SourceFile, new: SourceFile, style: Style) -> SourceFile | None:
+    """Moved code may fit its lines differently. A file that was formatted is formatted again; else None."""
 
     def formatted(source: SourceFile) -> str:
         text = source.text.replace("\r\n", "\n")
@@ -78,10 +78,10 @@ def keep_formatted(old: SourceFile, new: SourceFile, style: Style) -> SourceFile
 
     try:
         if old.data != old.text.encode("utf-8", "replace") or formatted(old) != old.text:
-            return new
+            return None
         return SourceFile(new.path, formatted(new).encode())
     except EditError:
-        return new
+        return None
 
 
 def _indented(code: str, piece: NewCode) -> str:

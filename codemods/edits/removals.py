@@ -1,5 +1,7 @@
 """Spans for removed statements and comments, which leave the spacing that a person would."""
 
+import ast
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -7,7 +9,9 @@ from codemods.edits.draft import Removal
 from codemods.workspace.source import Comment, SourceFile, Span
 
 
-def removal_spans(source: SourceFile, removals: Sequence[Removal], absorbed: set[Comment]) -> Iterator[Span]:
+def removal_spans(
+    source: SourceFile, removals: Sequence[Removal], absorbed: set[Comment], filled: Sequence[ast.ClassDef] = ()
+) -> Iterator[Span]:
     ordered = sorted(removals, key=lambda removal: (id(removal.block), removal.first))
     for _, same_block in groupby(ordered, key=lambda removal: id(removal.block)):
         runs: list[list[Removal]] = []
@@ -17,7 +21,9 @@ def removal_spans(source: SourceFile, removals: Sequence[Removal], absorbed: set
                 runs[-1].append(removal)
             else:
                 runs.append([removal])
-        is_emptied = sum(map(len, runs)) == len(runs[0][0].block)
+        is_emptied = sum(map(len, runs)) == len(runs[0][0].block) and not any(
+            node.body is runs[0][0].block for node in filled
+        )
         for run in runs:
             yield _span_of(source, run, absorbed, needs_pass=is_emptied and run is runs[-1])
 
@@ -64,8 +70,10 @@ def _blanks(source: SourceFile, line: int, step: int) -> int:
 
 def comment_spans(source: SourceFile, absorbed: set[Comment], others: Sequence[Span]) -> Iterator[Span]:
     """Remove the absorbed comments that no other span covers."""
+    covering = sorted((span.start, span.end) for span in others if span.end > span.start)
     for comment in absorbed:
-        if any(span.start <= comment.start and comment.end <= span.end for span in others):
+        index = bisect_right(covering, (comment.start, len(source.text) + 1))
+        if index and comment.end <= covering[index - 1][1]:
             continue
         line_start = source.line_start(comment.line)
         if comment.own_line:

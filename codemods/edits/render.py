@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from codemods.edits.draft import Draft, FileDraft
 from codemods.edits.imports_added import add_import
-from codemods.edits.imports_removed import remove_unused_imports
 from codemods.edits.layout import Layout, NewCode, keep_formatted
+from codemods.edits.reflow import reflow
 from codemods.edits.removals import comment_spans, removal_spans
+from codemods.edits.unused import remove_unused_functions, remove_unused_imports
 from codemods.index.project import Project
 from codemods.workspace.source import SourceFile, Span
 
@@ -28,28 +29,34 @@ def by_file(drafts: Sequence[Draft]) -> dict[str, list[FileDraft]]:
 
 def render(project: Project, drafts: Sequence[Draft], layout: Layout) -> dict[str, SourceFile]:
     layout.prepare(new_code_in(drafts))
-    return {path: _render_file(project, files, layout) for path, files in by_file(drafts).items()}
+    grouped = by_file(drafts)
+    old_lines = {line.strip() for files in grouped.values() for line in files[0].source.lines}
+    return {path: _render_file(project, files, layout, old_lines) for path, files in grouped.items()}
 
 
 def spans_of(files: Sequence[FileDraft], layout: Layout) -> list[Span]:
     """The edits to one file, but for those to its imports."""
     source = files[0].source
     absorbed = {comment for file in files for comment in file.absorbed}
-    spans = [
-        Span(edit.start, edit.end, "".join(p if isinstance(p, str) else layout.text(p) for p in edit.parts))
-        for file in files
-        for edit in file.edits
-    ]
-    spans += removal_spans(source, [removal for file in files for removal in file.removals], absorbed)
+    edits = sorted((edit for file in files for edit in file.edits), key=lambda edit: edit.rank)
+    spans = [Span(e.start, e.end, "".join(p if isinstance(p, str) else layout.text(p) for p in e.parts)) for e in edits]
+    removals = {removal.statement: removal for file in files for removal in file.removals}
+    spans += removal_spans(source, list(removals.values()), absorbed, [node for file in files for node in file.filled])
     return [*spans, *comment_spans(source, absorbed, spans)]
 
 
-def _render_file(project: Project, files: Sequence[FileDraft], layout: Layout) -> SourceFile:
+def _render_file(project: Project, files: Sequence[FileDraft], layout: Layout, old_lines: set[str]) -> SourceFile:
     module, style = files[0].module, files[0].style
     spans = spans_of(files, layout)
     source = module.source.splice(spans)
+    removed_words = {word for span in spans for word in re.findall(r"\w+", module.source.text[span.start : span.end])}
     for needed in sorted({item for file in files for item in file.imports}, key=lambda item: item.code):
         source = add_import(source, needed, style, project.names.locator)
-    removed_words = {word for span in spans for word in re.findall(r"\w+", module.source.text[span.start : span.end])}
+    if any(file.moves_code for file in files):
+        source, more_words = remove_unused_functions(project, module, source, removed_words)
+        removed_words |= more_words
     source = remove_unused_imports(project, module, source, removed_words, style)
-    return keep_formatted(module.source, source, style) if any(file.moves_code for file in files) else source
+    if not any(file.moves_code for file in files):
+        return source
+    formatted = keep_formatted(module.source, source, style) if module.source.data else None
+    return formatted or reflow(source, old_lines, style, layout)

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from codemods.edits.draft import Draft
-from codemods.edits.imports_removed import global_names
 from codemods.edits.layout import EditError
+from codemods.edits.unused import global_names
 from codemods.index.project import Project
 from codemods.model import Change
 from codemods.workspace.source import SourceFile, UnreadableError

@@ -66,6 +66,14 @@ class Files:
             self.problems[path] = Problem(path, 0, "nested too deeply to analyse")
         return None
 
+    @cached_property
+    def _parsed(self) -> frozenset[str]:
+        return frozenset(module.path for module in self.modules)
+
+    def is_parsed(self, path: str) -> bool:
+        """Whether it is among `modules`, which were read as possible test code."""
+        return path in self._parsed
+
     def pytest_collects(self, path: str) -> bool:
         return bool(self._pytest_name.match(posixpath.basename(path)) or self._pytest_pattern.match(path))
 

@@ -17,6 +17,7 @@ class Hierarchy:
     def __init__(self, names: Names, classes: Iterable[Class]) -> None:
         self._names = names
         self._mros: dict[Class, list[Ancestor]] = {}
+        self._lineages: dict[Class, list[Class]] = {}
         self._descendants: dict[Class, list[Class]] = {}
         for cls in classes:
             for ancestor in self.lineage(cls):
@@ -45,7 +46,9 @@ class Hierarchy:
 
     def lineage(self, cls: Class) -> list[Class]:
         """The class and its ancestors in the root, in MRO order."""
-        return [ancestor for ancestor in self.mro(cls) if isinstance(ancestor, Class)]
+        if cls not in self._lineages:
+            self._lineages[cls] = [ancestor for ancestor in self.mro(cls) if isinstance(ancestor, Class)]
+        return self._lineages[cls]
 
     def descendants(self, cls: Class) -> list[Class]:
         """The class itself among them."""

@@ -116,6 +116,33 @@ class Function:
         return (self.enclosing.local_imports if self.enclosing else {}) | own
 
     @cached_property
+    def nodes(self) -> list[ast.AST]:
+        """All of them below its name: parameters and body, but not decorators."""
+        nodes: list[ast.AST] = [self.node.args, *self.node.body]
+        for node in nodes:
+            for name in node._fields:
+                child = getattr(node, name, None)
+                if type(child) is list:
+                    nodes += [item for item in child if isinstance(item, ast.AST)]
+                elif isinstance(child, ast.AST) and name != "ctx":
+                    nodes.append(child)
+        return nodes
+
+    @cached_property
+    def parents(self) -> dict[ast.AST, ast.AST]:
+        return {child: node for node in (self.node, *self.nodes) for child in ast.iter_child_nodes(node)}
+
+    @cached_property
+    def text(self) -> str:
+        """Its lines, decorators included."""
+        return "".join(self.module.source.lines[syntax.first_line(self.node) - 1 : syntax.last_line(self.node)])
+
+    @cached_property
+    def size(self) -> int:
+        """Its lines that are not blank."""
+        return sum(1 for line in self.text.splitlines() if line.strip())
+
+    @cached_property
     def is_generator(self) -> bool:
         return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in syntax.walk_scope(*self.node.body))
 
@@ -215,16 +242,6 @@ class Module(_Namespace):
 
     def imports_package(self, *names: str) -> bool:
         return any(not item.level and item.module.partition(".")[0] in names for item in self.imports)
-
-    def scope_at(self, line: int) -> Scope:
-        """The innermost indexed definition that holds the line, its decorators included."""
-        scope: Module | Class = self
-        while True:
-            inner: list[Function | Class] = [*scope.functions, *scope.classes]
-            holder = next((d for d in inner if syntax.first_line(d.node) <= line <= syntax.last_line(d.node)), None)
-            if not isinstance(holder, Class):
-                return holder or scope
-            scope = holder
 
     def __repr__(self) -> str:
         return f"<module {self.path}>"

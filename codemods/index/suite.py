@@ -39,7 +39,6 @@ class Suite:
     def __init__(self, files: Files, hierarchy: Hierarchy) -> None:
         self._files, self._hierarchy, self._names = files, hierarchy, files.names
         self._config = files.snapshot.workspace.settings.pytest
-        self._parsed = {module.path for module in files.modules}
         self._methods: dict[Class, dict[str, Function | None]] = {}
         self.tests = [test for module in files.modules for test in self._collect(module)]
         self._by_function: dict[Function | None, list[Test]] = {}
@@ -58,6 +57,13 @@ class Suite:
     def runners_of(self, cls: Class) -> list[Class]:
         """The collected classes that are, or inherit from, this one."""
         return [heir for heir in self._hierarchy.descendants(cls) if heir in self._by_class]
+
+    def would_collect(self, cls: Class) -> bool:
+        """Whether a runner would run the class's tests, if it had any."""
+        return self._hierarchy.may_be_test_case(cls) or self._is_pytest_class(cls.name, cls)
+
+    def is_test_class_name(self, name: str) -> bool:
+        return _matches(name, self._config.python_classes)
 
     def is_test_name(self, name: str, cls: Class | None = None) -> bool:
         if cls and self._hierarchy.may_be_test_case(cls):
@@ -88,7 +94,7 @@ class Suite:
         by_pytest = self._files.pytest_collects(module.path) and not _is_switched_off(module.own("__test__"))
         for name in self._names.visible(module):
             target = module.own(name)
-            if isinstance(target, Import) and self._names.location(module, target) not in self._parsed:
+            if isinstance(target, Import) and not self._files.is_parsed(self._names.location(module, target) or ""):
                 continue
             symbol = target if isinstance(target, Class | Function) else self._names.lookup(module, name)
             if isinstance(symbol, Class):
@@ -151,6 +157,13 @@ class Suite:
         allowed = found | candidates
         support = {module for module in candidates - found if self._serves_only(module, allowed)}
         return sorted(found | support, key=lambda module: module.path)
+
+    def is_test_code(self, module: Module) -> bool:
+        return module in self._test_code
+
+    @cached_property
+    def _test_code(self) -> frozenset[Module]:
+        return frozenset(self.test_code)
 
     def _serves_only(self, module: Module, test_code: set[Module]) -> bool:
         """A module that the library imports too, or that nothing imports, is not ours to edit."""

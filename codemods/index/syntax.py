@@ -125,9 +125,16 @@ def bound_name(alias: ast.alias) -> str:
 
 def names_bound(*roots: ast.AST) -> set[str]:
     """The names that these nodes bind in their own scope."""
-    names = set()
+    names: set[str] = set()
+    apart: set[ast.AST] = set()
     for node in walk_scope(*roots):
-        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+        if isinstance(node, ast.comprehension):  # its variable is its own
+            apart.update(ast.walk(node.target))
+        elif isinstance(node, ast.Lambda):
+            apart.update(ast.walk(node.args))
+        elif node in apart:
+            continue
+        elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             names.add(node.id)
         elif isinstance(node, ast.alias):
             names.add(bound_name(node))
@@ -136,6 +143,27 @@ def names_bound(*roots: ast.AST) -> set[str]:
         elif isinstance(node, Definition | ast.ExceptHandler | ast.MatchAs | ast.MatchStar) and node.name:
             names.add(node.name)
     return names
+
+
+def free_names(node: ast.AST) -> set[str]:
+    """The names that the node reads from the scopes around it."""
+    if isinstance(node, ast.Name):
+        return {node.id}
+    inner: list[ast.AST] = []
+    if isinstance(node, Definition | ast.Lambda):
+        inner = [*node.body] if isinstance(node.body, list) else [node.body]
+    elif isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
+        inner = list(ast.iter_child_nodes(node))
+    names = {name for child in ast.iter_child_nodes(node) if child not in inner for name in free_names(child)}
+    read = {name for child in inner for name in free_names(child)}
+    if isinstance(node, ast.ClassDef):  # its methods do not see what its body binds
+        return names | (read - (names_bound(*inner) - names_read(*(n for n in inner if isinstance(n, Definition)))))
+    if isinstance(node, FunctionNode | ast.Lambda):
+        shared = {name for part in walk_scope(*inner) if isinstance(part, ast.Global) for name in part.names}
+        return names | (read - (names_bound(*inner) - shared) - {item.arg for item in parameters(node.args)})
+    generators = getattr(node, "generators", [])
+    own = {name for item in generators for name in names_bound(item.target)}
+    return names | (read - own) | (free_names(generators[0].iter) if generators else set())
 
 
 def parameters(arguments: ast.arguments) -> list[ast.arg]:

@@ -3,7 +3,6 @@
 import ast
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 from codemods.index import syntax
 from codemods.index.checks import receiver_kind
@@ -48,14 +47,10 @@ class Uses:
         others: dict[Module, None] = {}
         for home in homes:
             if home not in self._outsiders:
-                itself = [] if home in self._parsed else [home]
+                itself = [] if self._files.is_parsed(home.path) else [home]
                 self._outsiders[home] = itself + self._files.outside_importers(home)
             others.update(dict.fromkeys(self._outsiders[home]))
         return self._mentions[name] + [found for module in others for found in mentions(module, name)]
-
-    @cached_property
-    def _parsed(self) -> set[Module]:
-        return set(self._files.modules)
 
     def of(self, function: Function) -> list[Mention]:
         """Every mention that may mean this function."""

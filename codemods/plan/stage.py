@@ -10,6 +10,7 @@ from codemods.edits.draft import Draft
 from codemods.edits.layout import EditError, Layout, LimitError
 from codemods.edits.render import render
 from codemods.edits.selfcheck import check_result
+from codemods.edits.territory import Territory
 from codemods.index.project import Project
 from codemods.model import Change, CodemodsError, Declined, Problem, Safety
 from codemods.transforms.catalog import Transform
@@ -67,7 +68,7 @@ class Stage:
             kind=str(proposal.kind),
             safety=Safety.UNSAFE if proposal.doubts else Safety.SAFE,
             title=proposal.title,
-            note=" ".join(doubt.note for doubt in proposal.doubts[:3]) or None,
+            note=" ".join([*(doubt.note for doubt in proposal.doubts[:3]), *proposal.remarks]) or None,
             path=site.module.path,
             line=site.statement.lineno,
             files=proposal.files,
@@ -87,7 +88,7 @@ class Stage:
     def independent(self, changes: Sequence[Change]) -> list[Change]:
         """Leave out each change that touches an earlier one's text. A later stage finds it again."""
         chosen: list[Change] = []
-        by_file: dict[str, list[Draft]] = {}
+        territory = Territory()
         for change in changes:
             try:
                 draft = self.draft(change)
@@ -96,10 +97,8 @@ class Stage:
             except Exception as error:
                 self._drop(change, error)
                 continue
-            if not any(draft.overlaps(other) for path in draft.files for other in by_file.get(path, ())):
+            if territory.take(draft):
                 chosen.append(change)
-                for path in draft.files:
-                    by_file.setdefault(path, []).append(draft)
         return chosen
 
     def make(self, changes: Sequence[Change]) -> Step:

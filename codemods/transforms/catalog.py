@@ -35,4 +35,11 @@ TRANSFORMS = (
         ("device-and-drawn-value", "environment-half-stays-a-skip"),
         (("skipped", "passed"),),
     ),
+    Transform(
+        "merge-classes",
+        "Methods that several test classes repeat are written once.",
+        "A copied test is fixed in one class and rots in the others. The copies move to a shared base or a mixin, "
+        "and every test still runs for every class that ran it.",
+        ("redundant-override", "twin-classes"),
+    ),
 )

@@ -73,15 +73,16 @@ class Proposal:
     edit: Editor
     key: str = ""  # tells it from the others in its definition, in a way that survives edits elsewhere
     doubts: tuple[Doubt, ...] = ()
-    # The definitions that it edits or removes, besides that of its site, and any file that it creates.
+    # The definitions that it edits or removes, besides that of its site, and any other file that it writes.
     others: tuple[Function | Class, ...] = ()
-    new_files: tuple[str, ...] = ()
+    other_files: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()  # worth knowing, though the change is safe
     renamed: Mapping[str, str] = field(default_factory=dict)
     revived: tuple[str, ...] = ()
 
     @property
     def files(self) -> tuple[str, ...]:
-        return tuple(sorted({self.site.module.path, *(other.module.path for other in self.others), *self.new_files}))
+        return tuple(sorted({self.site.module.path, *(other.module.path for other in self.others), *self.other_files}))
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ def show_changes(console: Console, changes: Iterable[Change]) -> None:
         )
         if change.safety is Safety.UNSAFE:
             lines.append(plain("    unsafe: ", "yellow") + plain(change.note or ""))
+        elif change.note:
+            lines.append(plain(f"    note: {change.note}"))
         lines += [plain(f"    {old} -> {new}") for old, new in change.renamed.items()]
         lines += [plain(f"    runs again: {test}") for test in change.revived]
     if lines:

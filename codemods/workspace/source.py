@@ -229,7 +229,7 @@ class SourceFile:
         return list(accumulate(map(len, lines), initial=len(self._bom)))
 
     def _byte_offset(self, offset: int) -> int:
-        if len(self.text) + len(self._bom) == len(self.data):
+        if len(self.text) + len(self._bom) == len(self.data):  # one byte for each character
             return offset + len(self._bom)
         number = self.line_of(offset)
         position, wanted = self._byte_starts[number - 1], offset - self.line_start(number)

@@ -32,6 +32,7 @@ class Style:
     quote: str = ""
     indent: str = ""
     imports: ImportStyle = ImportStyle()
+    has_formatter: bool = False
 
 
 class Styles:
@@ -107,6 +108,7 @@ def _read_style(folder: Path, outer: Style) -> Style:
         line_length=line_length or outer.line_length,
         quote={"single": "'", "double": '"'}.get(quote_style, outer.quote),
         imports=imports,
+        has_formatter=outer.has_formatter or uses_black or "format" in ruff or "ruff-format" in hooks,
     )
 
 

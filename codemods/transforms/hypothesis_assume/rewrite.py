@@ -3,6 +3,7 @@
 import ast
 
 from codemods.edits.draft import Draft, FileDraft
+from codemods.edits.positions import colon_before
 from codemods.index import syntax
 from codemods.index.flow import Condition
 from codemods.transforms.hypothesis_assume.rejections import Kind, Rejection
@@ -52,7 +53,7 @@ def _drop_unused_name(file: FileDraft, rejection: Rejection) -> None:
     for handler in getattr(place.parent.statement, "handlers", ()) if place.parent else ():
         others = [node for node in handler.body if node is not place.statement]
         if handler.body is place.block and handler.name and handler.name not in syntax.names_read(*others):
-            end = source.text.rindex(handler.name, source.end(handler.type), file.colon_before(handler.body[0]))
+            end = source.text.rindex(handler.name, source.end(handler.type), colon_before(source, handler.body[0]))
             start = source.text.rindex("as", source.end(handler.type), end)
             file.replace_text(len(source.text[:start].rstrip(" ")), end + len(handler.name), "")
 

@@ -1,4 +1,4 @@
-"""Remove the imports that an edit has left unused."""
+"""Remove the imports, and the helper functions, that an edit has left unused."""
 
 import ast
 import re
@@ -8,11 +8,12 @@ import warnings
 from codemods.edits.draft import Removal
 from codemods.edits.import_order import ImportNode, module_of
 from codemods.edits.imports_added import stands_alone
+from codemods.edits.positions import comments_of
 from codemods.edits.removals import removal_spans
 from codemods.index import syntax
+from codemods.index.hooks import is_hook
 from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
-from codemods.index.suite import is_fixture
 from codemods.workspace.source import SourceFile, Span
 from codemods.workspace.style import Style
 
@@ -45,6 +46,25 @@ def _names_used(source: SourceFile, tree: ast.Module) -> set[str]:
         elif isinstance(node, ast.Assign | ast.AugAssign) and source.line(node.lineno).startswith("__all__"):
             used.update(re.findall(r"\w+", source.segment(node)))
     return used
+
+
+def remove_unused_functions(
+    project: Project, old: Module, new: SourceFile, suspects: set[str]
+) -> tuple[SourceFile, set[str]]:
+    """A module's own copy of a helper goes with its last caller. Returns the words of what went, too."""
+    going = [
+        function.name
+        for function in old.functions
+        if function.name in suspects
+        and not function.node.decorator_list
+        and len(re.findall(rf"\b{function.name}\b", new.text)) == 1
+        and not _is_needed_anyway(project, old, function.name)
+    ]
+    body = new.parse().body if going else []
+    nodes = [n for n in body if isinstance(n, syntax.FunctionNode) and n.name in going and not comments_of(new, n)]
+    removals = [Removal(node, body, node.lineno, syntax.last_line(node)) for node in nodes]
+    words = {word for node in nodes for word in re.findall(r"\w+", new.segment(node))}
+    return (new.splice(removal_spans(new, removals, set())) if nodes else new), words
 
 
 def remove_unused_imports(
@@ -89,7 +109,9 @@ def _is_pinned(source: SourceFile, node: ImportNode) -> bool:
 def _is_needed_anyway(project: Project, module: Module, name: str) -> bool:
     """A runner finds fixtures and tests by their import alone, and other modules may import it from here."""
     symbol = project.names.lookup(module, name)
-    if isinstance(symbol, Function) and (is_fixture(symbol) or project.suite.runs_of(symbol)):
+    if isinstance(symbol, Function) and (
+        is_hook(symbol) or project.suite.runs_of(symbol) or name.startswith("pytest_")
+    ):
         return True
     if isinstance(symbol, Class) and any(test.module is module for test in project.suite.tests_of(symbol)):
         return True

@@ -1,0 +1,60 @@
+"""A group of copies as one body with holes, and the value of each hole in each copy."""
+
+import ast
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from codemods.clones.fingerprint import fingerprint, value_key
+from codemods.index import syntax
+from codemods.index.module import Function
+
+
+@dataclass(frozen=True, eq=False)
+class Hole:
+    """Places that hold the same value as each other, in every copy. `places[i]` are those in copy `i`."""
+
+    places: tuple[tuple[ast.expr, ...], ...]
+
+    @property
+    def values(self) -> list[ast.expr]:
+        return [places[0] for places in self.places]
+
+
+@dataclass(frozen=True)
+class Template:
+    copies: tuple[Function, ...]
+    holes: tuple[Hole, ...]
+
+
+def generalise(copies: Sequence[Function], *, computed: bool = False, join: bool = True) -> Template:
+    """The copies must have one shape. Without `join`, every place is a hole of its own."""
+    columns: dict[object, list[tuple[ast.expr, ...]]] = {}
+    for leaves in zip(*(fingerprint(copy, computed=computed).leaves for copy in copies), strict=True):
+        for column in _narrowed(leaves):
+            columns.setdefault(tuple(map(value_key, column)) if join else len(columns), []).append(column)
+    return Template(tuple(copies), tuple(Hole(tuple(zip(*group, strict=True))) for group in columns.values()))
+
+
+def _narrowed(nodes: Sequence[ast.expr]) -> list[tuple[ast.expr, ...]]:
+    """The parts in which the nodes differ. Calls of one function differ in their arguments alone."""
+    if len(set(map(value_key, nodes))) == 1:
+        return []
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    forms = {(ast.dump(call.func), len(call.args), *(keyword.arg for keyword in call.keywords)) for call in calls}
+    if len(calls) < len(nodes) or len(forms) > 1 or any(isinstance(a, ast.Starred) for c in calls for a in c.args):
+        return [tuple(nodes)]
+    arguments = ([*call.args, *(keyword.value for keyword in call.keywords)] for call in calls)
+    return [part for column in zip(*arguments, strict=True) for part in _narrowed(column)]
+
+
+def is_literal(node: ast.expr) -> bool:
+    """A constant, or a container that holds nothing but constants and dotted names."""
+    if isinstance(node, ast.Dict):
+        return all(part and (is_literal(part) or syntax.dotted(part)) for part in (*node.keys, *node.values))
+    if isinstance(node, ast.Tuple | ast.List | ast.Set):
+        return all(is_literal(part) or syntax.dotted(part) for part in node.elts)
+    return isinstance(node.operand if isinstance(node, ast.UnaryOp) else node, ast.Constant)
+
+
+def is_mutable(node: ast.expr) -> bool:
+    return any(isinstance(part, ast.List | ast.Set | ast.Dict | ast.Call) for part in ast.walk(node))

@@ -1,0 +1,70 @@
+"""An override that is identical to what it inherits is removed."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from codemods.clones.fingerprint import fingerprint
+from codemods.edits import classes, excerpts
+from codemods.edits.draft import Draft
+from codemods.index import syntax
+from codemods.index.module import Function
+from codemods.index.project import Project
+from codemods.transforms.findings import Concern, Finding, Objection, Proposal, Refusal, weigh
+from codemods.transforms.merge_classes.pool import Pool
+from codemods.transforms.sharing import resolution
+from codemods.transforms.sharing.methods import header_key, meanings, move_concerns, owner_of, site_of
+from codemods.transforms.sharing.resolution import Move
+
+
+def remove_redundant_overrides(pool: Pool) -> Iterator[Finding]:
+    project = pool.project
+    for method in (method for group in pool.same_shape for method in group):
+        owner = owner_of(method)
+        inherited = project.hierarchy.find(owner, method.name, owner)
+        if not isinstance(inherited, Function) or inherited not in pool.has_copy or method.size < pool.min_lines:
+            continue
+        if fingerprint(method).exact != fingerprint(inherited).exact:
+            continue
+        move = Move([[method]], owner_of(inherited), inherited)
+        verdict = weigh(_concerns(project, method, inherited, move))
+        pool.taken.add(method)
+        if isinstance(verdict, Objection):
+            yield Refusal(site_of(method), verdict)
+        else:
+            title = f"Remove {method.qualname}, a copy of {inherited.qualname}, {method.size} lines"
+            has_words = "#" in method.text or method.body != method.node.body or _has_comment_above(method)
+            has_words = has_words and bool(excerpts.comments_from([method], inherited))
+            edit = partial(_remove, method, inherited, move)
+            yield Proposal(
+                site_of(method),
+                "redundant-override",
+                title,
+                edit,
+                doubts=verdict,
+                others=(inherited,) if has_words else (),
+            )
+
+
+def _has_comment_above(method: Function) -> bool:
+    """Read from the text, since finding a file's comments exactly takes as long as parsing it."""
+    source = method.module.source
+    nearby = (syntax.first_line(method.node) - 1, syntax.last_line(method.node) + 1, syntax.last_line(method.node) + 2)
+    return any("#" in source.line(line) for line in nearby)
+
+
+def _concerns(project: Project, method: Function, inherited: Function, move: Move) -> Iterator[Concern]:
+    yield from move_concerns(project, method)
+    yield from move_concerns(project, inherited)
+    if header_key(method) != header_key(inherited):
+        yield Objection("different-decorators", f"It repeats {inherited.qualname} with other decorators or defaults.")
+    if meanings(project, method, with_header=True) != meanings(project, inherited, with_header=True):
+        yield Objection("different-globals", f"It repeats {inherited.qualname}, where a name means something else.")
+    yield from resolution.resolution_concerns(project, move)
+
+
+def _remove(method: Function, inherited: Function, move: Move, draft: Draft) -> None:
+    draft.claim(*resolution.claims(draft.project, move))
+    classes.remove_definition(draft.file(method.module), method)
+    for span in excerpts.comments_from([method], inherited):
+        draft.file(inherited.module).replace_text(span.start, span.end, span.text)
+        draft.claim(inherited)

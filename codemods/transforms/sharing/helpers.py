@@ -1,0 +1,143 @@
+"""Copies of a test become one helper, and each test one call of it."""
+
+import ast
+import posixpath
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from codemods.clones.naming import common_words, snake_case
+from codemods.edits import excerpts, positions
+from codemods.edits.draft import Draft
+from codemods.index import syntax
+from codemods.index.files import stem_of
+from codemods.index.module import Class, Function
+from codemods.index.project import Project
+from codemods.transforms.findings import Concern, Objection
+from codemods.transforms.sharing.homes import NOISE, Home, Homes
+from codemods.transforms.sharing.methods import body_concerns, owner_of, super_names
+from codemods.transforms.sharing.resolution import is_free_attribute, shared_bases
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A keyword-only parameter that the helper gains. `places` has, for each copy, the values that it replaces."""
+
+    name: str
+    annotation: str
+    places: Mapping[Function, Sequence[ast.expr]]
+
+
+@dataclass(frozen=True)
+class Helper:
+    name: str
+    home: Home
+    kept: Function  # the copy whose text the helper gets
+    copies: Sequence[Function]
+    parameters: Sequence[Parameter] = field(default=())
+
+
+def helper_concerns(project: Project, test: Function) -> Iterator[Concern]:
+    yield from body_concerns(project, test)
+    if super_names(test):
+        yield Objection("method-resolution", f"`super()` in {test.qualname} would reach another method from a helper.")
+    if not test.receiver or test.is_decorated("classmethod") or test.is_generator or not excerpts.has_own_lines(test):
+        yield Objection("tied-to-class", f"{test.qualname} is not a plain method with a body of its own.")
+
+
+def base_for(project: Project, homes: Homes, copies: Sequence[Function], kept: Function) -> Home | Objection | None:
+    """None where the classes share no base in test code."""
+    bases = shared_bases(project, [owner_of(copy) for copy in copies])
+    bases.sort(key=lambda base: kept.name not in base.bindings)
+    found = [homes.in_base(base, [(kept, False)]) for base in bases[:1]]
+    return found[0] if found else None
+
+
+def helper_name(project: Project, homes: Homes, copies: Sequence[Function], holders: Sequence[Class]) -> str | None:
+    names = [copy.name for copy in copies]
+    stem = names[0] if len(set(names)) == 1 else "_".join(common_words(names)).lower()
+    stem = stem.removeprefix("test").strip("_")
+    stem = stem if stem.islower() else snake_case(stem)
+    who = common_words([owner_of(copy).name for copy in copies], NOISE | homes.generic_words)
+    where = common_words([stem_of(copy.module.path) for copy in copies], NOISE | homes.generic_words)
+    folder = common_words([posixpath.basename(posixpath.dirname(copy.module.path)) for copy in copies], NOISE)
+    generic = homes.generic_words
+    qualifiers = [
+        [w.lower() for w in words if w.lower() not in stem and w.lower().rstrip("s") not in generic]
+        for words in (where, who, folder)
+    ]
+    qualified = [f"_test_{'_'.join(words)}_{stem}" for words in qualifiers if words]
+    # Where other classes have a test of this name too, the helper says whose version it is.
+    versions = sum(names[0] in heir.bindings for holder in holders for heir in project.hierarchy.descendants(holder))
+    options = [*qualified, f"_test_{stem}"] if versions > len(copies) else [f"_test_{stem}", *qualified]
+    options.append(f"_check_{stem}")
+    return next(
+        (
+            name
+            for name in (option.rstrip("_") for option in options)
+            if not homes.is_reserved(name)
+            and not project.suite.is_test_name(name)
+            and is_free_attribute(project, holders, name)
+        ),
+        None,
+    )
+
+
+def forwarded(function: Function) -> list[str]:
+    """The arguments that hand the function's parameters on."""
+    arguments = function.node.args
+    return [
+        *(item.arg for item in (*arguments.posonlyargs, *arguments.args) if item.arg != function.receiver),
+        *([f"*{arguments.vararg.arg}"] if arguments.vararg else []),
+        *(f"{item.arg}={item.arg}" for item in arguments.kwonlyargs),
+        *([f"**{arguments.kwarg.arg}"] if arguments.kwarg else []),
+    ]
+
+
+def _header(helper: Helper) -> str:
+    """Without defaults: each test keeps its own, and passes every argument."""
+    function = helper.kept
+    source, arguments = function.module.source, function.node.args
+
+    def written(item: ast.arg, stars: str = "") -> str:
+        return stars + item.arg + (f": {source.segment(item.annotation)}" if item.annotation else "")
+
+    keywords = [*map(written, arguments.kwonlyargs), *(item.name + item.annotation for item in helper.parameters)]
+    parts = [*map(written, arguments.posonlyargs), *["/"] * bool(arguments.posonlyargs), *map(written, arguments.args)]
+    parts += [written(arguments.vararg, "*")] if arguments.vararg else ["*"] * bool(keywords)
+    parts += [*keywords, *([written(arguments.kwarg, "**")] if arguments.kwarg else [])]
+    returns = f" -> {source.segment(function.node.returns)}" if function.node.returns else ""
+    prefix = "async " if isinstance(function.node, ast.AsyncFunctionDef) else ""
+    return f"{source.indent(function.node.lineno)}{prefix}def {helper.name}({', '.join(parts)}){returns}:\n"
+
+
+def call_statement(function: Function, callee: str, keywords: Sequence[str]) -> str:
+    arguments = forwarded(function)
+    cut = len(arguments) - bool(function.node.args.kwarg)
+    returns = any(
+        isinstance(node, ast.Return) and not syntax.is_bare_return(node) for node in syntax.statements(function.body)
+    )
+    prefix = "return " * returns + "await " * isinstance(function.node, ast.AsyncFunctionDef)
+    return f"{prefix}{callee}({', '.join([*arguments[:cut], *keywords, *arguments[cut:]])})"
+
+
+def replace_body(draft: Draft, function: Function, statement: str, shared_comments: set[str]) -> None:
+    """Comments that the shared code lacks stay here, above the call."""
+    file, (first, last) = draft.file(function.module), excerpts.body_lines(function)
+    source = file.source
+    comments = source.comments_in(first, last)
+    file.absorb([comment for comment in comments if comment.words in shared_comments])
+    own = [comment.text for comment in comments if comment.words not in shared_comments]
+    piece = file.new_code(statement, first, source.indent(function.body[0].lineno))
+    file.moves_code = True
+    file.replace_lines(first, last, [*(piece.indent + text + piece.newline for text in own), piece.indent, piece])
+
+
+def write_helper(helper: Helper, draft: Draft) -> None:
+    kept = helper.kept
+    source, (first, last) = kept.module.source, excerpts.body_lines(kept)
+    spans = excerpts.replacing(source, {node: item.name for item in helper.parameters for node in item.places[kept]})
+    helper.home.receive(draft, [(kept, _header(helper) + excerpts.excerpt(source, first, last, spans))])
+    shared = {comment.words for comment in source.comments_in(first, positions.bottom_line(source, kept.node))}
+    for copy in helper.copies:
+        values = [f"{item.name}={copy.module.source.segment(item.places[copy][0])}" for item in helper.parameters]
+        replace_body(draft, copy, call_statement(copy, f"{copy.receiver}.{helper.name}", values), shared)

@@ -1,0 +1,227 @@
+"""The methods that may be shared, and whether the same text means the same thing in two places."""
+
+import ast
+import re
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from functools import lru_cache
+
+from codemods.clones.fingerprint import fingerprint
+from codemods.clones.template import is_mutable
+from codemods.index import syntax
+from codemods.index.checks import receiver_kind
+from codemods.index.decorators import Effect
+from codemods.index.module import Class, Function, Import, Scope
+from codemods.index.project import Project
+from codemods.transforms.findings import Concern, Doubt, Objection, Site
+
+REASONS = {
+    "marked-as-copy": "It is marked `# Copied from`, and a tool keeps it in step with its source.",
+    "tied-to-class": "It uses a `__private` name, `__class__` or a name from its class's body.",
+    "reads-own-source": "It looks at its own frame, name or line numbers.",
+    "class-decorator": "A decorator of its class rewrites the class's methods.",
+    "under-given": "Hypothesis fails a `@given` method that two classes share.",
+    "stateful": "A decorator or a mutable default keeps state that each copy has to itself.",
+    "different-globals": "The same names mean different things in the copies' modules.",
+    "method-resolution": "Some class would find another method than it does now, or gain a test.",
+    "no-home": "No module can hold the shared code without a new dependency or an import cycle.",
+    "no-good-name": "Every name that would describe the shared code is taken.",
+}
+REWRITES_METHODS = Effect.PATCHES | Effect.EXPANDS | Effect.OPAQUE | Effect.WRAPS
+_BINDING = {"staticmethod", "classmethod", "property", "cached_property"}
+_INTROSPECTION = re.compile(
+    r"<locals>|_getframe|currentframe|co_firstlineno|_lineno|__qualname__|extract_stack|stack\(\)"
+)
+
+
+def site_of(function: Function) -> Site:
+    return Site(function, function.node)
+
+
+def owner_of(method: Function) -> Class:
+    assert method.owner
+    return method.owner
+
+
+def test_classes(project: Project) -> list[Class]:
+    """The top-level classes that run tests, or that such a class inherits from."""
+    return [
+        cls
+        for module in project.suite.test_code
+        for cls in module.classes
+        if is_plainly_bound(cls) and project.suite.runners_of(cls)
+    ]
+
+
+def is_plainly_bound(definition: Function | Class) -> bool:
+    outer = definition.owner or definition.module
+    bindings = outer.bindings[definition.name]
+    return len(bindings) == 1 and not bindings[0].conditional
+
+
+def shareable_methods(project: Project, transform: str) -> list[Function]:
+    return [
+        method
+        for cls in test_classes(project)
+        for method in cls.functions
+        if is_plainly_bound(method)
+        and not all(map(syntax.is_filler, method.body))
+        and not site_of(method).is_ignored(transform)
+    ]
+
+
+def is_test(project: Project, method: Function) -> bool:
+    return method.name.startswith("test") or project.suite.is_test_name(method.name)
+
+
+def repeated_lines(copies: Sequence[Function]) -> int:
+    return sum(copy.size for copy in copies) - max(copy.size for copy in copies)
+
+
+def header_nodes(function: Function) -> list[ast.expr]:
+    """What is evaluated when the `def` runs."""
+    arguments = function.node.args
+    annotations = [item.annotation for item in syntax.parameters(arguments)]
+    nodes = [*function.node.decorator_list, *arguments.defaults, *arguments.kw_defaults, *annotations]
+    return [node for node in (*nodes, function.node.returns) if node]
+
+
+def header_key(function: Function) -> Hashable:
+    arguments = function.node.args
+    defaults = [*arguments.defaults, *arguments.kw_defaults]
+    return tuple(map(ast.dump, function.node.decorator_list)), tuple(node and ast.dump(node) for node in defaults)
+
+
+@lru_cache(maxsize=4096)
+def body_globals(function: Function) -> frozenset[str]:
+    return frozenset({name for node in function.body for name in syntax.free_names(node)} - function.locals)
+
+
+def meaning(project: Project, scope: Scope, name: str) -> Hashable:
+    """Equal for names that stand for one thing. Imports are compared without parsing what they name."""
+    module = scope.module
+    bindings = module.bindings.get(name, [])
+    target = bindings[0].target if len(bindings) == 1 else None
+    if isinstance(target, Import):
+        location = project.names.locator.find(module.path, target.module, target.level)
+        if not location or not project.files.is_parsed(location):
+            return location or target.module, target.member
+    symbol = project.names.lookup(module, name)
+    if isinstance(symbol, Function) and _is_stateless(project, symbol):  # a helper that was pasted into each module
+        return name, fingerprint(symbol).exact, header_key(symbol), meanings(project, symbol, with_header=True)
+    return (module, name) if name.startswith("__") or symbol is None else symbol
+
+
+def _is_stateless(project: Project, function: Function) -> bool:
+    """It reads only imports and builtins, and its module only ever calls it."""
+    module = function.module
+    if function.node.decorator_list or "#" in function.text or any(map(is_mutable, header_nodes(function))):
+        return False
+    if not all(name not in module.bindings or isinstance(module.own(name), Import) for name in body_globals(function)):
+        return False
+    uses = len(re.findall(rf"\b{function.name}\b", module.source.text))
+    return is_plainly_bound(function) and uses == len(re.findall(rf"\b{function.name}\(", module.source.text))
+
+
+def globals_without(function: Function, apart_from: Collection[ast.expr]) -> frozenset[str]:
+    if not apart_from:
+        return body_globals(function)
+    inside = {part for node in function.nodes if node in apart_from for part in ast.walk(node)}
+    return body_globals(function) & {n.id for n in function.nodes if isinstance(n, ast.Name) and n not in inside}
+
+
+def meanings(
+    project: Project, function: Function, *, with_header: bool, apart_from: Collection[ast.expr] = ()
+) -> Hashable:
+    names = globals_without(function, apart_from) | (
+        syntax.names_read(*header_nodes(function)) if with_header else set()
+    )
+    is_tied_to_module = not names.isdisjoint({"globals", "eval", "exec"}) or any(
+        isinstance(node, ast.Global) or getattr(node, "level", 0) for node in function.nodes
+    )
+    return is_tied_to_module and function.module, *((name, meaning(project, function, name)) for name in sorted(names))
+
+
+def different_globals(project: Project, copies: Sequence[Function]) -> Objection:
+    names = [name for name in sorted(body_globals(copies[0])) if len({meaning(project, c, name) for c in copies}) > 1]
+    return Objection(
+        "different-globals", f"`{names[0]}` is not the same in each." if names else "They use their own modules."
+    )
+
+
+@lru_cache(maxsize=4096)
+def super_names(function: Function) -> frozenset[str] | None:
+    """The attributes that it takes from `super()`. None if it uses `super` in any other way."""
+    if "super" not in function.text:
+        return frozenset()
+    nested = {id(inner) for node in function.nodes if isinstance(node, ast.ClassDef) for inner in ast.walk(node)}
+    own = [node for node in function.nodes if id(node) not in nested]
+    reads = [n for n in own if isinstance(n, ast.Attribute) and receiver_kind(function, n.value) == "super"]
+    uses = sum(isinstance(node, ast.Name) and node.id == "super" for node in own)
+    is_plain = len(reads) == uses and not any(getattr(node.value, "args", None) for node in reads)
+    return frozenset(node.attr for node in reads) if is_plain else None
+
+
+def body_concerns(project: Project, method: Function) -> Iterator[Concern]:
+    """Why its body may not run from another class."""
+    source, owner = method.module.source, owner_of(method)
+    if "opied from" in source.text:
+        above = [
+            *source.comments_above(syntax.first_line(method.node)),
+            *source.comments_above(syntax.first_line(owner.node)),
+        ]
+        if any("opied from" in comment.text for comment in above) or "# Copied from" in method.text:
+            yield Objection("marked-as-copy", f"{method.qualname} is marked as a copy that a tool keeps in step.")
+    if "__" in method.text:
+        names = [method.name, *(syntax.last_name(node) or getattr(node, "arg", None) or "" for node in method.nodes)]
+        private = next((name for name in names if name.startswith("__") and not name.endswith("__")), None)
+        if private or "__class__" in body_globals(method):
+            yield Objection(
+                "tied-to-class", f"{method.qualname} uses {private or '__class__'}, which depends on its class."
+            )
+    if super_names(method) is None:
+        yield Objection("tied-to-class", f"{method.qualname} uses `super` with a class of its own choosing.")
+    if hit := _INTROSPECTION.search(method.text):
+        yield Objection(
+            "reads-own-source", f"{method.qualname} uses {hit[0]}, which may depend on where it is written."
+        )
+    yield from class_concerns(project, owner)
+
+
+def class_concerns(project: Project, cls: Class) -> Iterator[Concern]:
+    for decorator in project.decorators.on(cls):
+        if decorator.effect & REWRITES_METHODS:
+            yield Objection("class-decorator", f"{decorator.label} rewrites the methods of {cls.name}.")
+        elif Effect.UNKNOWN in decorator.effect:
+            yield Doubt(f"{decorator.label} could not be resolved; see that it leaves the methods of {cls.name} alone.")
+    for ancestor in project.hierarchy.lineage(cls):
+        has_metaclass = any(syntax.last_name(item.value) != "ABCMeta" for item in ancestor.node.keywords)
+        if has_metaclass or "__init_subclass__" in ancestor.bindings:
+            yield Doubt(f"{ancestor.name} takes part in building its subclasses; see that inherited methods suit it.")
+
+
+def move_concerns(project: Project, method: Function) -> Iterator[Concern]:
+    """Why the whole `def`, decorators and all, may not be inherited instead."""
+    yield from body_concerns(project, method)
+    owner = owner_of(method)
+    for decorator in project.decorators.on(method):
+        if Effect.GIVEN in decorator.effect:
+            yield Objection("under-given", f"{method.qualname} is under @given, which two classes may not share.")
+        elif Effect.OPAQUE in decorator.effect and syntax.last_name(decorator.node) not in _BINDING:
+            yield Objection("stateful", f"{decorator.label} wraps {method.qualname}, and may keep state for each copy.")
+        elif Effect.UNKNOWN in decorator.effect and syntax.last_name(decorator.node) not in _BINDING:
+            yield Doubt(f"{decorator.label} could not be resolved; see that classes can share what it returns.")
+    arguments = method.node.args
+    if any(node and is_mutable(node) for node in (*arguments.defaults, *arguments.kw_defaults)):
+        yield Objection("stateful", f"{method.qualname} has a mutable default, which the classes would share.")
+    if names := syntax.names_read(*header_nodes(method)) & owner.bindings.keys():
+        yield Objection("tied-to-class", f"{method.qualname} reads {min(names)} from the body of its class.")
+    if method.name in _read_in_class_body(owner):
+        yield Objection("tied-to-class", f"The body of {owner.name} refers to {method.name}.")
+    for base in project.hierarchy.unresolved_bases(owner):
+        yield Doubt(f"The base class {base} could not be resolved; see that it treats inherited methods alike.")
+
+
+@lru_cache(maxsize=4096)
+def _read_in_class_body(cls: Class) -> set[str]:
+    others = [node for node in cls.node.body if not isinstance(node, syntax.FunctionNode)]
+    return syntax.names_read(*others, *(node for method in cls.functions for node in header_nodes(method)))
