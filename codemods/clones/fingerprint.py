@@ -1,7 +1,7 @@
 """A function's body with comments, docstrings, formatting and the names of its locals set aside."""
 
 import ast
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -50,6 +50,11 @@ def fingerprint(function: Function, *, computed: bool = False) -> Fingerprint:
     return known[computed]
 
 
+def exact_without(function: Function, left_out: Collection[ast.AST | None]) -> Hashable:
+    """Equal for copies that differ only in these arguments and operands, or in having them at all."""
+    return _Flattener(function, False, left_out).result().exact
+
+
 def outline(function: Function) -> Hashable:
     """Equal for all copies, and far cheaper than a fingerprint."""
     return type(function.node), len(function.parameters), *map(type, function.body)
@@ -70,8 +75,8 @@ def group_by(items: Iterable[Item], *keys: Callable[[Item], Hashable]) -> list[l
 
 
 class _Flattener:
-    def __init__(self, function: Function, computed: bool) -> None:
-        self._function, self._computed = function, computed
+    def __init__(self, function: Function, computed: bool, left_out: Collection[ast.AST | None] = ()) -> None:
+        self._function, self._computed, self._left_out = function, computed, left_out
         self._out: list[object] = []
         self._leaves: list[ast.expr] = []
         self._numbers: dict[str, int] = {function.receiver: -1} if function.receiver else {}
@@ -104,6 +109,8 @@ class _Flattener:
     def _visit(self, node: ast.AST, is_rigid: bool, is_slot: bool) -> None:
         """Nothing inside an f-string, a pattern or a target is a leaf: those are rigid."""
         kind, out = type(node), self._out
+        if node in self._left_out:
+            return
         if isinstance(node, ast.Name) and (node.id in self._renamed or node.id in self._numbers):
             out.append(self._numbers.setdefault(node.id, len(self._numbers)))
             return

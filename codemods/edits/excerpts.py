@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable, Mapping, Sequence
 
 from codemods.edits import positions
+from codemods.edits.text import PRAGMA
 from codemods.index import syntax
 from codemods.index.module import Function
 from codemods.workspace.source import Comment, SourceFile, Span
@@ -64,6 +65,9 @@ def comments_from(others: Sequence[Function], kept: Function) -> list[Span]:
             if words and words not in seen:
                 seen.add(words)
                 line = syntax.first_line(targets[index])
+                if PRAGMA.match(words) and line == syntax.last_line(targets[index]):  # it speaks of its own line
+                    spans.append(Span(source.line_end(line), source.line_end(line), f"  # {words}"))
+                    continue
                 if source.text[source.line_start(line) : source.start(targets[index])].strip("@ \t") and index:
                     line = syntax.first_line(kept.node)  # it shares its line with another statement
                 offset = source.line_start(line)

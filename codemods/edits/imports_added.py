@@ -91,6 +91,7 @@ def _new_statement(source: SourceFile, tree: ast.Module, needed: NewImport, styl
     newline, code = source.newline(header[0].lineno if header else 1), needed.code
     if needed.member and len(code) > style.line_length:
         code = _one_per_line(needed.module, [needed.item], "", newline, style)
+    code += needed.pragma
     if not header:
         return _first_import(source, tree, code + newline, style)
     sections = {node: section_of(node, source.path, locator, style.imports) for node in [*header, new]}

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from codemods.edits.draft import Draft
 from codemods.edits.layout import EditError
+from codemods.edits.text import PRAGMA
 from codemods.edits.unused import global_names
 from codemods.index.project import Project
 from codemods.model import Change
@@ -47,8 +48,9 @@ def _comments(project: Project, paths: Iterable[str]) -> Counter[str]:
 def _check_comments(before: Project, after: Project, paths: Iterable[str], drafts: Sequence[Draft]) -> None:
     absorbed = {(path, comment) for draft in drafts for path, file in draft.files.items() for comment in file.absorbed}
     lost = _comments(before, paths) - _comments(after, paths) - Counter(comment.words for _, comment in absorbed)
-    if lost:
-        raise EditError(f"the comment {next(iter(lost))!r} would be lost")
+    # A comment for a linter goes with the import that it was about.
+    if prose := [words for words in lost if not PRAGMA.match(words)]:
+        raise EditError(f"the comment {prose[0]!r} would be lost")
 
 
 def _check_tests(before: Project, after: Project, changes: Sequence[Change]) -> None:

@@ -1,7 +1,7 @@
 """How to write a library's name at one place in a file, and which import that takes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from codemods.edits.layout import EditError
 from codemods.index import known, syntax
@@ -14,6 +14,7 @@ class NewImport:
     module: str  # with the dots of a relative import
     member: str | None = None
     alias: str | None = None
+    pragma: str = field(default="", compare=False)  # a comment for a linter, to follow the statement
 
     @property
     def bound(self) -> str:

@@ -10,6 +10,7 @@ from codemods.edits.import_order import ImportNode, module_of
 from codemods.edits.imports_added import stands_alone
 from codemods.edits.positions import comments_of
 from codemods.edits.removals import removal_spans
+from codemods.edits.text import PRAGMA
 from codemods.index import syntax
 from codemods.index.hooks import is_hook
 from codemods.index.module import Class, Function, Module
@@ -97,7 +98,8 @@ def remove_unused_imports(
                 spans += _without(new, node, going, style)
     if not spans and not removals:
         return new
-    return new.splice([*spans, *removal_spans(new, removals, set())])
+    pragmas = {c for item in removals for c in new.comments_in(item.first, item.last) if PRAGMA.match(c.words)}
+    return new.splice([*spans, *removal_spans(new, removals, pragmas)])
 
 
 def _is_pinned(source: SourceFile, node: ImportNode) -> bool:

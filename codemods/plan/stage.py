@@ -14,7 +14,7 @@ from codemods.edits.territory import Territory
 from codemods.index.project import Project
 from codemods.model import Change, CodemodsError, Declined, Problem, Safety
 from codemods.transforms.catalog import Transform
-from codemods.transforms.findings import Proposal, Refusal, Site
+from codemods.transforms.findings import Finding, Proposal, Refusal, Site
 from codemods.workspace.source import UnreadableError
 
 
@@ -28,7 +28,9 @@ class Step:
 
 
 class Stage:
-    def __init__(self, project: Project, transform: Transform, layout: Layout) -> None:
+    def __init__(
+        self, project: Project, transform: Transform, layout: Layout, findings: Sequence[Finding] | None = None
+    ) -> None:
         self.project, self.transform = project, transform
         self.proposals: dict[Change, Proposal] = {}
         self.declined: list[Declined] = []
@@ -37,10 +39,10 @@ class Stage:
         self._layout = layout
         self._drafts: dict[Change, Draft] = {}
         self._keys: Counter[str] = Counter()
-        for finding in importlib.import_module(transform.module).find(project):
+        for finding in importlib.import_module(transform.module).find(project) if findings is None else findings:
             if isinstance(finding, Problem):
                 self.problems.append(finding)
-            elif not finding.site.is_ignored(transform.name):
+            elif findings or not finding.site.is_ignored(transform.name):
                 self._take(finding)
         self.changes = sorted(self.proposals, key=lambda change: (change.path, change.line))
         self.declined.sort(key=lambda declined: (declined.path, declined.line))
@@ -122,7 +124,10 @@ class Stage:
             return Step(self, (), self.project)
         drafts = [self.draft(change) for change in changes]
         rendered = render(self.project, drafts, self._layout)
-        return Step(self, tuple(changes), check_result(self.project, rendered, changes, drafts))
+        after = check_result(self.project, rendered, changes, drafts)
+        for invariant in filter(None, (self.proposals[change].invariant for change in changes)):
+            invariant(self.project, after)
+        return Step(self, tuple(changes), after)
 
     def _drop(self, change: Change, error: Exception) -> None:
         self.failed.add(change)

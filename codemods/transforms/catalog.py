@@ -42,4 +42,11 @@ TRANSFORMS = (
         "and every test still runs for every class that ran it.",
         ("redundant-override", "twin-classes"),
     ),
+    Transform(
+        "share-tolerances",
+        "A test that was copied to loosen a tolerance is written once, with a parameter.",
+        "Numeric suites copy a whole test to change one number, and scatter the same number over a class. "
+        "Every comparison keeps the tolerance that it has.",
+        ("super-call", "class-attribute"),
+    ),
 )

@@ -84,3 +84,12 @@ def show_summary(
 def extent(changes: Sequence[Change]) -> str:
     files = {path for change in changes for path in change.files}
     return f"{count(len(changes), 'change')} in {count(len(files), 'file')}"
+
+
+def show_tolerance(console: Console, changes: Sequence[Change], reached: Sequence[str], left: Sequence[str]) -> None:
+    show_changes(console, changes)
+    for label, style, lines in (("reached", "green", reached), ("left", "yellow", left)):
+        for line in lines:
+            console.print(plain(f"  {label:8}", style) + plain(line))
+    if not changes:
+        console.print("Nothing to change.")

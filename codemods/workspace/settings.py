@@ -30,10 +30,11 @@ class Settings:
     exclude: tuple[str, ...] = ()
     min_lines: int = 10
     transparent_decorators: tuple[str, ...] = ()
+    tolerance_keywords: tuple[str, ...] = ()
     pytest: PytestConfig = PytestConfig()
 
 
-_LISTS = ("select", "exclude", "transparent-decorators")
+_LISTS = ("select", "exclude", "transparent-decorators", "tolerance-keywords")
 _COUNTS = ("min-lines",)
 
 
@@ -41,7 +42,7 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     """The end of an error message about an unknown word."""
     known = list(choices)
     nearest = difflib.get_close_matches(word, known, n=1, cutoff=0.5)
-    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(known)}."
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(known[:12])}."
 
 
 def read_toml(path: Path) -> Table:

@@ -45,7 +45,13 @@ def merge_copies(pool: Pool) -> Iterator[Finding]:
                 yield _refusal(group, different_globals(project, group))
         if not exact and len(near) > 1 and is_test(project, near[0]) and repeated_lines(near) >= pool.min_lines:
             count = len(generalise(near).holes)
-            yield _refusal(near, Objection("different-values", f"They differ in {count} value{'s' * (count > 1)}."))
+            yield _refusal(
+                near,
+                Objection(
+                    "different-values",
+                    f"They differ in {count} value{'s' * (count > 1)}, and their classes are no twins.",
+                ),
+            )
     candidates = [_Candidate(pool, copies) for copies in left]
     for candidate in candidates:
         yield from candidate.pull_up()
@@ -78,7 +84,7 @@ class _Candidate:
         movable, _, self.objection = sift(copies, partial(move_concerns, pool.project))
         self.movable = group_by(movable, header_key, lambda method: meanings(pool.project, method, with_header=True))
         if len(movable) > 1 and not self.movable:
-            self.objection = Objection("different-decorators", "Their decorators or defaults differ.")
+            self.objection = Objection("different-decorators", "Their decorators, defaults or annotations differ.")
 
     @property
     def is_open(self) -> bool:
@@ -146,7 +152,7 @@ def _new_mixins(pool: Pool, candidates: list[_Candidate], fewest_tests: int) -> 
     """One mixin for all that a set of classes shares."""
     by_classes: dict[tuple[Class, ...], list[tuple[_Candidate, list[Function]]]] = {}
     for candidate in (candidate for candidate in candidates if candidate.is_open):
-        for group in candidate.movable:
+        for group in (group for group in candidate.movable if not _is_wrapper(group[0])):
             owners = set(map(owner_of, group))
             topmost = [copy for copy in group if owners.isdisjoint(pool.project.hierarchy.lineage(owner_of(copy))[1:])]
             by_classes.setdefault(tuple(map(owner_of, topmost)), []).append((candidate, topmost))
@@ -166,13 +172,23 @@ def _new_mixins(pool: Pool, candidates: list[_Candidate], fewest_tests: int) -> 
                 candidate.objection = candidate.objection or result
 
 
+def _is_wrapper(test: Function) -> bool:
+    """What is left of a test whose body went to a helper."""
+    call = syntax.call_in(test.body[0]) if len(test.body) == 1 else None
+    return bool(
+        call
+        and syntax.last_name(call.func).startswith(("_test_", "_check_"))
+        and test.name[4:] in syntax.last_name(call.func)
+    )
+
+
 def _too_little(pool: Pool, groups: list[list[Function]], tests: list[list[Function]]) -> Objection | None:
     """Set-up and builders move only along with tests, and a few one-line tests do not make a class."""
     if not tests:
         return Objection("not-worth-a-mixin", "No base can take it, and the classes share no test to make a mixin for.")
     is_enough = (
-        sum(map(repeated_lines, groups)) >= pool.mixin_lines
-        and 2 * sum(map(repeated_lines, tests)) >= pool.mixin_lines
+        sum(map(repeated_lines, groups)) >= pool.homes.mixin_lines
+        and 2 * sum(map(repeated_lines, tests)) >= pool.homes.mixin_lines
         and sum(group[0].size for group in tests) >= 3 * pool.min_lines // 2
     )
     return (

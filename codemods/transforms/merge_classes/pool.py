@@ -39,11 +39,6 @@ class Pool:
     def may_rewrite(self, method: Function) -> bool:
         return self.project.workspace.may_rewrite(method.module.path)
 
-    @property
-    def mixin_lines(self) -> int:
-        """A new class is more for a reader to learn than a new method, so it must save about four times as much."""
-        return 4 * self.min_lines - 3
-
 
 def sift(
     copies: Sequence[Function], concerns: Callable[[Function], Iterator[Concern]]
@@ -130,4 +125,9 @@ def _write(merge: Merge, draft: Draft) -> None:
             classes.remove_definition(draft.file(owner_of(copy).module), copy)
     merge.home.receive(draft, methods)
     for cls, statements in merge.attributes.items():
-        classes.add_attributes(draft.file(cls.module), cls, statements, methods_remain=False)
+        classes.add_attributes(
+            draft.file(cls.module),
+            cls,
+            statements,
+            methods_remain=any(m not in merge.move.leaving for m in cls.functions),
+        )

@@ -26,28 +26,36 @@ _NOT_A_FUNCTION = re.compile(r"[A-Z]\w*|b?(u?int|float|complex|bool)\d*_?|str|by
 
 def merge_twins(pool: Pool) -> Iterator[Finding]:
     project = pool.project
-    owners = dict.fromkeys(method.owner for method in pool.methods if method in pool.has_copy and method.owner)
-    whole = [
+    shared: dict[Class, list[Function]] = {}
+    for method in pool.methods:
+        if method in pool.has_copy and method not in pool.taken and method.owner:
+            shared.setdefault(method.owner, []).append(method)
+    # A twin may have a little of its own.
+    candidates = [
         cls
-        for cls in owners
-        if all(method in pool.has_copy and method not in pool.taken for method in cls.functions)
-        and any(is_test(project, method) for method in cls.functions)
-        and project.workspace.may_rewrite(cls.module.path)
+        for cls, methods in shared.items()
+        if 3 * sum(method.size for method in methods) >= 2 * sum(method.size for method in cls.functions)
+        or (
+            len(cls.functions) == len(methods) + 1
+            and 2 * sum(m.size for m in methods) >= sum(m.size for m in cls.functions)
+        )
+        if any(is_test(project, method) for method in methods) and project.workspace.may_rewrite(cls.module.path)
     ]
-    for family in group_by(whole, _form):
+    by_name = {cls: sorted(shared[cls], key=lambda method: method.name) for cls in candidates}
+    for family in group_by(
+        candidates, lambda cls: tuple((m.name, fingerprint(m).shape, header_key(m)) for m in by_name[cls])
+    ):
         clear = [
-            c for c in family if not any(isinstance(weigh(move_concerns(project, m)), Objection) for m in c.functions)
+            c for c in family if not any(isinstance(weigh(move_concerns(project, m)), Objection) for m in shared[c])
         ]
-        for twins in _close_enough(_unrelated(project, clear)):
-            yield from _merge(pool, twins)
-
-
-def _methods(cls: Class) -> list[Function]:
-    return sorted(cls.functions, key=lambda method: method.name)
-
-
-def _form(cls: Class) -> object:
-    return tuple((method.name, fingerprint(method).shape, header_key(method)) for method in _methods(cls))
+        values = {
+            cls: [value for m in by_name[cls] for value in fingerprint(m).values] for cls in _unrelated(project, clear)
+        }
+        for twins in _close_enough(values):
+            groups = [
+                [next(m for m in shared[cls] if m.name == first.name) for cls in twins] for first in shared[twins[0]]
+            ]
+            yield from _merge(pool, twins, groups)
 
 
 def _unrelated(project: Project, classes: list[Class]) -> list[Class]:
@@ -56,9 +64,9 @@ def _unrelated(project: Project, classes: list[Class]) -> list[Class]:
     return [cls for cls in classes if members.isdisjoint(project.hierarchy.lineage(cls)[1:])]
 
 
-def _close_enough(classes: list[Class]) -> Iterator[list[Class]]:
+def _close_enough(values: dict[Class, list[str]]) -> Iterator[list[Class]]:
     """Grow a group around each first class for as long as few values differ."""
-    values = {cls: [value for method in _methods(cls) for value in fingerprint(method).values] for cls in classes}
+    classes = list(values)
     for _ in range(_MOST_SEEDS):
         if len(classes) < 2:
             return
@@ -78,13 +86,15 @@ def _close_enough(classes: list[Class]) -> Iterator[list[Class]]:
         classes = [cls for cls in classes if cls not in members]
 
 
-def _merge(pool: Pool, twins: list[Class]) -> Iterator[Finding]:
+def _merge(pool: Pool, twins: list[Class], groups: list[list[Function]]) -> Iterator[Finding]:
     """Where they cannot be merged whole, the other rules still get their identical methods."""
     project = pool.project
-    groups = [[next(m for m in cls.functions if m.name == first.name) for cls in twins] for first in twins[0].functions]
     saved = sum(map(repeated_lines, groups))
     templates = [generalise(group) for group in groups]
     if saved < pool.min_lines or not all(_holes_can_be_attributes(project, template) for template in templates):
+        return
+    is_whole = all(len(cls.functions) == len(groups) for cls in twins)
+    if not is_whole and not any(template.holes for template in templates):
         return
     varying = {node for template in templates for hole in template.holes for places in hole.places for node in places}
     if any(
@@ -96,7 +106,7 @@ def _merge(pool: Pool, twins: list[Class]) -> Iterator[Finding]:
         return
     kept = [best_documented(group) for group in groups]
     topic = common_words([cls.name for cls in twins], NOISE) if len(groups) > 1 else []
-    targets: list[Class | None] = [*shared_bases(project, twins), *([None] if saved >= pool.mixin_lines else [])]
+    targets: list[Class | None] = [*shared_bases(project, twins), *([None] if saved >= pool.homes.mixin_lines else [])]
     merges = (plan_move(pool, groups, target, kept, topic, varying) for target in targets)
     if merge := next((merge for merge in merges if isinstance(merge, Merge)), None):
         names = {

@@ -7,9 +7,11 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
 from codemods.edits.spelling import NewImport
+from codemods.edits.text import PRAGMA
 from codemods.index import known, syntax
 from codemods.index.files import stem_of
 from codemods.index.locator import folders_above
+from codemods.index.mentions import Mention, mentions
 from codemods.index.module import Binding, Function, Import, Module
 from codemods.index.project import Project
 from codemods.transforms.sharing.methods import body_globals, globals_without, header_nodes, meaning
@@ -53,21 +55,27 @@ def _check_portable(project: Project, function: Function, home: Module, annotati
     is_lazy = "annotations" in function.module.bindings and "annotations" not in home.bindings
     if is_lazy and any(isinstance(node, ast.Subscript | ast.BinOp) for node in annotations):
         raise NoHomeError(f"its annotations would be evaluated in {home.path}")
-    for name in names & function.module.bindings.keys():
-        for mention in (
-            project.uses.mentions(name) if re.search(r"patch|setattr|global ", function.module.source.text) else ()
-        ):
-            if mention.scope.module is function.module and _rebinds_own_global(
-                mention.node, mention.parents, function.module
-            ):
-                raise NoHomeError(f"{name} is patched in {function.module.path}")
+    for name in sorted(names & function.module.bindings.keys()):
+        if any(_rebinds_global(mention, function.module) for mention in _in_patchers(project, name)):
+            raise NoHomeError(f"{name} is patched in {function.module.path}")
 
 
-def _rebinds_own_global(node: ast.AST, parents: Sequence[ast.AST], module: Module) -> bool:
-    if not isinstance(node, ast.Constant):
-        return isinstance(node, ast.Global)
-    call = next((parent for parent in parents[:3] if isinstance(parent, ast.Call)), None)
-    return bool(call and re.search(rf"__name__|globals\(|\b{re.escape(stem_of(module.path))}\b", ast.unparse(call)))
+@lru_cache(maxsize=1024)
+def _in_patchers(project: Project, name: str) -> list[Mention]:
+    pattern = re.compile(rf"""{name}["']|global .*\b{name}\b""")
+    modules = (
+        module for module in project.files.modules if name in module.source.text and pattern.search(module.source.text)
+    )
+    return [mention for module in modules for mention in mentions(module, name)]
+
+
+def _rebinds_global(mention: Mention, module: Module) -> bool:
+    is_own = mention.scope.module is module
+    if not isinstance(mention.node, ast.Constant):
+        return is_own and isinstance(mention.node, ast.Global)
+    call = next((parent for parent in mention.parents[:3] if isinstance(parent, ast.Call)), None)
+    targets = rf"\.module\b|\b{re.escape(stem_of(module.path))}\b" + r"|__name__|globals\(" * is_own
+    return bool(call and re.search(targets, ast.unparse(call)))
 
 
 def _imports_of(project: Project, function: Function, name: str, home: Module) -> Iterator[NewImport]:
@@ -112,7 +120,13 @@ def _carried(
     package = item.module.partition(".")[0]
     if not item.level and not known.is_standard(package) and not _requires(project, home, package):
         raise NoHomeError(f"the other users of {home.path} would need {package}")
-    return NewImport(source, alias.name, alias.asname) if item.member else NewImport(alias.name, None, alias.asname)
+    trailing = module.source.line(item.node.lineno).partition("#")[2].strip() if len(item.node.names) == 1 else ""
+    pragma = f"  # {trailing}" if PRAGMA.match(trailing) and "E402" not in trailing else ""
+    return (
+        NewImport(source, alias.name, alias.asname, pragma)
+        if item.member
+        else NewImport(alias.name, None, alias.asname, pragma)
+    )
 
 
 def _follows_set_up(module: Module, statement: ast.stmt) -> bool:
@@ -166,6 +180,7 @@ def import_path(project: Project, importer: Module, target: str) -> str | None:
     common = next(folder for folder in own if folder in above)
     is_one_package = all(map(locator.is_package, own[: own.index(common) + 1] + above[: above.index(common)]))
     has_absolute = absolute and importer.imports_package(absolute.partition(".")[0])
+    has_absolute = has_absolute or (absolute and "__main__" in importer.source.text)  # a script has no package
     if is_one_package and (any(item.level for item in importer.imports) or not has_absolute):
         return "." * (own.index(common) + 1) + stem[len(common) :].lstrip("/").replace("/", ".")
     for item in importer.imports:  # a namespace package, spelled as the importer spells a neighbour

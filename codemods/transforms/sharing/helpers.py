@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from codemods.clones.naming import common_words, snake_case
 from codemods.edits import excerpts, positions
+from codemods.edits.calls import keyword_span
 from codemods.edits.draft import Draft
 from codemods.index import syntax
 from codemods.index.files import stem_of
@@ -16,15 +17,18 @@ from codemods.transforms.findings import Concern, Objection
 from codemods.transforms.sharing.homes import NOISE, Home, Homes
 from codemods.transforms.sharing.methods import body_concerns, owner_of, super_names
 from codemods.transforms.sharing.resolution import is_free_attribute, shared_bases
+from codemods.workspace.source import Span
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """A keyword-only parameter that the helper gains. `places` has, for each copy, the values that it replaces."""
+    """A keyword-only parameter that the helper gains."""
 
     name: str
     annotation: str
-    places: Mapping[Function, Sequence[ast.expr]]
+    values: Mapping[Function, str]
+    # In each copy, the values that it replaces, and the calls that gain it under a keyword.
+    places: Mapping[Function, Sequence[ast.expr | tuple[ast.expr, str]]]
 
 
 @dataclass(frozen=True)
@@ -132,12 +136,25 @@ def replace_body(draft: Draft, function: Function, statement: str, shared_commen
     file.replace_lines(first, last, [*(piece.indent + text + piece.newline for text in own), piece.indent, piece])
 
 
+def parameter_spans(function: Function, parameters: Sequence[Parameter]) -> list[Span]:
+    names: dict[ast.expr, str] = {}
+    keywords: dict[ast.Call, list[str]] = {}
+    for item in parameters:
+        for place in item.places[function]:
+            if not isinstance(place, tuple):
+                names[place] = item.name
+            elif isinstance(place[0], ast.Call):
+                keywords.setdefault(place[0], []).append(f"{place[1]}={item.name}")
+    source = function.module.source
+    return [*excerpts.replacing(source, names), *(keyword_span(source, *item) for item in keywords.items())]
+
+
 def write_helper(helper: Helper, draft: Draft) -> None:
     kept = helper.kept
     source, (first, last) = kept.module.source, excerpts.body_lines(kept)
-    spans = excerpts.replacing(source, {node: item.name for item in helper.parameters for node in item.places[kept]})
+    spans = parameter_spans(kept, helper.parameters)
     helper.home.receive(draft, [(kept, _header(helper) + excerpts.excerpt(source, first, last, spans))])
     shared = {comment.words for comment in source.comments_in(first, positions.bottom_line(source, kept.node))}
     for copy in helper.copies:
-        values = [f"{item.name}={copy.module.source.segment(item.places[copy][0])}" for item in helper.parameters]
+        values = [f"{item.name}={item.values[copy]}" for item in helper.parameters]
         replace_body(draft, copy, call_statement(copy, f"{copy.receiver}.{helper.name}", values), shared)

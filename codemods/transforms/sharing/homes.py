@@ -119,6 +119,7 @@ def _descriptions(
     yield who + largest
     yield where + largest
     yield common_words([users[0].name], NOISE) + largest
+    yield ["Shared", *largest]
 
 
 def _as_spelled(word: str, class_name: str) -> str:
@@ -133,6 +134,8 @@ class Homes:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._taken: set[str] = set()
+        # A new class is more for a reader to learn than a new method, so it must save about four times as much.
+        self.mixin_lines = 4 * project.settings.min_lines - 3
 
     def in_base(self, base: Class, code: Code, staying: Collection[ast.expr] = ()) -> Home | Objection:
         project = self._project

@@ -9,7 +9,8 @@ from codemods.clones.fingerprint import fingerprint
 from codemods.clones.template import is_mutable
 from codemods.index import syntax
 from codemods.index.checks import receiver_kind
-from codemods.index.decorators import Effect
+from codemods.index.decorators import Decorator, Effect
+from codemods.index.mentions import mentions
 from codemods.index.module import Class, Function, Import, Scope
 from codemods.index.project import Project
 from codemods.transforms.findings import Concern, Doubt, Objection, Site
@@ -206,7 +207,9 @@ def move_concerns(project: Project, method: Function) -> Iterator[Concern]:
     for decorator in project.decorators.on(method):
         if Effect.GIVEN in decorator.effect:
             yield Objection("under-given", f"{method.qualname} is under @given, which two classes may not share.")
-        elif Effect.OPAQUE in decorator.effect and syntax.last_name(decorator.node) not in _BINDING:
+        elif decorator.effect & (Effect.PARAMETRIZES | Effect.EXPANDS | Effect.PATCHES) and _holds_state(decorator):
+            yield Objection("stateful", f"{decorator.label} on {method.qualname} holds an iterator or a mutable value.")
+        elif Effect.OPAQUE in decorator.effect and not _only_binds(decorator.node):
             yield Objection("stateful", f"{decorator.label} wraps {method.qualname}, and may keep state for each copy.")
         elif Effect.UNKNOWN in decorator.effect and syntax.last_name(decorator.node) not in _BINDING:
             yield Doubt(f"{decorator.label} could not be resolved; see that classes can share what it returns.")
@@ -217,8 +220,44 @@ def move_concerns(project: Project, method: Function) -> Iterator[Concern]:
         yield Objection("tied-to-class", f"{method.qualname} reads {min(names)} from the body of its class.")
     if method.name in _read_in_class_body(owner):
         yield Objection("tied-to-class", f"The body of {owner.name} refers to {method.name}.")
+    for mention in (
+        mentions(owner.module, owner.name)
+        if re.search(rf"{owner.name}\.|vars\({owner.name}", owner.module.source.text)
+        else ()
+    ):
+        parent = mention.parents[0] if mention.parents else None
+        is_called = len(mention.parents) > 1 and getattr(mention.parents[1], "func", None) is parent
+        takes_method = isinstance(parent, ast.Attribute) and parent.attr in (method.name, "__dict__") and not is_called
+        if takes_method or syntax.dotted(getattr(parent, "func", mention.node)) == "vars":
+            yield Objection("tied-to-class", f"{mention.where} handles the methods of {owner.name} itself.")
     for base in project.hierarchy.unresolved_bases(owner):
         yield Doubt(f"The base class {base} could not be resolved; see that it treats inherited methods alike.")
+
+
+def _only_binds(node: ast.expr) -> bool:
+    is_fixture = syntax.last_name(syntax.callee(node)) == "fixture"
+    is_per_test = not any(item.arg in ("scope", "params") for item in getattr(node, "keywords", ()))
+    return syntax.last_name(node) in _BINDING or (is_fixture and is_per_test)
+
+
+def _holds_state(decorator: Decorator) -> bool:
+    """The first class would use up an iterator, or change a row for the next."""
+    call = decorator.node
+    if not isinstance(call, ast.Call):
+        return False
+    if Effect.PATCHES in decorator.effect:
+        values = [*call.args, *(item.value for item in call.keywords)]
+        return syntax.last_name(call.func) != "dict" and any(map(is_mutable, values))
+    rows = syntax.argument(call, int(Effect.PARAMETRIZES in decorator.effect), "argvalues", "input")
+    if not isinstance(rows, ast.List | ast.Tuple):
+        return bool(rows and not syntax.dotted(rows) and syntax.dotted(syntax.callee(rows)) != "range")
+    is_param = [syntax.last_name(syntax.callee(row)) == "param" for row in rows.elts]
+    cells = [
+        cell
+        for row, plain in zip(rows.elts, is_param, strict=True)
+        for cell in (getattr(row, "args", []) if plain else [row])
+    ]
+    return any(map(is_mutable, cells))
 
 
 @lru_cache(maxsize=4096)

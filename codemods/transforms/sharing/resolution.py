@@ -66,6 +66,12 @@ def resolution_concerns(project: Project, move: Move) -> Iterator[Concern]:
             yield Doubt("pytest will run the tests in another order; see that none depends on the one before it.")
 
 
+def can_take_mixin(project: Project, users: Sequence[Class]) -> bool:
+    move = Move([], None)
+    move.owners = dict.fromkeys(users)
+    return all(map(_After(project, move).keeps_order, affected(project, move)))
+
+
 class _After:
     def __init__(self, project: Project, move: Move) -> None:
         self._project, self._move, self._hierarchy = project, move, project.hierarchy

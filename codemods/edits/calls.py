@@ -1,0 +1,82 @@
+"""Give a function parameters, and a call arguments."""
+
+import ast
+from collections.abc import Sequence
+
+from codemods.edits.draft import FileDraft
+from codemods.edits.layout import EditError
+from codemods.edits.positions import colon_before
+from codemods.index import syntax
+from codemods.index.module import Function
+from codemods.workspace.source import SourceFile, Span
+
+
+def is_annotated(function: Function) -> bool:
+    others = [item for item in syntax.parameters(function.node.args) if item.arg != function.receiver]
+    return any(item.annotation for item in others) if others else function.node.returns is not None
+
+
+def keyword_span(source: SourceFile, call: ast.Call, keywords: Sequence[str]) -> Span:
+    """The insertion that adds keyword arguments at the end of a call."""
+    end = source.end(call) - 1
+    while True:
+        comment = source.comments.get(source.line_of(end - 1))
+        if comment and comment.start < end <= comment.end:
+            end = comment.start
+        elif source.text[end - 1].isspace():
+            end -= 1
+        else:
+            break
+    line, last = source.line_of(end - 1), source.text[end - 1]
+    if last == "," and line < syntax.last_line(call) and line > call.lineno:
+        rows = "".join(f"{source.newline(line)}{source.indent(line)}{keyword}," for keyword in keywords)
+        return Span(source.line_end(line), source.line_end(line), rows)
+    return Span(end, end, {"(": "", ",": " "}.get(last, ", ") + ", ".join(keywords))
+
+
+def add_keywords(file: FileDraft, call: ast.Call, keywords: Sequence[str]) -> None:
+    span = keyword_span(file.source, call, keywords)
+    file.replace_text(span.start, span.end, span.text)
+    file.moves_code = True
+
+
+def header_with(
+    function: Function,
+    *,
+    keyword_only: Sequence[str] = (),
+    positional: Sequence[str] = (),
+    at: int | None = None,
+    name: str = "",
+) -> str:
+    """The `def` line with more parameters. Positional ones go at that index, or else before any with a default."""
+    import libcst as cst
+
+    source, node = function.module.source, function.node
+    text = source.text[source.start(node) : colon_before(source, node.body[0]) + 1].replace("\r\n", "\n")
+    try:
+        definition = cst.ensure_type(cst.parse_statement(f"{text} pass\n"), cst.FunctionDef)
+        extra = cst.ensure_type(
+            cst.parse_statement(f"def _({', '.join([*positional, *keyword_only])}): pass"), cst.FunctionDef
+        )
+    except cst.ParserSyntaxError as error:
+        raise EditError(f"LibCST cannot read the header of {function.qualname}: {error.message}") from None
+    old = definition.params
+    has_comma = isinstance(([None, *old.params, *old.kwonly_params][-1] or cst.Param(cst.Name("_"))).comma, cst.Comma)
+    new = [item.with_changes(comma=cst.MaybeSentinel.DEFAULT) for item in extra.params.params]
+    index = sum(item.default is None for item in old.params) if at is None else at
+    if has_comma and not old.star_kwarg and (keyword_only or (index == len(old.params) and not old.kwonly_params)):
+        new[-1] = new[-1].with_changes(comma=cst.Comma())
+    parameters = old.with_changes(
+        params=[*old.params[:index], *new[: len(positional)], *old.params[index:]],
+        kwonly_params=[*old.kwonly_params, *new[len(positional) :]],
+    )
+    changed = definition.with_changes(params=parameters, name=cst.Name(name or function.name))
+    return cst.Module([]).code_for_node(changed).removesuffix(" pass\n")
+
+
+def add_keyword_parameters(file: FileDraft, function: Function, parameters: Sequence[str]) -> None:
+    source, node = file.source, function.node
+    file.replace_range(
+        source.start(node), colon_before(source, node.body[0]) + 1, header_with(function, keyword_only=parameters)
+    )
+    file.moves_code = True

@@ -1,0 +1,137 @@
+"""A tolerance that a class repeats becomes its attribute, and one that is never used is reported."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+from codemods.edits import classes, excerpts
+from codemods.edits.draft import Draft
+from codemods.index import syntax
+from codemods.index.module import Class, Function
+from codemods.index.project import Project
+from codemods.transforms.findings import Finding, Objection, Proposal, Refusal, Site
+from codemods.transforms.share_tolerances.effective import check_unchanged
+from codemods.transforms.share_tolerances.naming import plain_name
+from codemods.transforms.share_tolerances.slots import Slot, tolerances
+from codemods.transforms.share_tolerances.table import BOUND
+from codemods.transforms.sharing.methods import site_of, test_classes
+from codemods.transforms.sharing.resolution import is_free_attribute
+
+_FEWEST_METHODS = 3
+_NUMBER = re.compile(r"(?:[<=,]) ?(\d*\.?\d+(?:[eE]-?\d+)?)(?=[,)\s])")
+_TOLERANCE_NAME = re.compile(r"(\w+_)?([ar]tol|tol|tolerance|max_diff(erence)?|max_error)")
+_MAY_COMPARE = re.compile(r"tol|delta|places|decimal|lmost|lose|approx|Less|Greater|<|max_diff")
+Use = tuple[Function, Slot]
+
+
+def hoist_repeated_values(project: Project) -> Iterator[Finding]:
+    index = tolerances(project)
+    for cls in test_classes(project):
+        if not project.workspace.may_rewrite(cls.module.path):
+            continue
+        uses: dict[str, dict[object, list[Use]]] = {}
+        has_attribute = set()
+        for method in _methods_that_repeat_a_number(project, cls):
+            for slot in index.slots(method):
+                if slot.is_literal and isinstance(slot.node, ast.Constant) and slot.node.value:
+                    uses.setdefault(slot.kind, {}).setdefault(slot.node.value, []).append((method, slot))
+        for method in cls.functions if uses else ():
+            nodes = ((slot.kind, getattr(slot.node, "value", None)) for slot in index.slots(method))
+            has_attribute |= {kind for kind, node in nodes if isinstance(node, ast.Name) and node.id == method.receiver}
+        for kind, by_value in uses.items():
+            commonest = max(by_value.values(), key=lambda found: len({method for method, _ in found}))
+            # A plain bound has no name of its own, so one name is true only of a value that nearly all have.
+            everywhere = sum(
+                slot.kind == kind and slot.is_literal for method in cls.functions for slot in index.slots(method)
+            )
+            if kind == BOUND and 4 * len(commonest) < 3 * everywhere:
+                continue
+            if kind not in has_attribute and len({method for method, _ in commonest}) >= _FEWEST_METHODS:
+                yield _hoist(project, cls, commonest)
+
+
+def _methods_that_repeat_a_number(project: Project, cls: Class) -> list[Function]:
+    """From the text alone, which spares looking into most methods."""
+    extra = project.settings.tolerance_keywords
+    numbers = {
+        method: {
+            float(text)
+            for line in method.text.splitlines(True)
+            for text in _NUMBER.findall(line)
+            if "." in text or "e" in text.lower() or _MAY_COMPARE.search(line)
+        }
+        for method in (cls.functions if len(cls.functions) >= _FEWEST_METHODS else ())
+        if _MAY_COMPARE.search(method.text) or any(word in method.text for word in extra) or "e-" in method.text
+    }
+    counts = Counter(number for own in numbers.values() for number in own)
+    return [
+        method
+        for method, own in numbers.items()
+        if any(counts[number] >= _FEWEST_METHODS for number in own)
+        and _has_one_self(method)
+        and not site_of(method).is_ignored("share-tolerances")
+        and "opied from" not in cls.module.source.line(syntax.first_line(method.node) - 1)
+    ]
+
+
+def _has_one_self(method: Function) -> bool:
+    receivers = sum(isinstance(node, ast.arg) and node.arg == method.receiver for node in method.nodes)
+    return receivers == 1 and method.receiver not in method.assigned
+
+
+def _hoist(project: Project, cls: Class, uses: list[Use]) -> Finding:
+    site, (first, slot) = Site(cls, cls.node), uses[0]
+    plain, methods = plain_name(project, slot), list(dict.fromkeys(method for method, _ in uses))
+    value = first.module.source.segment(slot.node) if slot.node else ""
+    name = next((name for name in (plain, f"default_{plain}") if is_free_attribute(project, [cls], name)), None)
+    if not name:
+        return Refusal(
+            site, Objection("no-good-name", f"{cls.name} repeats {value}, but its family uses `{plain}` already.")
+        )
+    for mention in (mention for method in methods for mention in project.uses.of(method)):
+        if isinstance(mention.node, ast.Attribute) and isinstance(
+            project.names.resolve(mention.scope, mention.node.value), Class
+        ):
+            message = f"{cls.name} repeats {value}, but {mention.where} may use one of its methods on another class."
+            return Refusal(site, Objection("tied-to-class", message))
+    return Proposal(
+        site,
+        "class-attribute",
+        f"Name the {value} in {len(methods)} methods {cls.name}.{name}",
+        partial(_write, cls, name, value, uses),
+        key=slot.kind,
+        invariant=partial(check_unchanged, methods, ()),
+    )
+
+
+def _write(cls: Class, name: str, value: str, uses: list[Use], draft: Draft) -> None:
+    """Another class of the family must not take the name in the same stage."""
+    draft.claim(*((heir, name) for heir in draft.project.hierarchy.descendants(cls)), (cls, "its attributes"))
+    file = draft.file(cls.module)
+    classes.add_attributes(file, cls, [f"{name} = {value}"])
+    for span in excerpts.replacing(file.source, {slot.node: f"{m.receiver}.{name}" for m, slot in uses if slot.node}):
+        file.replace_text(span.start, span.end, span.text)
+
+
+def report_ignored_parameters(project: Project) -> Iterator[Refusal]:
+    for module in project.suite.test_code:
+        for function in module.all_functions:
+            names = [
+                name
+                for name in function.parameters
+                if _TOLERANCE_NAME.fullmatch(name)
+                or name in ("delta", "places", "decimal")
+                or name in project.settings.tolerance_keywords
+            ]
+            does_work = names and not all(
+                syntax.is_filler(node) or isinstance(node, ast.Raise) for node in function.body
+            )
+            read = syntax.names_read(*function.body) if does_work else set(names)
+            for name in names:
+                if name not in read and "locals" not in read:
+                    message = (
+                        f"{function.qualname} accepts `{name}` and never uses it, so what callers pass has no effect."
+                    )
+                    yield Refusal(site_of(function), Objection("ignored-tolerance", message))

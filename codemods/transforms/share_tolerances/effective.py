@@ -1,0 +1,79 @@
+"""The tolerance that each comparison of a test really gets. A rewrite must leave these as they were."""
+
+import ast
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from codemods.edits.layout import EditError
+from codemods.index import syntax
+from codemods.index.module import Class, Function, Variable
+from codemods.index.project import Project
+from codemods.transforms.share_tolerances.slots import Slot, defaults_of, tolerances
+
+_COMPUTED = "computed"
+_DEEPEST = 12
+
+
+def effective(project: Project, function: Function, cls: Class | None) -> list[tuple[str, object]]:
+    defaults = {name: _value(project, function, cls, node, {}) for name, node in defaults_of(function).items()}
+    return list(_comparisons(project, function, cls, defaults, ()))
+
+
+def _comparisons(
+    project: Project, function: Function, cls: Class | None, given: Mapping[str, object], stack: tuple[Function, ...]
+) -> Iterator[tuple[str, object]]:
+    index = tolerances(project)
+    slots: dict[ast.AST, list[Slot]] = {}
+    for slot in index.slots(function):
+        slots.setdefault(slot.site, []).append(slot)
+    sites = [node for node in function.nodes if isinstance(node, ast.Call | ast.Compare)]
+    for site in sorted(sites, key=lambda node: (node.lineno, node.col_offset)):
+        for slot in slots.get(site, ()):
+            if not slot.helper:
+                node = slot.node or (ast.parse(slot.default, mode="eval").body if slot.default else None)
+                yield slot.kind, _value(project, function, cls, node, given) if node else "left out"
+        callee = index.callee(function, site, cls) if isinstance(site, ast.Call) else None
+        if callee and isinstance(site, ast.Call) and callee not in stack and len(stack) < _DEEPEST:
+            passed = {name: _value(project, callee, cls, node, {}) for name, node in defaults_of(callee).items()}
+            names = [item.arg for item in (*callee.node.args.posonlyargs, *callee.node.args.args)]
+            is_explicit = bool(site.args) and syntax.dotted(site.args[0]) == function.receiver
+            names = names[1:] if callee.receiver and not is_explicit else names
+            arguments = [
+                *zip(names, site.args, strict=False),
+                *((item.arg or "", item.value) for item in site.keywords),
+            ]
+            passed.update({name: _value(project, function, cls, node, given) for name, node in arguments})
+            yield from _comparisons(project, callee, cls, passed, (*stack, callee))
+
+
+def _value(
+    project: Project, function: Function, cls: Class | None, node: ast.expr, given: Mapping[str, object]
+) -> object:
+    if isinstance(node, ast.Constant):
+        return node.value
+    if isinstance(node, ast.Name) and node.id in given and node.id not in function.assigned:
+        return given[node.id]
+    if isinstance(node, ast.Attribute) and cls and syntax.dotted(node.value) == function.receiver:
+        member = project.hierarchy.find(cls, node.attr)
+        if isinstance(member, Variable) and isinstance(member.value, ast.Constant):
+            return member.value.value
+    if isinstance(node, ast.IfExp) and isinstance(test := node.test, ast.Compare) and isinstance(test.ops[0], ast.Is):
+        is_none = _value(project, function, cls, test.left, given) is None
+        return _value(project, function, cls, node.body if is_none else node.orelse, given)
+    return _COMPUTED
+
+
+def check_unchanged(subjects: Iterable[Function], named: Collection[str], before: Project, after: Project) -> None:
+    """For every test that can reach the subjects, except those that the user has `named`."""
+    functions = list(dict.fromkeys(subjects))
+    for function in functions:
+        callers = (mention.scope for mention in before.uses.of(function))
+        functions += [
+            caller for caller in dict.fromkeys(callers) if isinstance(caller, Function) and caller not in functions
+        ]
+    new_tests = {test.id: test for test in after.suite.tests}
+    for test in (test for function in functions for test in before.suite.runs_of(function)):
+        new = new_tests.get(test.id)
+        if test.id not in named and test.function and new and new.function:
+            old_values, new_values = effective(before, test.function, test.cls), effective(after, new.function, new.cls)
+            if old_values != new_values:
+                raise EditError(f"the tolerances of {test.id} would go from {old_values} to {new_values}")

@@ -1,0 +1,84 @@
+"""Names and annotations for new tolerance parameters."""
+
+import ast
+from collections.abc import Collection, Iterator, Sequence
+
+from codemods.clones.naming import snake_case
+from codemods.edits.calls import is_annotated
+from codemods.edits.draft import FileDraft
+from codemods.index import syntax
+from codemods.index.module import Function
+from codemods.index.project import Project
+from codemods.transforms.share_tolerances.slots import Slot, tolerances
+from codemods.transforms.share_tolerances.table import BOUND, WHOLE_NUMBERS
+
+_ORDINALS = ("second", "third", "fourth", "fifth", "sixth")
+_NOT_A_SUBJECT = {"np", "numpy", "torch", "self", "math", "abs", "max", "pytest", "expected", "actual"}
+
+
+def plain_name(project: Project, slot: Slot) -> str:
+    if slot.kind == BOUND and not slot.keyword:
+        return tolerances(project).bound_name
+    return {"abs": "abs_tol", "rel": "rel_tol"}.get(slot.keyword, slot.keyword)
+
+
+def _subject(slot: Slot) -> str:
+    """What is compared."""
+    roots = getattr(slot.site, "args", None) or [slot.site]
+    names = [node for node in ast.walk(roots[0]) if isinstance(node, ast.Name) and node.id not in _NOT_A_SUBJECT]
+    return snake_case(min(names, key=lambda node: (node.lineno, node.col_offset)).id) if names else ""
+
+
+def _options(project: Project, slot: Slot, has_rival: bool) -> Iterator[str]:
+    name, subject = plain_name(project, slot), _subject(slot)
+    short = name.removeprefix("expected_") if slot.kind != BOUND else "tolerance"
+    specific = [f"{subject}_{short}"] if len(subject) > 1 else []
+    yield from [*specific, name] if has_rival else [name, *specific]
+    yield from (f"{ordinal}_{short}" for ordinal in _ORDINALS) if has_rival else [f"{name}_override"]
+
+
+def words_in(project: Project, functions: Sequence[Function]) -> set[str]:
+    """The names that a new parameter would capture: variables, and what `parametrize` gives the test."""
+    words = {name for function in functions for name in (*function.locals, *syntax.names_read(*function.node.body))}
+    for function in functions:
+        for test in project.suite.runs_of(function):
+            marks = (
+                d.node
+                for d in project.decorators.around(function, test.cls, test.module)
+                if isinstance(d.node, ast.Call)
+            )
+            texts = (syntax.string_value(part) for mark in marks for first in mark.args[:1] for part in ast.walk(first))
+            words.update(word.strip() for text in texts if text for word in text.split(","))
+    return words
+
+
+def name_slots(project: Project, slots: Sequence[Slot], taken: Collection[str]) -> list[str] | None:
+    names: list[str] = []
+    for slot in slots:
+        rivals = [other for other in slots if plain_name(project, other) == plain_name(project, slot)]
+        are_apart = len(set(map(_subject, rivals))) > 1
+        options = _options(project, slot, len(rivals) > 1 and (are_apart or slot is not rivals[0]))
+        name = next((name for name in options if name not in taken and name not in names), None)
+        if not name:
+            return None
+        names.append(name)
+    return names
+
+
+def annotation(file: FileDraft, function: Function, kind: str, *, optional: bool) -> str:
+    """With its colon; empty where the function's other parameters have none."""
+    if not is_annotated(function):
+        return ""
+    name = "int" if kind in WHOLE_NUMBERS else "float"
+    if optional and "annotations" in file.module.bindings:
+        return f": {name} | None"
+    return (
+        f": {file.name(file.module, function.node.lineno, 'typing.Optional', short=True)}[{name}]"
+        if optional
+        else f": {name}"
+    )
+
+
+def declaration(file: FileDraft, function: Function, name: str, kind: str, default: str) -> str:
+    hint = annotation(file, function, kind, optional=default == "None")
+    return f"{name}{hint} = {default}" if hint else f"{name}={default}"

@@ -1,0 +1,228 @@
+"""The places in a function where a tolerance is given, or could be."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from codemods.index import syntax
+from codemods.index.checks import receiver_kind
+from codemods.index.module import Class, Function, Import
+from codemods.index.project import Project
+from codemods.transforms.share_tolerances import table
+from codemods.transforms.share_tolerances.table import BOUND, Signature
+
+_DIFFERENCE = re.compile(r"abs|diff|err(or)?s?($|_)|dist|drift|deviation|delta|norm$|resid|mse|mae", re.IGNORECASE)
+_COUNT = re.compile(r"^len$|count|size|shape|numel|^n(um)?_|mem|bytes|time|elapsed|duration|seconds", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    kind: str  # `atol`, `places`, ... or BOUND; for a helper, that of the comparison in it
+    keyword: str  # what the call names it
+    site: ast.Call | ast.Compare
+    node: ast.expr | None  # None where it is left out
+    default: str | None = None
+    helper: Function | None = None
+    signature: Signature = ()
+
+    @property
+    def is_literal(self) -> bool:
+        return is_number(self.node)
+
+    @property
+    def is_open(self) -> bool:
+        """Left out, and no `*args` or `**kwargs` can be giving it."""
+        arguments = [*getattr(self.site, "args", ()), *getattr(self.site, "keywords", ())]
+        return self.node is None and not any(
+            isinstance(a, ast.Starred) or getattr(a, "arg", "") is None for a in arguments
+        )
+
+    @property
+    def holder(self) -> ast.AST | None:
+        """The argument that gives it."""
+        return next((item for item in getattr(self.site, "keywords", ()) if item.value is self.node), self.node)
+
+
+def is_number(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Constant) and type(node.value) in (int, float)
+
+
+@lru_cache(maxsize=2)
+def tolerances(project: Project) -> "Tolerances":
+    return Tolerances(project)
+
+
+class Tolerances:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._slots: dict[Function, list[Slot]] = {}
+
+    def slots(self, function: Function) -> list[Slot]:
+        """In source order. Every tolerance of a comparison has one, stated or not."""
+        if function not in self._slots:
+            self._slots[function] = []  # ends recursion
+            found = [slot for node in function.nodes for slot in self._slots_at(function, node)]
+            self._slots[function] = sorted(found, key=lambda slot: (slot.site.lineno, slot.site.col_offset))
+        return self._slots[function]
+
+    def callee(self, function: Function, call: ast.Call, cls: Class | None = None) -> Function | None:
+        """The project's function that the call reaches, when the method runs on `cls`."""
+        project, head, owner = self._project, call.func, function.owner
+        target: object = None
+        if isinstance(head, ast.Attribute) and owner and (kind := receiver_kind(function, head.value)):
+            if cls and owner in project.hierarchy.lineage(cls):
+                target = project.hierarchy.find(cls, head.attr, owner if kind == "super" else None)
+            else:
+                target = next(iter(project.hierarchy.dispatch(owner, head.attr, through_super=kind == "super")), None)
+        elif _may_compare(syntax.last_name(head)) or self._is_in_test_code(function, head):
+            target = project.names.resolve(function, head)
+        return target if isinstance(target, Function) else None
+
+    def _is_in_test_code(self, function: Function, head: ast.expr) -> bool:
+        """Spares parsing the library for every call into it."""
+        module = function.module
+        target = module.own((syntax.dotted(head) or "").partition(".")[0])
+        location = self._project.names.location(module, target) if isinstance(target, Import) else None
+        return isinstance(target, Function | Class) or bool(location and self._project.files.is_parsed(location))
+
+    def parameters(self, function: Function) -> dict[str, Slot]:
+        """Its parameters that flow into a tolerance, each with the first that it does."""
+        found: dict[str, Slot] = {}
+        for slot in self.slots(function):
+            for name in parameters_in(function, slot.node):
+                found.setdefault(name, slot)
+        return found
+
+    def _slots_at(self, function: Function, node: ast.AST) -> Iterator[Slot]:
+        if isinstance(node, ast.Assert):
+            yield from _bounds_in(function, node.test)
+        if not isinstance(node, ast.Call):
+            return
+        name = syntax.last_name(node.func)
+        if helper := self.callee(function, node):
+            yield from self._helper_slots(function, node, helper)
+        elif name == "assertTrue" and node.args:
+            yield from _bounds_in(function, node.args[0])
+        elif re.fullmatch("assert(Less|Greater)(Equal)?", name) and len(node.args) > 1:
+            value, limit = node.args[:2] if "Less" in name else node.args[1::-1]
+            yield from [Slot(BOUND, "", node, limit)] if _is_bound(function, value, limit) else []
+        elif signature := self._signature(function, node, name):
+            for item in signature:
+                yield Slot(
+                    item.name,
+                    item.name,
+                    node,
+                    syntax.argument(node, item.position, item.name),
+                    item.default,
+                    None,
+                    signature,
+                )
+        for keyword in node.keywords:
+            if keyword.arg in self._project.settings.tolerance_keywords and not (
+                helper and keyword.arg in self.parameters(helper)
+            ):
+                yield Slot(keyword.arg, keyword.arg, node, keyword.value)
+
+    def _signature(self, function: Function, call: ast.Call, name: str) -> Signature:
+        if name in table.METHODS:
+            return table.METHODS[name]
+        is_alias = isinstance(call.func, ast.Name) and _may_compare(
+            getattr(function.module.own(name), "member", "") or ""
+        )
+        qualified = self._project.names.qualified(function, call.func) if _may_compare(name) or is_alias else ""
+        return table.FUNCTIONS.get(qualified.replace("pandas._testing", "pandas.testing"), ())
+
+    def _helper_slots(self, function: Function, call: ast.Call, helper: Function) -> Iterator[Slot]:
+        arguments = helper.node.args
+        if len(helper.parameters) <= bool(helper.receiver):
+            return
+        positional = [item.arg for item in (*arguments.posonlyargs, *arguments.args)]
+        is_bound = isinstance(call.func, ast.Attribute) and (
+            receiver_kind(function, call.func.value) or helper.is_decorated("classmethod")
+        )
+        positional = positional[1:] if helper.receiver and is_bound else positional
+        for name, inner in self.parameters(helper).items():
+            default = defaults_of(helper).get(name)
+            written = helper.module.source.segment(default) if default and isinstance(default, ast.Constant) else None
+            given = syntax.argument(call, positional.index(name) if name in positional else None, name)
+            yield Slot(inner.kind, name, call, given, written, helper)
+        for inner in self.slots(helper) if arguments.kwarg else ():  # `def close(a, b, **kwargs)`
+            passes_on = any(
+                k.arg is None and syntax.dotted(k.value) == helper.parameters[-1]
+                for k in getattr(inner.site, "keywords", ())
+            )
+            if passes_on and inner.node is None:
+                yield Slot(inner.kind, inner.keyword, call, syntax.argument(call, None, inner.keyword), inner.default)
+
+    @cached_property
+    def bound_name(self) -> str:
+        """What the project calls a parameter that is a plain bound."""
+        names = Counter(
+            name
+            for module in self._project.suite.test_code
+            for function in module.all_functions
+            for name in function.parameters
+            if re.search(r"max_(diff|err)|^tol(erance)?$", name)
+        )
+        return names.most_common(1)[0][0] if names else "tolerance"
+
+
+def _may_compare(name: str) -> bool:
+    return bool(re.search(r"close|approx|almost|_near|_equal$|^assert_|^check_|^compare", name, re.IGNORECASE))
+
+
+def defaults_of(function: Function) -> dict[str, ast.expr]:
+    arguments = function.node.args
+    pairs = [*zip(reversed([*arguments.posonlyargs, *arguments.args]), reversed(arguments.defaults), strict=False)]
+    return {
+        item.arg: value
+        for item, value in [*pairs, *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)]
+        if value
+    }
+
+
+def parameters_in(function: Function, node: ast.expr | None) -> list[str]:
+    """Both `atol` and `default if atol is None else atol` give the parameter `atol` a say."""
+    if isinstance(node, ast.IfExp):
+        return list(dict.fromkeys([*parameters_in(function, node.body), *parameters_in(function, node.orelse)]))
+    if isinstance(node, ast.BoolOp):
+        return parameters_in(function, node.values[0])
+    name = node.id if isinstance(node, ast.Name) else None
+    return [name] if name and name in function.parameters and name != function.receiver else []
+
+
+def _bounds_in(function: Function, test: ast.expr) -> Iterator[Slot]:
+    for node in ast.walk(test):
+        if (
+            isinstance(node, ast.Compare)
+            and len(node.ops) == 1
+            and isinstance(node.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+        ):
+            sides = (node.left, node.comparators[0])
+            value, limit = sides if isinstance(node.ops[0], ast.Lt | ast.LtE) else sides[::-1]
+            if _is_bound(function, value, limit):
+                yield Slot(BOUND, "", node, limit)
+
+
+def _is_bound(function: Function, value: ast.expr, limit: ast.expr) -> bool:
+    """An upper limit on a difference, and not on a count or a size."""
+    if isinstance(value, ast.Constant) or not (
+        is_number(limit) or syntax.dotted(limit) or isinstance(limit, ast.IfExp)
+    ):
+        return False
+    names = [name for node in ast.walk(value) if (name := syntax.last_name(node))]
+    if any(map(_COUNT.search, names)) and not any(name in ("abs", "fabs") for name in names):
+        return False
+    sources = [
+        n.value
+        for n in function.nodes
+        if isinstance(n, ast.Assign) and syntax.dotted(n.targets[0]) == syntax.dotted(value)
+    ]
+    names += [syntax.last_name(node) for source in sources if syntax.dotted(value) for node in ast.walk(source)]
+    number = limit.value if isinstance(limit, ast.Constant) else None
+    is_small = isinstance(number, float) and 0 < number < 0.1
+    is_named = bool(re.search(r"tol|eps|max_diff", syntax.last_name(limit), re.IGNORECASE))
+    return is_small or is_named or (any(map(_DIFFERENCE.search, names)) and number != 0 and "len" not in names)
