@@ -38,9 +38,10 @@ def _options(project: Project, slot: Slot, has_rival: bool) -> Iterator[str]:
 
 
 def words_in(project: Project, functions: Sequence[Function]) -> set[str]:
-    """The names that a new parameter would capture: variables, and what `parametrize` gives the test."""
+    """The names that a new parameter would capture: variables, and what `parametrize` or a caller gives it."""
     words = {name for function in functions for name in (*function.locals, *syntax.names_read(*function.node.body))}
     for function in functions:
+        words.update(_keywords_given(project, function) if function.node.args.kwarg else ())
         for test in project.suite.runs_of(function):
             marks = (
                 d.node
@@ -50,6 +51,14 @@ def words_in(project: Project, functions: Sequence[Function]) -> set[str]:
             texts = (syntax.string_value(part) for mark in marks for first in mark.args[:1] for part in ast.walk(first))
             words.update(word.strip() for text in texts if text for word in text.split(","))
     return words
+
+
+def _keywords_given(project: Project, function: Function) -> Iterator[str]:
+    """These go to its `**kwargs` now, and must go on doing so."""
+    for mention in project.uses.of(function):
+        for node in mention.scope.nodes if isinstance(mention.scope, Function) else ():
+            if isinstance(node, ast.Call) and node.func is mention.node:
+                yield from (keyword.arg for keyword in node.keywords if keyword.arg)
 
 
 def name_slots(project: Project, slots: Sequence[Slot], taken: Collection[str]) -> list[str] | None:

@@ -17,7 +17,8 @@ from codemods.transforms.findings import Doubt, Proposal
 from codemods.transforms.share_tolerances import naming
 from codemods.transforms.share_tolerances.effective import check_unchanged
 from codemods.transforms.share_tolerances.reach import Reach, Use, reach_from
-from codemods.transforms.share_tolerances.slots import Slot, defaults_of, tolerances
+from codemods.transforms.share_tolerances.slots import Slot, defaults_of, is_number, parameters_in, tolerances
+from codemods.transforms.share_tolerances.table import EXCLUSIVE
 from codemods.transforms.share_tolerances.target import Target
 from codemods.transforms.sharing.methods import header_nodes, meaning, site_of
 
@@ -78,9 +79,12 @@ def expose(project: Project, target: Target) -> Outcome:
 
 def set_values(project: Project, target: Target, values: Mapping[str, str]) -> Outcome:
     edits, outcome = _Edits(), Outcome()
+    reaches = {name: reach_from(project, target, name) for name in values}
+    _check_pairs([use for reach in reaches.values() for use in reach.uses])
     for name, value in values.items():
-        reach = reach_from(project, target, name)
-        _check_pairs(reach, values)
+        reach = reaches[name]
+        if not ast.literal_eval(value):
+            _check_zero_arrives(reach)
         _thread(project, target, reach, name, value, edits)
         outcome.reached += [f"{use.where}: {name}={value}" for use in reach.comparisons]
         outcome.left += [f"{use.where}: {name} {why}" for use, why in reach.left]
@@ -102,15 +106,29 @@ def set_values(project: Project, target: Target, values: Mapping[str, str]) -> O
     return outcome
 
 
-def _check_pairs(reach: Reach, values: Mapping[str, str]) -> None:
-    for use in reach.uses:
-        is_pair = (
-            use.slot.signature
-            and all(item.default == "None" for item in use.slot.signature)
-            and use.slot.kind in ("rtol", "atol")
-        )
-        if is_pair and use.slot.node is None and not {"rtol", "atol"} <= values.keys():
-            raise CodemodsError(f"{use.where} takes both rtol and atol, or neither. Set both.")
+def _check_pairs(uses: list[Use]) -> None:
+    """Each comparison must be left with a set of tolerances that it accepts."""
+    given = [(use.slot.site, use.slot.kind, use.slot.keyword) for use in uses]
+    for use in uses:
+        slot = use.slot
+        kinds = {kind for site, kind, _ in given if site is slot.site}
+        if given.count((slot.site, slot.kind, slot.keyword)) > 1:
+            raise CodemodsError(f"{use.where}: two --set options name the same tolerance")
+        if EXCLUSIVE.get(slot.kind) in kinds:
+            raise CodemodsError(f"{use.where} takes places or delta, not both")
+        needs = next((item.needs for item in slot.signature if item.name == slot.kind), None)
+        if needs and slot.node is None and needs not in kinds:
+            raise CodemodsError(f"{use.where} takes both rtol and atol, or neither, and would get only {slot.kind}")
+
+
+def _check_zero_arrives(reach: Reach) -> None:
+    """An existing `atol or 1e-3` would turn a zero into its default."""
+    for use in reach.comparisons:
+        is_replaced = use in reach.uses and not parameters_in(use.function, use.slot.node)
+        for node in () if is_replaced else use.function.nodes:
+            if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or):
+                for name in set(parameters_in(use.function, node)) & set(parameters_in(use.function, use.slot.node)):
+                    raise CodemodsError(f"{use.where}: `{name} or ...` would replace a zero. Test for `is None` there.")
 
 
 def _thread(project: Project, target: Target, reach: Reach, name: str, value: str, edits: _Edits) -> None:
@@ -118,7 +136,13 @@ def _thread(project: Project, target: Target, reach: Reach, name: str, value: st
     top = None if target.is_inherited else target.function
     inner = [use for use in reach.uses if use.function is not top]
     for use in reach.uses:
-        if use.function is top and not _holds(use, value):
+        if use.function is not top:
+            continue
+        # Where the test has a parameter for it, the parameter stays in use and its default changes.
+        defaults = defaults_of(use.function)
+        own = [defaults[item] for item in parameters_in(use.function, use.slot.node) if item in defaults]
+        edits.values.update({(use.function, node): value for node in own if not _holds(node, value)})
+        if not own and not _holds(use.slot.node, value):
             edits.give(use.function, use.slot, value)
     if reach.parameter:  # the inherited test has the parameter already
         edits.override.append(f"{reach.parameter}={value}")
@@ -132,8 +156,8 @@ def _thread(project: Project, target: Target, reach: Reach, name: str, value: st
     )
     if not parameter:
         raise CodemodsError(f"every name for a new `{name}` parameter is taken in the helpers of {target.label}")
-    defaults = {use.text if use.slot.is_literal or not use.slot.node else None for use in inner}
-    shared = next(iter(defaults)) if len(defaults) == 1 else None
+    texts = {use.text if use.slot.is_literal or not use.slot.node else None for use in inner}
+    shared = next(iter(texts)) if len(texts) == 1 else None
     for use in inner:
         old = f"({use.text})" if isinstance(use.slot.node, ast.IfExp | ast.Lambda | ast.NamedExpr) else use.text
         text = parameter if shared or old == "None" else f"{old} if {parameter} is None else {parameter}"
@@ -147,8 +171,8 @@ def _thread(project: Project, target: Target, reach: Reach, name: str, value: st
     edits.override += [] if top else [f"{parameter}={value}"]
 
 
-def _holds(use: Use, value: str) -> bool:
-    return use.slot.is_literal and getattr(use.slot.node, "value", None) == ast.literal_eval(value)
+def _holds(node: ast.expr | None, value: str) -> bool:
+    return is_number(node) and getattr(node, "value", None) == ast.literal_eval(value)
 
 
 def _proposal(
@@ -162,8 +186,8 @@ def _proposal(
                 f"{function.qualname} would have to change, and {function.module.path} may not be edited"
             )
     doubts = [*doubts, *(doubt for function in edits.parameters for doubt in _takes_parameters(project, function))]
-    for caller, call in edits.keywords:
-        _check_overrides(project, caller, call)
+    for (caller, call), keywords in edits.keywords.items():
+        _check_overrides(project, caller, call, keywords)
     others: list[Function | Class] = [*edits.functions]
     if edits.override and target.cls:
         _check_override(project, target, target.cls)
@@ -191,17 +215,21 @@ def _takes_parameters(project: Project, function: Function) -> Iterator[Doubt]:
             yield Doubt(f"{decorator.label} could not be resolved; see that it passes keyword arguments on.")
 
 
-def _check_overrides(project: Project, caller: Function, call: ast.Call) -> None:
-    head, index = call.func, tolerances(project)
+def _check_overrides(project: Project, caller: Function, call: ast.Call, keywords: list[str]) -> None:
+    """Every method that the call may reach must have each parameter already, and keep its own default."""
+    head = call.func
     kind = receiver_kind(caller, head.value) if isinstance(head, ast.Attribute) else None
-    if kind and caller.owner:
-        found = project.hierarchy.dispatch(caller.owner, syntax.last_name(head), through_super=kind == "super")
-        methods = [method for method in found if isinstance(method, Function)]
-        if len(found) > 1 and len({frozenset(index.parameters(method)) or method for method in methods}) > 1:
-            names = ", ".join(method.qualname for method in methods)
-            raise CodemodsError(
-                f"{caller.qualname} would pass a new argument to each of {names}, and not all would take it"
-            )
+    if not kind or not caller.owner:
+        return
+    found = project.hierarchy.dispatch(caller.owner, syntax.last_name(head), through_super=kind == "super")
+    methods = [method for method in found if isinstance(method, Function)]
+    names = ", ".join(method.qualname for method in methods)
+    for name, _, text in (keyword.partition("=") for keyword in keywords if len(methods) > 1):
+        if not all(name in method.parameters for method in methods):
+            raise CodemodsError(f"{caller.qualname} would pass `{name}` to each of {names}, and not all would take it")
+        defaults = {ast.dump(node) if (node := defaults_of(method).get(name)) else None for method in methods}
+        if len(defaults) > 1 and not is_number(ast.parse(text, mode="eval").body):
+            raise CodemodsError(f"{caller.qualname} would pass one `{name}` to each of {names}, whose defaults differ")
 
 
 def _check_override(project: Project, target: Target, cls: Class) -> None:

@@ -8,7 +8,7 @@ from codemods.index import syntax
 from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.model import CodemodsError
-from codemods.transforms.share_tolerances.slots import Slot, parameters_in, tolerances
+from codemods.transforms.share_tolerances.slots import Slot, defaults_of, parameters_in, tolerances
 from codemods.transforms.share_tolerances.table import BOUND, EXCLUSIVE
 from codemods.transforms.share_tolerances.target import Target
 
@@ -53,13 +53,20 @@ def reach_from(project: Project, target: Target, name: str) -> Reach:
     own = [
         parameter for parameter, slot in index.parameters(target.function).items() if answers(slot) or parameter == name
     ]
+    if runner_fills := [parameter for parameter in own if parameter not in defaults_of(target.function)]:
+        raise CodemodsError(f"{target.label} is given `{runner_fills[0]}` from outside. Change it where it is given.")
     if target.is_inherited and own:
         reach.parameter = name if name in own else own[0]
         reach.comparisons = list(_arrivals(project, target.function, reach.parameter))
+        reach.left += _beside(project, reach.comparisons)
         return reach
     functions, calls, found, others = [target.function], [], [], set()
     for function in functions:
-        uses = [Use(function, slot) for slot in index.slots(function) if answers(slot)]
+        uses = [
+            Use(function, slot)
+            for slot in index.slots(function)
+            if answers(slot) or (function is target.function and name in parameters_in(function, slot.node))
+        ]
         others |= {slot.keyword or "tolerance" for slot in index.slots(function)}
         found += uses
         for call in (node for node in function.nodes if isinstance(node, ast.Call)):
@@ -74,6 +81,7 @@ def reach_from(project: Project, target: Target, name: str) -> Reach:
         else:
             reach.uses.append(use)
             reach.comparisons += _arrivals(project, use.slot.helper, use.slot.keyword) if use.slot.helper else [use]
+    reach.left += _beside(project, [use for use in reach.comparisons if use not in reach.uses])
     if not reach.uses:
         detail = (
             f"{reach.left[0][0].where}: {name} {reach.left[0][1]}."
@@ -86,6 +94,14 @@ def reach_from(project: Project, target: Target, name: str) -> Reach:
         needed |= more
     reach.calls = [call for call in calls if call[2] in needed and call[2] is not target.function]
     return reach
+
+
+def _beside(project: Project, arrivals: list[Use]) -> Iterator[tuple[Use, str]]:
+    """Where the value comes in by an existing parameter, the comparisons there that do not read it."""
+    for function, kind in dict.fromkeys((use.function, use.slot.kind) for use in arrivals):
+        for slot in tolerances(project).slots(function):
+            if slot.kind == kind and not slot.helper and Use(function, slot) not in arrivals:
+                yield Use(function, slot), "does not come from the function's parameter there, so it stays as it is"
 
 
 def _why_left(project: Project, use: Use, is_stated: bool, target: Target) -> str | None:

@@ -65,6 +65,9 @@ class Tolerances:
         if function not in self._slots:
             self._slots[function] = []  # ends recursion
             found = [slot for node in function.nodes for slot in self._slots_at(function, node)]
+            # Decorators and defaults are evaluated where there is no `self` and no parameter.
+            start = (function.node.body[0].lineno, function.node.body[0].col_offset)
+            found = [slot for slot in found if (slot.site.lineno, slot.site.col_offset) >= start]
             self._slots[function] = sorted(found, key=lambda slot: (slot.site.lineno, slot.site.col_offset))
         return self._slots[function]
 

@@ -8,6 +8,7 @@ class Tolerance:
     name: str
     position: int | None  # None if it is keyword-only, or its position has changed between versions
     default: str | None  # as code; None where nothing can be written that equals leaving it out
+    needs: str | None = None  # another tolerance that must be given along with it
 
 
 Signature = tuple[Tolerance, ...]
@@ -17,10 +18,13 @@ def _relative_and_absolute(position: int | None, rtol: str | None, atol: str | N
     return Tolerance("rtol", position, rtol), Tolerance("atol", position and position + 1, atol)
 
 
+def _both_or_neither(position: int | None) -> Signature:
+    return Tolerance("rtol", position, "None", "atol"), Tolerance("atol", position and position + 1, "None", "rtol")
+
+
 _ALLCLOSE = _relative_and_absolute(2, "1e-05", "1e-08")
 _UNITTEST = (Tolerance("places", 2, "None"), Tolerance("delta", 4, "None"))
 _PANDAS = _relative_and_absolute(None, None, None)  # stating one turns `check_exact` off
-BOTH_OR_NEITHER = _relative_and_absolute(None, "None", "None")
 
 FUNCTIONS: dict[str, Signature] = {
     "math.isclose": (Tolerance("rel_tol", None, "1e-09"), Tolerance("abs_tol", None, "0.0")),
@@ -33,8 +37,8 @@ FUNCTIONS: dict[str, Signature] = {
     "numpy.testing.assert_array_almost_equal": (Tolerance("decimal", 2, "6"),),
     "torch.allclose": _ALLCLOSE,
     "torch.isclose": _ALLCLOSE,
-    "torch.testing.assert_close": BOTH_OR_NEITHER,
-    "torch.testing.assert_allclose": _relative_and_absolute(2, "None", "None"),
+    "torch.testing.assert_close": _both_or_neither(None),
+    "torch.testing.assert_allclose": _both_or_neither(2),
     "jax.numpy.allclose": _ALLCLOSE,
     "jax.numpy.isclose": _ALLCLOSE,
     "tensorflow.debugging.assert_near": _relative_and_absolute(2, "None", "None"),

@@ -1,0 +1,197 @@
+"""`codemods tolerance`, as a user meets it."""
+
+import textwrap
+
+import pytest
+
+from codemods.model import CodemodsError
+from codemods.transforms.share_tolerances import attributes, on_demand
+from tests.support import invoke, read, run, write
+
+SUITE = """\
+import unittest
+
+import numpy as np
+
+
+class ModelTest(unittest.TestCase):
+    def compare(self, a, b):
+        np.testing.assert_allclose(a, b, atol=1e-4)
+        np.testing.assert_allclose(a, a)
+
+    def test_half(self):
+        self.compare(1.0, 1.001)
+
+    def test_full(self):
+        self.compare(1.0, 1.0)
+
+    def test_name(self):
+        self.assertTrue(self.id())
+"""
+HEIR = "\n\nclass GpuTest(ModelTest):\n"
+HALF = "test_m.py::ModelTest::test_half"
+
+
+def tolerance(root, *args):
+    done = invoke(root, "tolerance", *args)
+    assert done.exit_code == 0
+    return (root / "test_m.py").read_text()
+
+
+def refusal(root, source, *args):
+    write(root, {"test_m.py": source})
+    before = read(root)
+    done = run(root, "tolerance", *args, text=True)
+    assert (done.returncode, done.stdout, read(root)) == (2, "", before)
+    assert "Traceback" not in done.stderr and "a bug in codemods" not in done.stderr
+    return " ".join(done.stderr.split())
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ([HALF + "f"], "Did you mean 'ModelTest::test_half'?"),
+        (["test_m.py::ModelTests::test_half"], "Did you mean 'ModelTest::test_half'?"),
+        (["test_n.py::test_half"], "No such file"),
+        (["test_m.py"], "a target is FILE::function"),
+        ([HALF, "--set", "atol"], "NAME=VALUE"),
+        *(([HALF, "--set", f"atol={text}"], "is not a number") for text in ("loose", "-1", "nan", "1e999", "True")),
+        ([HALF, "--set", "places=0.5"], "not a whole number"),
+        ([HALF, "--set", "atol=1", "--set", "atol=2"], "given twice"),
+        ([HALF, "--set", "delta=1"], "It has: atol, rtol."),
+        (["test_m.py::ModelTest::test_name", "--set", "atol=1"], "reaches no comparison"),
+        (["test_m.py::ModelTest::test_name"], "states no tolerance"),
+        (["test_m.py::ModelTest::compare", "--set", "atol=1"], "needs --unsafe"),
+    ],
+)
+def test_bad_input(root, args, message):
+    assert message in refusal(root, SUITE, *args)
+
+
+@pytest.mark.parametrize(
+    ("body", "settings", "message"),
+    [
+        ("torch.testing.assert_close(1, 1)", ["atol=1"], "both rtol and atol"),
+        (
+            "torch.testing.assert_close(1, 1); assert torch.allclose(1, 1, atol=1e-3)",
+            ["atol=1", "rtol=1"],
+            "would get only rtol",
+        ),
+        ("self.assertAlmostEqual(1, 1)", ["places=1", "delta=1"], "places or delta, not both"),
+        ("self.assertAlmostEqual(1, 1, places=3)", ["delta=1"], "cannot be given along with places"),
+        ("self.assertLess(abs(1), 1e-3)", ["tolerance=1", "bound=2"], "name the same tolerance"),
+        ("self.check(1)", ["delta=0"], "would replace a zero"),
+        ("assert torch.allclose(1, 1, atol=given)", ["atol=1"], "is given `given` from outside"),
+    ],
+)
+def test_a_value_that_would_break_or_miss_the_comparison(root, body, settings, message):
+    source = f"""
+        import unittest
+
+        import torch
+
+
+        class SumTest(unittest.TestCase):
+            def check(self, a, delta=None):
+                self.assertAlmostEqual(a, 1, delta=delta or 1e-3)
+
+            def test_sum(self{", given" * ("given" in body)}):
+                {body}
+    """
+    options = [f"--set={setting}" for setting in settings]
+    assert message in refusal(root, source, "test_m.py::SumTest::test_sum", *options)
+
+
+def test_diff_shows_the_change_and_writes_nothing(root):
+    write(root, {"test_m.py": SUITE})
+    done = invoke(root, "tolerance", HALF, "--set", "atol=1e-2", "--diff")
+    assert read(root) == {"test_m.py": SUITE.encode()}
+    assert done.stdout.startswith("--- a/test_m.py") and "reached" in done.stderr
+    added = [line[1:] for line in done.stdout.splitlines()[2:] if line.startswith("+")]
+    after = tolerance(root, HALF, "--set", "atol=1e-2")
+    assert added == [line for line in after.splitlines() if line not in SUITE.splitlines()]
+
+
+def test_it_lists_what_it_reached_and_what_it_left(root):
+    write(root, {"test_m.py": SUITE})
+    output = " ".join(invoke(root, "tolerance", HALF, "--set", "atol=1e-2").stdout.split())
+    assert "reached test_m.py:8: assert_allclose in ModelTest.compare: atol=1e-2" in output
+    assert "left test_m.py:9: assert_allclose in ModelTest.compare: atol is not stated there" in output
+    assert "assert_allclose(a, a)\n" in (root / "test_m.py").read_text()
+
+
+def test_a_comparison_that_ignores_the_helpers_parameter_is_listed_as_left(root):
+    source = SUITE.replace("(self, a, b)", "(self, a, b, atol=1e-5)").replace("(a, a)", "(a, a, atol=atol)")
+    write(root, {"test_m.py": source})
+    output = " ".join(invoke(root, "tolerance", HALF, "--set", "atol=1e-2").stdout.split())
+    assert "reached test_m.py:9:" in output and "left test_m.py:8:" in output
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ["test_m.py::ModelTest::compare"],
+        [HALF, "--set", "atol=0", "--set", "rtol=1e-2", "--unsafe"],
+        ["test_m.py::GpuTest::test_half", "--set", "atol=1e-2"],
+    ],
+    ids=["expose", "set", "inherited"],
+)
+def test_a_second_run_changes_nothing(root, args):
+    source = SUITE + HEIR + "    bits = 16\n"
+    write(root, {"test_m.py": source})
+    once = tolerance(root, *args)
+    assert once != source
+    assert tolerance(root, *args) == once
+
+
+@pytest.mark.parametrize(
+    ("heading", "value", "declared"),
+    [
+        ("", "1e-4", "atol: float = 1e-4"),
+        ("", "a / 10", "atol: Optional[float] = None"),
+        ("from __future__ import annotations\n\n", "a / 10", "atol: float | None = None"),
+    ],
+)
+def test_a_new_parameter_is_annotated_where_the_others_are(root, heading, value, declared):
+    source = SUITE.replace("(self, a, b)", "(self, a: float, b: float) -> None").replace("1e-4", value)
+    write(root, {"test_m.py": heading + source})
+    after = tolerance(root, HALF, "--set", "atol=1e-2")
+    assert f"*, {declared}" in after
+    assert ("from typing import Optional" in after) == ("Optional" in declared)
+
+
+@pytest.mark.parametrize("parameter", ["", ", rtol=1e-3"])
+def test_an_override_that_would_not_take_the_argument_is_named(root, parameter):
+    source = SUITE + HEIR + "    def compare(self, a, b):\n        np.testing.assert_allclose(a, b, atol=1e-4)\n"
+    source = source.replace("(self, a, b)", f"(self, a, b{parameter})")
+    source = source.replace("(a, b, atol", "(a, b, rtol, atol") if parameter else source
+    assert "GpuTest.compare" in refusal(root, source, HALF, "--set", "atol=1e-2", "--unsafe")
+
+
+def test_overrides_that_have_the_parameter_keep_their_defaults(root):
+    source = SUITE.replace("(self, a, b)", "(self, a, b, atol=1e-5)").replace("atol=1e-4", "atol=atol")
+    source += HEIR + "    def compare(self, a, b, atol=1e-3):\n        super().compare(a, b, atol)\n"
+    assert "whose defaults differ" in refusal(root, source, HALF)
+    assert "self.compare(1.0, 1.001, atol=1e-2)" in tolerance(root, HALF, "--set", "atol=1e-2", "--unsafe")
+
+
+def test_the_self_check_stops_a_default_that_loosens_another_test(root, monkeypatch):
+    real = on_demand.naming.declaration
+    monkeypatch.setattr(on_demand.naming, "declaration", lambda *args: real(*args[:-1], "1e-2"))
+    write(root, {"test_m.py": SUITE})
+    try:
+        message = invoke(root, "tolerance", HALF, "--set", "atol=1e-2").stderr
+    except CodemodsError as error:
+        message = str(error)
+    assert "the tolerances of test_m.py::ModelTest::test_full would go from" in message
+    assert read(root) == {"test_m.py": SUITE.encode()}
+
+
+def test_the_self_check_stops_a_wrong_class_attribute(root, monkeypatch):
+    real = attributes._write
+    monkeypatch.setattr(attributes, "_write", lambda cls, name, _, *rest: real(cls, name, "0.5", *rest))
+    methods = "".join(f"def test_{n}(self):\n    assert abs({n}) < 1e-3\n" for n in range(3))
+    write(root, {"test_m.py": "class TestSum:\n" + textwrap.indent(methods, "    ")})
+    before = read(root)
+    assert "the tolerances of" in invoke(root, "apply", "-t", "share-tolerances").stderr
+    assert read(root) == before
