@@ -50,14 +50,20 @@ def fingerprint(function: Function, *, computed: bool = False) -> Fingerprint:
     return known[computed]
 
 
+def fingerprint_without(
+    function: Function, left_out: Collection[ast.AST | None], *, computed: bool = False
+) -> Fingerprint:
+    """The same for copies that differ only in these arguments and operands, or in having them at all."""
+    return _Flattener(function, computed, left_out).result()
+
+
 def exact_without(function: Function, left_out: Collection[ast.AST | None]) -> Hashable:
-    """Equal for copies that differ only in these arguments and operands, or in having them at all."""
-    return _Flattener(function, False, left_out).result().exact
+    return fingerprint_without(function, left_out).exact
 
 
 def outline(function: Function) -> Hashable:
     """Equal for all copies, and far cheaper than a fingerprint."""
-    return type(function.node), len(function.parameters), *map(type, function.body)
+    return type(function.node), len(function.parameters), *map(type, syntax.statements(function.body))
 
 
 def group_by(items: Iterable[Item], *keys: Callable[[Item], Hashable]) -> list[list[Item]]:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from codemods.clones.fingerprint import fingerprint, value_key
+from codemods.clones.fingerprint import Fingerprint, fingerprint, value_key
 from codemods.index import syntax
 from codemods.index.module import Function
 
@@ -26,12 +26,12 @@ class Template:
     holes: tuple[Hole, ...]
 
 
-def generalise(copies: Sequence[Function], *, computed: bool = False, join: bool = True) -> Template:
-    """The copies must have one shape. Without `join`, every place is a hole of its own."""
+def generalise(copies: Sequence[Function], prints: Sequence[Fingerprint] = ()) -> Template:
+    """The copies, or the given fingerprints of them, must have one shape."""
     columns: dict[object, list[tuple[ast.expr, ...]]] = {}
-    for leaves in zip(*(fingerprint(copy, computed=computed).leaves for copy in copies), strict=True):
+    for leaves in zip(*(item.leaves for item in prints or map(fingerprint, copies)), strict=True):
         for column in _narrowed(leaves):
-            columns.setdefault(tuple(map(value_key, column)) if join else len(columns), []).append(column)
+            columns.setdefault(tuple(map(value_key, column)), []).append(column)
     return Template(tuple(copies), tuple(Hole(tuple(zip(*group, strict=True))) for group in columns.values()))
 
 

@@ -64,7 +64,12 @@ def header_with(
     has_comma = isinstance(([None, *old.params, *old.kwonly_params][-1] or cst.Param(cst.Name("_"))).comma, cst.Comma)
     new = [item.with_changes(comma=cst.MaybeSentinel.DEFAULT) for item in extra.params.params]
     index = sum(item.default is None for item in old.params) if at is None else at
-    if has_comma and not old.star_kwarg and (keyword_only or (index == len(old.params) and not old.kwonly_params)):
+    if (
+        has_comma
+        and not old.star_kwarg
+        and (keyword_only or (index == len(old.params) and not old.kwonly_params))
+        and new
+    ):
         new[-1] = new[-1].with_changes(comma=cst.Comma())
     parameters = old.with_changes(
         params=[*old.params[:index], *new[: len(positional)], *old.params[index:]],

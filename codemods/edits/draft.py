@@ -64,8 +64,10 @@ class FileDraft:
     def string(self, words: str, width: int) -> str:
         return text.wrapped_literal(words, self.style.quote, self.source.encoding, max(width, 30))
 
-    def comment(self, words: str, line: int) -> str:
-        return "".join(f"{row}\n" for row in text.comment_lines(words, self.room(line), self.source.encoding))
+    def comment(self, words: str, line: int, levels_in: int = 0) -> str:
+        return "".join(
+            f"{row}\n" for row in text.comment_lines(words, self.room(line, levels_in), self.source.encoding)
+        )
 
     def code(self, node: ast.expr) -> str:
         """An expression as it is written, for use inside brackets."""

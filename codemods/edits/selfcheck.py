@@ -1,6 +1,7 @@
 """Check our own output before anything is written."""
 
 import builtins
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -54,14 +55,17 @@ def _check_comments(before: Project, after: Project, paths: Iterable[str], draft
 
 
 def _check_tests(before: Project, after: Project, changes: Sequence[Change]) -> None:
-    def function_id(test_id: str) -> str:
-        path, _, name = test_id.partition(".py::")
-        return f"{path}.py::{name.partition('[')[0]}"
+    found = {test.id for test in after.suite.tests}
 
-    renamed = {function_id(old): function_id(new) for change in changes for old, new in change.renamed.items()}
+    def function_id(test_id: str) -> str:
+        """Without the row, which pytest writes as `[id]` and `parameterized` as `_0_id`."""
+        path, _, name = test_id.partition(".py::")
+        names = [name.partition("[")[0], *(name[: hit.start()] for hit in reversed(list(re.finditer(r"_\d+_", name))))]
+        return next((f"{path}.py::{name}" for name in names if f"{path}.py::{name}" in found), test_id)
+
+    renamed = {old: function_id(new) for change in changes for old, new in change.renamed.items()}
     expected = {renamed.get(test.id, test.id) for test in before.suite.tests}
     expected.update(test_id for change in changes for test_id in change.revived)
-    found = {test.id for test in after.suite.tests}
     if lost := expected - found:
         raise EditError(f"the test {min(lost)} would be lost")
     if extra := found - expected:

@@ -12,7 +12,7 @@ from codemods.index.locator import folders_above
 from codemods.index.module import Class, Function, Module
 from codemods.index.suite import Test, is_fixture
 
-_PYTEST_OWN_FIXTURES = frozenset(
+PYTEST_OWN_FIXTURES = frozenset(
     [
         "cache",
         "capfd",
@@ -87,7 +87,7 @@ class Hooks:
         if test.under_unittest:
             return False
         given = {name for d in around if Effect.PARAMETRIZES in d.effect for name in _parametrized(d.node)}
-        return bool(set(required_parameters(test.function)) - given - _PYTEST_OWN_FIXTURES)
+        return bool(set(required_parameters(test.function)) - given - PYTEST_OWN_FIXTURES)
 
 
 def required_parameters(function: Function) -> Iterator[str]:

@@ -7,6 +7,7 @@ from codemods.index.decorators import Decorators
 from codemods.index.files import Files, Progress, no_progress
 from codemods.index.hierarchy import Hierarchy
 from codemods.index.hooks import Hooks
+from codemods.index.references import References
 from codemods.index.suite import Suite
 from codemods.index.uses import Uses
 from codemods.workspace.snapshot import Snapshot
@@ -45,3 +46,7 @@ class Project:
     @cached_property
     def hooks(self) -> Hooks:
         return Hooks(self.files, self.hierarchy, self.decorators)
+
+    @cached_property
+    def references(self) -> References:
+        return References(self.files)

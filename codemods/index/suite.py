@@ -79,9 +79,16 @@ class Suite:
 
     def has_pytest(self, module: Module) -> bool:
         """Whether pytest is there to run the module, so that code in it may import pytest."""
+        text = module.source.text
         return self.shows_pytest or not (
-            "unittest" in module.source.text or any(map(self._hierarchy.may_be_test_case, module.classes))
+            "unittest.main" in text
+            or (self._has_test_cases and "unittest" in text)
+            or any(map(self._hierarchy.may_be_test_case, module.classes))
         )
+
+    @cached_property
+    def _has_test_cases(self) -> bool:
+        return any(self._hierarchy.is_test_case(cls) for module in self._files.modules for cls in module.classes)
 
     def _collect(self, module: Module) -> Iterator[Test]:
         if not self._files.is_collected(module.path):

@@ -9,7 +9,7 @@ from codemods.index.checks import receiver_kind
 from codemods.index.files import Files, stem_of
 from codemods.index.hierarchy import Hierarchy
 from codemods.index.mentions import Mention, mentions
-from codemods.index.module import Class, External, Function, Module
+from codemods.index.module import Class, External, Function, Import, Module
 
 _PATCHER = re.compile(r"patch|(set|del)(attr|item|env)|swap|override|stub|putenv", re.IGNORECASE)
 _MUTATORS = frozenset(
@@ -37,6 +37,7 @@ class Uses:
         self._files, self._names, self._hierarchy = files, files.names, hierarchy
         self._mentions: dict[str, list[Mention]] = {}
         self._uses: dict[Function, list[Mention]] = {}
+        self._patched: dict[tuple[str, tuple[Module, ...]], bool] = {}
         self._outsiders: dict[Module, list[Module]] = {}
         self._lookups: dict[Class, list[tuple[re.Pattern[str], Mention]]] = {}
 
@@ -133,7 +134,17 @@ class Uses:
                 return True
             if name == "getenv" and self.is_patched("environ"):
                 return True
-        return any(map(_changes_it, self.mentions(name, *homes)))
+        if (name, homes) not in self._patched:
+            self._patched[name, homes] = any(map(self._changes_it, self.mentions(name, *homes)))
+        return self._patched[name, homes]
+
+    def _changes_it(self, mention: Mention) -> bool:
+        """`nx.reverse(graph)` only looks like a mutation: `nx` is a module."""
+        parent = mention.parents[0] if mention.parents else None
+        if isinstance(parent, ast.Attribute) and parent.attr in _MUTATORS:
+            target = mention.scope.module.own(syntax.dotted(mention.node) or "")
+            return not (isinstance(target, Import) and not target.member)
+        return _changes_it(mention)
 
 
 def _may_be_imported(mention: Mention) -> bool:
@@ -181,9 +192,7 @@ def _changes_it(mention: Mention) -> bool:
     if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
         return syntax.dotted(node.value) not in ("self", "cls")
     if isinstance(parent, ast.Subscript) and not isinstance(parent.ctx, ast.Load):
-        return True
-    if isinstance(parent, ast.Attribute) and (parent.attr in _MUTATORS or not isinstance(parent.ctx, ast.Load)):
-        return parent.attr in _MUTATORS
+        return parent.value is node or bool(re.search(r"globals|vars|__dict__|modules", ast.unparse(parent.value)))
     call = next((p for p in mention.parents[:2] if isinstance(p, ast.Call) and p.func is not node), None)
     spelled = syntax.dotted(call.func) or "" if call else ""
     if isinstance(node, ast.Name | ast.Attribute):  # the object handed over is changed only as a mapping

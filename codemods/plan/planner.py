@@ -84,7 +84,7 @@ def survey(project: Project, request: Request, progress: Progress = no_progress)
     stages = []
     for done, transform in enumerate(request.transforms):
         progress(transform.name, done, len(request.transforms))
-        stages.append(Stage(project, transform, Layout()))
+        stages.append(Stage(project, transform, Layout(), unsafe=request.unsafe))
     changes = [change for stage in stages for change in stage.changes if request.admits(change)]
     return _report(request, changes, stages, stages)
 
@@ -106,7 +106,7 @@ def make_plan(project: Project, request: Request, choose: Chooser = take_all, pr
         if len(stages) == _MOST_STAGES:
             raise CodemodsError(f"{transform.name} does not settle, through a bug in codemods. Nothing was written.")
         progress(transform.name, len(latest), len(request.transforms) + 1)
-        stage = latest[transform] = Stage(current, transform, layout)
+        stage = latest[transform] = Stage(current, transform, layout, unsafe=request.unsafe)
         stages.append(stage)
         step = _advance(stage, request, choose, blocked)
         if step:

@@ -29,7 +29,13 @@ class Step:
 
 class Stage:
     def __init__(
-        self, project: Project, transform: Transform, layout: Layout, findings: Sequence[Finding] | None = None
+        self,
+        project: Project,
+        transform: Transform,
+        layout: Layout,
+        findings: Sequence[Finding] | None = None,
+        *,
+        unsafe: bool = False,
     ) -> None:
         self.project, self.transform = project, transform
         self.proposals: dict[Change, Proposal] = {}
@@ -42,6 +48,8 @@ class Stage:
         for finding in importlib.import_module(transform.module).find(project) if findings is None else findings:
             if isinstance(finding, Problem):
                 self.problems.append(finding)
+            elif unsafe and isinstance(finding, Proposal) and finding.is_fallback:
+                continue
             elif findings or not finding.site.is_ignored(transform.name):
                 self._take(finding)
         self.changes = sorted(self.proposals, key=lambda change: (change.path, change.line))
@@ -62,7 +70,10 @@ class Stage:
 
     def _change(self, proposal: Proposal) -> Change:
         site, name = proposal.site, self.transform.name
-        key = "\0".join([name, site.module.path, site.definition.qualname, proposal.kind, proposal.key])
+        key = (
+            "\0".join([name, site.module.path, site.definition.qualname, proposal.kind, proposal.key])
+            + "+" * proposal.is_fallback
+        )
         self._keys[key] += 1
         return Change(
             id=hashlib.sha256(f"{key}\0{self._keys[key]}".encode("utf-8", "replace")).hexdigest()[:10],

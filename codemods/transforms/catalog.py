@@ -49,4 +49,11 @@ TRANSFORMS = (
         "Every comparison keeps the tolerance that it has.",
         ("super-call", "class-attribute"),
     ),
+    Transform(
+        "parametrize",
+        "Copies of a test that differ only in values become one test with a table.",
+        "Numbered copies hide what varies, and a fix reaches only some of them. A table shows it, and each old "
+        "test keeps a case of its own under a new id.",
+        ("names-become-ids", "helper-is-inlined"),
+    ),
 )

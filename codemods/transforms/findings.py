@@ -79,6 +79,7 @@ class Proposal:
     remarks: tuple[str, ...] = ()  # worth knowing, though the change is safe
     renamed: Mapping[str, str] = field(default_factory=dict)
     revived: tuple[str, ...] = ()
+    is_fallback: bool = False  # the safe part of a larger, unsafe proposal, which wins under --unsafe
     invariant: Callable[[Project, Project], None] | None = None  # its own part of the self-check: before, after
 
     @property

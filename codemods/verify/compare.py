@@ -53,7 +53,10 @@ def _new_id(test_id: str, renamed: Mapping[str, str], collected: Collection[str]
     if not bracket or function not in renamed:
         return test_id
     new, _, new_row = renamed[function].removesuffix("]").partition("[")
-    options = [f"{new}[{row}-{new_row}]", f"{new}[{new_row}-{row}]"] if new_row else [f"{new}[{row}]"]
+    parts = row.split("-")  # the new row's id goes among those of other marks and of fixtures
+    options = [
+        f"{new}[{'-'.join([*parts[:at], *filter(None, [new_row]), *parts[at:]])}]" for at in range(len(parts) + 1)
+    ]
     return next((option for option in options if option in collected), options[0])
 
 

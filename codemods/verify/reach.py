@@ -48,7 +48,9 @@ def reach_of(project: Project, proposal: Proposal) -> Reach:
     modules = (modules & collected) | {test.module.path for cls in classes for test in project.suite.tests_of(cls)}
     modules |= {m.path for cls in classes for m in _builders(project, cls) if project.files.is_collected(m.path)}
     origins = {f"{key_of(holder)}::{name}" for holder, name in reached}
-    origins.update([*proposal.renamed, *proposal.revived], (new.partition("[")[0] for new in proposal.renamed.values()))
+    origins.update(proposal.revived)
+    if proposal.renamed:  # the one test that the copies become
+        origins.update(f"{key_of(holder)}::{proposal.key}" for holder, _ in reached)
     return Reach(frozenset(origins), frozenset(modules))
 
 

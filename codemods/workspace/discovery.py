@@ -1,6 +1,7 @@
 """Find the root, and the files in it that are the project's own."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from codemods.model import CodemodsError
 from codemods.workspace.settings import read_toml, subtable
 
 _NEVER_SOURCE = {"__pycache__", "node_modules", "site-packages"}
+_HOLDS_SETTINGS = re.compile(r"\.(?!git$|hg$|svn$|tox$|nox$|hypothesis$|eggs$|.*cache$).*")
 _BUILD_OUTPUT = {"build", "dist"}
 Matcher = Callable[[str], bool | None]
 
@@ -82,15 +84,17 @@ def is_environment(folder: Path) -> bool:
     return os.path.exists(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")
 
 
-def _is_foreign(folder: Path, root: Path) -> bool:
-    if folder.name in _NEVER_SOURCE or folder.name.startswith("."):
+def _is_foreign(folder: Path, root: Path, hidden: bool) -> bool:
+    if folder.name in _NEVER_SOURCE or (
+        folder.name.startswith(".") and not (hidden and _HOLDS_SETTINGS.fullmatch(folder.name))
+    ):
         return True
     if folder.parent == root and folder.name in _BUILD_OUTPUT and not (folder / "__init__.py").exists():
         return True
     return is_environment(folder) or os.path.lexists(folder / ".git")
 
 
-def walk(root: Path, wanted: Callable[[str], bool]) -> Iterator[str]:
+def walk(root: Path, wanted: Callable[[str], bool], *, hidden: bool = False) -> Iterator[str]:
     """Yield the regular files whose names are wanted, relative to the root. Links are not followed."""
     rules = _IgnoreRules()
     if top := git_top_level(root):
@@ -114,7 +118,7 @@ def walk(root: Path, wanted: Callable[[str], bool]) -> Iterator[str]:
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
                 child = folder / entry.name
-                if not _is_foreign(child, root) and not rules.ignores(f"{base}/{entry.name}/"):
+                if not _is_foreign(child, root, hidden) and not rules.ignores(f"{base}/{entry.name}/"):
                     pending.append((child, f"{prefix}{entry.name}/", rules))
             elif (
                 wanted(entry.name)

@@ -31,11 +31,13 @@ class Settings:
     min_lines: int = 10
     transparent_decorators: tuple[str, ...] = ()
     tolerance_keywords: tuple[str, ...] = ()
+    subtests: bool = False
     pytest: PytestConfig = PytestConfig()
 
 
 _LISTS = ("select", "exclude", "transparent-decorators", "tolerance-keywords")
 _COUNTS = ("min-lines",)
+_SWITCHES = ("subtests",)
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
@@ -88,8 +90,11 @@ def load_settings(root: Path) -> Settings:
         elif key in _COUNTS:
             if type(value) is not int or value < 1:
                 raise CodemodsError(f"{where} {key} must be a whole number from 1 up, not {value!r}")
+        elif key in _SWITCHES:
+            if not isinstance(value, bool):
+                raise CodemodsError(f"{where} {key} must be true or false, not {value!r}")
         else:
-            raise CodemodsError(f"{where} has no setting {key!r}. {suggestion(key, _LISTS + _COUNTS)}")
+            raise CodemodsError(f"{where} has no setting {key!r}. {suggestion(key, _LISTS + _COUNTS + _SWITCHES)}")
         values[key.replace("-", "_")] = value
     return Settings(**values, pytest=_pytest_config(root, pyproject))
 

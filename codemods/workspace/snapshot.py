@@ -1,6 +1,8 @@
 """The project's files at one moment: as they are on disk, or with planned edits laid over them."""
 
+import contextlib
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +13,8 @@ from codemods.workspace.discovery import Matcher, compile_patterns, find_root, w
 from codemods.workspace.settings import Settings, load_settings
 from codemods.workspace.source import MAX_BYTES, SourceFile, UnreadableError
 from codemods.workspace.style import Styles
+
+_NOT_A_LIST_OF_TESTS = re.compile(r"\.(py[ci]?|ipynb|svg|po|html|js|css|c|cc|cpp|h|cu)$|^(CHANGE|NEWS|HISTORY)")
 
 
 class Workspace:
@@ -36,6 +40,7 @@ class Workspace:
         self.python_files = frozenset([*found, *self.named_files])
         self._is_excluded = self._compile_exclusions()
         self._contents: dict[str, bytes] = {}
+        self._other_texts: list[tuple[str, bytes]] | None = None
 
     def _compile_exclusions(self) -> Matcher:
         try:
@@ -48,6 +53,17 @@ class Workspace:
 
     def may_rewrite(self, path: str) -> bool:
         return (path in self.named_files or path.startswith(self._folders)) and not self.is_excluded(path)
+
+    def other_texts(self) -> list[tuple[str, bytes]]:
+        """The small text files that are not Python, those in `.github` and its like included."""
+        if self._other_texts is None:
+            self._other_texts = []
+            for path in sorted(walk(self.root, lambda name: not _NOT_A_LIST_OF_TESTS.search(name), hidden=True)):
+                with contextlib.suppress(OSError), open(self.root / path, "rb") as file:
+                    head = file.read(1024)
+                    if b"\0" not in head and len(data := head + file.read(MAX_BYTES // 5)) < MAX_BYTES // 5:
+                        self._other_texts.append((path, data))
+        return self._other_texts
 
     def read(self, path: str) -> bytes:
         """The file as it was first read, so that a whole run sees one state."""

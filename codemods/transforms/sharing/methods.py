@@ -86,7 +86,7 @@ def header_nodes(function: Function) -> list[ast.expr]:
     return [node for node in (*nodes, function.node.returns) if node]
 
 
-def header_key(function: Function) -> Hashable:
+def header_key(function: Function) -> tuple[Hashable, Hashable]:
     arguments = function.node.args
     defaults = [*arguments.defaults, *arguments.kw_defaults]
     return tuple(map(ast.dump, function.node.decorator_list)), tuple(node and ast.dump(node) for node in defaults)
