@@ -33,7 +33,7 @@ LIBRARY_USERS = {
     "libcst": {"edits"},
     "git": {"forge"},
     "httpx": {"forge"},
-    "subprocess": {"edits", "verify", "forge"},
+    "subprocess": {"edits", "verify", "forge", "ui"},
 }
 
 

@@ -1,5 +1,8 @@
 """The commands."""
 
+import contextlib
+import os
+import shlex
 from typing import Annotated
 
 import typer
@@ -201,3 +204,33 @@ def tolerance(
     report.show_tolerance(
         console.err() if preview else console.out(), plan.report.changes, outcome.reached, outcome.left
     )
+
+
+@app.command()
+def review(paths: Paths = None, transforms: Transforms = None, unsafe: Unsafe = False, only: Only = None) -> None:
+    """Walk through the changes, and take the ones you want."""
+    from codemods.plan.review import Review
+    from codemods.ui import console
+    from codemods.ui.review import Screens, show_outcome
+    from codemods.verify.processes import termination_as_interrupt
+    from codemods.workspace.writer import signals_held, write_all
+
+    selection = Selection(paths, transforms, unsafe, only)
+    with console.progress_bar() as progress:
+        project, request = selection.open(progress)
+        session = Review(project, request, progress)
+    try:
+        with termination_as_interrupt(), contextlib.suppress(KeyboardInterrupt):
+            Screens(console.out(), session).run()
+    finally:  # whatever ends the review, what was accepted is kept
+        with signals_held():
+            outcome = session.finish()
+            write_all(project.workspace.root, outcome.edits)
+    console.warn(outcome.report.problems)
+    written = [str(project.workspace.root / edit.path) for edit in outcome.edits]
+    added = shlex.join(
+        os.path.relpath(path) for path, edit in zip(written, outcome.edits, strict=True) if edit.before is None
+    )
+    commands = [("Read them", "git diff"), ("Commit them", f"git add {added} && " * bool(added) + "git commit -a")]
+    show_outcome(console.out(), outcome, commands * bool(written) + selection.hints(outcome.report))
+    raise typer.Exit(2 if outcome.stale else 0)

@@ -86,7 +86,7 @@ def survey(project: Project, request: Request, progress: Progress = no_progress)
         progress(transform.name, done, len(request.transforms))
         stages.append(Stage(project, transform, Layout(), unsafe=request.unsafe))
     changes = [change for stage in stages for change in stage.changes if request.admits(change)]
-    return _report(request, changes, stages, stages)
+    return report_on(request, changes, stages, stages)
 
 
 def take_all(stage: Stage, offered: list[Change]) -> list[Change]:
@@ -113,7 +113,7 @@ def make_plan(project: Project, request: Request, choose: Chooser = take_all, pr
             steps.append(step)
             current = step.after
     changes = [change for step in steps for change in step.changes]
-    return Plan(project, steps, _report(request, changes, stages, latest.values()))
+    return Plan(project, steps, report_on(request, changes, stages, latest.values()))
 
 
 def _advance(stage: Stage, request: Request, choose: Chooser, blocked: set[str]) -> Step | None:
@@ -132,7 +132,7 @@ def _advance(stage: Stage, request: Request, choose: Chooser, blocked: set[str])
     return None
 
 
-def _report(request: Request, changes: list[Change], stages: Sequence[Stage], final: Iterable[Stage]) -> Report:
+def report_on(request: Request, changes: list[Change], stages: Sequence[Stage], final: Iterable[Stage]) -> Report:
     if unknown := request.only - {change.id for stage in stages for change in stage.changes}:
         raise CodemodsError(f"there is no change with the id {min(unknown)!r}. `codemods check` lists the ids.")
     report = Report(request, changes)

@@ -4,7 +4,7 @@ import hashlib
 import importlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from codemods.edits.draft import Draft
 from codemods.edits.layout import EditError, Layout, LimitError
@@ -14,7 +14,8 @@ from codemods.edits.territory import Territory
 from codemods.index.project import Project
 from codemods.model import Change, CodemodsError, Declined, Problem, Safety
 from codemods.transforms.catalog import Transform
-from codemods.transforms.findings import Finding, Proposal, Refusal, Site
+from codemods.transforms.findings import Finding, Proposal, Refusal, Site, exemption_from
+from codemods.workspace.snapshot import FileEdit
 from codemods.workspace.source import UnreadableError
 
 
@@ -113,6 +114,26 @@ class Stage:
             if territory.take(draft):
                 chosen.append(change)
         return chosen
+
+    def preview(self, change: Change) -> list[FileEdit]:
+        """The change alone, before our own check. Empty if it cannot be built."""
+        try:
+            rendered = render(self.project, [self.draft(change)], self._layout)
+        except CodemodsError:
+            raise
+        except Exception as error:
+            self._drop(change, error)
+            return []
+        snapshot = self.project.snapshot
+        edits = snapshot.with_files({path: source.data for path, source in rendered.items()}).edits_since(snapshot)
+        return sorted(edits, key=lambda edit: edit.path != change.path)
+
+    def exemption(self, change: Change) -> Change:
+        """A change that writes the comments which keep this one from being found again."""
+        proposal = exemption_from(self.proposals[change], self.transform.name)
+        exempting = replace(change, kind=proposal.kind, files=proposal.files, renamed={}, revived=())
+        self.proposals[exempting] = proposal
+        return exempting
 
     def make(self, changes: Sequence[Change]) -> Step:
         """Make independent changes in memory. One that fails our own check is dropped, and reported."""

@@ -8,6 +8,7 @@ class Transform:
     name: str
     summary: str
     why: str
+    why_safe: str  # what holds of each of its safe changes
     examples: tuple[str, ...]  # folders under fixtures/<name>/
     # The outcomes, as (before, after), that it promises to change.
     promises: tuple[tuple[str, str], ...] = ()
@@ -24,6 +25,7 @@ TRANSFORMS = (
         "Tests that silently do nothing say that they were skipped, and why.",
         "A test that returns early, or whose body is only `pass`, is reported as passed although it checked "
         "nothing. A skip with a reason shows what the suite does not cover.",
+        "No check comes before the exit, and no caller goes on after it.",
         ("the-comment-becomes-the-reason", "condition-fixed-at-import", "guard-after-set-up"),
         (("passed", "skipped"),),
     ),
@@ -32,6 +34,7 @@ TRANSFORMS = (
         "A skip inside @given drops one example, not the whole test.",
         "A skip inside `@given` ends the whole test at the first example that meets it, and hides every bug "
         "beyond it. `assume` drops that one example. The test may then fail, because it finally runs.",
+        "The condition reads a drawn value, and enough examples remain.",
         ("device-and-drawn-value", "environment-half-stays-a-skip"),
         (("skipped", "passed"),),
     ),
@@ -40,6 +43,7 @@ TRANSFORMS = (
         "Methods that several test classes repeat are written once.",
         "A copied test is fixed in one class and rots in the others. The copies move to a shared base or a mixin, "
         "and every test still runs for every class that ran it.",
+        "Every class runs the same tests, and finds the same methods, as before.",
         ("redundant-override", "twin-classes"),
     ),
     Transform(
@@ -47,6 +51,7 @@ TRANSFORMS = (
         "A test that was copied to loosen a tolerance is written once, with a parameter.",
         "Numeric suites copy a whole test to change one number, and scatter the same number over a class. "
         "Every comparison keeps the tolerance that it has.",
+        "Every comparison keeps its effective tolerance.",
         ("super-call", "class-attribute"),
     ),
     Transform(
@@ -54,6 +59,7 @@ TRANSFORMS = (
         "Copies of a test that differ only in values become one test with a table.",
         "Numbered copies hide what varies, and a fix reaches only some of them. A table shows it, and each old "
         "test keeps a case of its own under a new id.",
+        "Each old test is one row, with the same values, and runs in the same order.",
         ("names-become-ids", "helper-is-inlined"),
     ),
 )

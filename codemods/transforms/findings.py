@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from codemods.edits.draft import Editor
+from codemods.edits.draft import Draft, Editor
 from codemods.index import flow, syntax
 from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
@@ -94,6 +94,21 @@ class Refusal:
 
 
 Finding = Proposal | Refusal | Problem
+
+
+def exemption_from(proposal: Proposal, transform: str) -> Proposal:
+    """Every copy gets the comment, or the others would still be merged."""
+    site = proposal.site
+    copies = [other for other in proposal.others if isinstance(other, Function) and other is not site.definition]
+    copies = [] if proposal.kind == "redundant-override" else copies
+
+    def write(draft: Draft) -> None:
+        for module, node in [(site.module, site.statement), *((copy.module, copy.node) for copy in copies)]:
+            source, line = module.source, syntax.first_line(node)
+            comment = f"{source.indent(line)}# codemods: ignore[{transform}]{source.newline(line)}"
+            draft.file(module).replace_text(source.line_start(line), source.line_start(line), comment)
+
+    return Proposal(site, "exemption", proposal.title, write, others=tuple(copies))
 
 
 def weigh(concerns: Iterable[Concern]) -> Objection | tuple[Doubt, ...]:

@@ -4,7 +4,8 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from rich.console import Console
-from rich.syntax import Syntax
+from rich.style import Style
+from rich.syntax import ANSISyntaxTheme, Syntax
 from rich.text import Text
 
 from codemods.edits.patch import unified
@@ -12,6 +13,18 @@ from codemods.ui.console import out, plain, visible
 from codemods.workspace.snapshot import FileEdit
 from codemods.workspace.source import SourceFile
 
+# The terminal's own colours, and only those that can be read on dark and light backgrounds alike.
+_THEME = ANSISyntaxTheme(
+    {
+        ("Keyword",): Style(color="magenta"),
+        ("Operator", "Word"): Style(color="magenta"),
+        ("Literal",): Style(color="cyan"),
+        ("Comment",): Style(dim=True, italic=True),
+        ("Name", "Function"): Style(bold=True),
+        ("Name", "Class"): Style(bold=True),
+    }
+)
+_PYTHON = Syntax("", Syntax("", "python").lexer or "python", theme=_THEME)
 _MARK_STYLES = {"+": "green", "-": "red"}
 
 
@@ -48,7 +61,6 @@ def _diff_lines(edit: FileEdit) -> Iterator[Text]:
 
 
 def highlighted(line: str) -> Text:
-    """In the terminal's own colours, which suit dark and light backgrounds alike."""
-    text = Syntax("", "python", theme="ansi_dark", background_color="default").highlight(visible(line))
+    text = _PYTHON.highlight(visible(line))
     text.remove_suffix("\n")
     return text

@@ -33,7 +33,7 @@ def write_all(root: Path, edits: Sequence[FileEdit]) -> None:
         return scratch[-1]
 
     path = ""
-    with _signals_held() as received:
+    with signals_held() as received:
         try:
             swaps: list[tuple[Path, Path, Path | None]] = []
             _refuse_stale(root, edits)
@@ -101,7 +101,7 @@ def _roll_back(swapped: Sequence[tuple[Path, Path, Path | None]], scratch: list[
 
 
 @contextlib.contextmanager
-def _signals_held() -> Iterator[list[int]]:
+def signals_held() -> Iterator[list[int]]:
     """Deliver Ctrl-C and termination only after the block, which can see those that are waiting."""
     if threading.current_thread() is not threading.main_thread():
         yield []

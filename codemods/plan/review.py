@@ -1,0 +1,223 @@
+"""A plan that is chosen one change at a time. Each state is a value, so going back is cheap."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+from codemods.edits.layout import Layout
+from codemods.edits.territory import Territory
+from codemods.index.files import Progress
+from codemods.index.project import Project
+from codemods.model import Change, Problem
+from codemods.plan.planner import Report, Request, report_on
+from codemods.plan.stage import Stage
+from codemods.transforms.catalog import Transform
+from codemods.workspace.snapshot import FileEdit
+from codemods.workspace.source import SourceFile, UnreadableError
+from codemods.workspace.writer import is_stale
+
+_PREPARED_AHEAD = 8
+
+
+class Choice(StrEnum):
+    ACCEPTED = "accepted"
+    SKIPPED = "skipped"
+    IGNORED = "ignored"
+
+
+@dataclass(frozen=True)
+class Decision:
+    change: Change
+    choice: Choice
+    files: tuple[str, ...] = ()  # those that it writes
+
+
+@dataclass(frozen=True)
+class Item:
+    change: Change
+    edits: list[FileEdit]
+    number: int
+    total: int  # as far as is known: what is accepted can add later changes, or remove them
+
+
+@dataclass(frozen=True)
+class _State:
+    stage: Stage
+    position: int = 0
+    taken: tuple[Change, ...] = ()  # in this stage
+    decisions: tuple[Decision, ...] = ()
+    for_the_rest: Mapping[str, Choice] = field(default_factory=dict)
+    settled: frozenset[Transform] = frozenset()  # those with nothing more to offer on these files
+    begun: frozenset[Transform] = frozenset()
+    is_over: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    decisions: list[Decision]
+    edits: list[FileEdit]
+    stale: list[str]  # files that changed on disk meanwhile
+    unwritten: list[Decision]  # because they need one of those
+    report: Report
+
+
+class Review:
+    def __init__(self, project: Project, request: Request, progress: Progress) -> None:
+        self._start, self._request, self._layout = project, request, Layout()
+        self._stages: dict[tuple[Project, Transform], Stage] = {}
+        self._previews: dict[tuple[Stage, Change], list[FileEdit]] = {}
+        self._history: list[_State] = []
+        self._expected: dict[Transform, int] = {}
+        for done, transform in enumerate(request.transforms):
+            progress(transform.name, done, len(request.transforms))
+            self._expected[transform] = sum(map(request.admits, self._stage(project, transform).changes))
+        self._first_look = report_on(request, [], list(self._stages.values()), self._stages.values())
+        first = next(iter(self._stages.values()), None)
+        self._state = _State(first, begun=frozenset([first.transform])) if first else None
+
+    def _stage(self, project: Project, transform: Transform) -> Stage:
+        if (project, transform) not in self._stages:
+            self._stages[project, transform] = Stage(project, transform, self._layout, unsafe=self._request.unsafe)
+        return self._stages[project, transform]
+
+    def _waiting(self, state: _State) -> list[Change]:
+        refused = {
+            item.change.id for item in state.decisions if item.choice is not Choice.ACCEPTED or self._request.only
+        }
+        return [
+            change
+            for change in state.stage.changes[state.position :]
+            if self._request.admits(change) and change.id not in refused and change not in state.stage.failed
+        ]
+
+    @property
+    def is_at_end_of_stage(self) -> bool:
+        """The next change then takes a new look at the files, which is slow."""
+        state = self._state
+        return bool(state and (not self._waiting(state) or state.stage.transform.name in state.for_the_rest))
+
+    def current(self) -> Item | None:
+        while (state := self._state) and not state.is_over:
+            waiting, standing = self._waiting(state), state.for_the_rest.get(state.stage.transform.name)
+            if not waiting:
+                self._state = self._next_stage(state)
+            elif standing is Choice.ACCEPTED:
+                fitting = state.stage.independent([*state.taken, *waiting])[len(state.taken) :]
+                decisions = (Decision(change, standing, change.files) for change in fitting)
+                self._state = replace(
+                    state,
+                    position=len(state.stage.changes),
+                    taken=(*state.taken, *fitting),
+                    decisions=(*state.decisions, *decisions),
+                )
+            elif standing:
+                decisions = (Decision(change, standing) for change in waiting)
+                self._state = replace(
+                    state, position=len(state.stage.changes), decisions=(*state.decisions, *decisions)
+                )
+            elif (edits := self._preview(state.stage, waiting[0])) and self._fits(state, waiting[0]):
+                later = sum(count for transform, count in self._expected.items() if transform not in state.begun)
+                return Item(waiting[0], edits, len(state.decisions) + 1, len(state.decisions) + len(waiting) + later)
+            else:  # the next stage shows it on top of the change that is in its way
+                self._state = replace(state, position=state.stage.changes.index(waiting[0]) + 1)
+        return None
+
+    def _fits(self, state: _State, change: Change) -> bool:
+        territory = Territory()
+        return all(territory.take(state.stage.draft(item)) for item in (*state.taken, change))
+
+    def _preview(self, stage: Stage, change: Change) -> list[FileEdit]:
+        if (stage, change) not in self._previews:
+            self._previews[stage, change] = stage.preview(change)
+        return self._previews[stage, change]
+
+    def preparations(self) -> Iterator[None]:
+        """Small steps of work to do while the user reads."""
+        state = self._state
+        for change in self._waiting(state)[1:_PREPARED_AHEAD] if state else ():
+            if state and (state.stage, change) not in self._previews:
+                yield
+                self._preview(state.stage, change)
+
+    def _closed(self, state: _State, *also: Change) -> tuple[Project, tuple[Decision, ...]]:
+        """The files with what was taken, and the decisions without any change that failed our own check."""
+        step = state.stage.make([*state.taken, *also])
+        dropped = set(state.taken) - set(step.changes)
+        return step.after, tuple(item for item in state.decisions if item.change not in dropped)
+
+    def _next_stage(self, state: _State) -> _State:
+        project, decisions = self._closed(state)
+        if project is not state.stage.project:
+            return self._resumed(state, project, decisions)
+        settled = state.settled | {state.stage.transform}
+        unsettled = [transform for transform in self._request.transforms if transform not in settled]
+        if not unsettled:
+            return replace(state, taken=(), decisions=decisions, is_over=True)
+        transform = next((item for item in unsettled if item not in state.begun), unsettled[0])
+        return _State(
+            self._stage(project, transform), 0, (), decisions, state.for_the_rest, settled, state.begun | {transform}
+        )
+
+    def _resumed(self, state: _State, project: Project, decisions: tuple[Decision, ...]) -> _State:
+        skipped = frozenset(t for t in self._request.transforms if state.for_the_rest.get(t.name) is Choice.SKIPPED)
+        return _State(
+            self._stage(project, state.stage.transform), 0, (), decisions, state.for_the_rest, skipped, state.begun
+        )
+
+    def decide(self, change: Change, choice: Choice, *, for_the_rest: bool = False) -> None:
+        state = self._state
+        assert state
+        taken = {Choice.ACCEPTED: [change], Choice.SKIPPED: []}.get(choice)
+        taken = [state.stage.exemption(change)] if taken is None else taken
+        self._history.append(state)
+        self._state = replace(
+            state,
+            position=state.stage.changes.index(change) + 1,
+            taken=(*state.taken, *taken),
+            decisions=(*state.decisions, Decision(change, choice, taken[0].files if taken else ())),
+            for_the_rest={**state.for_the_rest, change.transform: choice} if for_the_rest else state.for_the_rest,
+        )
+
+    def undo(self) -> bool:
+        if self._history:
+            self._state = self._history.pop()
+            return True
+        return False
+
+    def files_to_edit(self, change: Change) -> dict[str, bytes]:
+        """The change's files, with it and all that was accepted before it."""
+        assert self._state
+        snapshot = self._closed(self._state, change)[0].snapshot
+        return {path: snapshot.read(path) for path in change.files if path in snapshot.paths}
+
+    def accept_edited(self, change: Change, files: Mapping[str, bytes]) -> Problem | None:
+        """Or return why not."""
+        for path, data in files.items():
+            try:
+                SourceFile(path, data).check_compiles()
+            except UnreadableError as error:
+                return Problem(path, error.line, str(error))
+        state = self._state
+        assert state
+        project, decisions = self._closed(state, change)
+        edited = Project(project.snapshot.with_files(files), project)
+        self._history.append(state)
+        self._state = self._resumed(state, edited, (*decisions, Decision(change, Choice.ACCEPTED, change.files)))
+        return None
+
+    def finish(self) -> Outcome:
+        """What to write. Changes that share a file with a stale one stay out together, since each is atomic."""
+        project, decisions = self._closed(self._state) if self._state else (self._start, ())
+        edits = project.snapshot.edits_since(self._start.snapshot)
+        stale = [edit.path for edit in edits if is_stale(self._start.workspace.root, edit)]
+        blocked = set(stale)
+        while more := {path for item in decisions if blocked.intersection(item.files) for path in item.files} - blocked:
+            blocked |= more
+        problems = {*self._first_look.problems, *(p for stage in self._stages.values() for p in stage.problems)}
+        return Outcome(
+            [item for item in decisions if blocked.isdisjoint(item.files)],
+            [edit for edit in edits if edit.path not in blocked],
+            stale,
+            [item for item in decisions if blocked.intersection(item.files)],
+            replace(self._first_look, problems=sorted(problems)),
+        )

@@ -1,0 +1,67 @@
+"""Read keys: at once from a terminal, else one a line."""
+
+import contextlib
+import os
+import select
+import sys
+from collections.abc import Iterator
+
+_SEQUENCES = {b"[B": " ", b"[6~": " ", b"OB": " ", b"[A": "b", b"[5~": "b", b"OA": "b"}
+
+
+class Keys:
+    def __init__(self) -> None:
+        self.is_terminal = sys.stdin is not None and sys.stdin.isatty()
+
+    @contextlib.contextmanager
+    def listening(self) -> Iterator[None]:
+        """Keys act without Enter. Ctrl-C is a key too, so that it cannot overtake one typed before it."""
+        if not self.is_terminal or sys.platform == "win32":
+            yield
+            return
+        import termios
+        import tty
+
+        settings = termios.tcgetattr(sys.stdin)
+        try:
+            raw = termios.tcgetattr(sys.stdin)
+            raw[tty.LFLAG] &= ~(termios.ECHO | termios.ICANON | termios.ISIG)
+            raw[tty.CC][termios.VMIN], raw[tty.CC][termios.VTIME] = 1, 0
+            termios.tcsetattr(sys.stdin, termios.TCSANOW, raw)
+            yield
+        finally:
+            with contextlib.suppress(termios.error):  # the terminal has gone
+                termios.tcsetattr(sys.stdin, termios.TCSANOW, settings)
+
+    def is_waiting(self, seconds: float = 0) -> bool:
+        if not self.is_terminal or sys.platform == "win32":
+            return True
+        return bool(select.select([sys.stdin], [], [], seconds)[0])
+
+    def read(self) -> str:
+        """The end of input is `q`. Paging keys come as a space or `b`."""
+        if not self.is_terminal:
+            line = sys.stdin.buffer.readline() if sys.stdin else b""
+            return line.decode(errors="replace").strip() if line else "q"
+        if sys.platform == "win32":
+            import msvcrt
+
+            return msvcrt.getwch().replace("\x03", "q")
+        try:
+            key = os.read(sys.stdin.fileno(), 1)
+        except OSError:
+            return "q"
+        return (
+            self._sequence()
+            if key == b"\x1b"
+            else "q"
+            if key in (b"", b"\x03", b"\x04")
+            else key.decode(errors="replace")
+        )
+
+    def _sequence(self) -> str:
+        """Read an arrow key's bytes as one key, or its last letter would be taken for a command."""
+        sequence = b""
+        while self.is_waiting(0.02) and not (len(sequence) > 1 and (sequence[-1:].isalpha() or sequence[-1:] == b"~")):
+            sequence += os.read(sys.stdin.fileno(), 1) or b"~"
+        return _SEQUENCES.get(sequence, "")

@@ -1,0 +1,162 @@
+"""The screens of `codemods review`."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console
+from rich.control import Control
+from rich.text import Text
+
+from codemods.model import CodemodsError, Safety
+from codemods.plan.review import Choice, Item, Outcome, Review
+from codemods.transforms.catalog import TRANSFORMS
+from codemods.ui.console import count, location, plain
+from codemods.ui.editor import edit_files
+from codemods.ui.keys import Keys
+from codemods.ui.numbered import Row, rows_of
+
+HELP = {
+    "y": "accept this change",
+    "n": "skip it",
+    "a": "accept it and the rest of this transform",
+    "d": "skip it and the rest of this transform",
+    "i": "ignore it for good, with a `# codemods: ignore` comment",
+    "e": "edit the result in $VISUAL or $EDITOR, and accept that",
+    "u": "go back one decision",
+    "q": "quit, and write what was accepted",
+    "?": "show this help; space and b turn the pages of a long diff",
+}
+_CHOICES = {"y": Choice.ACCEPTED, "a": Choice.ACCEPTED, "n": Choice.SKIPPED, "d": Choice.SKIPPED, "i": Choice.IGNORED}
+
+
+def heading(item: Item) -> list[Text]:
+    change = item.change
+    place = plain(f"{item.number} of {item.total}  ", "bold") + plain(change.transform, "bold cyan")
+    if change.safety is Safety.UNSAFE:
+        why = plain("Unsafe: ", "bold red") + plain(change.note or "")
+    else:
+        safe = next(transform.why_safe for transform in TRANSFORMS if transform.name == change.transform)
+        why = plain("Safe: ", "green") + plain(f"{safe} {change.note or ''}".strip())
+    return [place + plain(f"  {location(change.path, change.line)}", "dim"), plain(change.title, "bold"), why]
+
+
+def body(item: Item) -> list[Row]:
+    renamed = [Row("dim", f"{old} -> {new.rpartition('::')[2]}") for old, new in item.change.renamed.items()]
+    return [*renamed, *(Row("dim", f"runs again: {test}") for test in item.change.revived), *rows_of(item.edits)]
+
+
+def prompt(more: str = "") -> Text:
+    return Text.assemble((more, "reverse"), " " * bool(more), (f"Accept? [{','.join(HELP)}] ", "bold"))
+
+
+class Screens:
+    def __init__(self, console: Console, review: Review) -> None:
+        self._console, self._review, self._keys = console, review, Keys()
+        self._is_paged = console.is_terminal and self._keys.is_terminal and not console.is_dumb_terminal
+        self._terminal = contextlib.ExitStack()
+
+    def run(self) -> None:
+        item = self._review.current()
+        with self._terminal:
+            if item:
+                self._take_terminal()
+            while item and self._ask(item):
+                if self._is_paged and self._review.is_at_end_of_stage:
+                    self._console.print(Text("\nLooking for the next change...", "dim"), end="")
+                item = self._review.current()
+
+    def _take_terminal(self) -> None:
+        self._terminal.enter_context(self._keys.listening())
+        if self._is_paged:
+            self._terminal.callback(self._console.set_alt_screen, False)
+            self._console.set_alt_screen(True)
+
+    def _ask(self, item: Item) -> bool:
+        """Return whether to go on."""
+        rows, pages = body(item), [0]
+        message: list[Text] = []
+        unfinished: dict[str, bytes] | None = None
+        next_page = self._show(item, rows, 0, message)
+        while True:
+            for _ in self._review.preparations():
+                if self._keys.is_waiting():
+                    break
+            key, message = self._keys.read(), []
+            if not self._is_paged:
+                self._console.print(plain(key))
+            if key in _CHOICES:
+                self._review.decide(item.change, _CHOICES[key], for_the_rest=key in "ad")
+                return True
+            if key == "q" or (key == "u" and self._review.undo()):
+                return key != "q"
+            if key == "e":
+                try:
+                    unfinished = self._edited(unfinished or self._review.files_to_edit(item.change))
+                    if not (problem := self._review.accept_edited(item.change, unfinished)):
+                        return True
+                    message = [plain(f"{location(problem.path, problem.line)}: {problem.message}", "red")]
+                    message.append(Text("Press e to go on with your edit; y takes the change without it."))
+                except CodemodsError as error:
+                    message = [plain(str(error), "red")]
+            elif key == " " and self._is_paged:
+                pages += [next_page] if next_page < len(rows) else []
+            elif key == "b" and self._is_paged:
+                pages = pages[:-1] or [0]
+            elif key == "?":
+                message = [Text.assemble((name, "bold"), f"  {meaning}") for name, meaning in HELP.items()]
+            else:
+                message = [
+                    Text(
+                        "There is nothing to go back to." if key == "u" else "Press one of these keys; ? explains them."
+                    )
+                ]
+            next_page = self._show(item, rows if self._is_paged else None, pages[-1], message)
+
+    def _edited(self, files: dict[str, bytes]) -> dict[str, bytes]:
+        self._terminal.close()
+        try:
+            return edit_files(files)
+        finally:
+            self._take_terminal()
+
+    def _show(self, item: Item, rows: Sequence[Row] | None, first: int, message: list[Text]) -> int:
+        """Draw the rows from `first` that fit, and return the first that does not. Without rows, only ask again."""
+        console = self._console
+        width = console.width if console.is_terminal else 100_000
+        top, bottom = ([*_folded(console, texts, width)] for texts in (heading(item) if rows else [], message))
+        room = max(console.height - len(top) - len(bottom) - 2, 1) if self._is_paged else float("inf")
+        lines: list[Text] = []
+        for row in (rows or [])[first:]:
+            wrapped = row.lines(width)
+            if lines and len(lines) + len(wrapped) > room:
+                break
+            lines += wrapped
+            first += 1
+        more = f" {count(len(rows) - first, 'more line')}: space " if rows and first < len(rows) else ""
+        with console:
+            if self._is_paged:
+                console.control(Control.home(), Control.clear())
+            console.print(Text("\n").join([*top, *lines, Text(), *bottom, prompt(more)]), end="")
+        return first
+
+
+def _folded(console: Console, texts: list[Text], width: int) -> Iterator[Text]:
+    for text in texts:
+        yield from text.wrap(console, width, overflow="fold")
+
+
+def show_outcome(console: Console, outcome: Outcome, commands: Sequence[tuple[str, str]]) -> None:
+    tally = Counter(decision.choice for decision in outcome.decisions)
+    if not outcome.decisions and not outcome.unwritten:
+        console.print("Nothing was accepted, and nothing was written.")
+    else:
+        console.print(
+            f"{', '.join(f'{tally[choice]} {choice}' for choice in Choice)}. Wrote {count(len(outcome.edits), 'file')}."
+        )
+    for path in outcome.stale:
+        console.print(plain(f"{path} changed on disk meanwhile, and was not overwritten.", "yellow"))
+    for decision in outcome.unwritten:
+        console.print(plain(f"  not written: {decision.change.title}"))
+    for purpose, command in commands:
+        console.print(plain(f"{purpose}: ") + plain(command, "bold"))
