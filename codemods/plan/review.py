@@ -1,6 +1,7 @@
 """A plan that is chosen one change at a time. Each state is a value, so going back is cheap."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -30,6 +31,8 @@ class Decision:
     change: Change
     choice: Choice
     files: tuple[str, ...] = ()  # those that it writes
+    exemption: Change | None = None  # writes the comments, if it is ignored
+    likeness: Hashable = None  # finds it again in a later stage, if it is skipped
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,19 @@ class Outcome:
     stale: list[str]  # files that changed on disk meanwhile
     unwritten: list[Decision]  # because they need one of those
     report: Report
+    had_changes: bool
+
+
+def _likeness(stage: Stage, change: Change) -> Hashable:
+    proposal = stage.proposals[change]
+    return (
+        change.transform,
+        change.path,
+        proposal.site.definition.qualname,
+        change.kind,
+        proposal.key,
+        proposal.is_fallback,
+    )
 
 
 class Review:
@@ -81,14 +97,18 @@ class Review:
         return self._stages[project, transform]
 
     def _waiting(self, state: _State) -> list[Change]:
-        refused = {
-            item.change.id for item in state.decisions if item.choice is not Choice.ACCEPTED or self._request.only
-        }
-        return [
-            change
-            for change in state.stage.changes[state.position :]
-            if self._request.admits(change) and change.id not in refused and change not in state.stage.failed
-        ]
+        # Twins in one function are told apart by their order, so their ids shift when one of them is taken.
+        skipped = Counter(item.likeness for item in state.decisions if item.choice is Choice.SKIPPED)
+        decided = {item.change.id for item in state.decisions if self._request.only}
+        waiting = []
+        for position, change in enumerate(state.stage.changes):
+            if not self._request.admits(change) or change.id in decided or change in state.stage.failed:
+                continue
+            if skipped[likeness := _likeness(state.stage, change)]:
+                skipped[likeness] -= 1
+            elif position >= state.position:
+                waiting.append(change)
+        return waiting
 
     @property
     def is_at_end_of_stage(self) -> bool:
@@ -111,7 +131,7 @@ class Review:
                     decisions=(*state.decisions, *decisions),
                 )
             elif standing:
-                decisions = (Decision(change, standing) for change in waiting)
+                decisions = (Decision(change, standing, likeness=_likeness(state.stage, change)) for change in waiting)
                 self._state = replace(
                     state, position=len(state.stage.changes), decisions=(*state.decisions, *decisions)
                 )
@@ -143,7 +163,7 @@ class Review:
         """The files with what was taken, and the decisions without any change that failed our own check."""
         step = state.stage.make([*state.taken, *also])
         dropped = set(state.taken) - set(step.changes)
-        return step.after, tuple(item for item in state.decisions if item.change not in dropped)
+        return step.after, tuple(item for item in state.decisions if dropped.isdisjoint((item.change, item.exemption)))
 
     def _next_stage(self, state: _State) -> _State:
         project, decisions = self._closed(state)
@@ -160,21 +180,26 @@ class Review:
 
     def _resumed(self, state: _State, project: Project, decisions: tuple[Decision, ...]) -> _State:
         skipped = frozenset(t for t in self._request.transforms if state.for_the_rest.get(t.name) is Choice.SKIPPED)
+        transform = state.stage.transform
+        if transform in skipped:  # a new look would be slow, and nothing of it would be shown
+            wanted = [item for item in self._request.transforms if item not in skipped]
+            transform = min(wanted, key=lambda item: item in state.begun, default=transform)
         return _State(
-            self._stage(project, state.stage.transform), 0, (), decisions, state.for_the_rest, skipped, state.begun
+            self._stage(project, transform), 0, (), decisions, state.for_the_rest, skipped, state.begun | {transform}
         )
 
     def decide(self, change: Change, choice: Choice, *, for_the_rest: bool = False) -> None:
         state = self._state
         assert state
-        taken = {Choice.ACCEPTED: [change], Choice.SKIPPED: []}.get(choice)
-        taken = [state.stage.exemption(change)] if taken is None else taken
+        exemption = state.stage.exemption(change) if choice is Choice.IGNORED else None
+        taken = [] if choice is Choice.SKIPPED else [exemption or change]
+        decision = Decision(change, choice, taken[0].files if taken else (), exemption, _likeness(state.stage, change))
         self._history.append(state)
         self._state = replace(
             state,
             position=state.stage.changes.index(change) + 1,
             taken=(*state.taken, *taken),
-            decisions=(*state.decisions, Decision(change, choice, taken[0].files if taken else ())),
+            decisions=(*state.decisions, decision),
             for_the_rest={**state.for_the_rest, change.transform: choice} if for_the_rest else state.for_the_rest,
         )
 
@@ -220,4 +245,5 @@ class Review:
             stale,
             [item for item in decisions if blocked.intersection(item.files)],
             replace(self._first_look, problems=sorted(problems)),
+            any(self._expected.values()),
         )

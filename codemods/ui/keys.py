@@ -51,13 +51,9 @@ class Keys:
             key = os.read(sys.stdin.fileno(), 1)
         except OSError:
             return "q"
-        return (
-            self._sequence()
-            if key == b"\x1b"
-            else "q"
-            if key in (b"", b"\x03", b"\x04")
-            else key.decode(errors="replace")
-        )
+        if key == b"\x1b":
+            return self._sequence()
+        return "q" if key in (b"", b"\x03", b"\x04") else key.decode(errors="replace")
 
     def _sequence(self) -> str:
         """Read an arrow key's bytes as one key, or its last letter would be taken for a command."""

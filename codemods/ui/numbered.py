@@ -9,12 +9,13 @@ from itertools import accumulate
 from rich.cells import chop_cells
 from rich.text import Text
 
-from codemods.ui.console import plain
+from codemods.ui.console import plain, visible
 from codemods.ui.diffs import highlighted
 from codemods.workspace.snapshot import FileEdit
 from codemods.workspace.source import SourceFile
 
 _CONTEXT = 3
+_LONGEST_COMPARED = 1000  # comparing words takes quadratic time
 _COLOURS = {"-": "red", "+": "green", " ": "dim"}
 _DEFINITION = re.compile(r"\s*(class|def|async def) ")
 
@@ -28,27 +29,40 @@ class Row:
     old: int | None = None
     new: int | None = None
     partner: str | None = None  # the line that it replaces, or is replaced by
+    path: str = ""  # set on the row that starts a file
 
-    def lines(self, width: int) -> list[Text]:
+    def lines(self, width: int, hook: str) -> list[Text]:
+        """`hook` marks the rest of a wrapped line."""
         if self.mark not in _COLOURS:
             return _wrapped(plain(self.text, self.mark), width)
         code = highlighted(self.text.expandtabs(4))
-        if self.mark != " " and self.partner is None:
+        if self.mark != " ":
             code.stylize(_COLOURS[self.mark])
-        for start, end in _changed_words(code.plain, self.partner.expandtabs(4)) if self.partner is not None else ():
-            code.stylize(f"{_COLOURS[self.mark]} bold underline", start, end)
-        gutter = Text(f"{self.old or '':>4} {self.new or '':>4} ", "dim") + Text(f"{self.mark} ", _COLOURS[self.mark])
+        if self.partner is not None:
+            for start, end in _changed_words(code.plain, visible(self.partner.expandtabs(4))):
+                code.stylize("bold underline", start, end)
+        gutter = Text.assemble(
+            (f"{self.old or '':>4} {self.new or '':>4} ", "dim"), (f"{self.mark} ", _COLOURS[self.mark])
+        )
         pieces = _wrapped(code, max(width - len(gutter), 10))
-        follow = Text(" " * (len(gutter) - 2) + "\N{RIGHTWARDS ARROW WITH HOOK} ", "dim")
+        follow = Text(" " * (len(gutter) - 2) + f"{hook} ", "dim")
         return [Text.assemble(follow if index else gutter, piece) for index, piece in enumerate(pieces)]
 
 
 def _wrapped(text: Text, width: int) -> list[Text]:
-    offsets = list(accumulate(map(len, chop_cells(text.plain, width))))[:-1]
+    """Break after a space, a comma or a bracket, unless that wastes half of the line. No character is lost."""
+    offsets, start, line = [], 0, text.plain
+    while start + len(piece := (chop_cells(line[start : start + 2 * width], width) or [""])[0]) < len(line):
+        gap = max(map(piece.rfind, " ,([{")) + 1
+        start += gap if gap > len(piece) // 2 and piece[:gap].strip() else max(len(piece), 1)
+        offsets.append(start)
     return list(text.divide(offsets)) if offsets else [text]
 
 
 def _changed_words(line: str, partner: str) -> Iterator[tuple[int, int]]:
+    if max(len(line), len(partner)) > _LONGEST_COMPARED:
+        yield 0, len(line)
+        return
     words, others = (re.findall(r"\w+|\s+|.", text) for text in (line, partner))
     starts = [0, *accumulate(map(len, words))]
     for tag, first, last, _, _ in difflib.SequenceMatcher(None, words, others, autojunk=False).get_opcodes():
@@ -60,13 +74,29 @@ def _text_lines(path: str, data: bytes | None) -> list[str]:
     return [line.rstrip("\r\n") for line in SourceFile(path, data or b"").lines]
 
 
+def _enclosing(lines: list[str], first: int) -> str:
+    """The definition that the code from `first` on is inside of, which need not be the nearest one above."""
+    depth = next((_indent(line) for line in lines[first:] if line.strip()), 0)
+    for line in reversed(lines[:first]):
+        if _indent(line) < depth and _DEFINITION.match(line):
+            return line.strip()
+        if line.strip()[:1].isalpha() and line.rstrip().endswith(":"):
+            depth = min(depth, _indent(line))
+    return ""
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
 def rows_of(edits: Sequence[FileEdit]) -> Iterator[Row]:
     for edit in edits:
         old, new = _text_lines(edit.path, edit.before), _text_lines(edit.path, edit.after)
-        yield from (Row("", ""), Row("bold underline", edit.path + " (new file)" * (edit.before is None)))
+        yield Row("", "")
+        yield Row("bold underline", edit.path + " (new file)" * (edit.before is None), path=edit.path)
         for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
-            heading = next((line.strip() for line in reversed(old[: group[0][1]]) if _DEFINITION.match(line)), "")
-            yield from [Row("dim italic", f"{'...':>9}   {heading}")] if group[0][1] else []
+            if first := group[0][1]:
+                yield Row("dim italic", f"{'...':>9}   {_enclosing(old, first)}".rstrip())
             for tag, i, j, k, m in group:
                 if tag == "equal":
                     yield from (Row(" ", old[i + n], i + n + 1, k + n + 1) for n in range(j - i))
@@ -83,12 +113,18 @@ def rows_of(edits: Sequence[FileEdit]) -> Iterator[Row]:
                     )
 
 
+def _are_alike(line: str, other: str) -> bool:
+    """Marking nearly every word of two unrelated lines says nothing."""
+    words, others = (re.findall(r"\w+", text) for text in (line, other))
+    return difflib.SequenceMatcher(None, words, others).quick_ratio() >= 0.4
+
+
 def _partners(removed: list[str], added: list[str]) -> dict[int, int]:
     """Lines that are edits of one another."""
     if len(removed) == len(added):
-        return {index: index for index in range(len(removed))}
+        return {index: index for index in range(len(removed)) if _are_alike(removed[index], added[index])}
     pairs: dict[int, int] = {}
     for index, line in enumerate(removed if len(removed) * len(added) <= 400 else ()):
-        for match in difflib.get_close_matches(line, added, n=1, cutoff=0.7):
+        for match in difflib.get_close_matches(line, added, n=1, cutoff=0.7) if len(line) <= _LONGEST_COMPARED else ():
             pairs.setdefault(index, added.index(match))
     return pairs

@@ -1,8 +1,10 @@
 """The screens of `codemods review`."""
 
 import contextlib
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from rich.console import Console
 from rich.control import Control
@@ -30,14 +32,21 @@ HELP = {
 _CHOICES = {"y": Choice.ACCEPTED, "a": Choice.ACCEPTED, "n": Choice.SKIPPED, "d": Choice.SKIPPED, "i": Choice.IGNORED}
 
 
+class _Place(NamedTuple):
+    """Where a page starts."""
+
+    row: int = 0
+    line: int = 0  # within a row that is taller than a page
+
+
 def heading(item: Item) -> list[Text]:
     change = item.change
-    place = plain(f"{item.number} of {item.total}  ", "bold") + plain(change.transform, "bold cyan")
+    place = Text.assemble((f"{item.number} of {item.total}  ", "bold"), (change.transform, "bold cyan"))
     if change.safety is Safety.UNSAFE:
-        why = plain("Unsafe: ", "bold red") + plain(change.note or "")
+        why = Text.assemble(("Unsafe: ", "bold red"), plain(change.note or ""))
     else:
         safe = next(transform.why_safe for transform in TRANSFORMS if transform.name == change.transform)
-        why = plain("Safe: ", "green") + plain(f"{safe} {change.note or ''}".strip())
+        why = Text.assemble(("Safe: ", "green"), plain(f"{safe} {change.note or ''}".strip()))
     return [place + plain(f"  {location(change.path, change.line)}", "dim"), plain(change.title, "bold"), why]
 
 
@@ -74,17 +83,17 @@ class Screens:
 
     def _ask(self, item: Item) -> bool:
         """Return whether to go on."""
-        rows, pages = body(item), [0]
+        rows, pages = body(item), [_Place()]
         message: list[Text] = []
         unfinished: dict[str, bytes] | None = None
-        next_page = self._show(item, rows, 0, message)
+        cursor = item.change.path, _first_changed_line(rows)
+        next_page = self._show(item, rows, pages[-1], message)
         while True:
-            for _ in self._review.preparations():
-                if self._keys.is_waiting():
-                    break
-            key, message = self._keys.read(), []
+            if (key := self._next_key()) is None:
+                next_page = self._show(item, rows, pages[-1], message)
+                continue
             if not self._is_paged:
-                self._console.print(plain(key))
+                self._console.print(plain(key), end="\n\n")
             if key in _CHOICES:
                 self._review.decide(item.change, _CHOICES[key], for_the_rest=key in "ad")
                 return True
@@ -92,53 +101,85 @@ class Screens:
                 return key != "q"
             if key == "e":
                 try:
-                    unfinished = self._edited(unfinished or self._review.files_to_edit(item.change))
+                    unfinished = self._edited(unfinished or self._review.files_to_edit(item.change), *cursor)
                     if not (problem := self._review.accept_edited(item.change, unfinished)):
                         return True
+                    cursor = problem.path, problem.line
                     message = [plain(f"{location(problem.path, problem.line)}: {problem.message}", "red")]
                     message.append(Text("Press e to go on with your edit; y takes the change without it."))
                 except CodemodsError as error:
                     message = [plain(str(error), "red")]
             elif key == " " and self._is_paged:
-                pages += [next_page] if next_page < len(rows) else []
+                pages, message = [*pages, next_page] if next_page.row < len(rows) else pages, []
             elif key == "b" and self._is_paged:
-                pages = pages[:-1] or [0]
+                pages, message = pages[:-1] or pages, []
             elif key == "?":
                 message = [Text.assemble((name, "bold"), f"  {meaning}") for name, meaning in HELP.items()]
+            elif key == "u":
+                message = [Text("There is nothing to go back to.")]
             else:
-                message = [
-                    Text(
-                        "There is nothing to go back to." if key == "u" else "Press one of these keys; ? explains them."
-                    )
-                ]
+                message = [Text("Press one of these keys; ? explains them.")]
             next_page = self._show(item, rows if self._is_paged else None, pages[-1], message)
 
-    def _edited(self, files: dict[str, bytes]) -> dict[str, bytes]:
+    def _next_key(self) -> str | None:
+        """None if the window changes its size first."""
+        size = self._console.size
+        for _ in self._review.preparations():
+            if self._keys.is_waiting():
+                break
+        while self._is_paged and not self._keys.is_waiting(0.2):
+            if self._console.size != size:
+                return None
+        return self._keys.read()
+
+    def _edited(self, files: dict[str, bytes], path: str, line: int) -> dict[str, bytes]:
         self._terminal.close()
         try:
-            return edit_files(files)
+            return edit_files(dict(sorted(files.items(), key=lambda file: file[0] != path)), line)
         finally:
             self._take_terminal()
 
-    def _show(self, item: Item, rows: Sequence[Row] | None, first: int, message: list[Text]) -> int:
-        """Draw the rows from `first` that fit, and return the first that does not. Without rows, only ask again."""
+    def _show(self, item: Item, rows: Sequence[Row] | None, start: _Place, message: list[Text]) -> _Place:
+        """Draw what fits from `start` on, and return where the next page starts. Without rows, only ask again."""
         console = self._console
         width = console.width if console.is_terminal else 100_000
         top, bottom = ([*_folded(console, texts, width)] for texts in (heading(item) if rows else [], message))
-        room = max(console.height - len(top) - len(bottom) - 2, 1) if self._is_paged else float("inf")
-        lines: list[Text] = []
-        for row in (rows or [])[first:]:
-            wrapped = row.lines(width)
-            if lines and len(lines) + len(wrapped) > room:
-                break
-            lines += wrapped
-            first += 1
-        more = f" {count(len(rows) - first, 'more line')}: space " if rows and first < len(rows) else ""
+        rows = rows or []
+        if start != _Place() and (path := next((row.path for row in rows[start.row :: -1] if row.path), "")):
+            top += _folded(console, [Text(), plain(f"{path} (continued)", "dim")] * (not rows[start.row].path), width)
+        room = max(console.height - len(top) - len(bottom) - 2, 1) if self._is_paged else sys.maxsize
+        lines, end = _page(
+            rows, start, width, room, ">" if console.options.ascii_only else "\N{RIGHTWARDS ARROW WITH HOOK}"
+        )
+        turns = [f"{count(len(rows) - end.row, 'more line')}: space"] * (end.row < len(rows))
+        turns += ["back: b"] * (start != _Place())
         with console:
             if self._is_paged:
                 console.control(Control.home(), Control.clear())
-            console.print(Text("\n").join([*top, *lines, Text(), *bottom, prompt(more)]), end="")
-        return first
+            shown = [*top, *lines, Text()] if rows else []
+            console.print(Text("\n").join([*shown, *bottom, prompt(f" {', '.join(turns)} " * bool(turns))]), end="")
+        return end
+
+
+def _page(rows: Sequence[Row], start: _Place, width: int, room: int, hook: str) -> tuple[list[Text], _Place]:
+    lines: list[Text] = []
+    for index in range(start.row, len(rows)):
+        skipped = start.line if index == start.row else 0
+        wrapped = rows[index].lines(width, hook)[skipped:]
+        if len(lines) + len(wrapped) > room:
+            return (lines, _Place(index)) if lines else (wrapped[:room], _Place(index, skipped + room))
+        lines += wrapped
+    return lines, _Place(len(rows))
+
+
+def _first_changed_line(rows: Sequence[Row]) -> int:
+    """In the first file, as it will be."""
+    line = 0
+    for row in rows:
+        if row.mark in ("+", "-"):
+            break
+        line = row.new or line
+    return line + 1
 
 
 def _folded(console: Console, texts: list[Text], width: int) -> Iterator[Text]:
@@ -148,7 +189,9 @@ def _folded(console: Console, texts: list[Text], width: int) -> Iterator[Text]:
 
 def show_outcome(console: Console, outcome: Outcome, commands: Sequence[tuple[str, str]]) -> None:
     tally = Counter(decision.choice for decision in outcome.decisions)
-    if not outcome.decisions and not outcome.unwritten:
+    if not outcome.had_changes:
+        console.print("There is nothing to review.")
+    elif not outcome.decisions and not outcome.unwritten:
         console.print("Nothing was accepted, and nothing was written.")
     else:
         console.print(
