@@ -1,0 +1,66 @@
+"""Time `codemods review` on a pseudo-terminal: its first screen against `check`, and the answer to each key.
+
+python -m tests.benchmarks.review_speed FOLDER [--keys KEYS] [--pause SECONDS] [--per-transform N]
+"""
+
+import argparse
+import functools
+import itertools
+import statistics
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+from tests.benchmarks.timing import copy_of, process, seconds
+from tests.support.terminal import Terminal
+
+
+def transform_on(terminal):
+    return terminal.screen.split()[3]
+
+
+def walk(terminal, keys, pause, per_transform):
+    """Return the times of the keys within a transform, and of those after which the files are looked at anew."""
+    within, at_end, pressed = [], [], Counter()
+    for key in itertools.cycle(keys):
+        if terminal.has_ended:
+            break
+        pressed[transform := transform_on(terminal)] += 1
+        time.sleep(pause)
+        taken = seconds(functools.partial(terminal.press, "d" if pressed[transform] > per_transform else key))
+        (at_end if terminal.has_ended or "Looking for the next change" in terminal.latest else within).append(taken)
+    return within, at_end
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path, help="a project or a folder of tests, which is copied")
+    parser.add_argument("--keys", default="yyn yuy", help="pressed in turn, over and over (default: 'yyn yuy')")
+    parser.add_argument("--pause", type=float, default=0.3, help="seconds before each key (default: 0.3)")
+    parser.add_argument("--per-transform", type=int, default=40, help="keys before `d` ends a transform (default: 40)")
+    options = parser.parse_args()
+    if not options.folder.is_dir() or options.pause < 0 or not options.keys or set(options.keys) - set("ynadiu? b"):
+        parser.error("give a folder, a pause from 0 up, and keys out of y, n, a, d, i, u, ?, b and space")
+    with copy_of(options.folder) as copy:
+        checking = seconds(process([sys.executable, "-m", "codemods", "check"], copy, statuses=(0, 1)))
+        started = time.perf_counter()
+        with Terminal(copy, columns=120, rows=50, patience=1800) as terminal:
+            first = time.perf_counter() - started
+            if terminal.has_ended:
+                raise SystemExit(terminal.screen)
+            within, at_end = walk(terminal, options.keys, options.pause, options.per_transform)
+            if terminal.process.returncode:
+                raise SystemExit(f"exit status {terminal.process.returncode}: {terminal.screen}")
+    print(f"codemods check  {checking:6.2f} s")
+    print(f"first screen    {first:6.2f} s")
+    print(f"ratio           {first / checking:6.2f}")
+    for name, times in ("within a transform", within), ("at a transform's end", at_end):
+        if times:
+            median, worst, slow = statistics.median(times), max(times), sum(taken > 0.1 for taken in times)
+            figures = f"median {median * 1000:6.0f} ms  worst {worst * 1000:6.0f} ms  {slow} over 100 ms"
+            print(f"{len(times):4} keys {name:20}  {figures}")
+
+
+if __name__ == "__main__":
+    main()
