@@ -24,6 +24,7 @@ from codemods.cli.options import (
     Verify,
     WithRunnerArguments,
 )
+from codemods.cli.pull_requests import pr
 from codemods.model import Verdict
 
 app = typer.Typer(
@@ -234,3 +235,6 @@ def review(paths: Paths = None, transforms: Transforms = None, unsafe: Unsafe = 
     commands = [("Read them", "git diff"), ("Commit them", f"git add {added} && " * bool(added) + "git commit -a")]
     show_outcome(console.out(), outcome, commands * bool(written) + selection.hints(outcome.report))
     raise typer.Exit(2 if outcome.stale else 0)
+
+
+app.command(cls=WithRunnerArguments)(pr)

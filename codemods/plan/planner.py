@@ -22,9 +22,10 @@ class Request:
     transforms: tuple[Transform, ...]
     unsafe: bool = False
     only: frozenset[str] = frozenset()
+    files: frozenset[str] | None = None  # only the changes that stay within these
 
     def names(self, change: Change) -> bool:
-        return not self.only or change.id in self.only
+        return (not self.only or change.id in self.only) and (self.files is None or self.files.issuperset(change.files))
 
     def admits(self, change: Change) -> bool:
         return self.names(change) and (self.unsafe or change.safety is Safety.SAFE)
@@ -138,7 +139,9 @@ def report_on(request: Request, changes: list[Change], stages: Sequence[Stage], 
     report = Report(request, changes)
     for stage in final:
         report.need_unsafe += [c for c in stage.changes if request.names(c) and not request.admits(c)]
-        report.declined += [] if request.only else stage.declined
+        report.declined += [
+            d for d in stage.declined if not request.only and (request.files is None or d.path in request.files)
+        ]
     problems = {problem for stage in stages for problem in stage.problems}
     for stage in stages:
         files, workspace = stage.project.files, stage.project.workspace

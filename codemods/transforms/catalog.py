@@ -6,6 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Transform:
     name: str
+    title: str  # of its commit and pull request
     summary: str
     why: str
     why_safe: str  # what holds of each of its safe changes
@@ -22,6 +23,7 @@ class Transform:
 TRANSFORMS = (
     Transform(
         "explicit-skips",
+        "Report tests that do nothing as skipped",
         "Tests that silently do nothing say that they were skipped, and why.",
         "A test that returns early, or whose body is only `pass`, is reported as passed although it checked "
         "nothing. A skip with a reason shows what the suite does not cover.",
@@ -31,6 +33,7 @@ TRANSFORMS = (
     ),
     Transform(
         "hypothesis-assume",
+        "Use assume() in place of skips in Hypothesis tests",
         "A skip inside @given drops one example, not the whole test.",
         "A skip inside `@given` ends the whole test at the first example that meets it, and hides every bug "
         "beyond it. `assume` drops that one example. The test may then fail, because it finally runs.",
@@ -40,6 +43,7 @@ TRANSFORMS = (
     ),
     Transform(
         "merge-classes",
+        "Share the methods that test classes repeat",
         "Methods that several test classes repeat are written once.",
         "A copied test is fixed in one class and rots in the others. The copies move to a shared base or a mixin, "
         "and every test still runs for every class that ran it.",
@@ -48,6 +52,7 @@ TRANSFORMS = (
     ),
     Transform(
         "share-tolerances",
+        "Make test tolerances parameters and attributes",
         "A test that was copied to loosen a tolerance is written once, with a parameter.",
         "Numeric suites copy a whole test to change one number, and scatter the same number over a class. "
         "Every comparison keeps the tolerance that it has.",
@@ -56,6 +61,7 @@ TRANSFORMS = (
     ),
     Transform(
         "parametrize",
+        "Fold copies of tests into parametrized tests",
         "Copies of a test that differ only in values become one test with a table.",
         "Numbered copies hide what varies, and a fix reaches only some of them. A table shows it, and each old "
         "test keeps a case of its own under a new id.",

@@ -38,6 +38,7 @@ class Options:
     arguments: tuple[str, ...] = ()
     isolate: bool = False
     timeout: float = 300
+    home: Path | None = None  # the root in the user's own tree, where the project is an export of a commit
 
 
 @contextlib.contextmanager
@@ -53,11 +54,11 @@ class Runner:
     def __init__(self, project: Project, options: Options, scratch: Path, progress: Progress) -> None:
         self._options, self._scratch, self._progress = options, scratch, progress
         self._stopping = threading.Event()
-        root = project.workspace.root
+        root = self._home = options.home or project.workspace.root
         tops = {part.removesuffix(".py") for path in project.snapshot.paths for part in path.split("/")[:2]}
         self.python = probe(find_python(options.python, root), root, filter(str.isidentifier, tops), scratch)
         self.name = self._choose_runner(project)
-        self._copy = Copy(root, scratch)
+        self._copy = Copy(project.workspace.root, scratch)
         (scratch / "plugin" / _PLUGIN).mkdir(parents=True)
         for name in ("__init__.py", "__main__.py"):
             shutil.copy(Path(__file__).with_name("recorder.py"), scratch / "plugin" / _PLUGIN / name)
@@ -80,7 +81,7 @@ class Runner:
         self._copy.show(project.snapshot)
         run = Run()
         job = {
-            "original": str(self._copy.original),
+            "original": str(self._home),
             "copy": str(self._copy.root),
             "test_code": [module.path for module in project.suite.test_code],
             "own_functions": sorted(
@@ -228,7 +229,7 @@ class Runner:
         ]
 
     def _environment(self, folder: Path) -> dict[str, str]:
-        original, copy = self._copy.original, self._copy.root
+        original, copy = self._home, self._copy.root
 
         def moved(entry: Path) -> Path:
             twin = copy / entry.relative_to(original) if entry.is_relative_to(original) else entry

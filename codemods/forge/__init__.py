@@ -1,0 +1,1 @@
+"""Commits, branches and pull requests. Knows no transform."""

@@ -1,0 +1,61 @@
+"""What a remote's address says: the host, the repository, and which forge it is."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+_SCP_FORM = re.compile(r"(?:[^@/]+@)?([^:/]{2,}):(?!//)(.+)")
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str  # empty for a path on this machine
+    origin: str  # of its web pages
+    path: str
+
+    @property
+    def forge(self) -> str | None:
+        words = re.split(r"[.-]", self.host)
+        if self.host.endswith(".ghe.com") or "github" in words:
+            return "github"
+        if "gitlab" in words:
+            return "gitlab"
+        return "gitea" if {"gitea", "forgejo", "codeberg"}.intersection(words) else None
+
+    @property
+    def slug(self) -> str:
+        """`owner/name`. What comes before it is where the forge is mounted."""
+        return "/".join(self.path.split("/")[-2:])
+
+    @property
+    def mount(self) -> str:
+        return "/".join([self.origin, *self.path.split("/")[:-2]])
+
+
+def parse_address(url: str) -> Address:
+    def cleaned(path: str) -> str:
+        return path.replace("\\", "/").strip("/").removesuffix(".git").strip("/")
+
+    if scp := _SCP_FORM.fullmatch(url):
+        url = f"ssh://{scp[1]}/{scp[2]}"
+    try:
+        parts = urlsplit(url)
+        host = (
+            (parts.hostname or "").removeprefix("ssh.").removeprefix("altssh.")
+            if parts.scheme == "ssh"
+            else parts.hostname
+        )
+    except ValueError:
+        return Address("", "", "")
+    if not host:
+        return Address("", "", "/".join(cleaned(parts.path).split("/")[-2:]))
+    is_web = parts.scheme in ("http", "https")  # an ssh port is not the web server's
+    return Address(
+        host,
+        f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}" if is_web else f"https://{host}",
+        cleaned(parts.path),
+    )
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)

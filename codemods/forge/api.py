@@ -1,0 +1,80 @@
+"""What we need of a forge."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from codemods.forge.address import Address
+from codemods.forge.client import ApiError, Client
+
+_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class PullRequest:
+    number: int
+    url: str
+    branch: str
+    head: str
+    title: str  # without a draft's prefix
+    body: str
+    is_open: bool
+    is_merged: bool
+    draft_prefix: str = ""
+
+
+class Forge(ABC):
+    """Only pull requests from our own head repository to the base branch are listed."""
+
+    token_variables: ClassVar[tuple[str, ...]]
+    longest_body: ClassVar[int]
+    reference: ClassVar[str] = "#"
+
+    def __init__(self, url: str, token: str, target: Address, source: Address) -> None:
+        self.target, self.source, self.base = target, source, ""
+        self.warnings: list[str] = []
+        self.client = self._connect(url, token)
+
+    @staticmethod
+    @abstractmethod
+    def api_url(address: Address) -> str: ...
+
+    @abstractmethod
+    def _connect(self, url: str, token: str) -> Client: ...
+
+    @abstractmethod
+    def check_access(self) -> None: ...
+
+    @abstractmethod
+    def pull_requests(self, branch: str | None = None) -> Iterator[PullRequest]:
+        """The open ones; or, with a branch, all of that branch."""
+
+    @abstractmethod
+    def _create(self, branch: str, title: str, body: str, draft: bool) -> PullRequest: ...
+
+    @abstractmethod
+    def update(self, pull: PullRequest, title: str, body: str, *, close: bool = False) -> None: ...
+
+    @abstractmethod
+    def assign(self, pull: PullRequest, labels: Sequence[str], reviewers: Sequence[str]) -> None: ...
+
+    def open(self, branch: str, title: str, body: str, draft: bool) -> PullRequest:
+        """A request that failed may have opened it all the same, so look before asking again."""
+        for attempt in range(_ATTEMPTS):
+            try:
+                return self._create(branch, title, body, draft)
+            except ApiError as error:
+                is_unclear = error.is_passing or error.status in (409, 422)
+                if is_unclear and (found := next((p for p in self.pull_requests(branch) if p.is_open), None)):
+                    return found
+                if not error.is_passing or attempt == _ATTEMPTS - 1:
+                    raise
+            time.sleep(2.0**attempt)
+        raise AssertionError("unreachable")
+
+
+def split_draft(title: str, *prefixes: str) -> tuple[str, str]:
+    prefix = next((title[: len(prefix)] for prefix in prefixes if title.lower().startswith(prefix.lower())), "")
+    return prefix, title[len(prefix) :]

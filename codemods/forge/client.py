@@ -1,0 +1,119 @@
+"""HTTP for the forges: bounded retries, pages, and a token that goes to one origin only."""
+
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import httpx
+
+from codemods.model import CodemodsError
+
+_ATTEMPTS = 4
+_LONGEST_WAIT = 900  # seconds
+_MOST_PAGES = 200
+
+
+class ApiError(CodemodsError):
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status  # 0 where no reply came
+
+    @property
+    def is_passing(self) -> bool:
+        return self.status == 0 or self.status >= 500
+
+
+class Client:
+    def __init__(self, url: str, token: str, headers: Mapping[str, str], write_pause: float = 0) -> None:
+        self._token, self._write_pause, self._last_write = token, write_pause, float("-inf")
+        self._http = httpx.Client(base_url=url, headers={"User-Agent": "codemods", **headers}, timeout=30)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def call(self, method: str, path: str, *, repeatable: bool = True, **options: Any) -> Any:
+        """A call that is not `repeatable` may have worked although it failed, and is the caller's to retry."""
+        return self._content(self._send(method, path, repeatable, options))
+
+    def pages(self, path: str, **parameters: Any) -> Iterator[Any]:
+        """The `Link` header says whether there is more, but its address is never followed."""
+        for page in range(1, _MOST_PAGES + 1):
+            response = self._send("GET", path, True, {"params": {**parameters, "page": page}})
+            yield from self._content(response)
+            if "next" not in response.links and not response.headers.get("x-next-page"):
+                return
+
+    def _content(self, response: httpx.Response) -> Any:
+        try:
+            return response.json() if response.content else None
+        except ValueError:
+            raise ApiError(
+                f"{self._http.base_url} does not answer as the forge's API does. Check --api-url.", 400
+            ) from None
+
+    def _send(self, method: str, path: str, repeatable: bool, options: dict[str, Any]) -> httpx.Response:
+        for attempt in range(_ATTEMPTS):
+            wait: float | None = None
+            try:
+                response = self._once(method, path, options)
+            except httpx.HTTPError as cause:
+                error = ApiError(self._scrubbed(f"cannot reach {self._http.base_url}: {cause or type(cause).__name__}"))
+            else:
+                if response.is_success:
+                    return response
+                error = ApiError(
+                    self._scrubbed(f"{method} {response.url.path} gave {response.status_code}: {_complaint(response)}"),
+                    response.status_code,
+                )
+                if (wait := _rate_limit_wait(response)) is not None:
+                    error = ApiError(f"the forge's rate limit holds for another {wait:.0f} s. Run again later.", 429)
+            if wait is None and repeatable and error.is_passing:
+                wait = 2.0**attempt
+            if wait is None or wait > _LONGEST_WAIT or attempt == _ATTEMPTS - 1:
+                break
+            time.sleep(wait)
+        raise error
+
+    def _once(self, method: str, path: str, options: dict[str, Any]) -> httpx.Response:
+        if method != "GET":
+            time.sleep(max(self._last_write + self._write_pause - time.monotonic(), 0))
+            self._last_write = time.monotonic()
+        response, home = self._http.request(method, path, **options), self._http.base_url
+        for _ in range(3):  # a renamed repository redirects
+            following = response.next_request
+            if not following or following.method != method:
+                break
+            if (following.url.scheme, following.url.netloc) != (home.scheme, home.netloc):
+                raise ApiError(
+                    f"{home.host} redirects to {following.url.host}, where the token is not sent. Use --api-url.", 300
+                )
+            response = self._http.send(following)
+        return response
+
+    def _scrubbed(self, text: str) -> str:
+        return text.replace(self._token, "[token]")
+
+
+def _complaint(response: httpx.Response) -> str:
+    try:
+        content = response.json()
+        return " ".join(str(content[key]) for key in ("message", "error", "errors") if content.get(key))[:500]
+    except (ValueError, AttributeError):
+        return response.reason_phrase
+
+
+def _rate_limit_wait(response: httpx.Response) -> float | None:
+    headers = response.headers
+    is_spent = headers.get("x-ratelimit-remaining") == "0"
+    if response.status_code != 429 and not (
+        response.status_code == 403 and (is_spent or "retry-after" in headers or "rate limit" in response.text)
+    ):
+        return None
+    if headers.get("retry-after", "").isdecimal():
+        return int(headers["retry-after"])
+    reset = headers.get("x-ratelimit-reset") or headers.get("ratelimit-reset", "")
+    return (
+        max(int(reset) - time.time(), 1)
+        if reset.isdecimal() and headers.get("x-ratelimit-remaining", "0") == "0"
+        else 60
+    )

@@ -1,0 +1,101 @@
+"""GitHub, and GitHub Enterprise."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from codemods.forge.address import Address
+from codemods.forge.api import Forge, PullRequest
+from codemods.forge.client import ApiError, Client
+
+
+class GitHub(Forge):
+    token_variables = ("GH_TOKEN", "GITHUB_TOKEN")
+    longest_body = 65_536
+
+    @staticmethod
+    def is_hosted(address: Address) -> bool:
+        return address.host in ("github.com", "www.github.com") or address.host.endswith(".ghe.com")
+
+    @staticmethod
+    def api_url(address: Address) -> str:
+        return (
+            f"https://api.{address.host.removeprefix('www.')}"
+            if GitHub.is_hosted(address)
+            else f"{address.origin}/api/v3"
+        )
+
+    def _connect(self, url: str, token: str) -> Client:
+        headers = {"Authorization": f"Bearer {token}", "Accept": "application/vnd.github+json"}
+        return Client(url, token, headers, write_pause=1)
+
+    @property
+    def _repo(self) -> str:
+        return f"repos/{self.target.slug}"
+
+    def _head(self, branch: str) -> str:
+        return f"{self.source.slug.partition('/')[0]}:{branch}"
+
+    def check_access(self) -> None:
+        # A renamed repository answers under its old name, but lists its pull requests under the new one.
+        self._source_name = self.client.call("GET", f"repos/{self.source.slug}").get("full_name", self.source.slug)
+
+    def pull_requests(self, branch: str | None = None) -> Iterator[PullRequest]:
+        which = {"state": "all", "head": self._head(branch)} if branch else {"state": "open"}
+        for item in self.client.pages(f"{self._repo}/pulls", base=self.base, per_page=100, **which):
+            repository = (item["head"].get("repo") or {}).get("full_name", self._source_name if branch else "")
+            if repository.lower() == self._source_name.lower() and branch in (None, item["head"]["ref"]):
+                yield _pull_request(item)
+
+    def _create(self, branch: str, title: str, body: str, draft: bool) -> PullRequest:
+        is_fork = self.source.slug != self.target.slug
+        fields = {
+            "title": title,
+            "body": body,
+            "base": self.base,
+            "head": self._head(branch) if is_fork else branch,
+            "draft": draft,
+        }
+        if is_fork and self.source.slug.partition("/")[0] == self.target.slug.partition("/")[0]:
+            fields["head_repo"] = self.source.slug
+        try:
+            return _pull_request(self.client.call("POST", f"{self._repo}/pulls", json=fields, repeatable=False))
+        except ApiError as error:
+            if not (draft and error.status == 422 and "draft" in str(error).lower()):
+                raise
+        self.warnings.append(f"this repository has no draft pull requests, so that of {branch} is a plain one")
+        return self._create(branch, title, body, False)
+
+    def update(self, pull: PullRequest, title: str, body: str, *, close: bool = False) -> None:
+        fields = {"title": title, "body": body} | ({"state": "closed"} if close else {})
+        self.client.call("PATCH", f"{self._repo}/pulls/{pull.number}", json=fields)
+
+    def assign(self, pull: PullRequest, labels: Sequence[str], reviewers: Sequence[str]) -> None:
+        if labels:
+            self.client.call("POST", f"{self._repo}/issues/{pull.number}/labels", json={"labels": list(labels)})
+        if reviewers:
+            self.client.call(
+                "POST", f"{self._repo}/pulls/{pull.number}/requested_reviewers", json=reviewer_fields(reviewers)
+            )
+
+
+def reviewer_fields(reviewers: Sequence[str]) -> dict[str, list[str]]:
+    """A team is written `organisation/team`."""
+    return {
+        "reviewers": [name for name in reviewers if "/" not in name],
+        "team_reviewers": [name.partition("/")[2] for name in reviewers if "/" in name],
+    }
+
+
+def _pull_request(item: dict[str, Any]) -> PullRequest:
+    head = item["head"]
+    is_open, is_merged = item["state"] == "open", bool(item.get("merged_at"))
+    return PullRequest(
+        item["number"],
+        item["html_url"],
+        head["ref"],
+        head.get("sha", ""),
+        item["title"],
+        item.get("body") or "",
+        is_open,
+        is_merged,
+    )

@@ -1,0 +1,87 @@
+"""GitLab."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+from urllib.parse import quote
+
+from codemods.forge.address import Address
+from codemods.forge.api import Forge, PullRequest, split_draft
+from codemods.forge.client import Client
+
+
+class GitLab(Forge):
+    token_variables = ("GITLAB_TOKEN",)
+    longest_body = 1_048_576
+    reference = "!"
+
+    @staticmethod
+    def api_url(address: Address) -> str:
+        return f"{address.origin}/api/v4"
+
+    def _connect(self, url: str, token: str) -> Client:
+        return Client(url, token, {"PRIVATE-TOKEN": token})
+
+    def check_access(self) -> None:
+        self._target_id = self.client.call("GET", _project(self.target))["id"]
+        self._source_id = self.client.call("GET", _project(self.source))["id"]
+
+    def pull_requests(self, branch: str | None = None) -> Iterator[PullRequest]:
+        which = {"state": "all", "source_branch": branch} if branch else {"state": "opened"}
+        for item in self.client.pages(
+            f"{_project(self.target)}/merge_requests", target_branch=self.base, per_page=100, **which
+        ):
+            if item.get("source_project_id", self._source_id) == self._source_id and branch in (
+                None,
+                item["source_branch"],
+            ):
+                yield _pull_request(item)
+
+    def _create(self, branch: str, title: str, body: str, draft: bool) -> PullRequest:
+        fields = {
+            "title": "Draft: " * draft + title,
+            "description": body,
+            "source_branch": branch,
+            "target_branch": self.base,
+        }
+        fields |= {"target_project_id": self._target_id} if self._source_id != self._target_id else {}
+        return _pull_request(
+            self.client.call("POST", f"{_project(self.source)}/merge_requests", json=fields, repeatable=False)
+        )
+
+    def _put(self, pull: PullRequest, fields: dict[str, Any]) -> None:
+        self.client.call("PUT", f"{_project(self.target)}/merge_requests/{pull.number}", json=fields)
+
+    def update(self, pull: PullRequest, title: str, body: str, *, close: bool = False) -> None:
+        self._put(
+            pull,
+            {"title": pull.draft_prefix + title, "description": body} | ({"state_event": "close"} if close else {}),
+        )
+
+    def assign(self, pull: PullRequest, labels: Sequence[str], reviewers: Sequence[str]) -> None:
+        users = {name: self.client.call("GET", "users", params={"username": name}) for name in reviewers}
+        self.warnings += [f"there is no user {name!r} to review" for name, found in users.items() if not found]
+        fields: dict[str, Any] = {"add_labels": ",".join(labels)} if labels else {}
+        if ids := [found[0]["id"] for found in users.values() if found]:
+            fields["reviewer_ids"] = ids
+        if fields:
+            self._put(pull, fields)
+
+
+def _project(address: Address) -> str:
+    return f"projects/{quote(address.path, safe='')}"
+
+
+def _pull_request(item: dict[str, Any]) -> PullRequest:
+    prefix, title = split_draft(item["title"], "Draft: ", "[Draft] ", "(Draft) ")
+    is_open, is_merged = item["state"] in ("opened", "locked"), item["state"] == "merged"
+    return PullRequest(
+        item["iid"],
+        item["web_url"],
+        item["source_branch"],
+        item.get("sha") or "",
+        title,
+        item.get("description") or "",
+        is_open,
+        is_merged,
+        prefix,
+    )

@@ -1,0 +1,71 @@
+"""Choose the forge and its token, and see that it accepts the token."""
+
+import contextlib
+import os
+import subprocess
+from urllib.parse import urlsplit
+
+from codemods.forge.address import Address, parse_address
+from codemods.forge.api import Forge
+from codemods.forge.client import ApiError
+from codemods.forge.gitea import Gitea
+from codemods.forge.github import GitHub
+from codemods.forge.gitlab import GitLab
+from codemods.forge.repository import Repository
+from codemods.model import CodemodsError
+
+FORGES: dict[str, type[Forge]] = {"github": GitHub, "gitlab": GitLab, "gitea": Gitea}
+
+
+def log_in(
+    repository: Repository, target: Address, source: Address, name: str | None, api_url: str | None
+) -> Forge | None:
+    """None for a forge that we do not know."""
+    kind = FORGES.get(name or target.forge or "")
+    if not kind:
+        if api_url:
+            raise CodemodsError("--api-url needs --forge here, since the remote's address does not tell the forge")
+        return None
+    if not api_url and not target.host:
+        raise CodemodsError("the remote is a folder on this machine, so --forge needs --api-url")
+    url = api_url or kind.api_url(target)
+    api = parse_address(url)
+    if not url.startswith(("http://", "https://")) or not api.host or "@" in urlsplit(url).netloc:
+        raise CodemodsError("--api-url must be an http or https address, without a user or password")
+    variable, token = _token(kind, target, is_named=bool(name or api_url), may_ask_gh=not api_url)
+    forge = kind(url, token, target, source)
+    try:
+        forge.check_access()
+    except ApiError as error:
+        if error.status in (401, 403, 404):
+            raise CodemodsError(
+                f"{api.host} refused the token in {variable}, or it cannot see {source.path}. Set {variable}. ({error})"
+            ) from None
+        raise
+    if api.origin == target.origin or (api.host == f"api.{target.host}" and target.origin.startswith("https:")):
+        repository.offer_token(target.origin, token)
+    return forge
+
+
+def _token(kind: type[Forge], target: Address, *, is_named: bool, may_ask_gh: bool) -> tuple[str, str]:
+    variables = list(kind.token_variables)
+    if kind is GitHub and not GitHub.is_hosted(target):
+        # A token for github.com does not go to a host that only has `github` in its name.
+        is_meant = is_named or parse_address(os.environ.get("GITHUB_SERVER_URL", "")).host == target.host
+        variables = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", *(variables if is_meant else [])]
+    found = [(variable, os.environ.get(variable, "").strip()) for variable in variables]
+    if kind is GitHub and may_ask_gh and not any(token for _, token in found):
+        with contextlib.suppress(OSError, subprocess.SubprocessError):
+            command = ["gh", "auth", "token", "--hostname", target.host]
+            found.append(
+                (
+                    variables[0],
+                    subprocess.run(command, capture_output=True, text=True, check=True, timeout=30).stdout.strip(),
+                )
+            )
+    variable, token = next(((variable, token) for variable, token in found if token), ("", ""))
+    if not token:
+        raise CodemodsError(f"there is no token for the forge. Set {' or '.join(variables)}, or use --no-push.")
+    if not token.isascii() or not token.isprintable() or " " in token:
+        raise CodemodsError(f"{variable} does not hold a token")
+    return variable, token

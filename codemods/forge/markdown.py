@@ -1,0 +1,31 @@
+"""Users' text in a pull request stays text: no mention, link, command or HTML comes alive."""
+
+import re
+
+# A word that no forge gives a meaning to. Hexadecimal ones could be taken for commits.
+_PLAIN_WORD = re.compile(r"(?![0-9a-f]{7})\(?(?:[A-Za-z]+(?:['-][A-Za-z]+)*|\d{1,6}%?)[).,;:]*")
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def code(text: str) -> str:
+    """A code span, which is also safe in a table's cell."""
+    text = _printable(text).replace("|", "\N{BROKEN BAR}")
+    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+
+
+def prose(text: str) -> str:
+    """Words stay words, and all else goes into code spans."""
+    words = []
+    for word in re.findall(r"\w\S*\([\w, ]*\)\S*|\S+", text.replace("`", "")):  # a signature is one word
+        core = word.rstrip(".,;:") or word
+        words.append(word if _PLAIN_WORD.fullmatch(word) else code(core) + word[len(core) :])
+    return " ".join(words)
+
+
+def block(text: str) -> str:
+    ticks = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{ticks}sh\n{_printable(text)}\n{ticks}"
