@@ -154,10 +154,11 @@ def _for_argument(project: Project, function: Function, call: ast.Call, node: as
     elif parameter := _parameter_of(project, function, call, position):
         yield parameter
         yield f"{snake_case(name)}_{parameter}"
-    elif name in ("range", "seed", "manual_seed", "sleep", "array", "tensor"):
-        outer = _from_context(project, function, call, Hole(((call,),))) if name in ("array", "tensor") else ()
-        yield from (f"{item}_values" for item in outer if item)
-        yield {"range": "count", "sleep": "seconds", "array": "values", "tensor": "values"}.get(name, "seed")
+    elif re.fullmatch(r"(as_?)?(array|tensor)|\w*Tensor", name):
+        yield from (f"{item}_values" for item in _from_context(project, function, call, Hole(((call,),))) if item)
+        yield "values"
+    elif name in ("range", "seed", "manual_seed", "sleep"):
+        yield {"range": "count", "sleep": "seconds"}.get(name, "seed")
 
 
 def _parameter_of(project: Project, function: Function, call: ast.Call, position: int) -> str | None:

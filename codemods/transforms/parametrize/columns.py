@@ -156,11 +156,13 @@ def fixture_names(project: Project) -> frozenset[str]:
     """A parameter of one of these names would replace the fixture, also for other fixtures that request it."""
     names = set(PYTEST_OWN_FIXTURES)
     for function in (f for module in project.files.modules for f in module.all_functions if is_fixture(f)):
-        aliases = (
-            syntax.argument(node, None, "name") for node in function.node.decorator_list if isinstance(node, ast.Call)
-        )
-        names.update([function.name, *function.parameters], filter(None, map(syntax.string_value, aliases)))
+        names.update(names_of_fixture(function), function.parameters)
     return frozenset(names)
+
+
+def names_of_fixture(function: Function) -> set[str]:
+    calls = (node for node in function.node.decorator_list if isinstance(node, ast.Call))
+    return {function.name, *filter(None, (syntax.string_value(syntax.argument(call, None, "name")) for call in calls))}
 
 
 def _parametrized_around(project: Project, test: Function) -> Iterator[str]:

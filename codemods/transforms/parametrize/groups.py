@@ -13,6 +13,7 @@ from codemods.transforms.findings import Concern, Doubt, Finding, Objection, Pro
 from codemods.transforms.parametrize import objections
 from codemods.transforms.parametrize.columns import print_of
 from codemods.transforms.parametrize.rewrite import rewrite
+from codemods.transforms.parametrize.surroundings import reads_own_name
 from codemods.transforms.parametrize.table import Form, Table, build_table, form_for, shared_decorators
 from codemods.transforms.sharing.methods import header_key, is_plainly_bound, site_of
 
@@ -32,7 +33,7 @@ def findings_in(project: Project, scope: Module | Class) -> Iterator[Finding]:
     form, reserved = form_for(project, tests[0]), set[str]()
     for similar in group_by(tests, outline, lambda test: (shared_decorators(project, test, form), header_key(test)[1])):
         duplicates = group_by(similar, header_key, lambda test: fingerprint(test).exact)
-        yield from (_duplicate(group) for group in duplicates if not objections.reads_own_name(project, group[0]))
+        yield from (_duplicate(group) for group in duplicates if not reads_own_name(project, group[0]))
         similar = [test for test in similar if not any(test in group for group in duplicates)]
         for wide in group_by(similar, lambda test: print_of(project, test, True).shape):
             yield from _largest(project, wide, form, reserved)
@@ -77,7 +78,9 @@ def _largest(project: Project, wide: list[Function], form: Form | None, reserved
     elif proposals:
         yield from proposals
     elif narrow or group_by(wide, lambda test: print_of(project, test, False).shape):
-        reasons = [*(v for v in verdicts.values() if len(free) < 2), *parts, whole]
+        reasons: list[object] = [*parts, whole]
+        if len(free) < 2 or all(isinstance(r, Objection) and r.reason == "too-few" for r in reasons):
+            reasons = [*verdicts.values(), *reasons]  # what made them too few
         for objection in [reason for reason in reasons if isinstance(reason, Objection)][:1]:
             listed = ", ".join(test.name for test in wide[:3]) + f" and {len(wide) - 3} more" * (len(wide) > 3)
             yield Refusal(

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from codemods.clones.template import is_literal, is_mutable
 from codemods.edits.excerpts import has_own_lines
 from codemods.index import syntax
 from codemods.index.module import Function
@@ -45,6 +46,8 @@ def inline(project: Project, copies: Sequence[Function], columns: list[Column]) 
             renamed.append(replace(column, name=name, places=(), assignment=None))
         elif value is None or any(part in by_place for part in ast.walk(value)):
             return None
+        elif not given and (is_mutable(value) or not is_literal(value) or syntax.names_read(value)):
+            return None  # a default is evaluated once, and in another scope
         elif syntax.dotted(value) == name and name in test.parameters:
             passed_on.add(name)
         elif syntax.names_read(value) & (helper.locals - set(test.parameters)) or "\n" in test.module.source.segment(
@@ -82,6 +85,7 @@ def _can_become_the_test(project: Project, helper: Function, copies: Sequence[Fu
         )
         and is_plainly_bound(helper)
         and has_own_lines(helper)
+        and "__tracebackhide__" not in helper.locals
         and all(map(syntax.is_bare_return, returns))
         and not project.suite.runs_of(helper)
         and not (helper.owner and project.hierarchy.find(helper.owner, helper.name, helper.owner))

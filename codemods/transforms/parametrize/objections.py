@@ -3,19 +3,19 @@
 import ast
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from codemods.clones.template import is_literal, is_mutable
 from codemods.edits.excerpts import has_own_lines
 from codemods.index import flow, syntax
 from codemods.index.decorators import Effect, combined
-from codemods.index.hooks import is_hook, required_parameters
-from codemods.index.module import Class, Function, Module
+from codemods.index.hooks import required_parameters
+from codemods.index.module import Class, Function, Variable
 from codemods.index.project import Project
 from codemods.index.suite import is_fixture
 from codemods.transforms.findings import Concern, Doubt, Objection
 from codemods.transforms.parametrize.columns import Column, helper_called
 from codemods.transforms.parametrize.inlining import only_call
+from codemods.transforms.parametrize.surroundings import reads_own_name, runs_with
 from codemods.transforms.parametrize.table import Form, Table
 from codemods.transforms.sharing.methods import class_concerns
 from codemods.transforms.sharing.values import is_fixed_at_import
@@ -25,41 +25,9 @@ _MOST_COLUMNS = 5
 _LONGEST_CELL = 80
 _LONGEST_ROW = 160
 _LONG_BODY = 5
-_OWN_NAME = re.compile(
-    r"_testMethodName|\.id\(\)|node\.(name|nodeid|originalname)|\.function\b|PYTEST_CURRENT_TEST|co_name|shortDescription"
-)
-_NAMED_FILES = re.compile(r"snapshot|regression|cassette|vcr|benchmark|image_compar|golden")
-
-
-def reads_own_name(project: Project, test: Function) -> bool:
-    header = " ".join([*test.parameters, *map(ast.unparse, test.node.decorator_list)])
-    if (
-        _OWN_NAME.search(test.text)
-        or _NAMED_FILES.search(header)
-        or len(re.findall(rf"\b{test.name}\b", test.text)) > 1
-    ):
-        return True
-    wanted = set(test.parameters)
-    for reader in _name_readers(project, test.owner or test.module):
-        if not is_fixture(reader) or reader.name in wanted or "autouse" in reader.text:
-            return True
-    return False
-
-
-@lru_cache(maxsize=256)
-def _name_readers(project: Project, scope: Class | Module) -> list[Function]:
-    """The hooks and helpers around a test that read its name."""
-    modules = [scope.module, *project.hooks.conftests(scope.module)]
-    fixtures = [f for module in modules if _OWN_NAME.search(module.source.text) for f in module.functions if is_hook(f)]
-    classes = project.hierarchy.family(scope) if isinstance(scope, Class) else []
-    methods = [
-        f
-        for cls in classes
-        if _OWN_NAME.search(cls.module.source.text)
-        for f in cls.functions
-        if not project.suite.runs_of(f)
-    ]
-    return [function for function in (*fixtures, *methods) if _OWN_NAME.search(function.text)]
+_SKIP_CALL = re.compile(r"\b(skip|skipTest|SkipTest|importorskip|xfail)\b")
+_MOST_NAMELESS_COLUMNS = 2
+_NAMELESS = re.compile(r"((first|second|third|fourth|fifth)_)?(number|items|text|flag|values?)(_value)?")
 
 
 def about_copy(project: Project, test: Function, form: Form | None) -> Iterator[Concern]:
@@ -151,6 +119,9 @@ def _readable(project: Project, table: Table) -> Iterator[Concern]:
         )
         if max(sizes) > _LONGEST_CELL or sum(sizes) > _LONGEST_ROW or has_text_block:
             yield Objection("too-wide", "A value is too long for a row of a table.")
+    nameless = [c.name for c in table.columns if _NAMELESS.fullmatch(c.name) and not c.assignment and not table.inlined]
+    if len(nameless) > _MOST_NAMELESS_COLUMNS:
+        yield Objection("no-good-name", f"Columns called {', '.join(nameless)} would not say what they hold.")
     call = only_call(first)
     only_calls_helper = call and helper_called(project, first, call)
     is_long = syntax.last_line(first.node) - first.body[0].lineno + 1 >= _LONG_BODY
@@ -170,16 +141,16 @@ def _values(project: Project, table: Table, column: Column) -> Iterator[Concern]
             yield Objection("import-time", f"{ast.unparse(value)} is patched, or not yet defined, at import.")
         is_computed = not is_literal(value) and not syntax.dotted(value)
         has_attribute = any(isinstance(part, ast.Attribute) for part in ast.walk(value))
-        if (is_computed or has_attribute) and any(_expects_error(node, is_computed) for node in around):
+        if (is_computed or has_attribute) and any(_expects_error(project, first, node, is_computed) for node in around):
             yield Objection("import-time", f"{ast.unparse(value)} may be there to raise.")
         if is_computed:
             yield Doubt(f"{ast.unparse(value)} will be evaluated at import; see that it is cheap and needs no set-up.")
-        elif has_attribute and _is_protected(project, copy, around):
+        elif has_attribute and _is_protected(project, copy, value, around):
             yield Doubt(
                 f"{ast.unparse(value)} will be evaluated at import, also where its test is skipped; see that it exists."
             )
     is_only_compared = (
-        bool(column.places) and not column.assignment and all(_is_compared(first, place) for place in places)
+        bool(column.places) and not column.assignment and all(_is_compared(project, first, place) for place in places)
     )
     if any(map(is_mutable, column.values)) and not is_only_compared:
         repeats = any(
@@ -199,19 +170,25 @@ def _around(function: Function, node: ast.AST) -> Iterator[ast.AST]:
         yield node
 
 
-def _expects_error(node: ast.AST, is_computed: bool) -> bool:
+def _expects_error(project: Project, test: Function, node: ast.AST, is_computed: bool) -> bool:
     heads = [item.context_expr for item in node.items] if isinstance(node, flow.With) else []
     heads += [handler.type for handler in node.handlers if handler.type] if isinstance(node, flow.Try) else []
-    text = " ".join(map(ast.unparse, heads))
+    helpers = [helper_called(project, test, head) for head in heads if isinstance(head, ast.Call)]
+    text = " ".join([*map(ast.unparse, heads), *(helper.text for helper in helpers if helper)])
     if is_computed:
         return isinstance(node, flow.Try) or bool(re.search("(?i)raises|warn|patch|suppress", text))
     return bool(re.search(r"AttributeError|\bException\b|(?i:warn)", text))
 
 
-def _is_protected(project: Project, test: Function, around: list[ast.AST]) -> bool:
+def _is_protected(project: Project, test: Function, value: ast.expr, around: list[ast.AST]) -> bool:
     effects = combined(
         d.effect for run in project.suite.runs_of(test) for d in project.decorators.around(test, run.cls, run.module)
     )
+    attributes = (part for part in ast.walk(value) if isinstance(part, ast.Attribute))
+    if not all(isinstance(project.names.resolve(test, part), Class | Function | Variable) for part in attributes) and (
+        Effect.EXPECTS_FAILURE in effects or any(_SKIP_CALL.search(other.text) for other in runs_with(project, test))
+    ):
+        return True
     return (
         Effect.SKIPS in effects
         or "skip" in test.text.lower()
@@ -219,11 +196,14 @@ def _is_protected(project: Project, test: Function, around: list[ast.AST]) -> bo
     )
 
 
-def _is_compared(function: Function, node: ast.AST) -> bool:
+def _is_compared(project: Project, function: Function, node: ast.AST) -> bool:
     parent = function.parents.get(node)
-    return isinstance(parent, ast.Compare) or (
-        isinstance(parent, ast.Call) and bool(re.match(r"assert\w*Equal$|assert_", syntax.last_name(parent.func)))
-    )
+    if not isinstance(parent, ast.Call):
+        return isinstance(parent, ast.Compare)
+    name = syntax.last_name(parent.func)
+    if re.match(r"(?i)assert\w*(equal|close)$", name):
+        return True
+    return name.startswith("assert_") and not isinstance(project.names.resolve(function, parent.func), Function)
 
 
 def _runs_more_than_once(project: Project, test: Function) -> bool:

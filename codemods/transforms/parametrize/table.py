@@ -1,6 +1,7 @@
 """The new test: its form, its name, its columns and its rows."""
 
 import ast
+import builtins
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -18,24 +19,10 @@ from codemods.transforms.parametrize.columns import Column, columns_of
 from codemods.transforms.parametrize.inlining import Inlined, inline
 from codemods.transforms.sharing.resolution import is_free_attribute
 
-_JOINING_WORDS = {
-    "with",
-    "without",
-    "and",
-    "or",
-    "of",
-    "to",
-    "in",
-    "is",
-    "for",
-    "from",
-    "when",
-    "on",
-    "as",
-    "by",
-    "no",
-    "not",
-}
+_JOINING_WORD = re.compile(
+    r"(?i)_*(with|without|and|or|but|of|to|in|is|for|from|when|if|unless|on|at|as|by|no|non|not)"
+)
+_SAYS_NOTHING = re.compile(r"assert.*|raises.*|warns|tests?|check|run|verify|compare|helper")
 
 
 class Form(StrEnum):
@@ -136,11 +123,19 @@ def _split_names(names: Sequence[str]) -> tuple[str, list[str]]:
         return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*rows, strict=False))))
 
     front = shared(split)
-    while front > 1 and split[0][front - 1].strip("_").lower() in _JOINING_WORDS:
+    while front > 1 and _JOINING_WORD.fullmatch(split[0][front - 1]):
         front -= 1
     back = shared([words[front:][::-1] for words in split])
+    while back and not re.match("[_A-Z]", split[0][-back]):  # the `d` of `2d` is no word
+        back -= 1
     stem = "".join(split[0][:front] + split[0][len(split[0]) - back :])
-    return stem, ["".join(words[front : len(words) - back]).strip("_") or "default" for words in split]
+    ids = ["".join(words[front : len(words) - back]) for words in split]
+    # `not_connected`, and not `not`.
+    ids = [
+        "".join(words[front:]) if _JOINING_WORD.fullmatch(name) else name
+        for words, name in zip(split, ids, strict=True)
+    ]
+    return stem, [name.strip("_") or "default" for name in ids]
 
 
 def _ends_in_sized_type(words: list[str]) -> bool:
@@ -157,12 +152,9 @@ def _topic(test: Function, columns: list[Column]) -> str:
     calls = [node for node in test.nodes if isinstance(node, ast.Call) and node.func not in holes]
     names = [snake_case(syntax.last_name(call.func)) for call in calls if not holes.isdisjoint(ast.walk(call))]
     names += [snake_case(test.owner.name if test.owner else stem_of(test.module.path))]
-    names = [
-        re.sub(r"^(run|do|check|tests?)_|_tests?(_case)?$", "", name)
-        for name in names
-        if not re.match("assert|raises|warns|len$", name)
-    ]
-    return next((name for name in names if len(name) > 2), "cases")
+    names = [re.sub(r"^(run|do|check|tests?)_|_tests?(_case)?$", "", name) for name in names]
+    telling = (name for name in names if not _SAYS_NOTHING.fullmatch(name) and not hasattr(builtins, name))
+    return next((name for name in telling if len(name) > 2), "cases")
 
 
 def _is_free(project: Project, copies: Sequence[Function], name: str) -> bool:

@@ -6,6 +6,11 @@ from codemods.index import syntax
 from codemods.index.module import Class, Function, Variable
 from codemods.index.project import Project
 
+# The runners, their fixtures and `contextlib` replace these around a test.
+_REPLACED_AT_RUN_TIME = frozenset(
+    ["sys.stdin", "sys.stdout", "sys.stderr", "sys.argv", "sys.path", "warnings.filters", "warnings.showwarning"]
+)
+
 
 def is_fixed_at_import(project: Project, function: Function, node: ast.expr, line: int) -> bool:
     """Every name in it is bound above that line, is not shadowed by the class body, and is never patched."""
@@ -19,6 +24,8 @@ def is_fixed_at_import(project: Project, function: Function, node: ast.expr, lin
         if any(binding.conditional or syntax.last_line(binding.statement) >= line for binding in bindings):
             return False
         if function.owner and names[0] in function.owner.bindings:
+            return False
+        if ".".join(project.names.qualified(function, part).split(".")[:2]) in _REPLACED_AT_RUN_TIME:
             return False
         symbol = project.names.resolve(function, part)
         if not symbol and (not bindings or not _is_member_of_known(project, function, part)):
