@@ -9,6 +9,7 @@ import typer
 
 from codemods.cli.options import (
     Allow,
+    CheckFormat,
     Format,
     Isolate,
     Only,
@@ -30,11 +31,28 @@ from codemods.model import Verdict
 app = typer.Typer(
     help="Clean up a Python test suite in bulk, without weakening a test.",
     no_args_is_help=True,
-    add_completion=False,
+    add_completion=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"codemods {version('test-codemods')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Holds the options that come before a command."""
 
 
 @app.command("list")
@@ -61,18 +79,41 @@ def check(
     unsafe: Unsafe = False,
     only: Only = None,
     declined: Annotated[bool, typer.Option("--declined", help="Also list what is left alone, and why.")] = False,
-    output: OutputFormat = Format.TEXT,
+    output: Annotated[CheckFormat, typer.Option("--format", help="The form of the output.")] = CheckFormat.TEXT,
+    since: Annotated[
+        str | None, typer.Option(metavar="REV", help="Only what touches a file changed since this commit.")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Processes. Default: one for each core.")
+    ] = None,
 ) -> None:
     """List what would change. Exits 1 if there is anything."""
-    from codemods.plan.planner import survey
+    from codemods.plan.survey import survey, touching
     from codemods.ui import console, report
 
     selection = Selection(paths, transforms, unsafe, only)
     with console.progress_bar() as progress:
-        found = survey(*selection.open(progress), progress)
+        project, request = selection.open(progress)
+        if since is None:
+            found = survey(project, request, progress, jobs)
+        else:
+            from codemods.forge.history import changed_since
+
+            changed = changed_since(project.workspace.root, since)
+            found = touching(survey(project, request, progress, jobs), changed)
     console.warn(found.problems)
-    if output is Format.JSON:
+    if output is CheckFormat.JSON:
         print(report.as_json(found))
+    elif output is not CheckFormat.TEXT:
+        from codemods.ui.annotations import as_github, as_sarif
+
+        prefix = project.workspace.prefix
+        lines = (
+            [as_sarif(found, prefix, declined=declined)]
+            if output is CheckFormat.SARIF
+            else as_github(found, prefix, declined=declined)
+        )
+        print("".join(f"{line}\n" for line in lines), end="")
     else:
         report.show_changes(console.out(), found.changes)
         report.show_declined(console.out(), found.declined if declined else [])
@@ -228,12 +269,11 @@ def review(paths: Paths = None, transforms: Transforms = None, unsafe: Unsafe = 
             outcome = session.finish()
             write_all(project.workspace.root, outcome.edits)
     console.warn(outcome.report.problems)
-    written = [str(project.workspace.root / edit.path) for edit in outcome.edits]
-    added = shlex.join(
-        os.path.relpath(path) for path, edit in zip(written, outcome.edits, strict=True) if edit.before is None
-    )
-    commands = [("Read them", "git diff"), ("Commit them", f"git add {added} && " * bool(added) + "git commit -a")]
-    show_outcome(console.out(), outcome, commands * bool(written) + selection.hints(outcome.report))
+    written = shlex.join(os.path.relpath(project.workspace.root / edit.path) for edit in outcome.edits)
+    # Only the files that were written, since the user may have other work in the tree.
+    commit = f"git add -- {written} && git commit"
+    commands = [("Read them", "git diff"), ("Commit them", commit)] if written else []
+    show_outcome(console.out(), outcome, commands + selection.hints(outcome.report, command="review"))
     raise typer.Exit(2 if outcome.stale else 0)
 
 

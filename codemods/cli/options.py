@@ -23,6 +23,13 @@ class Format(StrEnum):
     JSON = "json"
 
 
+class CheckFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    GITHUB = "github"
+    SARIF = "sarif"
+
+
 class RunnerName(StrEnum):
     PYTEST = "pytest"
     UNITTEST = "unittest"
@@ -135,8 +142,8 @@ class Selection:
         words += [word for change in self.only or [] for word in ("--only", change)]
         return shlex.join([*words, *["--unsafe"] * (self.unsafe and "--unsafe" not in flags), *flags])
 
-    def hints(self, report: "Report", *, lists_declined: bool = False) -> list[tuple[str, str]]:
-        hints = [("See the unsafe ones", self.command("check", "--unsafe"))] if report.need_unsafe else []
+    def hints(self, report: "Report", *, lists_declined: bool = False, command: str = "check") -> list[tuple[str, str]]:
+        hints = [("See the unsafe ones", self.command(command, "--unsafe"))] if report.need_unsafe else []
         if report.declined and not lists_declined:
             hints.append(("See what was declined", self.command("check", "--declined")))
         return hints

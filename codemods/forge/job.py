@@ -13,7 +13,8 @@ from codemods.forge.repository import Repository
 from codemods.index.files import Progress
 from codemods.index.project import Project
 from codemods.model import CodemodsError, Problem
-from codemods.plan.planner import Plan, Request, make_plan, open_project, select_transforms, survey
+from codemods.plan.planner import Plan, Request, make_plan, open_project, select_transforms
+from codemods.plan.survey import survey
 from codemods.workspace.snapshot import Workspace
 
 # Plans with the tests run, given the root in the user's own tree.

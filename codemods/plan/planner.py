@@ -7,7 +7,7 @@ from codemods.edits.layout import Layout
 from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
 from codemods.model import Change, CodemodsError, Declined, Problem, Safety
-from codemods.plan.stage import Stage, Step
+from codemods.plan.stage import Found, Stage, Step
 from codemods.transforms.catalog import TRANSFORMS, Transform
 from codemods.workspace.settings import suggestion
 from codemods.workspace.snapshot import FileEdit, Snapshot, Workspace
@@ -80,16 +80,6 @@ def open_project(workspace: Workspace, progress: Progress = no_progress) -> Proj
     return project
 
 
-def survey(project: Project, request: Request, progress: Progress = no_progress) -> Report:
-    """What each transform finds in the files as they are. Nothing is rendered."""
-    stages = []
-    for done, transform in enumerate(request.transforms):
-        progress(transform.name, done, len(request.transforms))
-        stages.append(Stage(project, transform, Layout(), unsafe=request.unsafe))
-    changes = [change for stage in stages for change in stage.changes if request.admits(change)]
-    return report_on(request, changes, stages, stages)
-
-
 def take_all(stage: Stage, offered: list[Change]) -> list[Change]:
     return offered
 
@@ -114,7 +104,9 @@ def make_plan(project: Project, request: Request, choose: Chooser = take_all, pr
             steps.append(step)
             current = step.after
     changes = [change for step in steps for change in step.changes]
-    return Plan(project, steps, report_on(request, changes, stages, latest.values()))
+    return Plan(
+        project, steps, report_on(request, changes, [s.found for s in stages], [s.found for s in latest.values()])
+    )
 
 
 def _advance(stage: Stage, request: Request, choose: Chooser, blocked: set[str]) -> Step | None:
@@ -133,7 +125,7 @@ def _advance(stage: Stage, request: Request, choose: Chooser, blocked: set[str])
     return None
 
 
-def report_on(request: Request, changes: list[Change], stages: Sequence[Stage], final: Iterable[Stage]) -> Report:
+def report_on(request: Request, changes: list[Change], stages: Sequence[Found], final: Iterable[Found]) -> Report:
     if unknown := request.only - {change.id for stage in stages for change in stage.changes}:
         raise CodemodsError(f"there is no change with the id {min(unknown)!r}. `codemods check` lists the ids.")
     report = Report(request, changes)
@@ -142,9 +134,5 @@ def report_on(request: Request, changes: list[Change], stages: Sequence[Stage], 
         report.declined += [
             d for d in stage.declined if not request.only and (request.files is None or d.path in request.files)
         ]
-    problems = {problem for stage in stages for problem in stage.problems}
-    for stage in stages:
-        files, workspace = stage.project.files, stage.project.workspace
-        problems.update(problem for problem in files.problems.values() if not workspace.is_excluded(problem.path))
-    report.problems = sorted(problems)
+    report.problems = sorted({problem for stage in stages for problem in stage.problems})
     return report

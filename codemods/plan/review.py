@@ -87,7 +87,8 @@ class Review:
         for done, transform in enumerate(request.transforms):
             progress(transform.name, done, len(request.transforms))
             self._expected[transform] = sum(map(request.admits, self._stage(project, transform).changes))
-        self._first_look = report_on(request, [], list(self._stages.values()), self._stages.values())
+        found = [stage.found for stage in self._stages.values()]
+        self._first_look = report_on(request, [], found, found)
         first = next(iter(self._stages.values()), None)
         self._state = _State(first, begun=frozenset([first.transform])) if first else None
 

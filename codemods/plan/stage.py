@@ -28,6 +28,15 @@ class Step:
     after: Project
 
 
+@dataclass(frozen=True)
+class Found:
+    """What a stage holds, as plain data."""
+
+    changes: list[Change]
+    declined: list[Declined]
+    problems: list[Problem]
+
+
 class Stage:
     def __init__(
         self,
@@ -55,6 +64,12 @@ class Stage:
                 self._take(finding)
         self.changes = sorted(self.proposals, key=lambda change: (change.path, change.line))
         self.declined.sort(key=lambda declined: (declined.path, declined.line))
+
+    @property
+    def found(self) -> Found:
+        unreadable = self.project.files.problems.values()
+        problems = [problem for problem in unreadable if not self.project.workspace.is_excluded(problem.path)]
+        return Found(self.changes, self.declined, [*self.problems, *problems])
 
     def _take(self, finding: Proposal | Refusal) -> None:
         may_rewrite, site = self.project.workspace.may_rewrite, finding.site

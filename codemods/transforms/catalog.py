@@ -27,7 +27,7 @@ TRANSFORMS = (
         "Tests that silently do nothing say that they were skipped, and why.",
         "A test that returns early, or whose body is only `pass`, is reported as passed although it checked "
         "nothing. A skip with a reason shows what the suite does not cover.",
-        "No check comes before the exit, and no caller goes on after it.",
+        "The test has checked nothing when it is skipped, and no caller goes on after it.",
         ("the-comment-becomes-the-reason", "condition-fixed-at-import", "guard-after-set-up"),
         (("passed", "skipped"),),
     ),

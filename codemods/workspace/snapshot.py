@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from codemods.model import CodemodsError
-from codemods.workspace.discovery import Matcher, compile_patterns, find_root, walk
+from codemods.workspace.discovery import Matcher, compile_patterns, find_root, git_top_level, walk
 from codemods.workspace.settings import Settings, load_settings
 from codemods.workspace.source import MAX_BYTES, SourceFile, UnreadableError
 from codemods.workspace.style import Styles
@@ -22,7 +22,7 @@ class Workspace:
 
     def __init__(self, paths: Sequence[Path] = ()) -> None:
         paths = paths or [Path()]
-        targets = [_existing(path) for path in paths]
+        self.targets = targets = [_existing(path) for path in paths]
         # A link to a file belongs to the project that holds the link, wherever it leads.
         self.root = find_root(targets[0] if targets[0].is_dir() else _existing(paths[0].parent))
         self.settings: Settings = load_settings(self.root)
@@ -47,6 +47,11 @@ class Workspace:
             return compile_patterns(self.settings.exclude) if self.settings.exclude else lambda path: None
         except ValueError as error:
             raise CodemodsError(f"[tool.codemods] exclude: {error}") from None
+
+    @property
+    def prefix(self) -> str:
+        """Leads from the git top level to the root."""
+        return "".join(f"{part}/" for part in self.root.relative_to(git_top_level(self.root) or self.root).parts)
 
     def is_excluded(self, path: str) -> bool:
         return bool(self._is_excluded(path))

@@ -1,0 +1,70 @@
+"""`check`'s findings as GitHub annotations and as SARIF. `prefix` leads from the git top level to the root."""
+
+import json
+from collections.abc import Iterator
+from importlib.metadata import version
+from urllib.parse import quote
+
+from codemods.model import Change, Safety
+from codemods.plan.planner import Report
+from codemods.ui.console import visible
+
+
+def _message(change: Change) -> str:
+    label = "Unsafe: " if change.safety is Safety.UNSAFE else ""
+    return f"{change.title}. {label}{change.note or ''}".strip()
+
+
+def _command(level: str, path: str, line: int, title: str, message: str) -> str:
+    def escaped(text: str, also: str = "") -> str:
+        return "".join(f"%{ord(c):02X}" if c in "%\r\n" + also else visible(c) for c in text)
+
+    return f"::{level} file={escaped(path, ':,')},line={max(line, 1)},title={escaped(title, ':,')}::{escaped(message)}"
+
+
+def as_github(report: Report, prefix: str, *, declined: bool) -> Iterator[str]:
+    for change in report.changes:
+        yield _command("error", prefix + change.path, change.line, f"codemods ({change.transform})", _message(change))
+    for item in report.declined if declined else ():
+        yield _command(
+            "notice", prefix + item.path, item.line, f"codemods ({item.transform}): {item.reason}", item.message
+        )
+    for problem in report.problems:
+        yield _command("warning", prefix + problem.path, problem.line, "codemods", problem.message)
+
+
+def as_sarif(report: Report, prefix: str, *, declined: bool) -> str:
+    def located(path: str, line: int = 0) -> dict[str, object]:
+        uri = quote(prefix + path, errors="surrogateescape")
+        return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": max(line, 1)}}}
+
+    def result(rule: str, level: str, text: str, path: str, line: int) -> dict[str, object]:
+        return {"ruleId": rule, "level": level, "message": {"text": text}, "locations": [located(path, line)]}
+
+    results = [
+        result(change.transform, "warning", _message(change), change.path, change.line)
+        | {
+            "partialFingerprints": {"codemods/v1": change.id},
+            "relatedLocations": [located(path) for path in change.files if path != change.path],
+        }
+        for change in report.changes
+    ]
+    results += [
+        result(item.transform, "note", item.message, item.path, item.line) for item in report.declined if declined
+    ]
+    rules = [
+        {"id": item.name, "shortDescription": {"text": item.summary}, "fullDescription": {"text": item.why}}
+        for item in report.request.transforms
+    ]
+    notifications = [
+        {"level": "warning", "message": {"text": problem.message}, "locations": [located(problem.path, problem.line)]}
+        for problem in report.problems
+    ]
+    run = {
+        "tool": {"driver": {"name": "codemods", "version": version("test-codemods"), "rules": rules}},
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "results": results,
+    }
+    return json.dumps(
+        {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}, indent=2
+    )
