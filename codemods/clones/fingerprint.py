@@ -1,6 +1,7 @@
 """A function's body with comments, docstrings, formatting and the names of its locals set aside."""
 
 import ast
+import re
 from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,7 @@ from codemods.index import syntax
 from codemods.index.module import Function
 
 Item = TypeVar("Item")
-_READS_LOCAL_NAMES = {"locals", "vars", "eval", "exec", "dir", "f_locals"}
+_READS_LOCAL_NAMES = re.compile(r"[ (\[{*=](?:locals|vars|eval|exec|dir)\(|f_locals")
 _SET_ASIDE = {"ctx", "kind", "type_comment"}
 _CONTAINERS = (ast.Tuple, ast.List, ast.Set, ast.Dict)
 _COMPUTED = (ast.Call, ast.BinOp, ast.Subscript, ast.UnaryOp, ast.Attribute, *_CONTAINERS)
@@ -86,12 +87,14 @@ class _Flattener:
         self._out: list[object] = []
         self._leaves: list[ast.expr] = []
         self._numbers: dict[str, int] = {function.receiver: -1} if function.receiver else {}
-        nodes = function.nodes
-        stored = {node.id for node in nodes if type(node) is ast.Name and type(node.ctx) is not ast.Load}
-        fixed = {name for node in nodes if (name := _name_given_by(node))} - {function.receiver}
+        stored = {node.id for node in function.name_nodes if type(node.ctx) is not ast.Load}
+        nodes = [] if function.is_flat else function.nodes
+        fixed = {*function.parameters, *(name for node in nodes if (name := _name_given_by(node)))} - {
+            function.receiver
+        }
         shared = {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
         self._locals = stored | fixed | self._numbers.keys()
-        reads_names = any(syntax.last_name(node) in _READS_LOCAL_NAMES for node in nodes)
+        reads_names = bool(_READS_LOCAL_NAMES.search(function.text))
         # A name that is a global too may be the global wherever only a comprehension binds it.
         self._renamed = set() if reads_names else stored - fixed - shared - function.module.bindings.keys()
 

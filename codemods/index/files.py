@@ -35,6 +35,7 @@ class Files:
     def __init__(self, snapshot: Snapshot, earlier: "Files | None", progress: Progress) -> None:
         self.snapshot = snapshot
         self.problems: dict[str, Problem] = {}
+        self._importers: dict[str, list[str]] = {}
         self._modules: dict[str, Module | None] = {}
         self._reusable: dict[str, Module | None] = {**earlier._reusable, **earlier._modules} if earlier else {}
         self.names = Names(Locator(snapshot), self.load)
@@ -134,19 +135,41 @@ class Files:
             return b""
 
     @cached_property
-    def import_lines(self) -> dict[str, bytes]:
-        """For each file that was not parsed as test code, the text of its imports."""
-        others = self.snapshot.paths - {module.path for module in self.modules}
-        return {path: b"\n".join(_IMPORT_LINE.findall(self.data(path))) for path in sorted(others)}
+    def _outside_imports(self) -> dict[str, list[tuple[str, bytes]]]:
+        """For each word in the imports of the files that were not parsed as test code: the files and statements."""
+        found: dict[str, list[tuple[str, bytes]]] = {}
+        stems = {stem_of(path).encode("utf-8", "surrogateescape") for path in self.snapshot.paths}
+        for path in sorted(self.snapshot.paths - self._parsed):
+            for statement in _IMPORT_LINE.findall(self.data(path)):
+                for word in stems.intersection(re.findall(rb"\w+", statement)):
+                    found.setdefault(word.decode(), []).append((path, statement))
+        return found
+
+    def outside_importers_of(self, target: str) -> list[str]:
+        """The files beyond `modules` that import this one, told from their text."""
+        if target not in self._importers:
+            candidates = self._outside_imports.get(stem_of(target), [])
+            found = (
+                path for path, statement in candidates if path != target and self._leads_to(path, statement, target)
+            )
+            self._importers[target] = list(dict.fromkeys(found))
+        return self._importers[target]
+
+    def _leads_to(self, importer: str, statement: bytes, target: str) -> bool:
+        keyword, *words = re.findall(r"[\w.]+", statement.decode("ascii", "ignore"))
+        for word in words[:1] if keyword == "from" else words:
+            module, level = word.lstrip("."), len(word) - len(word.lstrip("."))
+            with_stem = ".".join(filter(None, [module, stem_of(target)]))
+            if any(
+                self.names.locator.find(importer, name, level) == target
+                for name in (module, with_stem)
+                if name or level
+            ):
+                return True
+        return False
 
     def outside_importers(self, module: Module) -> list[Module]:
-        """The modules beyond `modules` that may import this one."""
-        stem = stem_of(module.path)
-        needle = stem.encode("utf-8", "surrogateescape")
-        loaded = (
-            self.load(path) for path, lines in self.import_lines.items() if needle in lines and _has_word(lines, needle)
-        )
-        return [other for other in loaded if other and other is not module]
+        return [other for path in self.outside_importers_of(module.path) if (other := self.load(path))]
 
     def unreadable_with(self, name: str) -> str | None:
         """A file that could not be parsed and whose text holds the name."""

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -35,40 +36,45 @@ class Mention:
         return any(isinstance(parent, syntax.Definition | ast.Lambda) for parent in self.parents[:-1])
 
 
-def mentions(module: Module, name: str) -> Iterator[Mention]:
-    """Names, attributes, imports, keywords and strings. A `def` or `class` of that name is no mention."""
-    text = module.source.text
+def mentions(module: Module, name: str, followed_by: str = "") -> Iterator[Mention]:
+    """Names, attributes, imports, keywords and strings. A `def` or `class` of that name is no mention.
+
+    With a pattern for what follows the name, only the lines that have such a hit are searched.
+    """
     if name not in module.words:
         return
+    text = module.source.text
     offsets = [
-        hit.start()
-        for hit in re.finditer(re.escape(name) + r"\b", text)
-        if not re.search(r"(\w|\bdef |\bclass )\Z", text[max(hit.start() - 7, 0) : hit.start()])
+        start
+        for hit in re.finditer(rf"{re.escape(name)}\b{followed_by}", text)
+        if not _is_part_of_word_or_definition(text, start := hit.start())
     ]
     if offsets:
-        yield from _search(module, name, {module.source.line_of(offset) for offset in offsets})
+        yield from _search(module, name, sorted({module.source.line_of(offset) for offset in offsets}))
 
 
-def _search(module: Module, name: str, lines: set[int]) -> Iterator[Mention]:
-    scopes: dict[ast.AST, Scope] = {cls.node: cls for cls in module.all_classes}
-    scopes.update({function.node: function for function in module.all_functions})
-    pending: list[Mention] = [Mention(module, module.node, ())]
+def _is_part_of_word_or_definition(text: str, start: int) -> bool:
+    before = text[max(start - 7, 0) : start]
+    return before[-1:].isalnum() or before.endswith(("_", " def ", "\ndef ", "\nclass ", " class "))
+
+
+def _search(module: Module, name: str, lines: list[int]) -> Iterator[Mention]:
+    pending: list[tuple[Scope, ast.AST, tuple[ast.AST, ...]]] = [(module, module.node, ())]
     while pending:
-        here = pending.pop()
-        node = here.node
+        scope, node, parents = pending.pop()
         if _spells(node, name):
-            yield here
-        inner = scopes.get(node)
-        body = set(map(id, getattr(node, "body", ()))) if inner else ()
-        for child in reversed(list(ast.iter_child_nodes(node))):
-            if isinstance(child, ast.stmt) and lines.isdisjoint(
-                range(syntax.first_line(child), syntax.last_line(child) + 1)
-            ):
-                continue
-            if inner and id(child) in body:
-                pending.append(Mention(inner, child, (node,)))
-            else:
-                pending.append(Mention(here.scope, child, (node, *here.parents)))
+            yield Mention(scope, node, parents)
+        inner = module.scopes.get(node)
+        # Inside an f-string, positions are not to be trusted before Python 3.12.
+        may_skip = not any(isinstance(outer, ast.JoinedStr) for outer in (node, *parents[:1]))
+        for child in reversed(syntax.children(node)):
+            if may_skip and (last := getattr(child, "end_lineno", None)):
+                first = syntax.first_line(child) if isinstance(child, ast.stmt) else getattr(child, "lineno", 0)
+                index = bisect_left(lines, first)
+                if index == len(lines) or lines[index] > last:
+                    continue
+            is_in_body = inner and isinstance(child, ast.stmt)
+            pending.append((inner, child, (node,)) if inner and is_in_body else (scope, child, (node, *parents)))
 
 
 def _spells(node: ast.AST, name: str) -> bool:

@@ -11,6 +11,23 @@ from functools import cached_property
 from codemods.index import syntax
 from codemods.workspace.source import SourceFile
 
+_LEAVES = frozenset([ast.Name, ast.Constant])
+_BINDERS = frozenset(
+    [
+        ast.FunctionDef,
+        ast.AsyncFunctionDef,
+        ast.ClassDef,
+        ast.Lambda,
+        ast.comprehension,
+        ast.alias,
+        ast.Global,
+        ast.Nonlocal,
+        ast.ExceptHandler,
+        ast.Match,
+    ]
+)
+_BETWEEN_WORDS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) == "_")}
+
 
 @dataclass(frozen=True)
 class External:
@@ -101,7 +118,18 @@ class Function:
 
     @cached_property
     def assigned(self) -> frozenset[str]:
+        if self.is_flat:
+            return frozenset(node.id for node in self.name_nodes if type(node.ctx) is not ast.Load)
         return frozenset(syntax.names_bound(*self.node.body))
+
+    @cached_property
+    def name_nodes(self) -> list[ast.Name]:
+        return [node for node in self.nodes if type(node) is ast.Name]
+
+    @cached_property
+    def is_flat(self) -> bool:
+        """Most functions bind names only by assignment and hold no other scope, which makes their names simple."""
+        return _BINDERS.isdisjoint(map(type, self.nodes))
 
     @cached_property
     def locals(self) -> frozenset[str]:
@@ -120,17 +148,13 @@ class Function:
         """All of them below its name: parameters and body, but not decorators."""
         nodes: list[ast.AST] = [self.node.args, *self.node.body]
         for node in nodes:
-            for name in node._fields:
-                child = getattr(node, name, None)
-                if type(child) is list:
-                    nodes += [item for item in child if isinstance(item, ast.AST)]
-                elif isinstance(child, ast.AST) and name != "ctx":
-                    nodes.append(child)
+            if type(node) not in _LEAVES:
+                nodes += syntax.children(node)
         return nodes
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
-        return {child: node for node in (self.node, *self.nodes) for child in ast.iter_child_nodes(node)}
+        return {child: node for node in (self.node, *self.nodes) for child in syntax.children(node)}
 
     @cached_property
     def text(self) -> str:
@@ -238,7 +262,13 @@ class Module(_Namespace):
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(re.findall(r"\w+", self.source.text))
+        text = self.source.text
+        return frozenset(text.translate(_BETWEEN_WORDS).split() if text.isascii() else re.findall(r"\w+", text))
+
+    @cached_property
+    def scopes(self) -> dict[ast.AST, Class | Function]:
+        definitions: list[Class | Function] = [*self.all_classes, *self.all_functions]
+        return {definition.node: definition for definition in definitions}
 
     def imports_package(self, *names: str) -> bool:
         return any(not item.level and item.module.partition(".")[0] in names for item in self.imports)

@@ -102,6 +102,18 @@ def statements(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
                 yield from statements(inner)
 
 
+def children(node: ast.AST) -> list[ast.AST]:
+    """As `ast.iter_child_nodes`, without the load and store markers, and twice as quick."""
+    found: list[ast.AST] = []
+    for name in node._fields:
+        child = getattr(node, name, None)
+        if type(child) is list:
+            found += [item for item in child if isinstance(item, ast.AST)]
+        elif name != "ctx" and isinstance(child, ast.AST):
+            found.append(child)
+    return found
+
+
 def walk_scope(*roots: ast.AST) -> Iterator[ast.AST]:
     """Like `ast.walk`, but the bodies of nested functions and classes are left out."""
     pending = list(roots)
@@ -111,7 +123,7 @@ def walk_scope(*roots: ast.AST) -> Iterator[ast.AST]:
         if isinstance(node, Definition):
             pending.extend(node.decorator_list)
         else:
-            pending.extend(ast.iter_child_nodes(node))
+            pending += children(node)
 
 
 def names_read(*roots: ast.AST) -> set[str]:

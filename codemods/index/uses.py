@@ -29,29 +29,33 @@ _MUTATORS = frozenset(
         "update",
     ]
 )
+# Calling a name, or reading an attribute of it, changes nothing.
+_MAY_CHANGE = rf"(?!\(|\.(?!(?:{'|'.join(sorted(_MUTATORS))})\b))"
 _ENVIRONMENT = re.compile(r"\b(setenv|delenv|putenv|unsetenv|EnvironmentVarGuard)\b")
 
 
 class Uses:
     def __init__(self, files: Files, hierarchy: Hierarchy) -> None:
         self._files, self._names, self._hierarchy = files, files.names, hierarchy
-        self._mentions: dict[str, list[Mention]] = {}
+        self._mentions: dict[tuple[str, str], list[Mention]] = {}
         self._uses: dict[Function, list[Mention]] = {}
         self._patched: dict[tuple[str, tuple[Module, ...]], bool] = {}
-        self._outsiders: dict[Module, list[Module]] = {}
         self._lookups: dict[Class, list[tuple[re.Pattern[str], Mention]]] = {}
 
-    def mentions(self, name: str, *homes: Module) -> list[Mention]:
+    def mentions(self, name: str, *homes: Module, followed_by: str = "") -> list[Mention]:
         """In the test code, and in any other file that imports one of these modules."""
-        if name not in self._mentions:
-            self._mentions[name] = [found for module in self._files.modules for found in mentions(module, name)]
-        others: dict[Module, None] = {}
-        for home in homes:
-            if home not in self._outsiders:
-                itself = [] if self._files.is_parsed(home.path) else [home]
-                self._outsiders[home] = itself + self._files.outside_importers(home)
-            others.update(dict.fromkeys(self._outsiders[home]))
-        return self._mentions[name] + [found for module in others for found in mentions(module, name)]
+        if (name, followed_by) not in self._mentions:
+            holders = (module for module in self._files.modules if name in module.words)
+            self._mentions[name, followed_by] = [m for module in holders for m in mentions(module, name, followed_by)]
+        paths = {path for home in homes for path in self._files.outside_importers_of(home.path)}
+        paths.update(home.path for home in homes if not self._files.is_parsed(home.path))
+        needle = name.encode()
+        others = (
+            self._files.load(path) for path in sorted(paths) if needle in self._files.data(path) or not name.isascii()
+        )
+        return self._mentions[name, followed_by] + [
+            m for module in others if module for m in mentions(module, name, followed_by)
+        ]
 
     def of(self, function: Function) -> list[Mention]:
         """Every mention that may mean this function."""
@@ -135,7 +139,9 @@ class Uses:
             if name == "getenv" and self.is_patched("environ"):
                 return True
         if (name, homes) not in self._patched:
-            self._patched[name, homes] = any(map(self._changes_it, self.mentions(name, *homes)))
+            self._patched[name, homes] = any(
+                map(self._changes_it, self.mentions(name, *homes, followed_by=_MAY_CHANGE))
+            )
         return self._patched[name, homes]
 
     def _changes_it(self, mention: Mention) -> bool:

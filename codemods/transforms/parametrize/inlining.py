@@ -66,12 +66,7 @@ def _can_become_the_test(project: Project, helper: Function, copies: Sequence[Fu
     test, arguments = copies[0], helper.node.args
     returns = (node for node in syntax.statements(helper.body) if isinstance(node, ast.Return))
     module = helper.module
-    is_imported = any(
-        item.member == helper.name
-        for other in project.files.modules
-        for item in other.imports
-        if helper.name in other.source.text
-    )
+    is_imported = any(isinstance(mention.node, ast.alias) for mention in project.uses.mentions(helper.name))
     return (
         helper.outer is test.outer
         and helper.receiver == test.receiver

@@ -56,17 +56,14 @@ def _check_portable(project: Project, function: Function, home: Module, annotati
     if is_lazy and any(isinstance(node, ast.Subscript | ast.BinOp) for node in annotations):
         raise NoHomeError(f"its annotations would be evaluated in {home.path}")
     for name in sorted(names & function.module.bindings.keys()):
-        if any(_rebinds_global(mention, function.module) for mention in _in_patchers(project, name)):
+        if any(_rebinds_global(mention, function.module) for mention in _may_rebind(project, function.module, name)):
             raise NoHomeError(f"{name} is patched in {function.module.path}")
 
 
-@lru_cache(maxsize=1024)
-def _in_patchers(project: Project, name: str) -> list[Mention]:
-    pattern = re.compile(rf"""{name}["']|global .*\b{name}\b""")
-    modules = (
-        module for module in project.files.modules if name in module.source.text and pattern.search(module.source.text)
-    )
-    return [mention for module in modules for mention in mentions(module, name)]
+def _may_rebind(project: Project, module: Module, name: str) -> list[Mention]:
+    """Where the name ends a string, and any `global` statement for it."""
+    own = mentions(module, name, r"(?![.(])") if "global" in module.words else ()
+    return [*project.uses.mentions(name, followed_by="[\"']"), *own]
 
 
 def _rebinds_global(mention: Mention, module: Module) -> bool:
@@ -75,7 +72,7 @@ def _rebinds_global(mention: Mention, module: Module) -> bool:
         return is_own and isinstance(mention.node, ast.Global)
     call = next((parent for parent in mention.parents[:3] if isinstance(parent, ast.Call)), None)
     targets = rf"\.module\b|\b{re.escape(stem_of(module.path))}\b" + r"|__name__|globals\(" * is_own
-    return bool(call and re.search(targets, ast.unparse(call)))
+    return bool(call and re.search(targets, mention.scope.module.source.segment(call)))
 
 
 def _imports_of(project: Project, function: Function, name: str, home: Module) -> Iterator[NewImport]:

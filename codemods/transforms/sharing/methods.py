@@ -11,7 +11,7 @@ from codemods.index import syntax
 from codemods.index.checks import receiver_kind
 from codemods.index.decorators import Decorator, Effect
 from codemods.index.mentions import mentions
-from codemods.index.module import Class, Function, Import, Scope
+from codemods.index.module import Class, Function, Import, Module, Scope
 from codemods.index.project import Project
 from codemods.transforms.findings import Concern, Doubt, Objection, Site
 
@@ -92,14 +92,20 @@ def header_key(function: Function) -> tuple[Hashable, Hashable]:
     return tuple(map(ast.dump, function.node.decorator_list)), tuple(node and ast.dump(node) for node in defaults)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=20_000)
 def body_globals(function: Function) -> frozenset[str]:
+    if function.is_flat and not header_nodes(function):
+        return frozenset({node.id for node in function.name_nodes} - function.locals)
     return frozenset({name for node in function.body for name in syntax.free_names(node)} - function.locals)
 
 
 def meaning(project: Project, scope: Scope, name: str) -> Hashable:
     """Equal for names that stand for one thing. Imports are compared without parsing what they name."""
-    module = scope.module
+    return _meaning(project, scope.module, name)
+
+
+@lru_cache(maxsize=20_000)
+def _meaning(project: Project, module: Module, name: str) -> Hashable:
     bindings = module.bindings.get(name, [])
     target = bindings[0].target if len(bindings) == 1 else None
     if isinstance(target, Import):
@@ -119,8 +125,7 @@ def _is_stateless(project: Project, function: Function) -> bool:
         return False
     if not all(name not in module.bindings or isinstance(module.own(name), Import) for name in body_globals(function)):
         return False
-    uses = len(re.findall(rf"\b{function.name}\b", module.source.text))
-    return is_plainly_bound(function) and uses == len(re.findall(rf"\b{function.name}\(", module.source.text))
+    return is_plainly_bound(function) and not any(mentions(module, function.name, r"(?!\()"))
 
 
 def globals_without(function: Function, apart_from: Collection[ast.expr]) -> frozenset[str]:
