@@ -44,7 +44,7 @@ class Site:
     def is_ignored(self, transform: str) -> bool:
         """Whether a `# codemods: ignore` stands on the statement, or on anything around it."""
         source = self.module.source
-        if "codemods:" not in source.text:
+        if "codemods" not in self.module.words:
             return False
         nodes = [self.statement]
         for place in flow.places(self.definition.node.body):

@@ -30,6 +30,8 @@ from codemods.transforms.sharing.methods import (
     super_names,
 )
 
+_ATTRIBUTE = re.compile(r"\.[^\W\deE]\w*")
+_COMMENT = re.compile(r"#.*")
 _MOST_PARAMETERS = 4
 _HAS_TOLERANCE = re.compile(r"tol|delta|places|decimal|lmost|lose|approx|\de-\d|\b0?\.\d|Less|Greater|<")
 
@@ -56,7 +58,7 @@ def share_copies(project: Project) -> Iterator[Finding]:
         slots = index.slots(method)
         return exact_without(method, {slot.holder for slot in slots if slot.is_literal}) if slots else method
 
-    for group in group_by(methods, lambda method: method.name, outline, _size_class, without_tolerances):
+    for group in group_by(methods, lambda method: method.name, outline, _words_but_tolerances, without_tolerances):
         own = [method for method in group if project.workspace.may_rewrite(method.module.path)]
         group = own if len(own) > 1 else group
         if repeated_lines(group) < project.settings.min_lines or not _differ(project, group):
@@ -76,9 +78,10 @@ def share_copies(project: Project) -> Iterator[Finding]:
             yield _refusal(group, different_globals(project, group))
 
 
-def _size_class(method: Function) -> object:
-    """Cheap, and the same for all copies: tolerances are no calls."""
-    return len(re.findall(r"\w\(", re.sub(r"#.*", "", "".join(map(method.module.source.segment, method.body)))))
+def _words_but_tolerances(method: Function) -> object:
+    """Cheap, and the same for all copies: the attributes that it reads, which no tolerance is."""
+    text = "".join(method.module.source.lines[method.body[0].lineno - 1 : syntax.last_line(method.node)])
+    return tuple(_ATTRIBUTE.findall(_COMMENT.sub("", text)))
 
 
 def _only_delegates(project: Project, method: Function) -> bool:

@@ -16,6 +16,8 @@ from codemods.index.module import Binding, Function, Import, Module
 from codemods.index.project import Project
 from codemods.transforms.sharing.methods import body_globals, globals_without, header_nodes, meaning
 
+_PATCHES = re.compile("patch|attr|swap|stub|item|override", re.IGNORECASE)
+
 
 class NoHomeError(Exception):
     """The code cannot live in that module. The message says why."""
@@ -56,14 +58,17 @@ def _check_portable(project: Project, function: Function, home: Module, annotati
     if is_lazy and any(isinstance(node, ast.Subscript | ast.BinOp) for node in annotations):
         raise NoHomeError(f"its annotations would be evaluated in {home.path}")
     for name in sorted(names & function.module.bindings.keys()):
-        if any(_rebinds_global(mention, function.module) for mention in _may_rebind(project, function.module, name)):
+        if _is_rebound(project, function.module, name):
             raise NoHomeError(f"{name} is patched in {function.module.path}")
 
 
-def _may_rebind(project: Project, module: Module, name: str) -> list[Mention]:
-    """Where the name ends a string, and any `global` statement for it."""
-    own = mentions(module, name, r"(?![.(])") if "global" in module.words else ()
-    return [*project.uses.mentions(name, followed_by="[\"']"), *own]
+@lru_cache(maxsize=4096)
+def _is_rebound(project: Project, module: Module, name: str) -> bool:
+    """By a `global` statement, or by a patch whose string ends in the name."""
+    own = mentions(module, name, r"(?![.(])") if re.search(r"  global |\tglobal ", module.source.text) else ()
+    return any(
+        _rebinds_global(mention, module) for mention in (*project.uses.mentions(name, followed_by="[\"']"), *own)
+    )
 
 
 def _rebinds_global(mention: Mention, module: Module) -> bool:
@@ -71,8 +76,10 @@ def _rebinds_global(mention: Mention, module: Module) -> bool:
     if not isinstance(mention.node, ast.Constant):
         return is_own and isinstance(mention.node, ast.Global)
     call = next((parent for parent in mention.parents[:3] if isinstance(parent, ast.Call)), None)
+    if not call or not _PATCHES.search(syntax.dotted(call.func) or "patch"):
+        return False
     targets = rf"\.module\b|\b{re.escape(stem_of(module.path))}\b" + r"|__name__|globals\(" * is_own
-    return bool(call and re.search(targets, mention.scope.module.source.segment(call)))
+    return bool(re.search(targets, mention.scope.module.source.segment(call)))
 
 
 def _imports_of(project: Project, function: Function, name: str, home: Module) -> Iterator[NewImport]:

@@ -1,7 +1,6 @@
 """The methods that may be shared, and whether the same text means the same thing in two places."""
 
 import ast
-import re
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import lru_cache
 
@@ -10,7 +9,7 @@ from codemods.clones.template import is_mutable
 from codemods.index import syntax
 from codemods.index.checks import receiver_kind
 from codemods.index.decorators import Decorator, Effect
-from codemods.index.mentions import mentions
+from codemods.index.mentions import Mention, mentions
 from codemods.index.module import Class, Function, Import, Module, Scope
 from codemods.index.project import Project
 from codemods.transforms.findings import Concern, Doubt, Objection, Site
@@ -29,8 +28,15 @@ REASONS = {
 }
 REWRITES_METHODS = Effect.PATCHES | Effect.EXPANDS | Effect.OPAQUE | Effect.WRAPS
 _BINDING = {"staticmethod", "classmethod", "property", "cached_property"}
-_INTROSPECTION = re.compile(
-    r"<locals>|_getframe|currentframe|co_firstlineno|_lineno|__qualname__|extract_stack|stack\(\)"
+_INTROSPECTION = (
+    "<locals>",
+    "_getframe",
+    "currentframe",
+    "co_firstlineno",
+    "_lineno",
+    "__qualname__",
+    "extract_stack",
+    "inspect.stack",
 )
 
 
@@ -170,7 +176,7 @@ def super_names(function: Function) -> frozenset[str] | None:
 def body_concerns(project: Project, method: Function) -> Iterator[Concern]:
     """Why its body may not run from another class."""
     source, owner = method.module.source, owner_of(method)
-    if "opied from" in source.text:
+    if "Copied" in method.module.words:
         above = [
             *source.comments_above(syntax.first_line(method.node)),
             *source.comments_above(syntax.first_line(owner.node)),
@@ -186,10 +192,8 @@ def body_concerns(project: Project, method: Function) -> Iterator[Concern]:
             )
     if super_names(method) is None:
         yield Objection("tied-to-class", f"{method.qualname} uses `super` with a class of its own choosing.")
-    if hit := _INTROSPECTION.search(method.text):
-        yield Objection(
-            "reads-own-source", f"{method.qualname} uses {hit[0]}, which may depend on where it is written."
-        )
+    if clue := next((clue for clue in _INTROSPECTION if clue in method.text), None):
+        yield Objection("reads-own-source", f"{method.qualname} uses {clue}, which may depend on where it is written.")
     yield from class_concerns(project, owner)
 
 
@@ -225,11 +229,7 @@ def move_concerns(project: Project, method: Function) -> Iterator[Concern]:
         yield Objection("tied-to-class", f"{method.qualname} reads {min(names)} from the body of its class.")
     if method.name in _read_in_class_body(owner):
         yield Objection("tied-to-class", f"The body of {owner.name} refers to {method.name}.")
-    for mention in (
-        mentions(owner.module, owner.name)
-        if re.search(rf"{owner.name}\.|vars\({owner.name}", owner.module.source.text)
-        else ()
-    ):
+    for mention in _uses_in_module(owner):
         parent = mention.parents[0] if mention.parents else None
         is_called = len(mention.parents) > 1 and getattr(mention.parents[1], "func", None) is parent
         takes_method = isinstance(parent, ast.Attribute) and parent.attr in (method.name, "__dict__") and not is_called
@@ -237,6 +237,12 @@ def move_concerns(project: Project, method: Function) -> Iterator[Concern]:
             yield Objection("tied-to-class", f"{mention.where} handles the methods of {owner.name} itself.")
     for base in project.hierarchy.unresolved_bases(owner):
         yield Doubt(f"The base class {base} could not be resolved; see that it treats inherited methods alike.")
+
+
+@lru_cache(maxsize=4096)
+def _uses_in_module(cls: Class) -> list[Mention]:
+    text = cls.module.source.text
+    return list(mentions(cls.module, cls.name)) if f"{cls.name}." in text or f"vars({cls.name}" in text else []
 
 
 def _only_binds(node: ast.expr) -> bool:
