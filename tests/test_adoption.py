@@ -1,0 +1,83 @@
+"""What scripts and CI systems use: annotations, SARIF, --since, --jobs, --version and a closed pipe."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from importlib.metadata import version
+
+import pytest
+
+from tests.support import FIXTURES, findings, invoke, run, write
+
+GUARDED = "def test_seek(tmp_path):\n    if tmp_path.exists():\n        return\n    assert tmp_path\n"
+
+
+def git(root, *args):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.test"]
+    subprocess.run(["git", *identity, *args], cwd=root, check=True, capture_output=True)
+
+
+@pytest.fixture
+def nested(tmp_path):
+    """A root below the git top level, in a folder whose name needs escaping."""
+    write(tmp_path, {"a,b c/pyproject.toml": "[tool.codemods]\n", "a,b c/test_a.py": GUARDED, "a,b c/test_bad.py": "("})
+    git(tmp_path, "init")
+    return tmp_path / "a,b c"
+
+
+def test_annotations_name_files_from_the_top_level(nested):
+    result = invoke(nested, "check", "--format=github")
+    change, problem = result.stdout.splitlines()
+    assert result.exit_code == 1
+    assert change.startswith("::error file=a%2Cb c/test_a.py,line=3,title=codemods (explicit-skips)::Skip test_seek")
+    assert problem.startswith("::warning file=a%2Cb c/test_bad.py,line=1,")
+
+
+def test_sarif_has_a_rule_a_place_and_a_fingerprint_for_each_change(nested):
+    log = json.loads(invoke(nested, "check", "--format=sarif").stdout)
+    [result], rules = log["runs"][0]["results"], log["runs"][0]["tool"]["driver"]["rules"]
+    assert log["version"] == "2.1.0" and result["ruleId"] in [rule["id"] for rule in rules]
+    assert result["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": "a%2Cb%20c/test_a.py"},
+        "region": {"startLine": 3},
+    }
+    assert list(result["partialFingerprints"].values()) == [findings(nested)["changes"][0]["id"]]
+
+
+def test_since_reports_only_edited_and_new_files(nested):
+    write(nested, {"test_b.py": GUARDED})
+    git(nested, "add", ".")
+    git(nested, "commit", "-m", "old")
+    assert invoke(nested, "check", "--since=HEAD").exit_code == 0
+    write(nested, {"test_b.py": f"# edited\n{GUARDED}", "test_c.py": GUARDED})
+    assert [change["path"] for change in findings(nested, "--since=HEAD")["changes"]] == ["test_b.py", "test_c.py"]
+    done = run(nested, "check", "--since=no-such-commit")
+    assert (done.returncode, b"there is no commit 'no-such-commit'" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_the_output_is_the_same_for_any_number_of_jobs(tmp_path, method):
+    demo = shutil.copytree(FIXTURES / "demo", tmp_path / "demo")
+    write(demo, {"tests/test_bad.py": "("})
+    environment = os.environ | {"CODEMODS_START_METHOD": method}
+    alone, together = (run(demo, "check", "--format=json", f"--jobs={jobs}", env=environment) for jobs in (1, 3))
+    assert len({change["transform"] for change in json.loads(alone.stdout)["changes"]}) == 5
+    assert (together.returncode, together.stdout, together.stderr) == (1, alone.stdout, alone.stderr)
+
+
+def test_version_and_completion(root):
+    assert run(root, "--version").stdout.decode().strip() == f"codemods {version('test-codemods')}"
+    asking = {"_CODEMODS_COMPLETE": "complete_bash", "COMP_WORDS": "codemods rev", "COMP_CWORD": "1"}
+    assert run(root, env=os.environ | asking).stdout.split() == [b"review"]
+
+
+@pytest.mark.parametrize("args", [["diff"], ["check"], ["check", "--format=json"], ["list"]], ids=" ".join)
+def test_a_closed_pipe_ends_it_quietly(root, args):
+    write(root, {"test_a.py": GUARDED})
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([sys.executable, "-m", "codemods", *args], cwd=root, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (1, b"")
