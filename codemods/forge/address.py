@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 _SCP_FORM = re.compile(r"(?:[^@/]+@)?([^:/]{2,}):(?!//)(.+)")
+_SSH_HOSTS = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,7 @@ def parse_address(url: str) -> Address:
         url = f"ssh://{scp[1]}/{scp[2]}"
     try:
         parts = urlsplit(url)
-        host = (
-            (parts.hostname or "").removeprefix("ssh.").removeprefix("altssh.")
-            if parts.scheme == "ssh"
-            else parts.hostname
-        )
+        host = _SSH_HOSTS.get(parts.hostname or "", parts.hostname)
     except ValueError:
         return Address("", "", "")
     if not host:

@@ -9,7 +9,8 @@ from codemods.forge.batches import Batch
 from codemods.forge.markdown import block, code, prose
 from codemods.model import Change, Safety
 
-_MARKER = re.compile(r"<!-- codemods (\S+) scope=(\w+) content=(\w+)( pending)? -->\s*\Z")
+# On a line of its own, which text from the user's code never is. People and bots may write below it.
+_MARKER = re.compile(r"^<!-- codemods (\S+) scope=(\w+) content=(\w+)( pending)? -->\s*$", re.MULTILINE)
 _MOST_ROWS = 300
 
 
@@ -18,7 +19,7 @@ class Marker:
     """Ends each body, and is all that we remember between runs."""
 
     transform: str
-    scope: str  # stands for the paths and ids that the run was narrowed to
+    scope: str  # stands for the paths and ids that the run was narrowed to, and for --unsafe
     content: str  # stands for the changed lines; "none" once we have closed it ourselves
     is_pending: bool = False  # its labels and reviewers are yet to be set
 
@@ -33,7 +34,7 @@ def marker_in(body: str) -> Marker | None:
 
 
 def with_marker(body: str, marker: Marker) -> str:
-    return _MARKER.sub("", body) + str(marker)
+    return f"{_MARKER.sub('', body).rstrip()}\n\n{marker}"
 
 
 def _where(change: Change) -> str:
@@ -66,9 +67,9 @@ def _body(batch: Batch, siblings: Sequence[str], marker: Marker, most: int) -> s
         f"**{_plural(len(changes), 'change')} in {_plural(len(batch.files), 'file')}** (+{added}, -{removed} lines)"
     )
     parts = [prose(transform.summary), prose(transform.why)]
-    parts.append(
-        f"{counts}: {len(changes) - len(unsafe)} safe, {len(unsafe)} unsafe. In a safe one: {prose(transform.why_safe)}"
-    )
+    parts.append(f"{counts}: {len(changes) - len(unsafe)} safe, {len(unsafe)} unsafe.")
+    if len(unsafe) < len(changes):
+        parts.append(f"**What makes a change safe:** {prose(transform.why_safe)}")
     if unsafe:
         parts += [
             "### Unsafe: look at these first",
@@ -101,15 +102,15 @@ def _body(batch: Batch, siblings: Sequence[str], marker: Marker, most: int) -> s
             *folded("Verdicts", rows),
         ]
     if siblings:
-        parts += [
-            "### Related",
-            f"These touch some of the same files, and may conflict once one is merged: {', '.join(siblings[: most + 1])}.",
-        ]
+        named = ", ".join(siblings[: most + 1])
+        parts += ["### Related", f"These touch some of the same files, and may conflict once one is merged: {named}."]
     declined = [
         f"- {code(f'{item.path}:{item.line}')} ({item.reason}): {prose(item.message)}" for item in report.declined
     ]
     parts += folded(f"{len(declined)} declined", declined)
-    return "\n\n".join([*parts, "To reproduce it:", block(batch.command[:2000]), str(marker)])
+    return "\n\n".join(
+        [*parts, "To reproduce it, from the top of the repository:", block(batch.command[:4000]), str(marker)]
+    )
 
 
 def _also(change: Change) -> str:

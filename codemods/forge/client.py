@@ -1,7 +1,7 @@
 """HTTP for the forges: bounded retries, pages, and a token that goes to one origin only."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import httpx
@@ -10,6 +10,7 @@ from codemods.model import CodemodsError
 
 _ATTEMPTS = 4
 _LONGEST_WAIT = 900  # seconds
+_TIMEOUT = 30
 _MOST_PAGES = 200
 
 
@@ -26,7 +27,8 @@ class ApiError(CodemodsError):
 class Client:
     def __init__(self, url: str, token: str, headers: Mapping[str, str], write_pause: float = 0) -> None:
         self._token, self._write_pause, self._last_write = token, write_pause, float("-inf")
-        self._http = httpx.Client(base_url=url, headers={"User-Agent": "codemods", **headers}, timeout=30)
+        self._http = httpx.Client(base_url=url, headers={"User-Agent": "codemods", **headers}, timeout=_TIMEOUT)
+        self.tell: Callable[[str], None] = lambda text: None  # of a long wait
 
     def close(self) -> None:
         self._http.close()
@@ -57,12 +59,16 @@ class Client:
             try:
                 response = self._once(method, path, options)
             except httpx.HTTPError as cause:
-                error = ApiError(self._scrubbed(f"cannot reach {self._http.base_url}: {cause or type(cause).__name__}"))
+                error = ApiError(
+                    self._scrubbed(f"cannot reach {self._http.base_url}: {str(cause) or type(cause).__name__}")
+                )
             else:
                 if response.is_success:
                     return response
                 error = ApiError(
-                    self._scrubbed(f"{method} {response.url.path} gave {response.status_code}: {_complaint(response)}"),
+                    self._scrubbed(f"{method} {response.url.path} gave {response.status_code}: {_complaint(response)}")[
+                        :600
+                    ],
                     response.status_code,
                 )
                 if (wait := _rate_limit_wait(response)) is not None:
@@ -71,6 +77,8 @@ class Client:
                 wait = 2.0**attempt
             if wait is None or wait > _LONGEST_WAIT or attempt == _ATTEMPTS - 1:
                 break
+            if error.status == 429:
+                self.tell(f"waiting {wait:.0f} s for the forge's rate limit")
             time.sleep(wait)
         raise error
 
@@ -84,9 +92,8 @@ class Client:
             if not following or following.method != method:
                 break
             if (following.url.scheme, following.url.netloc) != (home.scheme, home.netloc):
-                raise ApiError(
-                    f"{home.host} redirects to {following.url.host}, where the token is not sent. Use --api-url.", 300
-                )
+                where = following.url.netloc.decode()
+                raise ApiError(f"the API redirects to {where}, where the token is not sent. Use --api-url.", 300)
             response = self._http.send(following)
         return response
 
@@ -97,7 +104,7 @@ class Client:
 def _complaint(response: httpx.Response) -> str:
     try:
         content = response.json()
-        return " ".join(str(content[key]) for key in ("message", "error", "errors") if content.get(key))[:500]
+        return " ".join(str(content[key]) for key in ("message", "error", "errors") if content.get(key))
     except (ValueError, AttributeError):
         return response.reason_phrase
 

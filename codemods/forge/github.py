@@ -33,11 +33,11 @@ class GitHub(Forge):
         return f"repos/{self.target.slug}"
 
     def _head(self, branch: str) -> str:
-        return f"{self.source.slug.partition('/')[0]}:{branch}"
+        return f"{self._source_name.partition('/')[0]}:{branch}"
 
     def check_access(self) -> None:
         # A renamed repository answers under its old name, but lists its pull requests under the new one.
-        self._source_name = self.client.call("GET", f"repos/{self.source.slug}").get("full_name", self.source.slug)
+        self._source_name: str = self.client.call("GET", f"repos/{self.source.slug}").get("full_name", self.source.slug)
 
     def pull_requests(self, branch: str | None = None) -> Iterator[PullRequest]:
         which = {"state": "all", "head": self._head(branch)} if branch else {"state": "open"}

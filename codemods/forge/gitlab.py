@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from codemods.forge.address import Address
 from codemods.forge.api import Forge, PullRequest, split_draft
@@ -19,16 +19,21 @@ class GitLab(Forge):
         return f"{address.origin}/api/v4"
 
     def _connect(self, url: str, token: str) -> Client:
+        self._mount = urlsplit(url).path.strip("/").removesuffix("api/v4")
         return Client(url, token, {"PRIVATE-TOKEN": token})
 
+    def _project(self, address: Address) -> str:
+        """Under a mount, only the API's address tells where the groups begin."""
+        return f"projects/{quote(address.path.removeprefix(self._mount), safe='')}"
+
     def check_access(self) -> None:
-        self._target_id = self.client.call("GET", _project(self.target))["id"]
-        self._source_id = self.client.call("GET", _project(self.source))["id"]
+        self._target_id = self.client.call("GET", self._project(self.target))["id"]
+        self._source_id = self.client.call("GET", self._project(self.source))["id"]
 
     def pull_requests(self, branch: str | None = None) -> Iterator[PullRequest]:
         which = {"state": "all", "source_branch": branch} if branch else {"state": "opened"}
         for item in self.client.pages(
-            f"{_project(self.target)}/merge_requests", target_branch=self.base, per_page=100, **which
+            f"{self._project(self.target)}/merge_requests", target_branch=self.base, per_page=100, **which
         ):
             if item.get("source_project_id", self._source_id) == self._source_id and branch in (
                 None,
@@ -45,11 +50,11 @@ class GitLab(Forge):
         }
         fields |= {"target_project_id": self._target_id} if self._source_id != self._target_id else {}
         return _pull_request(
-            self.client.call("POST", f"{_project(self.source)}/merge_requests", json=fields, repeatable=False)
+            self.client.call("POST", f"{self._project(self.source)}/merge_requests", json=fields, repeatable=False)
         )
 
     def _put(self, pull: PullRequest, fields: dict[str, Any]) -> None:
-        self.client.call("PUT", f"{_project(self.target)}/merge_requests/{pull.number}", json=fields)
+        self.client.call("PUT", f"{self._project(self.target)}/merge_requests/{pull.number}", json=fields)
 
     def update(self, pull: PullRequest, title: str, body: str, *, close: bool = False) -> None:
         self._put(
@@ -65,10 +70,6 @@ class GitLab(Forge):
             fields["reviewer_ids"] = ids
         if fields:
             self._put(pull, fields)
-
-
-def _project(address: Address) -> str:
-    return f"projects/{quote(address.path, safe='')}"
 
 
 def _pull_request(item: dict[str, Any]) -> PullRequest:

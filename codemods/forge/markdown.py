@@ -4,6 +4,7 @@ import re
 
 # A word that no forge gives a meaning to. Hexadecimal ones could be taken for commits.
 _PLAIN_WORD = re.compile(r"(?![0-9a-f]{7})\(?(?:[A-Za-z]+(?:['-][A-Za-z]+)*|\d{1,6}%?)[).,;:]*")
+_WORD = re.compile(r"`[^`]+`\S*|\w\S*\([\w, ]*\)\S*|\S+")  # a code span or a signature is one word
 
 
 def _printable(text: str) -> str:
@@ -20,9 +21,12 @@ def code(text: str) -> str:
 def prose(text: str) -> str:
     """Words stay words, and all else goes into code spans."""
     words = []
-    for word in re.findall(r"\w\S*\([\w, ]*\)\S*|\S+", text.replace("`", "")):  # a signature is one word
-        core = word.rstrip(".,;:") or word
-        words.append(word if _PLAIN_WORD.fullmatch(word) else code(core) + word[len(core) :])
+    for word in _WORD.findall(text):
+        if span := re.fullmatch(r"`([^`]+)`([.,;:]*)", word):
+            words.append(code(span[1]) + span[2])
+        elif word := word.replace("`", ""):
+            core = word.rstrip(".,;:") or word
+            words.append(word if _PLAIN_WORD.fullmatch(word) else code(core) + word[len(core) :])
     return " ".join(words)
 
 

@@ -1,5 +1,6 @@
 """Bring branches and pull requests in line with the batches. Any step may be run again."""
 
+import contextlib
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from codemods.forge.api import Forge, PullRequest
 from codemods.forge.batches import Batch
 from codemods.forge.body import Marker, marker_in, with_marker, write_body
 from codemods.forge.client import ApiError
-from codemods.forge.repository import Commit, Repository
+from codemods.forge.repository import Commit, GitError, Repository
 from codemods.model import CodemodsError
 
 DEFAULT_BODY_LIMIT = 65_536
@@ -50,8 +51,15 @@ class Publisher:
         self._remote, self._forge, self._wishes = remote, forge, wishes
         self._branches = repository.remote_branches(remote)[0] if remote else repository.local_branches()
         self._open = {pull.branch: pull for pull in forge.pull_requests()} if forge else {}
+        self._elsewhere: dict[str, set[str]] = {}  # the files of our open pull requests for other transforms
 
     def publish(self, batches: Sequence[Batch], transforms: Sequence[str]) -> Iterator[Event]:
+        """Our other open pull requests for `transforms` are closed."""
+        for branch, pull in self._open.items():
+            if batches and (marker := marker_in(pull.body)) and marker.transform not in transforms:
+                with contextlib.suppress(GitError):
+                    if tip := self._tip(branch):
+                        self._elsewhere[branch] = self._repository.files_changed_by(tip.id)
         ours: dict[Batch, str] = {}
         for batch in batches:
             try:
@@ -118,11 +126,11 @@ class Publisher:
         return "opened", True
 
     def _body(self, forge: Forge, batch: Batch, batches: Sequence[Batch], is_pending: bool = False) -> str:
-        pulls = (self._open.get(other.branch) for other in _siblings(batch, batches))
+        files = self._elsewhere | {other.branch: set(other.files) for other in batches}
+        related = [b for b in files if b != batch.branch and b in self._open and not files[b].isdisjoint(batch.files)]
+        siblings = [f"{forge.reference}{number}" for number in sorted(self._open[b].number for b in related)]
         marker = Marker(batch.transform, self._wishes.scope, batch.content, is_pending)
-        return write_body(
-            batch, [f"{forge.reference}{pull.number}" for pull in pulls if pull], marker, forge.longest_body
-        )
+        return write_body(batch, siblings, marker, forge.longest_body)
 
     def _complete(self, batch: Batch, batches: Sequence[Batch], status: str) -> str:
         forge, pull = self._forge, self._open[batch.branch]
@@ -131,10 +139,11 @@ class Publisher:
             try:
                 forge.assign(pull, self._wishes.labels, self._wishes.reviewers)
             except ApiError as error:
-                if error.status not in (404, 422):  # those would fail again on every run
+                if error.status not in (403, 404, 422):  # those would fail again on every run
                     raise
                 forge.warnings.append(f"a label or reviewer of {pull.url} was refused: {error}")
-        title, body = batch.title(self._wishes.title), self._body(forge, batch, batches)
+        title = batch.title(self._wishes.title).removeprefix(pull.draft_prefix)  # a template may hold the prefix
+        body = self._body(forge, batch, batches)
         if (title, body) == (pull.title, pull.body.replace("\r\n", "\n").strip()):
             return status
         forge.update(pull, title, body)
@@ -154,9 +163,7 @@ class Publisher:
         assert self._forge
         if (tip := self._tip(pull.branch)) and not tip.is_ours:
             return f"left open, though nothing is left to do: someone else has committed on it. {pull.url}"
-        body = with_marker(
-            f"Closed, since nothing is left to do on this branch.\n\n{pull.body}"[-self._forge.longest_body :],
-            replace(marker, content="none"),
-        )
+        text = f"Closed, since nothing is left to do on this branch.\n\n{pull.body}"[: self._forge.longest_body - 200]
+        body = with_marker(text, replace(marker, content="none", is_pending=False))
         self._forge.update(pull, pull.title, body, close=True)
         return f"closed, since nothing is left to do: {pull.url}"

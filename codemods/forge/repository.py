@@ -43,9 +43,12 @@ class Repository:
             raise CodemodsError("`codemods pr` needs git, which is not on PATH") from None
         self._git = git.Git(folder)
         self._login: dict[str, str] = {}
-        self.top = Path(
-            self.run("rev-parse", "--show-toplevel", failure=f"{folder} is not in a git repository")
-        ).resolve()
+        try:
+            self.top = Path(self.run("rev-parse", "--show-toplevel", failure=f"git cannot work in {folder}")).resolve()
+        except GitError as error:
+            if "not a git repository (or any" in str(error):
+                raise GitError(f"{folder} is not in a git repository") from None
+            raise
         self._git = git.Git(self.top)
 
     def _execute(self, arguments: Sequence[str], environment: Mapping[str, str], **options: Any) -> Any:
@@ -126,6 +129,10 @@ class Repository:
 
     def contains(self, commit: str, ancestor: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", ancestor, commit) is not None
+
+    def files_changed_by(self, commit: str) -> set[str]:
+        listing = self.ask("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", commit) or ""
+        return set(listing.split("\0")) - {""}
 
     def _entries(self, commit: str) -> dict[str, tuple[str, str]]:
         rows = (

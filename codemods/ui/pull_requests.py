@@ -22,6 +22,10 @@ def show_left_out(verdicts: Iterable[Judged]) -> None:
         out().print(plain(f"left out, {item.verdict}: ", "yellow") + plain(f"{where}: {item.why}"))
 
 
+def show_warning(text: str) -> None:
+    err().print(plain("warning: ", "yellow") + plain(text))
+
+
 def show_events(events: Iterable[Event], warnings: Sequence[str]) -> bool:
     """Return whether any was a failure."""
     seen = []
@@ -32,7 +36,7 @@ def show_events(events: Iterable[Event], warnings: Sequence[str]) -> bool:
         else:
             out().print(plain(event.branch, "bold cyan") + plain(f": {event.text}"))
     for warning in dict.fromkeys(warnings):
-        err().print(plain("warning: ", "yellow") + plain(warning))
+        show_warning(warning)
     if not seen:
         out().print("Nothing to change.")
     return any(event.is_failure for event in seen)
