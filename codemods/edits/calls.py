@@ -16,9 +16,12 @@ def is_annotated(function: Function) -> bool:
     return any(item.annotation for item in others) if others else function.node.returns is not None
 
 
-def keyword_span(source: SourceFile, call: ast.Call, keywords: Sequence[str]) -> Span:
-    """The insertion that adds keyword arguments at the end of a call."""
+def keyword_spans(source: SourceFile, call: ast.Call, keywords: Sequence[str]) -> list[Span]:
+    """The insertions that add keyword arguments at the end of a call."""
     end = source.end(call) - 1
+    if call.args and source.end(call.args[0]) > end:  # a lone generator borrows the call's parentheses
+        start = source.start(call.args[0]) + 1
+        return [Span(start, start, "("), Span(end, end, f"), {', '.join(keywords)}")]
     while True:
         comment = source.comments.get(source.line_of(end - 1))
         if comment and comment.start < end <= comment.end:
@@ -30,13 +33,13 @@ def keyword_span(source: SourceFile, call: ast.Call, keywords: Sequence[str]) ->
     line, last = source.line_of(end - 1), source.text[end - 1]
     if last == "," and line < syntax.last_line(call) and line > call.lineno:
         rows = "".join(f"{source.newline(line)}{source.indent(line)}{keyword}," for keyword in keywords)
-        return Span(source.line_end(line), source.line_end(line), rows)
-    return Span(end, end, {"(": "", ",": " "}.get(last, ", ") + ", ".join(keywords))
+        return [Span(source.line_end(line), source.line_end(line), rows)]
+    return [Span(end, end, {"(": "", ",": " "}.get(last, ", ") + ", ".join(keywords))]
 
 
 def add_keywords(file: FileDraft, call: ast.Call, keywords: Sequence[str]) -> None:
-    span = keyword_span(file.source, call, keywords)
-    file.replace_text(span.start, span.end, span.text)
+    for span in keyword_spans(file.source, call, keywords):
+        file.replace_text(span.start, span.end, span.text)
     file.moves_code = True
 
 

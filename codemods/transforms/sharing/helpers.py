@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from codemods.clones.naming import common_words, snake_case
 from codemods.edits import excerpts, positions
-from codemods.edits.calls import keyword_span
+from codemods.edits.calls import keyword_spans
 from codemods.edits.draft import Draft
 from codemods.index import syntax
 from codemods.index.files import stem_of
@@ -146,7 +146,8 @@ def parameter_spans(function: Function, parameters: Sequence[Parameter]) -> list
             elif isinstance(place[0], ast.Call):
                 keywords.setdefault(place[0], []).append(f"{place[1]}={item.name}")
     source = function.module.source
-    return [*excerpts.replacing(source, names), *(keyword_span(source, *item) for item in keywords.items())]
+    added = [span for item in keywords.items() for span in keyword_spans(source, *item)]
+    return [*excerpts.replacing(source, names), *added]
 
 
 def write_helper(helper: Helper, draft: Draft) -> None:
