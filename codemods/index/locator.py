@@ -11,7 +11,7 @@ from codemods.workspace.snapshot import Snapshot
 def folders_above(path: str) -> Iterator[str]:
     """The path's folders, innermost first, ending with the root as ""."""
     while path:
-        path = posixpath.dirname(path)
+        path = path.rpartition("/")[0]
         yield path
 
 

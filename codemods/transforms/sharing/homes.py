@@ -213,7 +213,7 @@ class Homes:
         project = self._project
         is_test_folder = any(
             posixpath.dirname(cls.module.path) == folder for cls in users
-        ) or project.files.test_folders_of(f"{folder}/x")
+        ) or project.files.test_folders_of(posixpath.join(folder, "x"))
         for stem in ("mixins", f"{posixpath.basename(folder) or 'shared'}_mixins") if is_test_folder else ():
             path = posixpath.join(folder, f"{stem}.py")
             # Outside a package, modules of one name in two folders would hide each other.
