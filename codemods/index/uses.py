@@ -1,8 +1,9 @@
 """Who calls a function or otherwise refers to it, and which names the tests patch."""
 
 import ast
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from codemods.index import syntax
 from codemods.index.checks import receiver_kind
@@ -29,8 +30,8 @@ _MUTATORS = frozenset(
         "update",
     ]
 )
-# Calling a name, or reading an attribute of it, changes nothing.
-_MAY_CHANGE = rf"(?!\(|\.(?!(?:{'|'.join(sorted(_MUTATORS))})\b))"
+# Calling a name, computing with it, or reading an attribute of it, changes nothing.
+_MAY_CHANGE = rf"(?!\(| ?(?:==|[-+*/]+(?![-+*/=]))|\.(?!(?:{'|'.join(sorted(_MUTATORS))})\b))"
 _ENVIRONMENT = re.compile(r"\b(setenv|delenv|putenv|unsetenv|EnvironmentVarGuard)\b")
 
 
@@ -40,22 +41,27 @@ class Uses:
         self._mentions: dict[tuple[str, str], list[Mention]] = {}
         self._uses: dict[Function, list[Mention]] = {}
         self._patched: dict[tuple[str, tuple[Module, ...]], bool] = {}
+        self._patched_in: dict[tuple[str, Module], bool] = {}
         self._lookups: dict[Class, list[tuple[re.Pattern[str], Mention]]] = {}
 
     def mentions(self, name: str, *homes: Module, followed_by: str = "") -> list[Mention]:
         """In the test code, and in any other file that imports one of these modules."""
         if (name, followed_by) not in self._mentions:
-            holders = (module for module in self._files.modules if name in module.words)
-            self._mentions[name, followed_by] = [m for module in holders for m in mentions(module, name, followed_by)]
+            found = [m for module in self._holders(name) for m in mentions(module, name, followed_by)]
+            self._mentions[name, followed_by] = found
+        outside = [m for module in self._others(name, homes) for m in mentions(module, name, followed_by)]
+        return self._mentions[name, followed_by] + outside
+
+    def _holders(self, name: str) -> Iterator[Module]:
+        return (module for module in self._files.modules if name in module.words)
+
+    def _others(self, name: str, homes: Sequence[Module]) -> Iterator[Module]:
         paths = {path for home in homes for path in self._files.outside_importers_of(home.path)}
         paths.update(home.path for home in homes if not self._files.is_parsed(home.path))
         needle = name.encode()
-        others = (
-            self._files.load(path) for path in sorted(paths) if needle in self._files.data(path) or not name.isascii()
-        )
-        return self._mentions[name, followed_by] + [
-            m for module in others if module for m in mentions(module, name, followed_by)
-        ]
+        for path in sorted(paths):
+            if (needle in self._files.data(path) or not name.isascii()) and (module := self._files.load(path)):
+                yield module
 
     def of(self, function: Function) -> list[Mention]:
         """Every mention that may mean this function."""
@@ -139,10 +145,14 @@ class Uses:
             if name == "getenv" and self.is_patched("environ"):
                 return True
         if (name, homes) not in self._patched:
-            self._patched[name, homes] = any(
-                map(self._changes_it, self.mentions(name, *homes, followed_by=_MAY_CHANGE))
-            )
+            modules = itertools.chain(self._holders(name), self._others(name, homes))
+            self._patched[name, homes] = any(self._is_patched_in(module, name) for module in modules)
         return self._patched[name, homes]
+
+    def _is_patched_in(self, module: Module, name: str) -> bool:
+        if (name, module) not in self._patched_in:
+            self._patched_in[name, module] = any(map(self._changes_it, mentions(module, name, _MAY_CHANGE)))
+        return self._patched_in[name, module]
 
     def _changes_it(self, mention: Mention) -> bool:
         """`nx.reverse(graph)` only looks like a mutation: `nx` is a module."""
