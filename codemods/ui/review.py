@@ -64,6 +64,7 @@ class Screens:
         self._console, self._review, self._keys = console, review, Keys()
         self._is_paged = console.is_terminal and self._keys.is_terminal and not console.is_dumb_terminal
         self._terminal = contextlib.ExitStack()
+        self._drawn_at = console.size
 
     def run(self) -> None:
         item = self._review.current()
@@ -123,12 +124,11 @@ class Screens:
 
     def _next_key(self) -> str | None:
         """None if the window changes its size first."""
-        size = self._console.size
         for _ in self._review.preparations():
             if self._keys.is_waiting():
                 break
         while self._is_paged and not self._keys.is_waiting(0.2):
-            if self._console.size != size:
+            if self._console.size != self._drawn_at:
                 return None
         return self._keys.read()
 
@@ -142,6 +142,7 @@ class Screens:
     def _show(self, item: Item, rows: Sequence[Row] | None, start: _Place, message: list[Text]) -> _Place:
         """Draw what fits from `start` on, and return where the next page starts. Without rows, only ask again."""
         console = self._console
+        self._drawn_at = console.size
         width = console.width if console.is_terminal else 100_000
         top, bottom = ([*_folded(console, texts, width)] for texts in (heading(item) if rows else [], message))
         rows = rows or []
