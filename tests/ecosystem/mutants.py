@@ -125,7 +125,7 @@ def measure(old, tests_by_module, python, count, seed):
         raise EcosystemError("mutants need a system with fork")
     python = os.path.abspath(shutil.which(python) or python)
     chosen = choose(old, tests_by_module, count, seed)
-    new = shutil.copytree(old, old.with_name(f"{old.name}-rewritten"))
+    new = shutil.copytree(old, old.with_name(f"{old.name}-rewritten"), symlinks=True)
     if crashed(done := codemods(new, "apply")):
         raise EcosystemError(f"apply failed: {done.stderr[-2000:]}")
     rewritten = {tests: rewritten_functions(old / tests, new / tests) for tests in tests_by_module.values()}
