@@ -39,10 +39,11 @@ def stray(file):
         (replacing("# keep me", ""), "the comment 'keep me' would be lost"),
         (replacing("test_victim", "victim"), "test_victim would be lost"),
         (replacing("return", "return\n    def test_more(self):"), "test_more would appear"),
+        (replacing("return", "return\n    def test_victim(self):"), "test_victim would be defined twice"),
         (stray, "it would also edit test_a.py"),
         (crash, "KeyError: 'oops'"),
     ],
-    ids=["syntax", "compiler", "name", "comment", "lost-test", "new-test", "other-file", "exception"],
+    ids=["syntax", "compiler", "name", "comment", "lost-test", "new-test", "hidden-test", "other-file", "exception"],
 )
 def test_a_wrong_edit_is_dropped(root, monkeypatch, edit, cause):
     real = explicit_skips.rewrite

@@ -9,6 +9,7 @@ from codemods.edits.draft import Draft
 from codemods.edits.layout import EditError
 from codemods.edits.text import PRAGMA
 from codemods.edits.unused import global_names
+from codemods.index.module import Class, Module
 from codemods.index.project import Project
 from codemods.model import Change
 from codemods.workspace.source import SourceFile, UnreadableError
@@ -27,6 +28,8 @@ def check_result(
     for path in rendered:
         if names := _undefined(after, path) - _undefined(before, path):
             raise EditError(f"{path} would lack a definition of {', '.join(sorted(names))}")
+    if hidden := _hidden(after, rendered) - _hidden(before, rendered):
+        raise EditError(f"{min(hidden)} would be defined twice")
     _check_comments(before, after, rendered, drafts)
     _check_tests(before, after, changes)
     return after
@@ -39,6 +42,17 @@ def _undefined(project: Project, path: str) -> set[str]:
     read, bound = global_names(module.source)
     unbound = read - bound - set(dir(builtins)) - {"__file__", "__class__"}
     return {name for name in unbound if not project.names.lookup(module, name)}
+
+
+def _hidden(project: Project, paths: Iterable[str]) -> Counter[str]:
+    """The names of the functions and classes that a later one in the same scope replaces."""
+    hidden: Counter[str] = Counter()
+    for module in filter(None, (project.files.load(path) for path in paths if path in project.snapshot.paths)):
+        scopes: list[Module | Class] = [module, *module.all_classes]
+        for scope in scopes:
+            names = [*(function.name for function in scope.functions), *(cls.name for cls in scope.classes)]
+            hidden += Counter(names) - Counter(set(names))
+    return hidden
 
 
 def _comments(project: Project, paths: Iterable[str]) -> Counter[str]:

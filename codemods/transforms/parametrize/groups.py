@@ -109,7 +109,12 @@ def _parts(
         for run in runs
         if 1 < len(run) < len(group)
     ]
-    yield from found if any(isinstance(item, Proposal) for item in found) or not result else [result]
+    if result is None or any(isinstance(item, Proposal) for item in found):
+        yield from found
+        return
+    if isinstance(result, Proposal):
+        reserved.add(result.key)
+    yield result
 
 
 def _propose(
