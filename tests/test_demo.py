@@ -12,6 +12,7 @@ def test_every_transform_has_something_to_do():
     found = findings(FIXTURES / "demo")
     assert {change["transform"] for change in found["changes"]} == {item.name for item in TRANSFORMS}
     assert found["errors"] == []
+    assert " 0 to change" not in invoke(FIXTURES / "demo", "diff").stderr  # nor does one take another's work
 
 
 def test_it_passes_before_and_after(tmp_path):
@@ -19,8 +20,8 @@ def test_it_passes_before_and_after(tmp_path):
     before, _ = observe(demo, "pytest")
     apply_both_ways(demo)
     after, _ = observe(demo, "pytest")
-    assert Counter(before.values()) == {"passed": 19, "skipped": 1}
-    assert Counter(after.values()) == {"passed": 17, "skipped": 3}
+    assert Counter(before.values()) == {"passed": 22, "skipped": 1}
+    assert Counter(after.values()) == {"passed": 20, "skipped": 3}
     split = "tests/test_parcels.py::test_split_loses_nothing"
     assert (before[split], after[split]) == ("skipped", "passed")
     assert invoke(demo, "check").exit_code == 0
