@@ -35,8 +35,13 @@ def check_result(
     return after
 
 
+def _module_at(project: Project, path: str) -> Module | None:
+    """None for a file that the changes are yet to create."""
+    return project.files.load(path) if path in project.snapshot.paths else None
+
+
 def _undefined(project: Project, path: str) -> set[str]:
-    module = project.files.load(path) if path in project.snapshot.paths else None
+    module = _module_at(project, path)
     if not module:
         return set()
     read, bound = global_names(module.source)
@@ -47,7 +52,7 @@ def _undefined(project: Project, path: str) -> set[str]:
 def _hidden(project: Project, paths: Iterable[str]) -> Counter[str]:
     """The names of the functions and classes that a later one in the same scope replaces."""
     hidden: Counter[str] = Counter()
-    for module in filter(None, (project.files.load(path) for path in paths if path in project.snapshot.paths)):
+    for module in filter(None, (_module_at(project, path) for path in paths)):
         scopes: list[Module | Class] = [module, *module.all_classes]
         for scope in scopes:
             names = [*(function.name for function in scope.functions), *(cls.name for cls in scope.classes)]
@@ -56,7 +61,7 @@ def _hidden(project: Project, paths: Iterable[str]) -> Counter[str]:
 
 
 def _comments(project: Project, paths: Iterable[str]) -> Counter[str]:
-    modules = (project.files.load(path) for path in paths if path in project.snapshot.paths)
+    modules = (_module_at(project, path) for path in paths)
     return Counter(comment.words for module in modules if module for comment in module.source.comments.values())
 
 

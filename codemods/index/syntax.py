@@ -27,10 +27,6 @@ def callee(node: ast.expr) -> ast.expr:
     return node.func if isinstance(node, ast.Call) else node
 
 
-def words_of(name: str) -> list[str]:
-    return _WORD.findall(name)
-
-
 def string_value(node: ast.AST | None) -> str | None:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
