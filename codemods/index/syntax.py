@@ -1,12 +1,10 @@
 """Small questions about syntax trees."""
 
 import ast
-import re
 from collections.abc import Iterable, Iterator
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = FunctionNode | ast.ClassDef
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*|\d+")
 
 
 def dotted(node: ast.AST) -> str | None:
