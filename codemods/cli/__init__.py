@@ -11,7 +11,7 @@ from codemods.model import CodemodsError
 
 def main() -> None:
     # Syntax trees are many small objects without cycles; collecting as they grow doubles the run.
-    gc.set_threshold(1_000_000, 50, 100)
+    gc.set_threshold(3_000_000, 50, 100)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -1,5 +1,6 @@
 """The arguments that several commands share."""
 
+import gc
 import shlex
 from dataclasses import dataclass
 from enum import StrEnum
@@ -133,7 +134,11 @@ class Selection:
 
         workspace = Workspace(self.paths or [])
         transforms = select_transforms(workspace, self.transforms or [])
-        return open_project(workspace, progress), Request(transforms, self.unsafe, frozenset(self.only or []))
+        gc.disable()
+        project = open_project(workspace, progress)
+        gc.freeze()  # the trees stay to the end, so no collection need go through them
+        gc.enable()
+        return project, Request(transforms, self.unsafe, frozenset(self.only or []))
 
     def command(self, name: str, *flags: str) -> str:
         """The same selection, for another command."""

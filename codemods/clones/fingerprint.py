@@ -2,69 +2,66 @@
 
 import ast
 import re
+import sys
 from collections.abc import Callable, Collection, Hashable, Iterable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeVar
-from weakref import WeakKeyDictionary
+from typing import NamedTuple, TypeVar, cast
 
 from codemods.index import syntax
+from codemods.index.memo import by_text
 from codemods.index.module import Function
 
 Item = TypeVar("Item")
 _READS_LOCAL_NAMES = re.compile(r"[ (\[{*=](?:locals|vars|eval|exec|dir)\(|f_locals")
-_SET_ASIDE = {"ctx", "kind", "type_comment"}
-_CONTAINERS = (ast.Tuple, ast.List, ast.Set, ast.Dict)
-_COMPUTED = (ast.Call, ast.BinOp, ast.Subscript, ast.UnaryOp, ast.Attribute, *_CONTAINERS)
-_FIELDS: dict[type[ast.AST], tuple[str, ...]] = {}
+_REFLECTIVE = frozenset(["locals", "vars", "eval", "exec", "dir", "f_locals"])
+_SET_ASIDE = frozenset(["ctx", "kind", "type_comment"])
+_SEQUENCES = (ast.Tuple, ast.List, ast.Set)
+_VALUES = frozenset([ast.Constant, ast.Name, ast.Attribute, ast.UnaryOp, ast.Dict, *_SEQUENCES])
+_COMPUTED = _VALUES - {ast.Constant, ast.Name} | {ast.Call, ast.BinOp, ast.Subscript}
+_MAY_BE_LEAVES = {False: _VALUES, True: _VALUES | _COMPUTED}  # by whether it is an argument or an assigned value
+_TIED_TO_ITS_PLACE = frozenset([ast.Await, ast.Yield, ast.NamedExpr, ast.Lambda])
 
 
-@dataclass(frozen=True)
-class Fingerprint:
+class Fingerprint(NamedTuple):
     """Copies have the same `shape`. They are exact if their `values` are the same too."""
 
-    shape: tuple[object, ...]
-    leaves: tuple[ast.expr, ...]  # literals, literal containers and dotted global names, in order
-
-    @cached_property
-    def values(self) -> tuple[str, ...]:
-        return tuple(map(value_key, self.leaves))
-
-    @cached_property
-    def exact(self) -> Hashable:
-        return self.shape, self.values
+    shape: str
+    values: tuple[str, ...]  # literals, literal containers and dotted global names, in order
 
 
 def value_key(node: ast.expr) -> str:
     """`1`, `1.0` and `True` differ; `1e-3` and `0.001` do not."""
-    return repr(node.value) if isinstance(node, ast.Constant) else syntax.dotted(node) or ast.dump(node)
+    return syntax.structure(node)
 
 
-_cache: WeakKeyDictionary[Function, dict[bool, Fingerprint]] = WeakKeyDictionary()
-
-
-def fingerprint(function: Function, *, computed: bool = False) -> Fingerprint:
-    """With `computed`, any argument or assigned value that reads no local is a leaf."""
-    known = _cache.setdefault(function, {})
-    if computed not in known:
-        known[computed] = _Flattener(function, computed).result()
-    return known[computed]
-
-
-def fingerprint_without(
-    function: Function, left_out: Collection[ast.AST | None], *, computed: bool = False
+def fingerprint(
+    function: Function, left_out: Collection[ast.AST | None] = (), *, computed: bool = False
 ) -> Fingerprint:
-    """The same for copies that differ only in these arguments and operands, or in having them at all."""
-    return _Flattener(function, computed, left_out).result()
+    """With `computed`, any argument or assigned value that reads no local is a value.
+
+    Copies may differ in the arguments and operands that are `left_out`, or in having them at all.
+    """
+    if left_out:
+        return _Flattener(function, computed, left_out).fingerprint()
+    return _whole_fingerprint(function, computed, _renamed(function))
 
 
-def exact_without(function: Function, left_out: Collection[ast.AST | None]) -> Hashable:
-    return fingerprint_without(function, left_out).exact
+@by_text
+def _whole_fingerprint(function: Function, computed: bool, renamed: frozenset[str]) -> Fingerprint:
+    """`renamed` is all that it depends on besides the text."""
+    return _Flattener(function, computed).fingerprint()
 
 
+def leaves_of(
+    function: Function, left_out: Collection[ast.AST | None] = (), *, computed: bool = False
+) -> list[ast.expr]:
+    """The nodes of the fingerprint's values."""
+    return _Flattener(function, computed, left_out).leaves
+
+
+@by_text
 def outline(function: Function) -> Hashable:
     """Equal for all copies, and far cheaper than a fingerprint."""
-    return type(function.node), len(function.parameters), *map(type, syntax.statements(function.body))
+    return hash((len(function.parameters), *map(type, syntax.statements(function.body))))
 
 
 def group_by(items: Iterable[Item], *keys: Callable[[Item], Hashable]) -> list[list[Item]]:
@@ -81,30 +78,39 @@ def group_by(items: Iterable[Item], *keys: Callable[[Item], Hashable]) -> list[l
     return groups
 
 
+@by_text
+def _local_names(function: Function) -> tuple[frozenset[str], frozenset[str]]:
+    """All of them, and those that may have another name in a copy."""
+    stored = frozenset(node.id for node in function.name_nodes if type(node.ctx) is not ast.Load)
+    nodes = [] if function.is_flat else function.nodes
+    fixed = {*function.parameters, *(name for node in nodes if (name := _name_given_by(node)))}
+    shared = {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
+    is_reflective = not _REFLECTIVE.isdisjoint(function.module.words) and _READS_LOCAL_NAMES.search(function.text)
+    return stored.union(fixed, filter(None, [function.receiver])), frozenset() if is_reflective else stored - (
+        fixed - {function.receiver}
+    ) - shared
+
+
+def _renamed(function: Function) -> frozenset[str]:
+    """A name that is a global too may be the global wherever only a comprehension binds it."""
+    names, bindings = _local_names(function)[1], function.module.bindings
+    return names if bindings.keys().isdisjoint(names) else names.difference(bindings)
+
+
 class _Flattener:
     def __init__(self, function: Function, computed: bool, left_out: Collection[ast.AST | None] = ()) -> None:
-        self._function, self._computed, self._left_out = function, computed, left_out
-        self._out: list[object] = []
-        self._leaves: list[ast.expr] = []
-        self._numbers: dict[str, int] = {function.receiver: -1} if function.receiver else {}
-        stored = {node.id for node in function.name_nodes if type(node.ctx) is not ast.Load}
-        nodes = [] if function.is_flat else function.nodes
-        fixed = {*function.parameters, *(name for node in nodes if (name := _name_given_by(node)))} - {
-            function.receiver
-        }
-        shared = {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
-        self._locals = stored | fixed | self._numbers.keys()
-        reads_names = bool(_READS_LOCAL_NAMES.search(function.text))
-        # A name that is a global too may be the global wherever only a comprehension binds it.
-        self._renamed = set() if reads_names else stored - fixed - shared - function.module.bindings.keys()
-
-    def result(self) -> Fingerprint:
-        arguments = self._function.node.args
+        self._computed, self._left_out = computed, left_out
+        self._locals, self._renamed = _local_names(function)[0], _renamed(function)
+        self._numbers: dict[str, str] = {function.receiver: "#self"} if function.receiver else {}
+        self.leaves: list[ast.expr] = []
+        arguments = function.node.args
         kinds = (len(arguments.posonlyargs), len(arguments.args), bool(arguments.vararg), bool(arguments.kwarg))
-        names = [name for name in self._function.parameters if name != self._function.receiver]
-        self._out += [type(self._function.node), kinds, *names]
-        self._visit_all(self._function.body, False)
-        return Fingerprint(tuple(self._out), tuple(self._leaves))
+        names = [name for name in function.parameters if name != function.receiver]
+        self._out = [str(isinstance(function.node, ast.AsyncFunctionDef)), str(kinds), *names]
+        self._visit_all(function.body, False)
+
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint(" ".join(self._out), tuple(map(sys.intern, map(value_key, self.leaves))))
 
     def _visit_all(self, nodes: Iterable[object], is_rigid: bool, is_slot: bool = False) -> None:
         self._out.append("[")
@@ -112,7 +118,7 @@ class _Flattener:
             if isinstance(node, ast.AST):
                 self._visit(node, is_rigid, is_slot)
             else:
-                self._out.append(node)
+                self._out.append(repr(node))
         self._out.append("]")
 
     def _visit(self, node: ast.AST, is_rigid: bool, is_slot: bool) -> None:
@@ -120,57 +126,70 @@ class _Flattener:
         kind, out = type(node), self._out
         if node in self._left_out:
             return
-        if isinstance(node, ast.Name) and (node.id in self._renamed or node.id in self._numbers):
-            out.append(self._numbers.setdefault(node.id, len(self._numbers)))
-            return
-        if not is_rigid and isinstance(node, ast.expr) and self._is_leaf(node, is_slot):
+        if type(node) is ast.Name and (node.id in self._renamed or node.id in self._numbers):
+            if node.id not in self._numbers:
+                self._numbers[node.id] = f"#{len(self._numbers)}"
+            out.append(self._numbers[node.id])
+        elif kind in _MAY_BE_LEAVES[is_slot] and not is_rigid and self._is_leaf(node, is_slot):
             out.append("?")
-            self._leaves.append(node)
-            return
-        if isinstance(node, ast.Constant):
-            out.append(repr(node.value))
-            return
-        out.append(kind)
-        if kind not in _FIELDS:
-            _FIELDS[kind] = tuple(name for name in node._fields if name not in _SET_ASIDE)
-        is_rigid = is_rigid or kind is ast.JoinedStr or isinstance(node, ast.pattern)
-        for name in _FIELDS[kind]:
+            self.leaves.append(cast(ast.expr, node))
+        elif type(node) is ast.Attribute:
+            out.append(f".{node.attr}")
+            self._visit(node.value, is_rigid, False)
+        elif type(node) is ast.Call:
+            out.append("(")
+            self._visit(node.func, is_rigid, False)
+            self._visit_all(node.args, is_rigid, self._computed)
+            self._visit_all(node.keywords, is_rigid)
+        elif type(node) is ast.keyword:
+            out.append(f"={node.arg}")
+            self._visit(node.value, is_rigid, self._computed)
+        elif type(node) is ast.Constant:
+            out.append(f"!{node.value!r}")
+        else:
+            self._visit_fields(node, is_rigid or kind is ast.JoinedStr or isinstance(node, ast.pattern))
+
+    def _visit_fields(self, node: ast.AST, is_rigid: bool) -> None:
+        kind = type(node)
+        self._out.append(kind.__name__)
+        for name in node._fields:
+            if name in _SET_ASIDE:
+                continue
             child = getattr(node, name, None)
-            is_slot = self._computed and (name == "args" or (name == "value" and kind in (ast.keyword, ast.Assign)))
+            is_slot = self._computed and (name == "args" or (name == "value" and kind is ast.Assign))
             if isinstance(child, ast.AST):
                 self._visit(child, is_rigid, is_slot)
-            elif isinstance(child, list):
-                is_definition = name == "body" and isinstance(node, syntax.Definition)
-                self._visit_all(child, is_rigid or (is_definition and kind is ast.ClassDef), is_slot)
+            elif type(child) is list:
+                self._visit_all(child, is_rigid or (kind is ast.ClassDef and name == "body"), is_slot)
             else:
-                out.append(child)
+                self._out.append(repr(child))
 
-    def _is_leaf(self, node: ast.expr, is_slot: bool) -> bool:
+    def _is_leaf(self, node: ast.AST, is_slot: bool) -> bool:
         if self._is_value(node):
             return type(getattr(node, "ctx", None)) not in (ast.Store, ast.Del)
-        if not (is_slot and isinstance(node, _COMPUTED)):
-            return False
-        parts = list(ast.walk(node))
-        return not any(
-            isinstance(part, ast.Await | ast.Yield | ast.NamedExpr | ast.Lambda)
-            or (isinstance(part, ast.Name) and (part.id in self._locals or part.id == "super"))
-            for part in parts
+        return (
+            is_slot
+            and type(node) in _COMPUTED
+            and not any(
+                type(part) in _TIED_TO_ITS_PLACE or (type(part) is ast.Name and not self._is_value(part))
+                for part in syntax.walk(node)
+            )
         )
 
-    def _is_value(self, node: ast.expr | None) -> bool:
-        while isinstance(node, ast.Attribute):
+    def _is_value(self, node: ast.AST | None) -> bool:
+        if type(node) is ast.Constant:
+            return True
+        while type(node) is ast.Attribute:
             node = node.value
-            if not isinstance(node, ast.Name | ast.Attribute):
+            if type(node) is not ast.Name and type(node) is not ast.Attribute:
                 return False
-        if isinstance(node, ast.Name):
+        if type(node) is ast.Name:
             return node.id not in self._locals and node.id != "super"
-        if isinstance(node, ast.UnaryOp):
-            return isinstance(node.op, ast.USub) and isinstance(node.operand, ast.Constant)
-        if isinstance(node, ast.Dict):
+        if type(node) is ast.UnaryOp:
+            return type(node.op) is ast.USub and type(node.operand) is ast.Constant
+        if type(node) is ast.Dict:
             return all(map(self._is_value, (*node.keys, *node.values)))
-        if isinstance(node, ast.Tuple | ast.List | ast.Set):
-            return all(map(self._is_value, node.elts))
-        return isinstance(node, ast.Constant)
+        return isinstance(node, _SEQUENCES) and all(map(self._is_value, node.elts))
 
 
 def _name_given_by(node: ast.AST) -> str | None:

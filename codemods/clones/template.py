@@ -4,7 +4,7 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from codemods.clones.fingerprint import Fingerprint, fingerprint, value_key
+from codemods.clones.fingerprint import fingerprint, leaves_of, value_key
 from codemods.index import syntax
 from codemods.index.module import Function
 
@@ -26,13 +26,21 @@ class Template:
     holes: tuple[Hole, ...]
 
 
-def generalise(copies: Sequence[Function], prints: Sequence[Fingerprint] = ()) -> Template:
-    """The copies, or the given fingerprints of them, must have one shape."""
+def generalise(copies: Sequence[Function], leaves: Sequence[list[ast.expr]] = ()) -> Template:
+    """The copies must have one shape, or else come with leaves that line up."""
+    if not leaves and len({fingerprint(copy).values for copy in copies}) == 1:
+        return Template(tuple(copies), ())
     columns: dict[object, list[tuple[ast.expr, ...]]] = {}
-    for leaves in zip(*(item.leaves for item in prints or map(fingerprint, copies)), strict=True):
-        for column in _narrowed(leaves):
+    for nodes in zip(*(leaves or map(leaves_of, copies)), strict=True):
+        for column in _narrowed(nodes):
             columns.setdefault(tuple(map(value_key, column)), []).append(column)
     return Template(tuple(copies), tuple(Hole(tuple(zip(*group, strict=True))) for group in columns.values()))
+
+
+def count_holes(copies: Sequence[Function]) -> int:
+    """As many as `generalise` finds."""
+    columns = zip(*(fingerprint(copy).values for copy in copies), strict=True)
+    return len({column for column in columns if len(set(column)) > 1})
 
 
 def _narrowed(nodes: Sequence[ast.expr]) -> list[tuple[ast.expr, ...]]:
@@ -40,7 +48,9 @@ def _narrowed(nodes: Sequence[ast.expr]) -> list[tuple[ast.expr, ...]]:
     if len(set(map(value_key, nodes))) == 1:
         return []
     calls = [node for node in nodes if isinstance(node, ast.Call)]
-    forms = {(ast.dump(call.func), len(call.args), *(keyword.arg for keyword in call.keywords)) for call in calls}
+    forms = {
+        (syntax.structure(call.func), len(call.args), *(keyword.arg for keyword in call.keywords)) for call in calls
+    }
     if len(calls) < len(nodes) or len(forms) > 1 or any(isinstance(a, ast.Starred) for c in calls for a in c.args):
         return [tuple(nodes)]
     arguments = ([*call.args, *(keyword.value for keyword in call.keywords)] for call in calls)
@@ -57,4 +67,4 @@ def is_literal(node: ast.expr) -> bool:
 
 
 def is_mutable(node: ast.expr) -> bool:
-    return any(isinstance(part, ast.List | ast.Set | ast.Dict | ast.Call) for part in ast.walk(node))
+    return any(isinstance(part, ast.List | ast.Set | ast.Dict | ast.Call) for part in syntax.walk(node))

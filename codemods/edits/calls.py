@@ -4,7 +4,7 @@ import ast
 from collections.abc import Sequence
 
 from codemods.edits.draft import FileDraft
-from codemods.edits.layout import EditError
+from codemods.edits.errors import EditError
 from codemods.edits.positions import colon_before
 from codemods.index import syntax
 from codemods.index.module import Function

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import libcst as cst
 
-from codemods.edits.layout import EditError, LimitError
+from codemods.edits.errors import EditError, LimitError
 from codemods.index import syntax
 from codemods.index.flow import Condition
 from codemods.workspace.source import SourceFile

@@ -1,18 +1,33 @@
 """Add an import to a file."""
 
 import ast
+import contextlib
+import re
 from itertools import takewhile
 
 from codemods.edits.import_order import ImportNode, module_of, name_position, section_of, statement_position
 from codemods.edits.spelling import NewImport
 from codemods.index import syntax
 from codemods.index.locator import Locator
-from codemods.workspace.source import SourceFile, Span
+from codemods.workspace.source import SourceFile, Span, UnreadableError
 from codemods.workspace.style import Style
+
+_FIRST_DEFINITION = re.compile(r"^(?:class |def |async def |@)", re.MULTILINE)
+
+
+def parse_imports(source: SourceFile) -> ast.Module:
+    """A tree with all of the file's imports. It ends at the first definition, if they all come before."""
+    hit = _FIRST_DEFINITION.search(source.text)
+    if hit and source.text.find("import", hit.start()) < 0:
+        with contextlib.suppress(UnreadableError):  # that line was inside a string
+            tree = source.splice([Span(hit.start(), len(source.text), "")]).parse()
+            if _header(tree):
+                return tree
+    return source.parse()
 
 
 def add_import(source: SourceFile, needed: NewImport, style: Style, locator: Locator) -> SourceFile:
-    tree = source.parse()
+    tree = parse_imports(source)
     same_module = [
         node
         for node in syntax.statements(tree.body)

@@ -1,24 +1,16 @@
 """Lay out new statements with Ruff, all in one call for each width."""
 
 import re
-import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from codemods.model import CodemodsError
+from codemods.edits.errors import EditError
+from codemods.edits.formatter import format_code
 from codemods.workspace.source import SourceFile
 from codemods.workspace.style import Style
 
 _SEPARATOR = "__codemods_separator__"
 _TAB_WIDTH = 4
-
-
-class EditError(Exception):
-    """An edit could not be built, or failed our own check."""
-
-
-class LimitError(EditError):
-    """The code is beyond what we can edit."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +46,7 @@ class Layout:
                 batches.setdefault((piece.width, piece.style.indent), []).append(piece)
         for (width, indent), batch in batches.items():
             codes = [piece.completed for piece in batch]
-            results = _format(f"\n{_SEPARATOR}\n".join(codes) + "\n", width, indent).split(f"\n{_SEPARATOR}\n")
+            results = format_code(f"\n{_SEPARATOR}\n".join(codes) + "\n", width, indent).split(f"\n{_SEPARATOR}\n")
             if len(results) != len(batch):
                 raise EditError("the formatter's output could not be told apart")
             for piece, result in zip(batch, results, strict=True):
@@ -69,21 +61,6 @@ class Layout:
         return self._done[piece]
 
 
-def keep_formatted(old: SourceFile, new: SourceFile, style: Style) -> SourceFile | None:
-    """Moved code may fit its lines differently. A file that was formatted is formatted again; else None."""
-
-    def formatted(source: SourceFile) -> str:
-        text = source.text.replace("\r\n", "\n")
-        return _format(text, min(style.line_length, 320), style.indent).replace("\n", old.newline(1))
-
-    try:
-        if old.data != old.text.encode("utf-8", "replace") or formatted(old) != old.text:
-            return None
-        return SourceFile(new.path, formatted(new).encode())
-    except EditError:
-        return None
-
-
 def _indented(code: str, piece: NewCode) -> str:
     fragment = SourceFile.from_text(code)
     if len(fragment.lines) == 1:
@@ -93,22 +70,3 @@ def _indented(code: str, piece: NewCode) -> str:
         piece.indent + line if number > 1 and line and number not in fragment.string_lines else line
         for number, line in enumerate(lines, 1)
     )
-
-
-def _format(code: str, width: int, indent: str) -> str:
-    from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
-
-    options = [
-        'format.quote-style="preserve"',
-        'format.line-ending="lf"',
-        'format.indent-style="tab"' if "\t" in indent else f"indent-width={min(len(indent), 16)}",
-    ]
-    try:
-        command = [find_ruff_bin(), "format", "--isolated", "--no-cache", "--target-version=py38"]
-        command += [f"--line-length={width}", *(f"--config={option}" for option in options), "-"]
-        done = subprocess.run(command, input=code.encode("utf-8", "replace"), capture_output=True, check=False)
-    except OSError as error:
-        raise CodemodsError(f"cannot run Ruff, which lays out new code: {error}") from None
-    if done.returncode:
-        raise EditError(f"the new code could not be laid out: {done.stderr.decode(errors='replace').strip()}")
-    return done.stdout.decode()

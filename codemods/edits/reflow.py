@@ -1,7 +1,7 @@
 """Lay out again the statements whose text an edit changed. Code that only moved is left as it is."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from codemods.edits.layout import Layout, NewCode
 from codemods.edits.positions import colon_before
@@ -10,7 +10,14 @@ from codemods.workspace.source import SourceFile, Span
 from codemods.workspace.style import Style
 
 
-def reflow(source: SourceFile, old_lines: set[str], style: Style, layout: Layout) -> SourceFile:
+def reflow(files: Sequence[tuple[SourceFile, Style]], old_lines: set[str], layout: Layout) -> Iterator[SourceFile]:
+    found = {source: _pieces(source, old_lines, style) for source, style in files}
+    layout.prepare(piece for pieces in found.values() for piece in pieces.values())
+    for source, pieces in found.items():
+        yield source.splice(Span(start, end, layout.text(piece)) for (start, end), piece in pieces.items())
+
+
+def _pieces(source: SourceFile, old_lines: set[str], style: Style) -> dict[tuple[int, int], NewCode]:
     """Where the project has no formatter, only what has become too long is touched."""
     changed = {
         number
@@ -24,8 +31,7 @@ def reflow(source: SourceFile, old_lines: set[str], style: Style, layout: Layout
         is_alone = not source.text[source.line_start(line) : start].strip()
         if is_alone and not code.startswith("elif") and "fmt:" not in source.line(source.line_of(end)):
             pieces[start, end] = NewCode(code, source.indent(line), source.newline(line), style)
-    layout.prepare(pieces.values())
-    return source.splice(Span(start, end, layout.text(piece)) for (start, end), piece in pieces.items())
+    return pieces
 
 
 def _units(source: SourceFile, block: list[ast.stmt], changed: set[int]) -> Iterator[tuple[int, int]]:

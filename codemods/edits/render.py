@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from codemods.edits.draft import Draft, FileDraft
+from codemods.edits.formatter import Rewrite, keep_formatted
 from codemods.edits.imports_added import add_import
-from codemods.edits.layout import Layout, NewCode, keep_formatted
+from codemods.edits.layout import Layout, NewCode
 from codemods.edits.reflow import reflow
 from codemods.edits.removals import comment_spans, removal_spans
 from codemods.edits.unused import remove_unused_functions, remove_unused_imports
@@ -30,8 +31,13 @@ def by_file(drafts: Sequence[Draft]) -> dict[str, list[FileDraft]]:
 def render(project: Project, drafts: Sequence[Draft], layout: Layout) -> dict[str, SourceFile]:
     layout.prepare(new_code_in(drafts))
     grouped = by_file(drafts)
-    old_lines = {line.strip() for files in grouped.values() for line in files[0].source.lines}
-    return {path: _render_file(project, files, layout, old_lines) for path, files in grouped.items()}
+    rendered = {path: _render_file(project, files, layout) for path, files in grouped.items()}
+    moved = [files[0] for files in grouped.values() if any(file.moves_code for file in files)]
+    formatted = keep_formatted([Rewrite(file.source, rendered[file.source.path], file.style) for file in moved])
+    if rest := [(rendered[file.source.path], file.style) for file in moved if file.source.path not in formatted]:
+        old_lines = {line.strip() for files in grouped.values() for line in files[0].source.lines}
+        formatted |= {source.path: source for source in reflow(rest, old_lines, layout)}
+    return rendered | formatted
 
 
 def spans_of(files: Sequence[FileDraft], layout: Layout) -> list[Span]:
@@ -45,7 +51,7 @@ def spans_of(files: Sequence[FileDraft], layout: Layout) -> list[Span]:
     return [*spans, *comment_spans(source, absorbed, spans)]
 
 
-def _render_file(project: Project, files: Sequence[FileDraft], layout: Layout, old_lines: set[str]) -> SourceFile:
+def _render_file(project: Project, files: Sequence[FileDraft], layout: Layout) -> SourceFile:
     module, style = files[0].module, files[0].style
     spans = spans_of(files, layout)
     source = module.source.splice(spans)
@@ -55,8 +61,4 @@ def _render_file(project: Project, files: Sequence[FileDraft], layout: Layout, o
     if any(file.moves_code for file in files):
         source, more_words = remove_unused_functions(project, module, source, removed_words)
         removed_words |= more_words
-    source = remove_unused_imports(project, module, source, removed_words, style)
-    if not any(file.moves_code for file in files):
-        return source
-    formatted = keep_formatted(module.source, source, style) if module.source.data else None
-    return formatted or reflow(source, old_lines, style, layout)
+    return remove_unused_imports(project, module, source, removed_words, style)

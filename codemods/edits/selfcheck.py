@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from codemods.edits.draft import Draft
-from codemods.edits.layout import EditError
+from codemods.edits.errors import EditError
 from codemods.edits.text import PRAGMA
 from codemods.edits.unused import global_names
 from codemods.index.module import Class, Module
@@ -26,7 +26,7 @@ def check_result(
             raise EditError(f"{path} would not compile: line {error.line}: {error}") from None
     after = Project(before.snapshot.with_files({path: source.data for path, source in rendered.items()}), before)
     for path in rendered:
-        if names := _undefined(after, path) - _undefined(before, path):
+        if (names := _undefined(after, path)) and (names := names - _undefined(before, path)):
             raise EditError(f"{path} would lack a definition of {', '.join(sorted(names))}")
     if hidden := _hidden(after, rendered) - _hidden(before, rendered):
         raise EditError(f"{min(hidden)} would be defined twice")

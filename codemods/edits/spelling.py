@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from codemods.edits.layout import EditError
+from codemods.edits.errors import EditError
 from codemods.index import known, syntax
 from codemods.index.module import Class, External, Function, Import, Scope
 from codemods.index.project import Project

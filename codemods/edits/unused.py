@@ -7,12 +7,13 @@ import warnings
 
 from codemods.edits.draft import Removal
 from codemods.edits.import_order import ImportNode, module_of
-from codemods.edits.imports_added import stands_alone
+from codemods.edits.imports_added import parse_imports, stands_alone
 from codemods.edits.positions import comments_of
 from codemods.edits.removals import removal_spans
 from codemods.edits.text import PRAGMA
 from codemods.index import syntax
 from codemods.index.hooks import is_hook
+from codemods.index.mentions import mentions
 from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
 from codemods.workspace.source import SourceFile, Span
@@ -38,7 +39,7 @@ def global_names(source: SourceFile) -> tuple[set[str], set[str]]:
 
 def _names_used(source: SourceFile, tree: ast.Module) -> set[str]:
     used = global_names(source)[0]
-    for node in ast.walk(tree):
+    for node in syntax.walk(tree):
         annotation = getattr(node, "annotation", None) or getattr(node, "returns", None)
         if annotation:
             used.update(re.findall(r"\w+", source.segment(annotation)))
@@ -75,11 +76,13 @@ def remove_unused_imports(
     suspects = {
         name for name in suspects & old.bindings.keys() if isinstance(old.bindings[name][0].statement, ImportNode)
     }
+    suspects -= _read_by_untouched_functions(old, new, suspects)
     if not suspects:
         return new
-    tree = new.parse()
-    unused = suspects - _names_used(new, tree)
-    unused &= _names_used(old.source, old.node) if unused else set()
+    tree = parse_imports(new)
+    unused = _unused(new, tree, suspects)
+    if not all(_is_plainly_read(old, name) for name in unused):
+        unused &= _names_used(old.source, old.node)
     unused = {name for name in unused if not _is_needed_anyway(project, old, name)}
     spans: list[Span] = []
     removals: list[Removal] = []
@@ -102,6 +105,33 @@ def remove_unused_imports(
     return new.splice([*spans, *removal_spans(new, removals, pragmas)])
 
 
+def _read_by_untouched_functions(old: Module, new: SourceFile, names: set[str]) -> set[str]:
+    read: set[str] = set()
+    for function in old.all_functions:
+        if any(name in function.text for name in names - read) and function.text in new.text:
+            in_header = syntax.names_read(*map(syntax.callee, function.node.decorator_list))
+            read |= function.globals | in_header.difference(function.owner.bindings if function.owner else ())
+    return read
+
+
+def _unused(source: SourceFile, imports: ast.Module, names: set[str]) -> set[str]:
+    """Most are not so much as spelled outside the imports, which spares reading the whole file as code."""
+    nodes = [node for node in imports.body if isinstance(node, ImportNode)]
+    rest = source.splice(Span(source.start(node), source.end(node), "") for node in nodes).text
+    spelled = {name for name in names if name in rest and re.search(rf"{name}\b(?<!\w{name})", rest)}
+    return names - _names_used(source, source.parse()) if spelled else names
+
+
+def _is_plainly_read(module: Module, name: str) -> bool:
+    return any(
+        type(mention.node) is ast.Name
+        and (
+            name in mention.scope.globals if isinstance(mention.scope, Function) else type(mention.node.ctx) is ast.Load
+        )
+        for mention in mentions(module, name)
+    )
+
+
 def _is_pinned(source: SourceFile, node: ImportNode) -> bool:
     lines = "".join(source.lines[node.lineno - 1 : syntax.last_line(node)])
     is_shared_line = ";" in lines.partition("#")[0] or not lines.lstrip().startswith(("from", "import"))
@@ -119,7 +149,7 @@ def _is_needed_anyway(project: Project, module: Module, name: str) -> bool:
         return True
     return any(
         item.member in (name, "*") or project.names.imported(other, item) is module
-        for other in (*project.files.modules, *project.files.outside_importers(module))
+        for other in (*project.files.importers(module), *project.files.outside_importers(module))
         for item in other.imports
         if project.names.location(other, item) == module.path and name in other.words
     )

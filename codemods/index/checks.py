@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from functools import cached_property
 
 from codemods.index import syntax
 from codemods.index.files import Files, stem_of
@@ -124,14 +125,17 @@ class Checks:
 
     def _near(self, module: Module) -> dict[str, list[Function]]:
         if module not in self._nearby:
-            imported = {self._names.location(module, item) for item in module.imports}
+            own = [module] if self._files.is_parsed(module.path) else []
             table: dict[str, list[Function]] = {}
-            for other in self._files.modules:
-                if other is module or other.path in imported or stem_of(other.path) == "conftest":
-                    for function in other.all_functions:
-                        table.setdefault(function.name, []).append(function)
+            for other in sorted({*own, *self._files.imported_by(module), *self._conftests}, key=lambda m: m.path):
+                for function in other.all_functions:
+                    table.setdefault(function.name, []).append(function)
             self._nearby[module] = table
         return self._nearby[module]
+
+    @cached_property
+    def _conftests(self) -> list[Module]:
+        return [module for module in self._files.modules if stem_of(module.path) == "conftest"]
 
 
 def receiver_kind(function: Function, node: ast.expr) -> str | None:
@@ -161,7 +165,7 @@ def _run_by(function: Function, roots: Iterable[ast.AST]) -> Iterator[ast.AST]:
         named = [node.id] if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) else []
         while named:
             for definition in nested.pop(named.pop(), []):
-                yield from ast.walk(definition)
+                yield from syntax.walk(definition)
                 named += syntax.names_read(definition)
 
 

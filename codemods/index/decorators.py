@@ -159,7 +159,7 @@ class Decorators:
         return effect
 
     def _mentions_xfail(self, scope: Scope, root: ast.AST, seen: set[object]) -> bool:
-        for node in ast.walk(root):
+        for node in syntax.walk(root):
             if syntax.last_name(node) == "xfail":
                 return True
             symbol = self._names.resolve(scope, node) if isinstance(node, ast.Name) else None
@@ -256,6 +256,6 @@ def _only_skips_then_calls(wrapper: syntax.FunctionNode, test: str) -> bool:
     return all(
         isinstance(guard, ast.If)
         and not guard.orelse
-        and any(syntax.last_name(node) in _SKIP_NAMES for node in ast.walk(guard.body[-1]))
+        and any(syntax.last_name(node) in _SKIP_NAMES for node in syntax.walk(guard.body[-1]))
         for guard in guards
     )

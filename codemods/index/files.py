@@ -3,6 +3,7 @@
 import fnmatch
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 
@@ -38,7 +39,8 @@ class Files:
         self._importers: dict[str, list[str]] = {}
         self._modules: dict[str, Module | None] = {}
         self._reusable: dict[str, Module | None] = {**earlier._reusable, **earlier._modules} if earlier else {}
-        self.names = Names(Locator(snapshot), self.load)
+        has_same_paths = earlier and earlier.snapshot.paths == snapshot.paths
+        self.names: Names = Names(earlier.names.locator if earlier and has_same_paths else Locator(snapshot), self.load)
         patterns = snapshot.workspace.settings.pytest.python_files
         self._pytest_pattern = re.compile(
             "|".join(f"(?:.*/)?{fnmatch.translate(p)}" for p in patterns if "/" in p) or "(?!)"
@@ -68,12 +70,40 @@ class Files:
         return None
 
     @cached_property
-    def _parsed(self) -> frozenset[str]:
-        return frozenset(module.path for module in self.modules)
+    def _parsed(self) -> dict[str, Module]:
+        return {module.path: module for module in self.modules}
 
     def is_parsed(self, path: str) -> bool:
         """Whether it is among `modules`, which were read as possible test code."""
         return path in self._parsed
+
+    @cached_property
+    def _by_word(self) -> dict[str, list[Module]]:
+        found: defaultdict[str, list[Module]] = defaultdict(list)
+        for module in self.modules:
+            for word in module.words:
+                found[word].append(module)
+        return found
+
+    def with_word(self, word: str) -> list[Module]:
+        """Those of `modules` whose text holds it."""
+        return self._by_word.get(word, [])
+
+    @cached_property
+    def _by_import(self) -> dict[str, list[Module]]:
+        found: defaultdict[str, list[Module]] = defaultdict(list)
+        for module in self.modules:
+            for path in self.names.locations(module):
+                found[path].append(module)
+        return found
+
+    def importers(self, module: Module) -> list[Module]:
+        """Those of `modules` that import it."""
+        return self._by_import.get(module.path, [])
+
+    def imported_by(self, module: Module) -> list[Module]:
+        """Those of `modules` that it imports."""
+        return [self._parsed[path] for path in self.names.locations(module) if path in self._parsed]
 
     def pytest_collects(self, path: str) -> bool:
         return bool(self._pytest_name.match(posixpath.basename(path)) or self._pytest_pattern.match(path))
@@ -111,9 +141,8 @@ class Files:
         """Add the modules elsewhere that the tests import and whose names say that they serve tests."""
         seen = {module.path for module in modules}
         for module in modules:
-            for item in module.imports:
-                path = self.names.location(module, item)
-                if path and path.endswith(".py") and path not in seen:
+            for path in self.names.locations(module):
+                if path.endswith(".py") and path not in seen:
                     seen.add(path)
                     if re.search(r"(^|[/_])test", path) and (found := self.load(path)):
                         modules.append(found)
@@ -139,7 +168,7 @@ class Files:
         """For each word in the imports of the files that were not parsed as test code: the files and statements."""
         found: dict[str, list[tuple[str, bytes]]] = {}
         stems = {stem_of(path).encode("utf-8", "surrogateescape") for path in self.snapshot.paths}
-        for path in sorted(self.snapshot.paths - self._parsed):
+        for path in sorted(self.snapshot.paths.difference(self._parsed)):
             for statement in _IMPORT_LINE.findall(self.data(path)):
                 for word in stems.intersection(re.findall(rb"\w+", statement)):
                     found.setdefault(word.decode(), []).append((path, statement))

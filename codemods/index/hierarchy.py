@@ -19,6 +19,8 @@ class Hierarchy:
         self._mros: dict[Class, list[Ancestor]] = {}
         self._lineages: dict[Class, list[Class]] = {}
         self._descendants: dict[Class, list[Class]] = {}
+        self._families: dict[Class, list[Class]] = {}
+        self._dispatched: dict[tuple[Class, str, bool], list[Member]] = {}
         for cls in classes:
             for ancestor in self.lineage(cls):
                 self._descendants.setdefault(ancestor, []).append(cls)
@@ -56,7 +58,9 @@ class Hierarchy:
 
     def family(self, cls: Class) -> list[Class]:
         """Every class whose methods can run on the same `self` as this one's."""
-        return list(dict.fromkeys(a for heir in self.descendants(cls) for a in self.lineage(heir)))
+        if cls not in self._families:
+            self._families[cls] = list(dict.fromkeys(a for heir in self.descendants(cls) for a in self.lineage(heir)))
+        return self._families[cls]
 
     def externals(self, cls: Class) -> list[str]:
         return [ancestor.name for ancestor in self.mro(cls) if isinstance(ancestor, External)]
@@ -70,20 +74,24 @@ class Hierarchy:
     def may_be_test_case(self, cls: Class) -> bool:
         return self.is_test_case(cls) or any("Test" in name for name in self.unresolved_bases(cls))
 
-    def definitions(self, cls: Class, name: str, after: Class | None = None) -> Iterator[Member]:
-        """What `cls.name` finds, and then what that hides. With `after`, what `super()` finds there."""
-        lineage = self.lineage(cls)
-        for ancestor in lineage[lineage.index(after) + 1 :] if after else lineage:
-            if member := ancestor.own(name):
-                yield member
+    def definitions(self, cls: Class, name: str) -> Iterator[Member]:
+        """What `cls.name` finds, and then what that hides."""
+        return filter(None, (ancestor.own(name) for ancestor in self.lineage(cls)))
 
     def find(self, cls: Class, name: str, after: Class | None = None) -> Member | None:
-        return next(self.definitions(cls, name, after), None)
+        """What `cls.name` finds. With `after`, what `super()` finds there."""
+        lineage = self.lineage(cls)
+        for ancestor in lineage[lineage.index(after) + 1 :] if after else lineage:
+            if name in ancestor.bindings and (member := ancestor.own(name)):
+                return member
+        return None
 
     def dispatch(self, cls: Class, name: str, *, through_super: bool = False) -> list[Member]:
         """All that `self.name` or `super().name` can be, in a method of this class."""
-        found = (self.find(heir, name, cls if through_super else None) for heir in self.descendants(cls))
-        return list(dict.fromkeys(member for member in found if member))
+        if (key := (cls, name, through_super)) not in self._dispatched:
+            found = (self.find(heir, name, cls if through_super else None) for heir in self.descendants(cls))
+            self._dispatched[key] = list(dict.fromkeys(member for member in found if member))
+        return self._dispatched[key]
 
 
 def linearize(orders: list[list[Ancestor]]) -> list[Ancestor]:

@@ -65,8 +65,6 @@ class Hooks:
         )
 
     def _has_module_hook(self, module: Module) -> bool:
-        names = self._files.names
-        imported = {names.location(module, item) for item in module.imports}
         return (
             not (
                 known.MODULE_HOOKS
@@ -74,7 +72,7 @@ class Hooks:
                 | {"pytest_plugins", "pytest_runtest_setup", "pytest_runtest_teardown"}
             ).isdisjoint(module.bindings)
             or any(map(_is_autouse, module.functions))
-            or any(any(map(_is_autouse, m.functions)) for m in self._files.modules if m.path in imported)
+            or any(any(map(_is_autouse, m.functions)) for m in self._files.imported_by(module))
         )
 
     def requests_fixtures(self, test: Test) -> bool:

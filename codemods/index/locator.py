@@ -34,16 +34,26 @@ class Locator:
         return posixpath.join(folder, "__init__.py") in self._paths
 
     def at(self, stem: str) -> str | None:
-        for path in (posixpath.join(stem, "__init__.py"), f"{stem}.py"):
+        for path in (f"{stem}/__init__.py" if stem else "__init__.py", f"{stem}.py"):
             if path in self._paths:
                 return path
         return stem if stem in self._folders else None
 
     def find(self, importer: str, module: str, level: int = 0) -> str | None:
-        key = (posixpath.dirname(importer), module, level)
+        key = (importer.rpartition("/")[0], module, level)
         if key not in self._found:
             self._found[key] = self._find(importer, module.split(".") if module else [], level)
         return self._found[key]
+
+    def find_member(self, importer: str, module: str, level: int, member: str | None) -> str | None:
+        """`from package import name` leads to a module of that name, if there is one."""
+        location = self.find(importer, module, level)
+        if location is None or not member:
+            return location
+        if location.endswith(".py") and not location.endswith("__init__.py"):
+            return location
+        folder = location.removesuffix("__init__.py").rstrip("/")
+        return self.at(f"{folder}/{member}" if folder else member) or location
 
     def _find(self, importer: str, parts: list[str], level: int) -> str | None:
         above = list(folders_above(importer))

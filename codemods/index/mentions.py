@@ -2,11 +2,13 @@
 
 import ast
 import re
-from bisect import bisect_left
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from codemods.index import syntax
+from codemods.index.memo import remembered
 from codemods.index.module import Module, Scope
 
 
@@ -36,21 +38,22 @@ class Mention:
         return any(isinstance(parent, syntax.Definition | ast.Lambda) for parent in self.parents[:-1])
 
 
-def mentions(module: Module, name: str, followed_by: str = "") -> Iterator[Mention]:
+def mentions(module: Module, name: str, followed_by: str = "") -> Sequence[Mention]:
     """Names, attributes, imports, keywords and strings. A `def` or `class` of that name is no mention.
 
     With a pattern for what follows the name, only the lines that have such a hit are searched.
     """
-    if name not in module.words:
-        return
-    text = module.source.text
-    offsets = [
-        start
-        for hit in re.finditer(rf"{re.escape(name)}\b{followed_by}", text)
-        if not _is_part_of_word_or_definition(text, start := hit.start())
-    ]
-    if offsets:
-        yield from _search(module, name, sorted({module.source.line_of(offset) for offset in offsets}))
+    return _find(module, name, followed_by) if name in module.words else ()
+
+
+@remembered
+def _find(module: Module, name: str, followed_by: str) -> Sequence[Mention]:
+    text, ending = module.source.text, re.compile(rf"\b{followed_by}")
+    lines, start = set(), -1
+    while (start := text.find(name, start + 1)) >= 0:
+        if ending.match(text, start + len(name)) and not _is_part_of_word_or_definition(text, start):
+            lines.add(module.source.line_of(start))
+    return tuple(_search(module, name, sorted(lines))) if lines else ()
 
 
 def _is_part_of_word_or_definition(text: str, start: int) -> bool:
@@ -64,22 +67,32 @@ def _search(module: Module, name: str, lines: list[int]) -> Iterator[Mention]:
         scope, node, parents = pending.pop()
         if _spells(node, name):
             yield Mention(scope, node, parents)
-        inner = module.scopes.get(node)
+        if not (children := syntax.children(node)):
+            continue
+        inner, below = module.scopes.get(node), (node, *parents)
         # Inside an f-string, positions are not to be trusted before Python 3.12.
-        may_skip = not any(isinstance(outer, ast.JoinedStr) for outer in (node, *parents[:1]))
-        for child in reversed(syntax.children(node)):
-            if may_skip and (last := getattr(child, "end_lineno", None)):
-                first = syntax.first_line(child) if isinstance(child, ast.stmt) else getattr(child, "lineno", 0)
-                index = bisect_left(lines, first)
-                if index == len(lines) or lines[index] > last:
-                    continue
-            is_in_body = inner and isinstance(child, ast.stmt)
-            pending.append((inner, child, (node,)) if inner and is_in_body else (scope, child, (node, *parents)))
+        may_skip = ast.JoinedStr not in map(type, below[:2])
+        for child in reversed(children):
+            if not may_skip or _may_reach(child, lines):
+                is_in_body = inner and isinstance(child, ast.stmt)
+                pending.append((inner, child, (node,)) if inner and is_in_body else (scope, child, below))
+
+
+def _may_reach(node: Any, lines: list[int]) -> bool:
+    """Whether one of the lines is within the node."""
+    if not (last := getattr(node, "end_lineno", None)):
+        return True
+    index = bisect_right(lines, last)
+    if not index:
+        return False
+    return bool(lines[index - 1] >= (getattr(node, "decorator_list", None) or [node])[0].lineno)
 
 
 def _spells(node: ast.AST, name: str) -> bool:
-    if isinstance(node, ast.Name | ast.Attribute):
-        return syntax.last_name(node) == name
+    if type(node) is ast.Name:
+        return node.id == name
+    if type(node) is ast.Attribute:
+        return node.attr == name
     if isinstance(node, ast.Constant):
         return isinstance(node.value, str) and node.value.rpartition(".")[2] == name
     if isinstance(node, ast.Global):

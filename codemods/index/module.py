@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import ast
 import re
+import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakValueDictionary
 
 from codemods.index import syntax
+from codemods.index.memo import Memo, by_text
 from codemods.workspace.source import SourceFile
 
-_LEAVES = frozenset([ast.Name, ast.Constant])
 _BINDERS = frozenset(
     [
         ast.FunctionDef,
@@ -27,6 +29,7 @@ _BINDERS = frozenset(
     ]
 )
 _BETWEEN_WORDS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) == "_")}
+_TEXT_MEMOS: WeakValueDictionary[tuple[str, bool], Memo] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -67,18 +70,22 @@ def imports_in(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Import]
             yield name, Import(alias.name if alias.asname else name, 0, None, node)
 
 
-@dataclass(eq=False)
 class Function:
     """A function or method. Functions inside functions are indexed only on request."""
 
-    module: Module
-    owner: Class | None
-    node: syntax.FunctionNode = field(repr=False)
-    enclosing: Function | None = None
+    def __init__(
+        self, module: Module, owner: Class | None, node: syntax.FunctionNode, enclosing: Function | None = None
+    ) -> None:
+        self.module, self.owner, self.node, self.enclosing = module, owner, node, enclosing
+        self.name = node.name
 
-    @property
-    def name(self) -> str:
-        return self.node.name
+    def __repr__(self) -> str:
+        return f"<function {self.module.path}::{self.qualname}>"
+
+    @cached_property
+    def text_memo(self) -> Memo:
+        """Shared with every function that has the same text, and the same idea of `self`."""
+        return Memo() if self.enclosing else _TEXT_MEMOS.setdefault((self.text, bool(self.owner)), Memo())
 
     @property
     def qualname(self) -> str:
@@ -116,7 +123,8 @@ class Function:
         is_bound = self.owner and positional and not self.is_decorated("staticmethod")
         return positional[0].arg if is_bound else None
 
-    @cached_property
+    @property
+    @by_text
     def assigned(self) -> frozenset[str]:
         if self.is_flat:
             return frozenset(node.id for node in self.name_nodes if type(node.ctx) is not ast.Load)
@@ -132,25 +140,31 @@ class Function:
         return _BINDERS.isdisjoint(map(type, self.nodes))
 
     @cached_property
+    @by_text
     def locals(self) -> frozenset[str]:
-        statements = syntax.statements(self.node.body)
+        statements = syntax.statements(self.node.body) if "global" in self.text else ()
         shared = {name for node in statements if isinstance(node, ast.Global) for name in node.names}
         return (self.assigned - shared).union(self.parameters, self.enclosing.locals if self.enclosing else ())
 
+    @property
+    @by_text
+    def globals(self) -> frozenset[str]:
+        """The names that its body reads from the module."""
+        if self.is_flat and not syntax.names_read(self.node.args):
+            return frozenset({node.id for node in self.name_nodes} - self.locals)
+        return frozenset(set[str]().union(*map(syntax.free_names, self.body)) - self.locals)
+
     @cached_property
     def local_imports(self) -> dict[str, Import]:
-        nodes = (n for n in syntax.statements(self.node.body) if isinstance(n, ast.Import | ast.ImportFrom))
+        statements = syntax.statements(self.node.body) if "import" in self.text else ()
+        nodes = (node for node in statements if isinstance(node, ast.Import | ast.ImportFrom))
         own = {name: target for node in nodes for name, target in imports_in(node)}
         return (self.enclosing.local_imports if self.enclosing else {}) | own
 
     @cached_property
     def nodes(self) -> list[ast.AST]:
         """All of them below its name: parameters and body, but not decorators."""
-        nodes: list[ast.AST] = [self.node.args, *self.node.body]
-        for node in nodes:
-            if type(node) not in _LEAVES:
-                nodes += syntax.children(node)
-        return nodes
+        return syntax.walk(self.node.args, *self.node.body)
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
@@ -162,13 +176,15 @@ class Function:
         return "".join(self.module.source.lines[syntax.first_line(self.node) - 1 : syntax.last_line(self.node)])
 
     @cached_property
+    @by_text
     def size(self) -> int:
         """Its lines that are not blank."""
-        return sum(1 for line in self.text.splitlines() if line.strip())
+        return sum(map(bool, map(str.strip, self.text.splitlines())))
 
     @cached_property
     def is_generator(self) -> bool:
-        return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in syntax.walk_scope(*self.node.body))
+        nodes = syntax.walk_scope(*self.node.body) if "yield" in self.text else ()
+        return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes)
 
 
 class _Namespace:
@@ -177,6 +193,7 @@ class _Namespace:
         self.functions: list[Function] = []
         self.classes: list[Class] = []
         self.stars: list[Import] = []
+        self.memo = Memo()
 
     def _read(self, block: list[ast.stmt], module: Module, owner: Class | None, conditional: bool) -> None:
         for node in block:
@@ -263,7 +280,8 @@ class Module(_Namespace):
     @cached_property
     def words(self) -> frozenset[str]:
         text = self.source.text
-        return frozenset(text.translate(_BETWEEN_WORDS).split() if text.isascii() else re.findall(r"\w+", text))
+        found = text.translate(_BETWEEN_WORDS).split() if text.isascii() else re.findall(r"\w+", text)
+        return frozenset(map(sys.intern, set(found)))
 
     @cached_property
     def scopes(self) -> dict[ast.AST, Class | Function]:

@@ -3,11 +3,12 @@
 import ast
 import builtins
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from codemods.index import known, syntax
 from codemods.index.locator import Locator
+from codemods.index.memo import remembered
 from codemods.index.module import Binding, Class, External, Function, Import, Module, Scope, Variable
 
 
@@ -76,11 +77,11 @@ class Names:
 
     def location(self, module: Module, item: Import) -> str | None:
         """Where the import leads, without parsing anything."""
-        location = self.locator.find(module.path, item.module, item.level)
-        if location is None or not item.member:
-            return location
-        folder = location.removesuffix("__init__.py").rstrip("/")
-        return self.locator.at(posixpath.join(folder, item.member)) or location
+        return self.locator.find_member(module.path, item.module, item.level, item.member)
+
+    def locations(self, module: Module) -> Collection[str]:
+        """Where its imports lead."""
+        return _locations(module, self.locator)
 
     def imported(self, module: Module, item: Import) -> Symbol | None:
         location = self.locator.find(module.path, item.module, item.level)
@@ -164,6 +165,12 @@ class Names:
             name = syntax.string_value(syntax.argument(node, 0)) or ""
             return External(name) if name.partition(".")[0] in known.FRAMEWORKS else None
         return self.resolve(scope, node)
+
+
+@remembered
+def _locations(module: Module, locator: Locator) -> Collection[str]:
+    found = (locator.find_member(module.path, item.module, item.level, item.member) for item in module.imports)
+    return dict.fromkeys(filter(None, found))
 
 
 def _is_placeholder(binding: Binding) -> bool:

@@ -7,6 +7,7 @@ from codemods.index.decorators import Decorators
 from codemods.index.files import Files, Progress, no_progress
 from codemods.index.hierarchy import Hierarchy
 from codemods.index.hooks import Hooks
+from codemods.index.memo import Memo
 from codemods.index.references import References
 from codemods.index.suite import Suite
 from codemods.index.uses import Uses
@@ -22,6 +23,7 @@ class Project:
         self.settings = snapshot.workspace.settings
         self.files: Files = Files(snapshot, earlier.files if earlier else None, progress)
         self.names = self.files.names
+        self.memo = Memo()
 
     @cached_property
     def hierarchy(self) -> Hierarchy:

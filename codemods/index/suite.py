@@ -174,11 +174,10 @@ class Suite:
 
     def _serves_only(self, module: Module, test_code: set[Module]) -> bool:
         """A module that the library imports too, or that nothing imports, is not ours to edit."""
-        importers = [
-            other
-            for other in (*self._files.modules, *self._files.outside_importers(module))
-            if any(self._names.location(other, item) == module.path for item in other.imports)
-        ]
+        outside = (
+            other for other in self._files.outside_importers(module) if module.path in self._names.locations(other)
+        )
+        importers = [*self._files.importers(module), *outside]
         return bool(importers) and all(other in test_code for other in importers)
 
 

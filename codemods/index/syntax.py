@@ -2,9 +2,11 @@
 
 import ast
 from collections.abc import Iterable, Iterator
+from typing import get_args
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = FunctionNode | ast.ClassDef
+_SCOPES = frozenset([*get_args(Definition), ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp])
 
 
 def dotted(node: ast.AST) -> str | None:
@@ -97,15 +99,47 @@ def statements(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 def children(node: ast.AST) -> list[ast.AST]:
-    """As `ast.iter_child_nodes`, without the load and store markers, and twice as quick."""
+    """As `ast.iter_child_nodes`, without the load and store markers, and several times as quick."""
+    if type(node) is ast.Name or type(node) is ast.Constant:
+        return []
+    if type(node) is ast.Attribute or type(node) is ast.keyword or type(node) is ast.Expr:
+        return [node.value]
+    if type(node) is ast.Call:
+        return [node.func, *node.args, *node.keywords]
+    if type(node) is ast.Assign:
+        return [*node.targets, node.value]
     found: list[ast.AST] = []
     for name in node._fields:
         child = getattr(node, name, None)
         if type(child) is list:
-            found += [item for item in child if isinstance(item, ast.AST)]
+            if child:
+                found += [item for item in child if isinstance(item, ast.AST)]
         elif name != "ctx" and isinstance(child, ast.AST):
             found.append(child)
     return found
+
+
+def walk(*roots: ast.AST) -> list[ast.AST]:
+    """As `ast.walk`, level by level, without the load and store markers."""
+    nodes = list(roots)
+    for node in nodes:
+        if type(node) is not ast.Name and type(node) is not ast.Constant:
+            nodes += children(node)
+    return nodes
+
+
+def structure(node: object) -> str:
+    """Equal for nodes that differ only in their layout. A quicker `ast.dump`."""
+    if type(node) is ast.Constant:
+        return f"!{node.value!r}"
+    if type(node) is ast.Name:
+        return node.id
+    if type(node) is list:
+        return f"[{','.join(map(structure, node))}]"
+    if not isinstance(node, ast.AST):
+        return "-" if node is None else repr(node)
+    fields = [structure(getattr(node, name, None)) for name in node._fields if name != "ctx"]
+    return f"{type(node).__name__}({','.join(fields)})"
 
 
 def walk_scope(*roots: ast.AST) -> Iterator[ast.AST]:
@@ -121,8 +155,7 @@ def walk_scope(*roots: ast.AST) -> Iterator[ast.AST]:
 
 
 def names_read(*roots: ast.AST) -> set[str]:
-    nodes = (node for root in roots for node in ast.walk(root))
-    return {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store)}
+    return {node.id for node in walk(*roots) if type(node) is ast.Name and type(node.ctx) is not ast.Store}
 
 
 def bound_name(alias: ast.alias) -> str:
@@ -135,9 +168,9 @@ def names_bound(*roots: ast.AST) -> set[str]:
     apart: set[ast.AST] = set()
     for node in walk_scope(*roots):
         if isinstance(node, ast.comprehension):  # its variable is its own
-            apart.update(ast.walk(node.target))
+            apart.update(walk(node.target))
         elif isinstance(node, ast.Lambda):
-            apart.update(ast.walk(node.args))
+            apart.update(walk(node.args))
         elif node in apart:
             continue
         elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
@@ -155,12 +188,11 @@ def free_names(node: ast.AST) -> set[str]:
     """The names that the node reads from the scopes around it."""
     if isinstance(node, ast.Name):
         return {node.id}
-    inner: list[ast.AST] = []
-    if isinstance(node, Definition | ast.Lambda):
-        inner = [*node.body] if isinstance(node.body, list) else [node.body]
-    elif isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
-        inner = list(ast.iter_child_nodes(node))
-    names = {name for child in ast.iter_child_nodes(node) if child not in inner for name in free_names(child)}
+    if type(node) not in _SCOPES:
+        return set[str]().union(*map(free_names, children(node)))
+    body = getattr(node, "body", None)
+    inner = children(node) if body is None else body if isinstance(body, list) else [body]
+    names = {name for child in children(node) if child not in inner for name in free_names(child)}
     read = {name for child in inner for name in free_names(child)}
     if isinstance(node, ast.ClassDef):  # its methods do not see what its body binds
         return names | (read - (names_bound(*inner) - names_read(*(n for n in inner if isinstance(n, Definition)))))

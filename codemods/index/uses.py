@@ -9,6 +9,7 @@ from codemods.index import syntax
 from codemods.index.checks import receiver_kind
 from codemods.index.files import Files, stem_of
 from codemods.index.hierarchy import Hierarchy
+from codemods.index.memo import remembered
 from codemods.index.mentions import Mention, mentions
 from codemods.index.module import Class, External, Function, Import, Module
 
@@ -32,7 +33,7 @@ _MUTATORS = frozenset(
 )
 # Calling a name, computing with it, or reading an attribute of it, changes nothing.
 _MAY_CHANGE = rf"(?!\(| ?(?:==|[-+*/]+(?![-+*/=]))|\.(?!(?:{'|'.join(sorted(_MUTATORS))})\b))"
-_ENVIRONMENT = re.compile(r"\b(setenv|delenv|putenv|unsetenv|EnvironmentVarGuard)\b")
+_ENVIRONMENT = ("setenv", "delenv", "putenv", "unsetenv", "EnvironmentVarGuard")
 
 
 class Uses:
@@ -41,19 +42,15 @@ class Uses:
         self._mentions: dict[tuple[str, str], list[Mention]] = {}
         self._uses: dict[Function, list[Mention]] = {}
         self._patched: dict[tuple[str, tuple[Module, ...]], bool] = {}
-        self._patched_in: dict[tuple[str, Module], bool] = {}
         self._lookups: dict[Class, list[tuple[re.Pattern[str], Mention]]] = {}
 
     def mentions(self, name: str, *homes: Module, followed_by: str = "") -> list[Mention]:
         """In the test code, and in any other file that imports one of these modules."""
         if (name, followed_by) not in self._mentions:
-            found = [m for module in self._holders(name) for m in mentions(module, name, followed_by)]
+            found = [m for module in self._files.with_word(name) for m in mentions(module, name, followed_by)]
             self._mentions[name, followed_by] = found
         outside = [m for module in self._others(name, homes) for m in mentions(module, name, followed_by)]
         return self._mentions[name, followed_by] + outside
-
-    def _holders(self, name: str) -> Iterator[Module]:
-        return (module for module in self._files.modules if name in module.words)
 
     def _others(self, name: str, homes: Sequence[Module]) -> Iterator[Module]:
         paths = {path for home in homes for path in self._files.outside_importers_of(home.path)}
@@ -120,11 +117,7 @@ class Uses:
             stem_of(module.path) == "conftest"
             or any(module is relative.module for relative in self._hierarchy.family(cls))
             or any(heir.name in module.words for heir in self._hierarchy.descendants(cls))
-            or any(
-                self._names.location(heir.module, item) == module.path
-                for heir in self._hierarchy.descendants(cls)
-                for item in heir.module.imports
-            )
+            or any(module.path in self._names.locations(heir.module) for heir in self._hierarchy.descendants(cls))
         )
 
     def computed_lookup(self, function: Function) -> Mention | None:
@@ -140,27 +133,19 @@ class Uses:
     def is_patched(self, name: str, *homes: Module) -> bool:
         """Whether anything rebinds, patches or mutates a global or module attribute of this name."""
         if name in ("environ", "getenv"):
-            if any(_ENVIRONMENT.search(module.source.text) for module in self._files.modules):
+            if any(map(self._files.with_word, _ENVIRONMENT)):
                 return True
             if name == "getenv" and self.is_patched("environ"):
                 return True
         if (name, homes) not in self._patched:
-            modules = itertools.chain(self._holders(name), self._others(name, homes))
-            self._patched[name, homes] = any(self._is_patched_in(module, name) for module in modules)
+            modules = itertools.chain(self._files.with_word(name), self._others(name, homes))
+            self._patched[name, homes] = any(_is_patched_in(module, name) for module in modules)
         return self._patched[name, homes]
 
-    def _is_patched_in(self, module: Module, name: str) -> bool:
-        if (name, module) not in self._patched_in:
-            self._patched_in[name, module] = any(map(self._changes_it, mentions(module, name, _MAY_CHANGE)))
-        return self._patched_in[name, module]
 
-    def _changes_it(self, mention: Mention) -> bool:
-        """`nx.reverse(graph)` only looks like a mutation: `nx` is a module."""
-        parent = mention.parents[0] if mention.parents else None
-        if isinstance(parent, ast.Attribute) and parent.attr in _MUTATORS:
-            target = mention.scope.module.own(syntax.dotted(mention.node) or "")
-            return not (isinstance(target, Import) and not target.member)
-        return _changes_it(mention)
+@remembered
+def _is_patched_in(module: Module, name: str) -> bool:
+    return any(map(_changes_it, mentions(module, name, _MAY_CHANGE)))
 
 
 def _may_be_imported(mention: Mention) -> bool:
@@ -181,7 +166,7 @@ def _computed_lookups(cls: Class) -> Iterator[tuple[re.Pattern[str], Mention]]:
     if "getattr(" not in cls.module.source.text:
         return
     for method in cls.functions:
-        for node in ast.walk(method.node) if "getattr(" in cls.module.source.segment(method.node) else ():
+        for node in syntax.walk(method.node) if "getattr(" in method.text else ():
             if isinstance(node, ast.Call) and syntax.dotted(node.func) == "getattr" and len(node.args) > 1:
                 key = node.args[1]
                 is_own_name = syntax.last_name(key) == "_testMethodName"
@@ -203,6 +188,10 @@ def _name_pattern(node: ast.expr) -> str:
 
 def _changes_it(mention: Mention) -> bool:
     node, parent = mention.node, mention.parents[0] if mention.parents else None
+    if isinstance(parent, ast.Attribute) and parent.attr in _MUTATORS:
+        # `nx.reverse(graph)` only looks like a mutation: `nx` is a module.
+        target = mention.scope.module.own(syntax.dotted(node) or "")
+        return not (isinstance(target, Import) and not target.member)
     if isinstance(node, ast.Global):
         return True
     if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):

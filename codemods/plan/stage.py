@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from codemods.edits.draft import Draft
-from codemods.edits.layout import EditError, Layout, LimitError
+from codemods.edits.errors import EditError, LimitError
+from codemods.edits.layout import Layout
 from codemods.edits.render import render
 from codemods.edits.selfcheck import check_result
 from codemods.edits.territory import Territory

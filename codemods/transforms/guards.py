@@ -76,7 +76,7 @@ def on_rank(function: Function, place: Place) -> Iterator[Concern]:
         if len(names := syntax.names_bound(earlier)) == 1 and names <= syntax.names_read(*nodes):
             is_text = [syntax.string_value(item) for item in getattr(earlier.value, "args", [])[:1]]
             nodes.append(earlier.value if any(is_text) else syntax.callee(earlier.value))  # `getenv("RANK")`
-    parts = (part for node in nodes for part in ast.walk(node))
+    parts = (part for node in nodes for part in syntax.walk(node))
     if any(_RANK.search(syntax.string_value(part) or syntax.last_name(part)) for part in parts):
         yield Objection("on-rank", "The condition reads a process's rank; another process does the checking.")
 

@@ -7,17 +7,18 @@ import sys
 import tokenize
 import warnings
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from codemods.workspace import tokens
 
 MAX_BYTES = 10_000_000
 Located = ast.stmt | ast.expr | ast.alias | ast.arg | ast.keyword | ast.ExceptHandler
 
-# Not `str.splitlines`, which also splits at form feeds and U+2028; Python does not.
+_NOT_LINE_ENDS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # `str.splitlines` splits at these too; Python does not
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _PYTHON_2 = re.compile(r"Missing parentheses in call|leading zeros in decimal")
 _NEWER_SYNTAX = [
     (re.compile(r"\s*(type\s+\w+(\[.*\])?\s*=|(async\s+)?(def|class)\s+\w+\[)"), (3, 12)),
@@ -32,8 +33,7 @@ class UnreadableError(Exception):
         self.line = line
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     """Replace the characters from `start` to `end` with `text`."""
 
     start: int
@@ -41,8 +41,7 @@ class Span:
     text: str
 
 
-@dataclass(frozen=True)
-class Comment:
+class Comment(NamedTuple):
     line: int
     start: int
     text: str
@@ -58,7 +57,7 @@ class Comment:
 
 
 def split_lines(text: str) -> list[str]:
-    return _LINE.findall(text)
+    return _LINE.findall(text) if any(mark in text for mark in _NOT_LINE_ENDS) else text.splitlines(True)
 
 
 class SourceFile:
@@ -170,36 +169,25 @@ class SourceFile:
     def segment(self, node: Located) -> str:
         return self.text[self.start(node) : self.end(node)]
 
-    def _tokens(self) -> Iterator[tokenize.TokenInfo]:
-        lines = (_SURROGATE.sub("?", line.rstrip("\r\n")) + "\n" for line in self.lines)
-        return tokenize.generate_tokens(lambda: next(lines, ""))
+    @cached_property
+    def _tokens(self) -> tokens.Tokens:
+        return tokens.scan(self.lines)
 
     @cached_property
-    def _comments_and_strings(self) -> tuple[dict[int, Comment], frozenset[int]]:
-        comments: dict[int, Comment] = {}
-        in_string: set[int] = set()
-        opened: list[int] = []
-        for token in self._tokens():
-            kind, number = tokenize.tok_name[token.type], token.start[0]
-            if kind == "COMMENT":
-                start = self.line_end(number) - len(token.string)
-                alone = not self.text[self.line_start(number) : start].strip()
-                comments[number] = Comment(number, start, self.text[start : self.line_end(number)], alone)
-            elif kind.endswith("STRING_START"):
-                opened.append(number)
-            elif kind == "STRING" or kind.endswith("STRING_END"):
-                first = number if kind == "STRING" else opened.pop()
-                in_string.update(range(first + 1, token.end[0] + 1))
-        return comments, frozenset(in_string)
-
-    @property
     def comments(self) -> dict[int, Comment]:
-        return self._comments_and_strings[0]
+        comments = {}
+        for number, length in self._tokens.comment_lengths.items():
+            line = self.line(number).rstrip("\r\n")
+            before = line[:-length]
+            comments[number] = Comment(
+                number, self.line_start(number) + len(before), line[-length:], not before.strip()
+            )
+        return comments
 
     @property
     def string_lines(self) -> frozenset[int]:
         """The lines that begin inside a string, whose leading blanks are data."""
-        return self._comments_and_strings[1]
+        return self._tokens.string_lines
 
     def comments_in(self, first: int, last: int) -> list[Comment]:
         return [self.comments[line] for line in range(first, last + 1) if line in self.comments]

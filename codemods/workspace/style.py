@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from codemods.model import CodemodsError
 from codemods.workspace.settings import Table, read_ini, read_toml, subtable
@@ -39,8 +40,14 @@ class Styles:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._by_folder: dict[Path, Style] = {}
+        self._by_file: WeakKeyDictionary[SourceFile, Style] = WeakKeyDictionary()
 
     def of(self, source: SourceFile) -> Style:
+        if source not in self._by_file:
+            self._by_file[source] = self._work_out(source)
+        return self._by_file[source]
+
+    def _work_out(self, source: SourceFile) -> Style:
         style = self._configured((self._root / source.path).parent)
         openings = _STRING_OPENING.findall(source.text)
         habit = "'" if openings.count("'") > openings.count('"') else '"'

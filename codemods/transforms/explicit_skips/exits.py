@@ -7,7 +7,8 @@ from enum import StrEnum
 
 from codemods.index import flow, syntax
 from codemods.index.flow import Condition, Place
-from codemods.index.module import Function
+from codemods.index.memo import remembered
+from codemods.index.module import Function, Module
 from codemods.index.project import Project
 from codemods.transforms.guards import SKIP_EXCEPTIONS, may_name_skip, skip_call
 
@@ -79,8 +80,7 @@ def exits_of(project: Project, function: Function) -> Iterator[Exit]:
         and _does_work(project, function, body[0].body)
     ):
         yield Exit(Kind.WRAPPED_BODY, function, Place(block, len(block) - 1, None))
-    text = function.module.source.lines[function.node.lineno - 1 : syntax.last_line(function.node)]
-    if not any("return" in line or "kip" in line for line in text) and "SkipTest as" not in function.module.source.text:
+    if "return" not in function.text and "kip" not in function.text and not _renames_skip_test(function.module):
         return
     for place in flow.places(block):
         node = place.statement
@@ -96,6 +96,11 @@ def exits_of(project: Project, function: Function) -> Iterator[Exit]:
             )
             if not is_dead:
                 yield Exit(Kind.GUARD if place.parent else Kind.DISABLED, function, place)
+
+
+@remembered
+def _renames_skip_test(module: Module) -> bool:
+    return "SkipTest as" in module.source.text
 
 
 def unraised_skip(project: Project, function: Function, statement: ast.stmt) -> ast.expr | None:

@@ -2,10 +2,10 @@
 
 import ast
 import re
-from functools import lru_cache
 
 from codemods.index import syntax
 from codemods.index.decorators import Effect
+from codemods.index.memo import remembered
 from codemods.index.module import Class, External, Function, Module, Scope, Variable
 from codemods.index.project import Project
 from codemods.transforms.explicit_skips.exits import Exit, Kind, message_in
@@ -180,14 +180,14 @@ def _identity(project: Project, scope: Scope, node: ast.expr) -> object:
     return project.names.resolve(scope, node) or object()
 
 
-@lru_cache(maxsize=1)
+@remembered
 def _called_in_skips(project: Project) -> set[object]:
     """What the project itself trusts to be called at import."""
     called = set()
     for name in ("skipIf", "skipUnless", "skipif"):
         for mention in project.uses.mentions(name):
             condition = syntax.argument(mention.call, 0, "condition") if mention.call else None
-            for node in ast.walk(condition) if condition else ():
+            for node in syntax.walk(condition) if condition else ():
                 if isinstance(node, ast.Call):
                     called.add(_identity(project, mention.scope, node.func))
     return called

@@ -144,7 +144,7 @@ def _is_a_shortcut(exit: Exit) -> Iterator[Concern]:
         yield Objection("is-the-check", "The check that follows holds exactly when this condition does.")
     checked = syntax.names_read(*exit.skipped[:1])
     for condition in exit.conditions if exit.kind in (Kind.GUARD, Kind.WRAPPED_BODY) else ():
-        for node in ast.walk(condition.test):
+        for node in syntax.walk(condition.test):
             if isinstance(node, ast.Compare) and isinstance(
                 node.ops[0], ast.Eq | ast.Is if condition.holds else ast.NotEq | ast.IsNot
             ):
@@ -167,7 +167,7 @@ def _asserts_the_condition(condition: Condition, following: list[ast.stmt]) -> b
 
 def _asserts_equality(node: ast.stmt) -> bool:
     if isinstance(node, ast.Assert):
-        return not any(isinstance(part, ast.NotEq | ast.IsNot | ast.Not) for part in ast.walk(node.test))
+        return not any(isinstance(part, ast.NotEq | ast.IsNot | ast.Not) for part in syntax.walk(node.test))
     call = syntax.call_in(node)
     return bool(call and re.match("(?i)assert(?!.*not)", syntax.last_name(call.func)))
 
@@ -196,7 +196,7 @@ def _runs_other_code(exit: Exit) -> Iterator[Concern]:
     for node in exit.place.block[: exit.place.index] if exit.kind is Kind.GUARD else ():
         call = syntax.call_in(node)
         is_tidying = call and _TIDYING.search(syntax.last_name(call.func))
-        if not message_in(node) and not is_tidying and any(isinstance(part, ast.Call) for part in ast.walk(node)):
+        if not message_in(node) and not is_tidying and any(isinstance(part, ast.Call) for part in syntax.walk(node)):
             yield Objection("other-path", "The branch runs code of its own before it returns, which may be the test.")
 
 

@@ -74,7 +74,7 @@ def _decorate(file: FileDraft, exit: Exit, chains: Chains, reason: Reason) -> No
     elif is_pytest:
         name, condition = "pytest.mark.skipif", file.condition(exit.conditions)
         is_string = exit.conditions[0].holds and import_time.may_be_string(file.project, function, guard.test)
-        is_string |= not exit.conditions[0].holds and any(isinstance(n, ast.Not) for n in ast.walk(guard.test))
+        is_string |= not exit.conditions[0].holds and any(isinstance(n, ast.Not) for n in syntax.walk(guard.test))
         arguments = f"bool({condition}), {words}" if is_string else f"{condition}, {words}"
     else:
         test, holds = guard.test, exit.conditions[0].holds

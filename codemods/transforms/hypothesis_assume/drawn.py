@@ -34,7 +34,9 @@ class Origins:
 
     def reads_drawn(self, node: ast.AST) -> bool:
         return any(
-            syntax.dotted(part) in self.drawn for part in ast.walk(node) if isinstance(part, ast.Name | ast.Attribute)
+            syntax.dotted(part) in self.drawn
+            for part in syntax.walk(node)
+            if isinstance(part, ast.Name | ast.Attribute)
         )
 
 

@@ -94,7 +94,7 @@ class _Model:
                     if item.origins.reads_drawn(atom):
                         self._collect(item.origins, atom, is_compared=isinstance(atom, ast.Compare))
                     else:
-                        self._switches[atom] = ast.dump(atom)
+                        self._switches[atom] = syntax.structure(atom)
 
     def _collect(self, origins: Origins, node: ast.AST, *, is_compared: bool) -> None:
         name = syntax.dotted(node)

@@ -97,7 +97,7 @@ def is_pure(project: Project, scope: Scope, head: ast.expr, depth: int = 0) -> b
         return symbol.name.partition(".")[0] in _PURE_PACKAGES
     if not isinstance(symbol, Function) or depth > 3:
         return False
-    names = (node for statement in symbol.body for node in ast.walk(statement) if isinstance(node, ast.Name))
+    names = (node for statement in symbol.body for node in syntax.walk(statement) if isinstance(node, ast.Name))
     return all(name.id in symbol.locals or is_pure(project, symbol, name, depth + 1) for name in names)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from codemods.clones.fingerprint import fingerprint, group_by
-from codemods.clones.template import generalise
+from codemods.clones.template import count_holes
 from codemods.edits.excerpts import best_documented
 from codemods.index import syntax
 from codemods.index.decorators import Effect
@@ -44,7 +44,7 @@ def merge_copies(pool: Pool) -> Iterator[Finding]:
             if not alike and repeated_lines(group) >= pool.min_lines:
                 yield _refusal(group, different_globals(project, group))
         if not exact and len(near) > 1 and is_test(project, near[0]) and repeated_lines(near) >= pool.min_lines:
-            count = len(generalise(near).holes)
+            count = count_holes(near)
             yield _refusal(
                 near,
                 Objection(

@@ -53,7 +53,8 @@ def _examine(project: Project, old: Class, new: Class) -> Iterator[Finding]:
 
 def _members(cls: Class) -> dict[str, str]:
     return {
-        name: "".join(ast.dump(binding.statement) for binding in bindings) for name, bindings in cls.bindings.items()
+        name: "".join(syntax.structure(binding.statement) for binding in bindings)
+        for name, bindings in cls.bindings.items()
     }
 
 
@@ -65,7 +66,9 @@ def _concerns(project: Project, old: Class, new: Class) -> Iterator[Concern]:
         for node in syntax.walk_scope(*between, *(b for n in between for b in getattr(n, "bases", ())))
     ):
         yield Objection("still-used", f"Code between the two classes named {old.name} uses the first.")
-    headers = [[*map(ast.dump, (*cls.node.bases, *cls.node.keywords, *cls.node.decorator_list))] for cls in (old, new)]
+    headers = [
+        [*map(syntax.structure, (*cls.node.bases, *cls.node.keywords, *cls.node.decorator_list))] for cls in (old, new)
+    ]
     if headers[0] != headers[1] or not classes.has_block(old) or not classes.has_block(new):
         yield Objection(
             "conflicting-members", f"The two classes named {old.name} have other bases or decorators; rename one."

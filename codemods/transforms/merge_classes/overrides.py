@@ -23,7 +23,7 @@ def remove_redundant_overrides(pool: Pool) -> Iterator[Finding]:
         inherited = project.hierarchy.find(owner, method.name, owner)
         if not isinstance(inherited, Function) or inherited not in pool.has_copy or method.size < pool.min_lines:
             continue
-        if fingerprint(method).exact != fingerprint(inherited).exact:
+        if fingerprint(method) != fingerprint(inherited):
             continue
         move = Move([[method]], owner_of(inherited), inherited)
         verdict = weigh(_concerns(project, method, inherited, move))

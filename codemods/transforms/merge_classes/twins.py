@@ -183,7 +183,7 @@ def _value(project: Project, method: Function, node: ast.expr) -> str:
 def _same_but_for_name(twins: list[Class], attributes: dict[Class, list[str]]) -> Iterator[str]:
     def rest(cls: Class) -> object:
         others = [node for node in syntax.body_of(cls.node) if not isinstance(node, syntax.FunctionNode)]
-        return *attributes[cls], *map(ast.dump, [*cls.node.bases, *cls.node.decorator_list, *others])
+        return *attributes[cls], *map(syntax.structure, [*cls.node.bases, *cls.node.decorator_list, *others])
 
     for same in group_by(twins, rest)[:1]:
         yield f"{same[0].name} and {same[1].name} differ in nothing but name or place; you may want to delete one."

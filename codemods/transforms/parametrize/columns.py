@@ -3,13 +3,13 @@
 import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
-from codemods.clones.fingerprint import Fingerprint, fingerprint, fingerprint_without, value_key
+from codemods.clones.fingerprint import Fingerprint, fingerprint, leaves_of, value_key
 from codemods.clones.naming import name_holes
 from codemods.clones.template import Hole, Template, generalise, is_literal, is_mutable
 from codemods.index import syntax
 from codemods.index.hooks import PYTEST_OWN_FIXTURES
+from codemods.index.memo import remembered
 from codemods.index.module import Function, Import
 from codemods.index.project import Project
 from codemods.index.suite import is_fixture
@@ -40,7 +40,7 @@ def helper_called(project: Project, function: Function, call: ast.Call) -> Funct
     return found[0] if len(found) == 1 and isinstance(found[0], Function) else None
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def _optional_keywords(project: Project, test: Function) -> list[tuple[ast.Call, dict[str, ast.expr]]]:
     """For each call of a helper, the constant defaults of the parameters that no other argument can fill."""
     found: list[tuple[ast.Call, dict[str, ast.expr]]] = []
@@ -64,13 +64,15 @@ def _optional_keywords(project: Project, test: Function) -> list[tuple[ast.Call,
     return [(call, defaults) for call, defaults in found if defaults]
 
 
-@lru_cache(maxsize=4096)
-def print_of(project: Project, test: Function, computed: bool) -> Fingerprint:
+def _left_out(project: Project, test: Function) -> set[ast.keyword]:
     """A keyword that a copy may leave out, because its default is known, is no part of the shape."""
-    optional = {
-        item for call, defaults in _optional_keywords(project, test) for item in call.keywords if item.arg in defaults
-    }
-    return fingerprint_without(test, optional, computed=computed) if optional else fingerprint(test, computed=computed)
+    optional = _optional_keywords(project, test)
+    return {item for call, defaults in optional for item in call.keywords if item.arg in defaults}
+
+
+@remembered
+def print_of(project: Project, test: Function, computed: bool) -> Fingerprint:
+    return fingerprint(test, _left_out(project, test), computed=computed)
 
 
 def _keyword_columns(project: Project, copies: Sequence[Function]) -> Iterator[tuple[str, list[ast.expr], Place]]:
@@ -86,12 +88,9 @@ def columns_of(project: Project, copies: Sequence[Function], *, computed: bool) 
     first = copies[0]
     if len({tuple(tuple(defaults) for _, defaults in _optional_keywords(project, copy)) for copy in copies}) > 1:
         return None
-    holes = [
-        part
-        for hole in generalise(copies, [print_of(project, copy, computed) for copy in copies]).holes
-        for part in _apart(hole)
-    ]
-    inside = {part for hole in holes for place in hole.places[0] for part in ast.walk(place)}
+    leaves = [leaves_of(copy, _left_out(project, copy), computed=computed) for copy in copies]
+    holes = [part for hole in generalise(copies, leaves).holes for part in _apart(hole)]
+    inside = {part for hole in holes for place in hole.places[0] for part in syntax.walk(place)}
     read = {node.id for node in first.nodes if isinstance(node, ast.Name) and node not in inside}
     taken = {*read, *first.locals, *fixture_names(project), *_parametrized_around(project, first)}
     assigned = {
@@ -151,7 +150,7 @@ def _assignment(function: Function, hole: Hole) -> tuple[str, ast.stmt] | None:
     return None
 
 
-@lru_cache(maxsize=2)
+@remembered
 def fixture_names(project: Project) -> frozenset[str]:
     """A parameter of one of these names would replace the fixture, also for other fixtures that request it."""
     names = set(PYTEST_OWN_FIXTURES)
@@ -170,5 +169,5 @@ def _parametrized_around(project: Project, test: Function) -> Iterator[str]:
         for decorator in project.decorators.around(test, run.cls, run.module):
             for first in getattr(decorator.node, "args", [])[:1]:
                 yield from (
-                    word.strip() for part in ast.walk(first) for word in (syntax.string_value(part) or "").split(",")
+                    word.strip() for part in syntax.walk(first) for word in (syntax.string_value(part) or "").split(",")
                 )

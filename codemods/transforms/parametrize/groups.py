@@ -15,7 +15,7 @@ from codemods.transforms.parametrize.columns import print_of
 from codemods.transforms.parametrize.rewrite import rewrite
 from codemods.transforms.parametrize.surroundings import reads_own_name
 from codemods.transforms.parametrize.table import Form, Table, build_table, form_for, shared_decorators
-from codemods.transforms.sharing.methods import header_key, is_plainly_bound, site_of
+from codemods.transforms.sharing.methods import header_key, is_empty, is_plainly_bound, site_of
 
 
 def findings_in(project: Project, scope: Module | Class) -> Iterator[Finding]:
@@ -23,16 +23,14 @@ def findings_in(project: Project, scope: Module | Class) -> Iterator[Finding]:
     tests = [
         function
         for function in scope.functions
-        if project.suite.runs_of(function)
-        and is_plainly_bound(function)
-        and not all(map(syntax.is_filler, function.body))
+        if project.suite.runs_of(function) and is_plainly_bound(function) and not is_empty(function)
         if not site_of(function).is_ignored("parametrize")
     ]
     if len(tests) < 2:
         return
     form, reserved = form_for(project, tests[0]), set[str]()
     for similar in group_by(tests, outline, lambda test: (shared_decorators(project, test, form), header_key(test)[1])):
-        duplicates = group_by(similar, header_key, lambda test: fingerprint(test).exact)
+        duplicates = group_by(similar, header_key, fingerprint)
         yield from (_duplicate(group) for group in duplicates if not reads_own_name(project, group[0]))
         similar = [test for test in similar if not any(test in group for group in duplicates)]
         for wide in group_by(similar, lambda test: print_of(project, test, True).shape):

@@ -11,7 +11,7 @@ from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.transforms.parametrize.columns import Column, fixture_names, helper_called
 from codemods.transforms.share_tolerances.slots import defaults_of
-from codemods.transforms.sharing.methods import body_globals, is_plainly_bound, site_of
+from codemods.transforms.sharing.methods import is_plainly_bound, site_of
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def inline(project: Project, copies: Sequence[Function], columns: list[Column]) 
         value = given or defaults_of(helper).get(name)
         if column := by_place.get(given or name):
             renamed.append(replace(column, name=name, places=(), assignment=None))
-        elif value is None or any(part in by_place for part in ast.walk(value)):
+        elif value is None or any(part in by_place for part in syntax.walk(value)):
             return None
         elif not given and (is_mutable(value) or not is_literal(value) or syntax.names_read(value)):
             return None  # a default is evaluated once, and in another scope
@@ -56,7 +56,7 @@ def inline(project: Project, copies: Sequence[Function], columns: list[Column]) 
             return None
         else:
             assignments.append(f"{name} = {test.module.source.segment(value)}")
-    clashes = (set(test.parameters) - passed_on - {test.receiver}) & (helper.locals | body_globals(helper))
+    clashes = (set(test.parameters) - passed_on - {test.receiver}) & (helper.locals | helper.globals)
     if clashes or fixture_names(project) & {column.name for column in renamed} or not renamed:
         return None
     return Inlined(helper, renamed, assignments)

@@ -115,7 +115,7 @@ def _readable(project: Project, table: Table) -> Iterator[Concern]:
     for row in zip(*(column.values for column in table.columns), strict=True):
         sizes = [len(ast.unparse(cell)) for cell in row]
         has_text_block = any(
-            isinstance(p, ast.Constant) and p.lineno != p.end_lineno for cell in row for p in ast.walk(cell)
+            isinstance(p, ast.Constant) and p.lineno != p.end_lineno for cell in row for p in syntax.walk(cell)
         )
         if max(sizes) > _LONGEST_CELL or sum(sizes) > _LONGEST_ROW or has_text_block:
             yield Objection("too-wide", "A value is too long for a row of a table.")
@@ -135,12 +135,12 @@ def _values(project: Project, table: Table, column: Column) -> Iterator[Concern]
     places = [place for place in column.places if not isinstance(place, tuple)] or column.values[:1]
     around = [node for place in places for node in _around(first, place)]
     for copy, value in zip(table.copies, column.values, strict=True):
-        if table.form is Form.SUBTEST and not any(isinstance(part, ast.Call) for part in ast.walk(value)):
+        if table.form is Form.SUBTEST and not any(isinstance(part, ast.Call) for part in syntax.walk(value)):
             continue
         if not is_fixed_at_import(project, copy, value, line):
             yield Objection("import-time", f"{ast.unparse(value)} is patched, or not yet defined, at import.")
         is_computed = not is_literal(value) and not syntax.dotted(value)
-        has_attribute = any(isinstance(part, ast.Attribute) for part in ast.walk(value))
+        has_attribute = any(isinstance(part, ast.Attribute) for part in syntax.walk(value))
         if (is_computed or has_attribute) and any(_expects_error(project, first, node, is_computed) for node in around):
             yield Objection("import-time", f"{ast.unparse(value)} may be there to raise.")
         if is_computed:
@@ -184,7 +184,7 @@ def _is_protected(project: Project, test: Function, value: ast.expr, around: lis
     effects = combined(
         d.effect for run in project.suite.runs_of(test) for d in project.decorators.around(test, run.cls, run.module)
     )
-    attributes = (part for part in ast.walk(value) if isinstance(part, ast.Attribute))
+    attributes = (part for part in syntax.walk(value) if isinstance(part, ast.Attribute))
     if not all(isinstance(project.names.resolve(test, part), Class | Function | Variable) for part in attributes) and (
         Effect.EXPECTS_FAILURE in effects or any(_SKIP_CALL.search(other.text) for other in runs_with(project, test))
     ):

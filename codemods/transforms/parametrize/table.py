@@ -6,12 +6,12 @@ import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import lru_cache
 from itertools import takewhile
 
 from codemods.clones.naming import snake_case
 from codemods.index import syntax
 from codemods.index.files import stem_of
+from codemods.index.memo import remembered
 from codemods.index.module import Function, Variable
 from codemods.index.project import Project
 from codemods.transforms.findings import Objection
@@ -62,7 +62,7 @@ def form_for(project: Project, test: Function) -> Form | None:
     return Form.SUBTEST if project.settings.subtests else None
 
 
-@lru_cache(maxsize=2)
+@remembered
 def _uses_parameterized(project: Project) -> bool:
     return any(module.imports_package("parameterized") for module in project.suite.test_code)
 
@@ -84,7 +84,9 @@ def _can_mark_a_row(project: Project, test: Function, node: ast.expr) -> bool:
 def shared_decorators(project: Project, test: Function, form: Form | None) -> Hashable:
     """Those that copies must have in common."""
     nodes = test.node.decorator_list
-    return tuple(ast.dump(node) for node in nodes if form is not Form.MARK or not _can_mark_a_row(project, test, node))
+    return tuple(
+        syntax.structure(node) for node in nodes if form is not Form.MARK or not _can_mark_a_row(project, test, node)
+    )
 
 
 def build_table(
@@ -104,8 +106,8 @@ def build_table(
     )
     if not name or len(set(ids)) < len(ids):
         return Objection("no-good-name", f"The name {stem} is taken, or the rows' ids would not differ.")
-    common = set.intersection(*({ast.dump(node) for node in copy.node.decorator_list} for copy in ordered))
-    marks = [[node for node in copy.node.decorator_list if ast.dump(node) not in common] for copy in ordered]
+    common = set.intersection(*({syntax.structure(node) for node in copy.node.decorator_list} for copy in ordered))
+    marks = [[node for node in copy.node.decorator_list if syntax.structure(node) not in common] for copy in ordered]
     inlined = inline(project, ordered, columns) if form is not Form.SUBTEST else None
     return Table(form, name, ordered, ids, inlined.columns if inlined else columns, marks, inlined, has_common_name)
 
@@ -150,7 +152,7 @@ def _topic(test: Function, columns: list[Column]) -> str:
     """For copies whose names share nothing: the function that they call, or else their class or file."""
     holes = {place for column in columns for place in column.places}
     calls = [node for node in test.nodes if isinstance(node, ast.Call) and node.func not in holes]
-    names = [snake_case(syntax.last_name(call.func)) for call in calls if not holes.isdisjoint(ast.walk(call))]
+    names = [snake_case(syntax.last_name(call.func)) for call in calls if not holes.isdisjoint(syntax.walk(call))]
     names += [snake_case(test.owner.name if test.owner else stem_of(test.module.path))]
     names = [re.sub(r"^(run|do|check|tests?)_|_tests?(_case)?$", "", name) for name in names]
     telling = (name for name in names if not _SAYS_NOTHING.fullmatch(name) and not hasattr(builtins, name))

@@ -9,6 +9,7 @@ from functools import partial
 from codemods.edits import classes, excerpts
 from codemods.edits.draft import Draft
 from codemods.index import syntax
+from codemods.index.memo import by_text
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.transforms.findings import Finding, Objection, Proposal, Refusal, Site
@@ -54,17 +55,8 @@ def hoist_repeated_values(project: Project) -> Iterator[Finding]:
 
 def _methods_that_repeat_a_number(project: Project, cls: Class) -> list[Function]:
     """From the text alone, which spares looking into most methods."""
-    extra = project.settings.tolerance_keywords
-    numbers = {
-        method: {
-            float(text)
-            for line in method.text.splitlines(True)
-            for text in _NUMBER.findall(line)
-            if "." in text or "e" in text.lower() or _MAY_COMPARE.search(line)
-        }
-        for method in (cls.functions if len(cls.functions) >= _FEWEST_METHODS else ())
-        if _MAY_COMPARE.search(method.text) or any(word in method.text for word in extra) or "e-" in method.text
-    }
+    methods = cls.functions if len(cls.functions) >= _FEWEST_METHODS else ()
+    numbers = {method: _numbers_in(method, project.settings.tolerance_keywords) for method in methods}
     counts = Counter(number for own in numbers.values() for number in own)
     return [
         method
@@ -76,6 +68,20 @@ def _methods_that_repeat_a_number(project: Project, cls: Class) -> list[Function
     ]
 
 
+@by_text
+def _numbers_in(method: Function, extra_keywords: tuple[str, ...]) -> frozenset[float]:
+    text = method.text
+    if not ("e-" in text or _MAY_COMPARE.search(text) or any(word in text for word in extra_keywords)):
+        return frozenset()
+    return frozenset(
+        float(number)
+        for line in text.splitlines(True)
+        for number in _NUMBER.findall(line)
+        if "." in number or "e" in number.lower() or _MAY_COMPARE.search(line)
+    )
+
+
+@by_text
 def _has_one_self(method: Function) -> bool:
     receivers = sum(isinstance(node, ast.arg) and node.arg == method.receiver for node in method.nodes)
     return receivers == 1 and method.receiver not in method.assigned

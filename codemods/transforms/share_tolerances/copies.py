@@ -1,16 +1,16 @@
 """Copies of a test that differ only in tolerances: one calls the other through `super()`, or all call a helper."""
 
-import ast
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from codemods.clones.fingerprint import exact_without, group_by, outline
+from codemods.clones.fingerprint import fingerprint, group_by, outline
 from codemods.edits import calls, excerpts
 from codemods.edits.draft import Draft
 from codemods.index import syntax
 from codemods.index.decorators import Effect
+from codemods.index.memo import by_text
 from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.transforms.findings import Finding, Objection, Proposal, Refusal, weigh
@@ -56,9 +56,12 @@ def share_copies(project: Project) -> Iterator[Finding]:
         if not _HAS_TOLERANCE.search(method.text) and not any(map(syntax.call_in, method.body)):
             return method
         slots = index.slots(method)
-        return exact_without(method, {slot.holder for slot in slots if slot.is_literal}) if slots else method
+        return fingerprint(method, {slot.holder for slot in slots if slot.is_literal}) if slots else method
 
-    for group in group_by(methods, lambda method: method.name, outline, _words_but_tolerances, without_tolerances):
+    similar = group_by(methods, lambda method: method.name, outline, _words_but_tolerances)
+    # Copies with one text differ in no tolerance, and are for merge-classes.
+    varied = (group for group in similar if len({method.text for method in group}) > 1)
+    for group in (group for candidates in varied for group in group_by(candidates, without_tolerances)):
         own = [method for method in group if project.workspace.may_rewrite(method.module.path)]
         group = own if len(own) > 1 else group
         if repeated_lines(group) < project.settings.min_lines or not _differ(project, group):
@@ -78,10 +81,11 @@ def share_copies(project: Project) -> Iterator[Finding]:
             yield _refusal(group, different_globals(project, group))
 
 
+@by_text
 def _words_but_tolerances(method: Function) -> object:
     """Cheap, and the same for all copies: the attributes that it reads, which no tolerance is."""
     text = "".join(method.module.source.lines[method.body[0].lineno - 1 : syntax.last_line(method.node)])
-    return tuple(_ATTRIBUTE.findall(_COMMENT.sub("", text)))
+    return "".join(_ATTRIBUTE.findall(_COMMENT.sub("", text)))
 
 
 def _only_delegates(project: Project, method: Function) -> bool:
@@ -188,9 +192,9 @@ def _home(
 
 def _can_call_super(project: Project, override: Function, base: Function) -> bool:
     """`super()` runs the base's decorators again, and reaches the next class in each subclass's order."""
-    own = {ast.dump(node) for node in override.node.decorator_list}
+    own = {syntax.structure(node) for node in override.node.decorator_list}
     for decorator in project.decorators.on(base):
-        is_repeated_skip = decorator.effect is Effect.SKIPS and ast.dump(decorator.node) in own
+        is_repeated_skip = decorator.effect is Effect.SKIPS and syntax.structure(decorator.node) in own
         if decorator.effect not in (Effect.NONE, Effect.PARAMETRIZES) and not is_repeated_skip:
             return False
     owner, hierarchy = owner_of(override), project.hierarchy

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from codemods.edits.layout import EditError
+from codemods.edits.errors import EditError
 from codemods.index import syntax
 from codemods.index.module import Class, Function, Variable
 from codemods.index.project import Project

@@ -25,7 +25,7 @@ def plain_name(project: Project, slot: Slot) -> str:
 def _subject(slot: Slot) -> str:
     """What is compared."""
     roots = getattr(slot.site, "args", None) or [slot.site]
-    names = [node for node in ast.walk(roots[0]) if isinstance(node, ast.Name) and node.id not in _NOT_A_SUBJECT]
+    names = [node for node in syntax.walk(roots[0]) if isinstance(node, ast.Name) and node.id not in _NOT_A_SUBJECT]
     return snake_case(min(names, key=lambda node: (node.lineno, node.col_offset)).id) if names else ""
 
 
@@ -48,7 +48,9 @@ def words_in(project: Project, functions: Sequence[Function]) -> set[str]:
                 for d in project.decorators.around(function, test.cls, test.module)
                 if isinstance(d.node, ast.Call)
             )
-            texts = (syntax.string_value(part) for mark in marks for first in mark.args[:1] for part in ast.walk(first))
+            texts = (
+                syntax.string_value(part) for mark in marks for first in mark.args[:1] for part in syntax.walk(first)
+            )
             words.update(word.strip() for text in texts if text for word in text.split(","))
     return words
 

@@ -227,7 +227,7 @@ def _check_overrides(project: Project, caller: Function, call: ast.Call, keyword
     for name, _, text in (keyword.partition("=") for keyword in keywords if len(methods) > 1):
         if not all(name in method.parameters for method in methods):
             raise CodemodsError(f"{caller.qualname} would pass `{name}` to each of {names}, and not all would take it")
-        defaults = {ast.dump(node) if (node := defaults_of(method).get(name)) else None for method in methods}
+        defaults = {syntax.structure(node) if (node := defaults_of(method).get(name)) else None for method in methods}
         if len(defaults) > 1 and not is_number(ast.parse(text, mode="eval").body):
             raise CodemodsError(f"{caller.qualname} would pass one `{name}` to each of {names}, whose defaults differ")
 

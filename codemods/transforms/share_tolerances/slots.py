@@ -5,17 +5,19 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 
 from codemods.index import syntax
 from codemods.index.checks import receiver_kind
-from codemods.index.module import Class, Function, Import
+from codemods.index.memo import remembered
+from codemods.index.module import Class, Function, Import, Module
 from codemods.index.project import Project
 from codemods.transforms.share_tolerances import table
 from codemods.transforms.share_tolerances.table import BOUND, Signature
 
 _DIFFERENCE = re.compile(r"abs|diff|err(or)?s?($|_)|dist|drift|deviation|delta|norm$|resid|mse|mae", re.IGNORECASE)
 _COUNT = re.compile(r"^len$|count|size|shape|numel|^n(um)?_|mem|bytes|time|elapsed|duration|seconds", re.IGNORECASE)
+_ORDERINGS = ("assertLess", "assertLessEqual", "assertGreater", "assertGreaterEqual")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,7 @@ def is_number(node: ast.AST | None) -> bool:
     return isinstance(node, ast.Constant) and type(node.value) in (int, float)
 
 
-@lru_cache(maxsize=2)
+@remembered
 def tolerances(project: Project) -> "Tolerances":
     return Tolerances(project)
 
@@ -64,7 +66,8 @@ class Tolerances:
         """In source order. Every tolerance of a comparison has one, stated or not."""
         if function not in self._slots:
             self._slots[function] = []  # ends recursion
-            found = [slot for node in function.nodes for slot in self._slots_at(function, node)]
+            sites = [node for node in function.nodes if type(node) is ast.Call or type(node) is ast.Assert]
+            found = [slot for node in sites for slot in self._slots_at(function, node)]
             # Decorators and defaults are evaluated where there is no `self` and no parameter.
             start = (function.node.body[0].lineno, function.node.body[0].col_offset)
             found = [slot for slot in found if (slot.site.lineno, slot.site.col_offset) >= start]
@@ -86,10 +89,9 @@ class Tolerances:
 
     def _is_in_test_code(self, function: Function, head: ast.expr) -> bool:
         """Spares parsing the library for every call into it."""
-        module = function.module
-        target = module.own((syntax.dotted(head) or "").partition(".")[0])
-        location = self._project.names.location(module, target) if isinstance(target, Import) else None
-        return isinstance(target, Function | Class) or bool(location and self._project.files.is_parsed(location))
+        while isinstance(head, ast.Attribute):
+            head = head.value
+        return isinstance(head, ast.Name) and head.id in _names_of_test_code(self._project, function.module)
 
     def parameters(self, function: Function) -> dict[str, Slot]:
         """Its parameters that flow into a tolerance, each with the first that it does."""
@@ -99,17 +101,16 @@ class Tolerances:
                 found.setdefault(name, slot)
         return found
 
-    def _slots_at(self, function: Function, node: ast.AST) -> Iterator[Slot]:
+    def _slots_at(self, function: Function, node: ast.Call | ast.Assert) -> Iterator[Slot]:
         if isinstance(node, ast.Assert):
             yield from _bounds_in(function, node.test)
-        if not isinstance(node, ast.Call):
             return
         name = syntax.last_name(node.func)
         if helper := self.callee(function, node):
             yield from self._helper_slots(function, node, helper)
         elif name == "assertTrue" and node.args:
             yield from _bounds_in(function, node.args[0])
-        elif re.fullmatch("assert(Less|Greater)(Equal)?", name) and len(node.args) > 1:
+        elif name in _ORDERINGS and len(node.args) > 1:
             value, limit = node.args[:2] if "Less" in name else node.args[1::-1]
             yield from [Slot(BOUND, "", node, limit)] if _is_bound(function, value, limit) else []
         elif signature := self._signature(function, node, name):
@@ -173,6 +174,17 @@ class Tolerances:
         return names.most_common(1)[0][0] if names else "tolerance"
 
 
+@remembered
+def _names_of_test_code(project: Project, module: Module) -> set[str]:
+    return {
+        name
+        for name in module.bindings
+        if isinstance(target := module.own(name), Function | Class)
+        or (isinstance(target, Import) and project.files.is_parsed(project.names.location(module, target) or ""))
+    }
+
+
+@cache
 def _may_compare(name: str) -> bool:
     return bool(re.search(r"close|approx|almost|_near|_equal$|^assert_|^check_|^compare", name, re.IGNORECASE))
 
@@ -198,7 +210,7 @@ def parameters_in(function: Function, node: ast.expr | None) -> list[str]:
 
 
 def _bounds_in(function: Function, test: ast.expr) -> Iterator[Slot]:
-    for node in ast.walk(test):
+    for node in syntax.walk(test):
         if (
             isinstance(node, ast.Compare)
             and len(node.ops) == 1
@@ -216,16 +228,14 @@ def _is_bound(function: Function, value: ast.expr, limit: ast.expr) -> bool:
         is_number(limit) or syntax.dotted(limit) or isinstance(limit, ast.IfExp)
     ):
         return False
-    names = [name for node in ast.walk(value) if (name := syntax.last_name(node))]
+    names = [name for node in syntax.walk(value) if (name := syntax.last_name(node))]
     if any(map(_COUNT.search, names)) and not any(name in ("abs", "fabs") for name in names):
         return False
-    sources = [
-        n.value
-        for n in function.nodes
-        if isinstance(n, ast.Assign) and syntax.dotted(n.targets[0]) == syntax.dotted(value)
-    ]
-    names += [syntax.last_name(node) for source in sources if syntax.dotted(value) for node in ast.walk(source)]
     number = limit.value if isinstance(limit, ast.Constant) else None
     is_small = isinstance(number, float) and 0 < number < 0.1
-    is_named = bool(re.search(r"tol|eps|max_diff", syntax.last_name(limit), re.IGNORECASE))
-    return is_small or is_named or (any(map(_DIFFERENCE.search, names)) and number != 0 and "len" not in names)
+    if is_small or re.search(r"tol|eps|max_diff", syntax.last_name(limit), re.IGNORECASE):
+        return True
+    if spelled := syntax.dotted(value):
+        sources = [n.value for n in function.nodes if type(n) is ast.Assign and syntax.dotted(n.targets[0]) == spelled]
+        names += map(syntax.last_name, syntax.walk(*sources))
+    return any(map(_DIFFERENCE.search, names)) and number != 0 and "len" not in names

@@ -4,17 +4,17 @@ import ast
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
 
 from codemods.edits.spelling import NewImport
 from codemods.edits.text import PRAGMA
 from codemods.index import known, syntax
 from codemods.index.files import stem_of
 from codemods.index.locator import folders_above
+from codemods.index.memo import remembered
 from codemods.index.mentions import Mention, mentions
 from codemods.index.module import Binding, Function, Import, Module
 from codemods.index.project import Project
-from codemods.transforms.sharing.methods import body_globals, globals_without, header_nodes, meaning
+from codemods.transforms.sharing.methods import globals_without, header_nodes, meaning, reaches_its_module
 
 _PATCHES = re.compile("patch|attr|swap|stub|item|override", re.IGNORECASE)
 
@@ -45,14 +45,12 @@ def imports_for(
 
 
 def _check_portable(project: Project, function: Function, home: Module, annotations: list[ast.expr]) -> None:
-    names = body_globals(function)
+    names = function.globals
     if tied := names & {"globals", "eval", "exec", "__file__", "__name__", "__package__", "__spec__"}:
         raise NoHomeError(f"it uses {min(tied)}, which depends on its module")
-    if any(isinstance(node, ast.Global) or getattr(node, "level", 0) for node in function.nodes):
+    if reaches_its_module(function):
         raise NoHomeError("it has a `global` statement or a relative import")
-    if any(isinstance(node, ast.ClassDef) for node in function.nodes) and re.search(
-        "__module__|repr|pickle", function.text
-    ):
+    if re.search("__module__|repr|pickle", function.text) and ast.ClassDef in map(type, function.nodes):
         raise NoHomeError("a class that it defines would name another module")
     is_lazy = "annotations" in function.module.bindings and "annotations" not in home.bindings
     if is_lazy and any(isinstance(node, ast.Subscript | ast.BinOp) for node in annotations):
@@ -62,13 +60,18 @@ def _check_portable(project: Project, function: Function, home: Module, annotati
             raise NoHomeError(f"{name} is patched in {function.module.path}")
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def _is_rebound(project: Project, module: Module, name: str) -> bool:
     """By a `global` statement, or by a patch whose string ends in the name."""
-    own = mentions(module, name, r"(?![.(])") if re.search(r"  global |\tglobal ", module.source.text) else ()
+    own = mentions(module, name, r"(?![.(])") if _has_global_statement(module) else ()
     return any(
         _rebinds_global(mention, module) for mention in (*project.uses.mentions(name, followed_by="[\"']"), *own)
     )
+
+
+@remembered
+def _has_global_statement(module: Module) -> bool:
+    return "global" in module.words and bool(re.search(r"[\s;:]global\s", module.source.text))
 
 
 def _rebinds_global(mention: Mention, module: Module) -> bool:
@@ -133,35 +136,30 @@ def _carried(
     )
 
 
+@remembered
 def _follows_set_up(module: Module, statement: ast.stmt) -> bool:
     """`importorskip`, a `try`, or a change to `sys.path` above an import may be what lets it work."""
     above = module.node.body[: module.node.body.index(statement)]
     return any(isinstance(node, ast.Call | ast.Raise) for earlier in above for node in syntax.walk_scope(earlier))
 
 
+@remembered
 def _requires(project: Project, home: Module, package: str) -> bool:
     def imports_it(module: Module) -> bool:
         targets = (b.target for bindings in module.bindings.values() for b in bindings if not b.conditional)
         return any(isinstance(t, Import) and not t.level and t.module.partition(".")[0] == package for t in targets)
 
     runs_by_itself = stem_of(home.path) == "conftest" or any(test.module is home for test in project.suite.tests)
-    return imports_it(home) or (not runs_by_itself and all(map(imports_it, _importers(project, home))))
+    return imports_it(home) or (not runs_by_itself and all(map(imports_it, project.files.importers(home))))
 
 
-@lru_cache(maxsize=64)
-def _importers(project: Project, home: Module) -> list[Module]:
-    location = project.names.location
-    return [m for m in project.files.modules if any(location(m, item) == home.path for item in m.imports)]
-
-
-@lru_cache(maxsize=256)
+@remembered
 def _imported_from(project: Project, path: str) -> frozenset[str]:
     """The test code that importing this file runs, itself included."""
     seen, pending = {path}, [path]
     while pending:
         module = project.files.load(pending.pop())
-        found = {project.names.location(module, item) for item in module.imports} if module else set()
-        fresh = {path for path in found if path and project.files.is_parsed(path)} - seen
+        fresh = {other.path for other in project.files.imported_by(module)} - seen if module else set()
         seen |= fresh
         pending += fresh
     return frozenset(seen)

@@ -2,13 +2,13 @@
 
 import ast
 from collections.abc import Collection, Hashable, Iterator, Sequence
-from functools import lru_cache
 
 from codemods.clones.fingerprint import fingerprint
 from codemods.clones.template import is_mutable
 from codemods.index import syntax
 from codemods.index.checks import receiver_kind
 from codemods.index.decorators import Decorator, Effect
+from codemods.index.memo import by_text, remembered
 from codemods.index.mentions import Mention, mentions
 from codemods.index.module import Class, Function, Import, Module, Scope
 from codemods.index.project import Project
@@ -49,6 +49,7 @@ def owner_of(method: Function) -> Class:
     return method.owner
 
 
+@remembered
 def test_classes(project: Project) -> list[Class]:
     """The top-level classes that run tests, or that such a class inherits from."""
     return [
@@ -65,14 +66,17 @@ def is_plainly_bound(definition: Function | Class) -> bool:
     return len(bindings) == 1 and not bindings[0].conditional
 
 
+@by_text
+def is_empty(function: Function) -> bool:
+    return all(map(syntax.is_filler, function.node.body))
+
+
 def shareable_methods(project: Project, transform: str) -> list[Function]:
     return [
         method
         for cls in test_classes(project)
         for method in cls.functions
-        if is_plainly_bound(method)
-        and not all(map(syntax.is_filler, method.body))
-        and not site_of(method).is_ignored(transform)
+        if is_plainly_bound(method) and not is_empty(method) and not site_of(method).is_ignored(transform)
     ]
 
 
@@ -92,17 +96,18 @@ def header_nodes(function: Function) -> list[ast.expr]:
     return [node for node in (*nodes, function.node.returns) if node]
 
 
+@by_text
+def header_names(function: Function) -> frozenset[str]:
+    return frozenset(syntax.names_read(*header_nodes(function)))
+
+
+@by_text
 def header_key(function: Function) -> tuple[Hashable, Hashable]:
     arguments = function.node.args
     defaults = [*arguments.defaults, *arguments.kw_defaults]
-    return tuple(map(ast.dump, function.node.decorator_list)), tuple(node and ast.dump(node) for node in defaults)
-
-
-@lru_cache(maxsize=20_000)
-def body_globals(function: Function) -> frozenset[str]:
-    if function.is_flat and not header_nodes(function):
-        return frozenset({node.id for node in function.name_nodes} - function.locals)
-    return frozenset({name for node in function.body for name in syntax.free_names(node)} - function.locals)
+    return tuple(map(syntax.structure, function.node.decorator_list)), tuple(
+        node and syntax.structure(node) for node in defaults
+    )
 
 
 def meaning(project: Project, scope: Scope, name: str) -> Hashable:
@@ -110,7 +115,7 @@ def meaning(project: Project, scope: Scope, name: str) -> Hashable:
     return _meaning(project, scope.module, name)
 
 
-@lru_cache(maxsize=20_000)
+@remembered
 def _meaning(project: Project, module: Module, name: str) -> Hashable:
     bindings = module.bindings.get(name, [])
     target = bindings[0].target if len(bindings) == 1 else None
@@ -120,7 +125,7 @@ def _meaning(project: Project, module: Module, name: str) -> Hashable:
             return location or target.module, target.member
     symbol = project.names.lookup(module, name)
     if isinstance(symbol, Function) and _is_stateless(project, symbol):  # a helper that was pasted into each module
-        return name, fingerprint(symbol).exact, header_key(symbol), meanings(project, symbol, with_header=True)
+        return name, fingerprint(symbol), header_key(symbol), meanings(project, symbol, with_header=True)
     return (module, name) if name.startswith("__") or symbol is None else symbol
 
 
@@ -129,43 +134,47 @@ def _is_stateless(project: Project, function: Function) -> bool:
     module = function.module
     if function.node.decorator_list or "#" in function.text or any(map(is_mutable, header_nodes(function))):
         return False
-    if not all(name not in module.bindings or isinstance(module.own(name), Import) for name in body_globals(function)):
+    if not all(name not in module.bindings or isinstance(module.own(name), Import) for name in function.globals):
         return False
     return is_plainly_bound(function) and not any(mentions(module, function.name, r"(?!\()"))
 
 
 def globals_without(function: Function, apart_from: Collection[ast.expr]) -> frozenset[str]:
     if not apart_from:
-        return body_globals(function)
-    inside = {part for node in function.nodes if node in apart_from for part in ast.walk(node)}
-    return body_globals(function) & {n.id for n in function.nodes if isinstance(n, ast.Name) and n not in inside}
+        return function.globals
+    inside = {part for node in function.nodes if node in apart_from for part in syntax.walk(node)}
+    return function.globals & {n.id for n in function.nodes if isinstance(n, ast.Name) and n not in inside}
 
 
 def meanings(
     project: Project, function: Function, *, with_header: bool, apart_from: Collection[ast.expr] = ()
 ) -> Hashable:
-    names = globals_without(function, apart_from) | (
-        syntax.names_read(*header_nodes(function)) if with_header else set()
-    )
-    is_tied_to_module = not names.isdisjoint({"globals", "eval", "exec"}) or any(
-        isinstance(node, ast.Global) or getattr(node, "level", 0) for node in function.nodes
-    )
-    return is_tied_to_module and function.module, *((name, meaning(project, function, name)) for name in sorted(names))
+    names, module = globals_without(function, apart_from), function.module
+    names = names | header_names(function) if with_header else names
+    is_tied = not names.isdisjoint(("globals", "eval", "exec")) or reaches_its_module(function)
+    return is_tied and module, *[(name, _meaning(project, module, name)) for name in sorted(names)]
+
+
+@by_text
+def reaches_its_module(function: Function) -> bool:
+    """By a `global` statement or a relative import."""
+    nodes = function.nodes if "global" in function.text or "import" in function.text else ()
+    return any(isinstance(node, ast.Global) or (isinstance(node, ast.ImportFrom) and node.level) for node in nodes)
 
 
 def different_globals(project: Project, copies: Sequence[Function]) -> Objection:
-    names = [name for name in sorted(body_globals(copies[0])) if len({meaning(project, c, name) for c in copies}) > 1]
+    names = [name for name in sorted(copies[0].globals) if len({meaning(project, c, name) for c in copies}) > 1]
     return Objection(
         "different-globals", f"`{names[0]}` is not the same in each." if names else "They use their own modules."
     )
 
 
-@lru_cache(maxsize=4096)
+@by_text
 def super_names(function: Function) -> frozenset[str] | None:
     """The attributes that it takes from `super()`. None if it uses `super` in any other way."""
     if "super" not in function.text:
         return frozenset()
-    nested = {id(inner) for node in function.nodes if isinstance(node, ast.ClassDef) for inner in ast.walk(node)}
+    nested = {id(inner) for node in function.nodes if isinstance(node, ast.ClassDef) for inner in syntax.walk(node)}
     own = [node for node in function.nodes if id(node) not in nested]
     reads = [n for n in own if isinstance(n, ast.Attribute) and receiver_kind(function, n.value) == "super"]
     uses = sum(isinstance(node, ast.Name) and node.id == "super" for node in own)
@@ -183,21 +192,35 @@ def body_concerns(project: Project, method: Function) -> Iterator[Concern]:
         ]
         if any("opied from" in comment.text for comment in above) or "# Copied from" in method.text:
             yield Objection("marked-as-copy", f"{method.qualname} is marked as a copy that a tool keeps in step.")
-    if "__" in method.text:
-        names = [method.name, *(syntax.last_name(node) or getattr(node, "arg", None) or "" for node in method.nodes)]
-        private = next((name for name in names if name.startswith("__") and not name.endswith("__")), None)
-        if private or "__class__" in body_globals(method):
-            yield Objection(
-                "tied-to-class", f"{method.qualname} uses {private or '__class__'}, which depends on its class."
-            )
+    if private := _name_tied_to_class(method):
+        yield Objection("tied-to-class", f"{method.qualname} uses {private}, which depends on its class.")
     if super_names(method) is None:
         yield Objection("tied-to-class", f"{method.qualname} uses `super` with a class of its own choosing.")
-    if clue := next((clue for clue in _INTROSPECTION if clue in method.text), None):
+    if clue := _introspection_in(method):
         yield Objection("reads-own-source", f"{method.qualname} uses {clue}, which may depend on where it is written.")
     yield from class_concerns(project, owner)
 
 
-def class_concerns(project: Project, cls: Class) -> Iterator[Concern]:
+@by_text
+def _name_tied_to_class(method: Function) -> str | None:
+    if "__" not in method.text:
+        return None
+    names = [method.name, *(syntax.last_name(node) or getattr(node, "arg", None) or "" for node in method.nodes)]
+    private = (name for name in names if name.startswith("__") and not name.endswith("__"))
+    return next(private, "__class__" if "__class__" in method.globals else None)
+
+
+@by_text
+def _introspection_in(method: Function) -> str | None:
+    return next((clue for clue in _INTROSPECTION if clue in method.text), None)
+
+
+@remembered
+def class_concerns(project: Project, cls: Class) -> list[Concern]:
+    return list(_class_concerns(project, cls))
+
+
+def _class_concerns(project: Project, cls: Class) -> Iterator[Concern]:
     for decorator in project.decorators.on(cls):
         if decorator.effect & REWRITES_METHODS:
             yield Objection("class-decorator", f"{decorator.label} rewrites the methods of {cls.name}.")
@@ -225,7 +248,7 @@ def move_concerns(project: Project, method: Function) -> Iterator[Concern]:
     arguments = method.node.args
     if any(node and is_mutable(node) for node in (*arguments.defaults, *arguments.kw_defaults)):
         yield Objection("stateful", f"{method.qualname} has a mutable default, which the classes would share.")
-    if names := syntax.names_read(*header_nodes(method)) & owner.bindings.keys():
+    if names := owner.bindings.keys() & header_names(method):
         yield Objection("tied-to-class", f"{method.qualname} reads {min(names)} from the body of its class.")
     if method.name in _read_in_class_body(owner):
         yield Objection("tied-to-class", f"The body of {owner.name} refers to {method.name}.")
@@ -239,7 +262,7 @@ def move_concerns(project: Project, method: Function) -> Iterator[Concern]:
         yield Doubt(f"The base class {base} could not be resolved; see that it treats inherited methods alike.")
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def _uses_in_module(cls: Class) -> list[Mention]:
     text = cls.module.source.text
     return list(mentions(cls.module, cls.name)) if f"{cls.name}." in text or f"vars({cls.name}" in text else []
@@ -271,7 +294,7 @@ def _holds_state(decorator: Decorator) -> bool:
     return any(map(is_mutable, cells))
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def _read_in_class_body(cls: Class) -> set[str]:
     others = [node for node in cls.node.body if not isinstance(node, syntax.FunctionNode)]
     return syntax.names_read(*others, *(node for method in cls.functions for node in header_nodes(method)))

@@ -1,13 +1,14 @@
 """What every class would find after methods move: the same as now, or the move is wrong."""
 
 import ast
+import re
 import unittest
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from codemods.index import known, syntax
 from codemods.index.hierarchy import Ancestor, linearize
+from codemods.index.memo import remembered
 from codemods.index.module import Class, External, Function
 from codemods.index.project import Project
 from codemods.transforms.findings import Concern, Doubt, Objection
@@ -159,11 +160,18 @@ def _is_unresolved(ancestor: External) -> bool:
 
 def _may_define(ancestor: External, name: str) -> bool:
     if ancestor.name in known.TEST_CASES:
-        return hasattr(unittest.IsolatedAsyncioTestCase, name) or name in known.UNITTEST_HOOKS
+        return name in known.UNITTEST_HOOKS or _is_of_test_case(name)
     return not ancestor.name.startswith(("abc.", "typing.")) and not name.startswith(("test", "_test"))
 
 
-@lru_cache(maxsize=4096)
+def _is_of_test_case(name: str) -> bool:
+    if hasattr(unittest.TestCase, name):
+        return True
+    is_for_asyncio = bool(re.search("(?i)async|loop", name)) and not name.startswith("test")  # it is slow to import
+    return is_for_asyncio and hasattr(unittest.IsolatedAsyncioTestCase, name)
+
+
+@remembered
 def _super_callers(cls: Class) -> Mapping[str, list[Function]]:
     callers: dict[str, list[Function]] = {}
     for method in cls.functions:
@@ -175,6 +183,7 @@ def _super_callers(cls: Class) -> Mapping[str, list[Function]]:
     return callers
 
 
+@remembered
 def is_only_a_base(project: Project, cls: Class) -> bool:
     """Whether every class that inherits from it is one that we see."""
     for mention in project.uses.mentions(cls.name, cls.module):
@@ -204,8 +213,8 @@ def shared_bases(project: Project, classes: Sequence[Class]) -> list[Class]:
 
 def is_free_attribute(project: Project, classes: Sequence[Class], name: str) -> bool:
     """Whether no class that shares a `self` with these defines, sets or reads the name."""
-    modules = {relative.module for cls in classes for relative in _family(project, cls)}
-    relatives = {relative for cls in classes for relative in _family(project, cls)}
+    modules = {relative.module for cls in classes for relative in project.hierarchy.family(cls)}
+    relatives = {relative for cls in classes for relative in project.hierarchy.family(cls)}
     if hasattr(unittest.TestCase, name) or any(name in relative.bindings for relative in relatives):
         return False
     return not any(
@@ -217,8 +226,3 @@ def is_free_attribute(project: Project, classes: Sequence[Class], name: str) -> 
         )
         for mention in project.uses.mentions(name)
     )
-
-
-@lru_cache(maxsize=64)
-def _family(project: Project, cls: Class) -> list[Class]:
-    return project.hierarchy.family(cls)

@@ -14,8 +14,8 @@ _REPLACED_AT_RUN_TIME = frozenset(
 
 def is_fixed_at_import(project: Project, function: Function, node: ast.expr, line: int) -> bool:
     """Every name in it is bound above that line, is not shadowed by the class body, and is never patched."""
-    module, inner = function.module, {id(part.value) for part in ast.walk(node) if isinstance(part, ast.Attribute)}
-    for part in ast.walk(node):
+    module, inner = function.module, {id(part.value) for part in syntax.walk(node) if isinstance(part, ast.Attribute)}
+    for part in syntax.walk(node):
         spelled = syntax.dotted(part) if id(part) not in inner else None
         if not spelled or not isinstance(part, ast.expr):
             continue

@@ -1,0 +1,61 @@
+"""Caches that live as long as what they are about."""
+
+from collections.abc import Callable, Hashable
+from functools import wraps
+from typing import Any, Protocol, TypeVar, TypeVarTuple
+
+
+class Memo(dict[Hashable, Any]):
+    """Unlike a plain `dict`, it can be referred to weakly."""
+
+    __slots__ = ("__weakref__",)
+
+
+class _HasMemo(Protocol):
+    @property
+    def memo(self) -> Memo: ...
+
+
+class _HasText(Protocol):
+    @property
+    def text_memo(self) -> Memo: ...
+
+
+Holder = TypeVar("Holder", bound=_HasMemo)
+Code = TypeVar("Code", bound=_HasText)
+Others = TypeVarTuple("Others")
+Result = TypeVar("Result")
+
+
+def remembered(compute: Callable[[Holder, *Others], Result]) -> Callable[[Holder, *Others], Result]:
+    """Keep each result with the first argument: a project, or a module or a part of one.
+
+    A module outlasts its project, so what is kept with it must depend on no other file.
+    """
+
+    @wraps(compute)
+    def recall(holder: Holder, /, *others: *Others) -> Result:
+        memo, key = holder.memo, (compute, others) if others else compute
+        if key not in memo:
+            memo[key] = compute(holder, *others)
+        result: Result = memo[key]
+        return result
+
+    return recall
+
+
+def by_text(compute: Callable[[Code, *Others], Result]) -> Callable[[Code, *Others], Result]:
+    """Work it out once for all functions with the same text, in any file and any version of it.
+
+    The result must follow from that text alone, and hold no node.
+    """
+
+    @wraps(compute)
+    def recall(function: Code, /, *others: *Others) -> Result:
+        memo, key = function.text_memo, (compute, others) if others else compute
+        if key not in memo:
+            memo[key] = compute(function, *others)
+        result: Result = memo[key]
+        return result
+
+    return recall
