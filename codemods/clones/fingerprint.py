@@ -58,10 +58,9 @@ def leaves_of(
     return _Flattener(function, computed, left_out).leaves
 
 
-@by_text
 def outline(function: Function) -> Hashable:
     """Equal for all copies, and far cheaper than a fingerprint."""
-    return hash((len(function.parameters), *map(type, syntax.statements(function.body))))
+    return function.sketch.outline, len(function.parameters)
 
 
 def group_by(items: Iterable[Item], *keys: Callable[[Item], Hashable]) -> list[list[Item]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from codemods.edits import positions
 from codemods.edits.text import PRAGMA
 from codemods.index import syntax
+from codemods.index.memo import by_text
 from codemods.index.module import Function
 from codemods.workspace.source import Comment, SourceFile, Span
 
@@ -91,7 +92,7 @@ def _holder(statements: list[ast.stmt], comment: Comment) -> int:
 
 
 def best_documented(copies: Sequence[Function]) -> Function:
-    return max(copies, key=lambda copy: (syntax.has_docstring(copy.node), copy.text.count("#")))
+    return max(copies, key=lambda copy: (copy.sketch.has_docstring, copy.text.count("#")))
 
 
 def whole(function: Function, spans: Iterable[Span] = ()) -> str:
@@ -111,6 +112,7 @@ def body_lines(function: Function) -> tuple[int, int]:
     return first, positions.bottom_line(source, node)
 
 
+@by_text
 def has_own_lines(function: Function) -> bool:
     """False for `def test(self): check()`, and where the body shares the docstring's line."""
     source, first = function.module.source, function.body[0] if function.body else None

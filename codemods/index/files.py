@@ -20,6 +20,7 @@ _TEST_FOLDER = re.compile(r"_?test\w*|\w+_testing")
 _SUPPORT_STEM = re.compile(
     r"(^|_)(test\w*|helpers?|utils?|base|common|support|fixtures?|checks?|mixins?|assert\w*)($|_)"
 )
+_MOST_KEPT_WHOLE = 8_000_000  # bytes of test code, whose trees take about 400 MB
 _IMPORT_LINE = re.compile(rb"(?:from|import) [^\r\n(]*(?:\([^)]*)?")
 
 
@@ -47,9 +48,11 @@ class Files:
         )
         self._pytest_name = re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)")
         paths = self._likely_test_code()
+        self._spares_memory = not earlier and sum(len(self.data(path)) for path in paths) > _MOST_KEPT_WHOLE
         for done, path in enumerate(paths):
             progress("Reading", done, len(paths))
             self.load(path)
+        self._spares_memory = True  # of the library, little but the names is ever needed
         self.modules = self._with_support([module for path in paths if (module := self.load(path))])
 
     def load(self, path: str) -> Module | None:
@@ -62,7 +65,10 @@ class Files:
             earlier = self._reusable.get(path)
             if earlier and earlier.source.data == self.snapshot.read(path):
                 return earlier
-            return Module(self.snapshot.source(path))
+            module = Module(self.snapshot.source(path))
+            if self._spares_memory:
+                module.set_bodies_aside()
+            return module
         except UnreadableError as error:
             self.problems[path] = Problem(path, error.line, str(error))
         except RecursionError:

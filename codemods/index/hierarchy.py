@@ -16,6 +16,7 @@ class Hierarchy:
 
     def __init__(self, names: Names, classes: Iterable[Class]) -> None:
         self._names = names
+        self._bases: dict[Class, list[Ancestor]] = {}
         self._mros: dict[Class, list[Ancestor]] = {}
         self._lineages: dict[Class, list[Class]] = {}
         self._descendants: dict[Class, list[Class]] = {}
@@ -26,7 +27,9 @@ class Hierarchy:
                 self._descendants.setdefault(ancestor, []).append(cls)
 
     def bases(self, cls: Class) -> list[Ancestor]:
-        return [self._base(cls, node) for node in cls.node.bases]
+        if cls not in self._bases:
+            self._bases[cls] = [self._base(cls, node) for node in cls.node.bases]
+        return self._bases[cls]
 
     def _base(self, cls: Class, node: ast.expr) -> Ancestor:
         symbol = self._names.resolve(cls.outer, node.value if isinstance(node, ast.Subscript) else node)

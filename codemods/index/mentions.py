@@ -5,11 +5,14 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from codemods.index import syntax
-from codemods.index.memo import remembered
-from codemods.index.module import Module, Scope
+from codemods.index.memo import by_text, remembered
+from codemods.index.module import Function, Module, Scope
+
+_DEFINING = (" def ", "\ndef ", "\nclass ", " class ")
 
 
 @dataclass(frozen=True)
@@ -38,27 +41,34 @@ class Mention:
         return any(isinstance(parent, syntax.Definition | ast.Lambda) for parent in self.parents[:-1])
 
 
-def mentions(module: Module, name: str, followed_by: str = "") -> Sequence[Mention]:
+def mentions(module: Module, name: str, followed_by: str = "", within: tuple[str, ...] = ()) -> Sequence[Mention]:
     """Names, attributes, imports, keywords and strings. A `def` or `class` of that name is no mention.
 
-    With a pattern for what follows the name, only the lines that have such a hit are searched.
+    With a pattern for what follows the name, only the lines that have such a hit are searched. With
+    `within`, only the functions whose text has one of those, in either case.
     """
-    return _find(module, name, followed_by) if name in module.words else ()
+    return _find(module, name, followed_by, within) if name in module.words else ()
 
 
 @remembered
-def _find(module: Module, name: str, followed_by: str) -> Sequence[Mention]:
-    text, ending = module.source.text, re.compile(rf"\b{followed_by}")
-    lines, start = set(), -1
-    while (start := text.find(name, start + 1)) >= 0:
-        if ending.match(text, start + len(name)) and not _is_part_of_word_or_definition(text, start):
-            lines.add(module.source.line_of(start))
+def _find(module: Module, name: str, followed_by: str, within: tuple[str, ...]) -> Sequence[Mention]:
+    text = module.source.text
+    hits = (hit.start() for hit in _pattern(name, followed_by).finditer(text))
+    lines = {module.source.line_of(start) for start in hits if not text.endswith(_DEFINING, 0, start)}
+    if within:
+        lines = {n for n in lines if not (function := module.function_at(n)) or _has_any(function, within)}
     return tuple(_search(module, name, sorted(lines))) if lines else ()
 
 
-def _is_part_of_word_or_definition(text: str, start: int) -> bool:
-    before = text[max(start - 7, 0) : start]
-    return before[-1:].isalnum() or before.endswith(("_", " def ", "\ndef ", "\nclass ", " class "))
+@by_text
+def _has_any(function: Function, clues: tuple[str, ...]) -> bool:
+    return any(map(function.text.lower().__contains__, clues))
+
+
+@cache
+def _pattern(name: str, followed_by: str) -> re.Pattern[str]:
+    """It starts with the name, and looks back from there, since only that is searched quickly."""
+    return re.compile(rf"{re.escape(name)}\b(?<!\w.{{{len(name)}}}){followed_by}")
 
 
 def _search(module: Module, name: str, lines: list[int]) -> Iterator[Mention]:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 import re
 import sys
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakValueDictionary
 
-from codemods.index import syntax
+from codemods.index import bodies, syntax
 from codemods.index.memo import Memo, by_text
 from codemods.workspace.source import SourceFile
 
@@ -108,6 +109,15 @@ class Function:
         return syntax.body_of(self.node)
 
     @cached_property
+    def sketch(self) -> bodies.Sketch:
+        return bodies.sketch(self.node)
+
+    def for_a_glance(self) -> Function:
+        """Itself; or, if its body is set aside, a stand-in whose body is freed along with it."""
+        node = bodies.second_copy(self.node)
+        return Function(self.module, self.owner, node) if node else self
+
+    @cached_property
     def parameters(self) -> list[str]:
         return [parameter.arg for parameter in syntax.parameters(self.node.args)]
 
@@ -174,6 +184,13 @@ class Function:
     def text(self) -> str:
         """Its lines, decorators included."""
         return "".join(self.module.source.lines[syntax.first_line(self.node) - 1 : syntax.last_line(self.node)])
+
+    @property
+    def body_text(self) -> str:
+        """Its lines from the first statement after the docstring."""
+        return "".join(
+            self.module.source.lines[self.node.lineno + self.sketch.offset - 1 : syntax.last_line(self.node)]
+        )
 
     @cached_property
     @by_text
@@ -256,6 +273,11 @@ class Module(_Namespace):
         self.source, self.path, self.node = source, source.path, source.parse()
         self._read(self.node.body, self, None, False)
 
+    def set_bodies_aside(self) -> None:
+        for function in self.all_functions:
+            if len(function.sketch.work) > 1:
+                bodies.set_aside(function.node, self.source)
+
     @property
     def module(self) -> Module:
         return self
@@ -281,12 +303,21 @@ class Module(_Namespace):
     def words(self) -> frozenset[str]:
         text = self.source.text
         found = text.translate(_BETWEEN_WORDS).split() if text.isascii() else re.findall(r"\w+", text)
-        return frozenset(map(sys.intern, set(found)))
+        return frozenset(set(map(sys.intern, set(found))))  # a copy of a set has no room to spare
 
     @cached_property
     def scopes(self) -> dict[ast.AST, Class | Function]:
         definitions: list[Class | Function] = [*self.all_classes, *self.all_functions]
         return {definition.node: definition for definition in definitions}
+
+    def function_at(self, line: int) -> Function | None:
+        """The one whose `def` or body is on that line."""
+        index = bisect_right(self.all_functions, line, key=lambda function: function.node.lineno)
+        return (
+            self.all_functions[index - 1]
+            if index and line <= syntax.last_line(self.all_functions[index - 1].node)
+            else None
+        )
 
     def imports_package(self, *names: str) -> bool:
         return any(not item.level and item.module.partition(".")[0] in names for item in self.imports)

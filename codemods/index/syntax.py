@@ -6,7 +6,8 @@ from typing import get_args
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = FunctionNode | ast.ClassDef
-_SCOPES = frozenset([*get_args(Definition), ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp])
+_SIMPLE = frozenset([ast.Assign, ast.Expr, ast.Assert, ast.Return, ast.ImportFrom, ast.Import])
+_SCOPES = (*get_args(Definition), ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 def dotted(node: ast.AST) -> str | None:
@@ -93,7 +94,7 @@ def statements(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
     """Every statement of one scope, in source order."""
     for node in block:
         yield node
-        if (hasattr(node, "body") or isinstance(node, ast.Match)) and not isinstance(node, Definition):
+        if type(node) not in _SIMPLE and not isinstance(node, Definition):
             for inner in blocks_of(node):
                 yield from statements(inner)
 
@@ -188,7 +189,7 @@ def free_names(node: ast.AST) -> set[str]:
     """The names that the node reads from the scopes around it."""
     if isinstance(node, ast.Name):
         return {node.id}
-    if type(node) not in _SCOPES:
+    if not isinstance(node, _SCOPES):
         return set[str]().union(*map(free_names, children(node)))
     body = getattr(node, "body", None)
     inner = children(node) if body is None else body if isinstance(body, list) else [body]

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from codemods.index import syntax
 from codemods.index.checks import receiver_kind
 from codemods.index.files import Files, stem_of
-from codemods.index.hierarchy import Hierarchy
+from codemods.index.hierarchy import Hierarchy, Member
 from codemods.index.memo import remembered
 from codemods.index.mentions import Mention, mentions
 from codemods.index.module import Class, External, Function, Import, Module
@@ -31,26 +31,45 @@ _MUTATORS = frozenset(
         "update",
     ]
 )
+_ANY_MUTATOR = "|".join(sorted(_MUTATORS))
 # Calling a name, computing with it, or reading an attribute of it, changes nothing.
-_MAY_CHANGE = rf"(?!\(| ?(?:==|[-+*/]+(?![-+*/=]))|\.(?!(?:{'|'.join(sorted(_MUTATORS))})\b))"
+_MAY_CHANGE = rf"(?!\(| ?(?:==|[-+*/]+(?![-+*/=]))|\.(?!(?:{_ANY_MUTATOR})\b))"
+_MAY_PATCH = (
+    "patch",
+    "setattr",
+    "setitem",
+    "setenv",
+    "putenv",
+    "del ",
+    "delattr",
+    "delitem",
+    "delenv",
+    "swap",
+    "override",
+    "stub",
+)
+_NAMESPACES = ("global", "vars", "__dict__", "modules")
+# After an attribute: what is left of the line if it is assigned to, or ends a string.
+_MAY_BE_TARGET = r"""(?:["']|[^\r\n]*?(?:(?<![=!])=(?!=)|[:#]| in |[,\\]\s*?[\r\n])|\s*?[\r\n])"""
+_LOOKED_INTO = re.compile(r"getattr\(\s*(\w*)(?!\w|\.(?!__class__))")
 _ENVIRONMENT = ("setenv", "delenv", "putenv", "unsetenv", "EnvironmentVarGuard")
 
 
 class Uses:
     def __init__(self, files: Files, hierarchy: Hierarchy) -> None:
         self._files, self._names, self._hierarchy = files, files.names, hierarchy
-        self._mentions: dict[tuple[str, str], list[Mention]] = {}
+        self._mentions: dict[str, list[Mention]] = {}
         self._uses: dict[Function, list[Mention]] = {}
         self._patched: dict[tuple[str, tuple[Module, ...]], bool] = {}
+        self._acquainted: dict[Class, tuple[set[str], set[str]]] = {}
+        self._dispatched: dict[ast.Attribute, list[Member] | None] = {}
         self._lookups: dict[Class, list[tuple[re.Pattern[str], Mention]]] = {}
 
-    def mentions(self, name: str, *homes: Module, followed_by: str = "") -> list[Mention]:
+    def mentions(self, name: str, *homes: Module) -> list[Mention]:
         """In the test code, and in any other file that imports one of these modules."""
-        if (name, followed_by) not in self._mentions:
-            found = [m for module in self._files.with_word(name) for m in mentions(module, name, followed_by)]
-            self._mentions[name, followed_by] = found
-        outside = [m for module in self._others(name, homes) for m in mentions(module, name, followed_by)]
-        return self._mentions[name, followed_by] + outside
+        if name not in self._mentions:
+            self._mentions[name] = [m for module in self._files.with_word(name) for m in mentions(module, name)]
+        return self._mentions[name] + [m for module in self._others(name, homes) for m in mentions(module, name)]
 
     def _others(self, name: str, homes: Sequence[Module]) -> Iterator[Module]:
         paths = {path for home in homes for path in self._files.outside_importers_of(home.path)}
@@ -95,13 +114,8 @@ class Uses:
         if isinstance(node, ast.Name):
             return scope is owner and isinstance(node.ctx, ast.Load)
         if isinstance(node, ast.Attribute):
-            in_local_class = any(isinstance(parent, ast.ClassDef) for parent in mention.parents[:-1])
-            if isinstance(scope, Function) and scope.owner and not in_local_class:
-                kind = receiver_kind(scope, node.value)
-                start = getattr(node.value, "args", [])[:1]  # `super(Other, self)` starts elsewhere
-                is_super = kind == "super" and all(self._names.resolve(scope, c) is scope.owner for c in start)
-                if kind == "self" or is_super:
-                    return function in self._hierarchy.dispatch(scope.owner, node.attr, through_super=is_super)
+            if (members := self._dispatch(mention, node)) is not None:
+                return function in members
             base = self._names.resolve(scope, node.value)
             if isinstance(base, Class):
                 return self._hierarchy.find(base, node.attr) is function
@@ -111,14 +125,28 @@ class Uses:
             return False
         return self._knows_class(scope.module, owner)
 
+    def _dispatch(self, mention: Mention, node: ast.Attribute) -> list[Member] | None:
+        """All that it can be, if it is an attribute of `self` or `super()`."""
+        if node not in self._dispatched:
+            self._dispatched[node], scope = None, mention.scope
+            in_local_class = any(isinstance(parent, ast.ClassDef) for parent in mention.parents[:-1])
+            if isinstance(scope, Function) and scope.owner and not in_local_class:
+                kind = receiver_kind(scope, node.value)
+                start = getattr(node.value, "args", [])[:1]  # `super(Other, self)` starts elsewhere
+                is_super = kind == "super" and all(self._names.resolve(scope, c) is scope.owner for c in start)
+                if kind == "self" or is_super:
+                    self._dispatched[node] = self._hierarchy.dispatch(scope.owner, node.attr, through_super=is_super)
+        return self._dispatched[node]
+
     def _knows_class(self, module: Module, cls: Class) -> bool:
         """Whether code in the module could get hold of an instance."""
-        return (
-            stem_of(module.path) == "conftest"
-            or any(module is relative.module for relative in self._hierarchy.family(cls))
-            or any(heir.name in module.words for heir in self._hierarchy.descendants(cls))
-            or any(module.path in self._names.locations(heir.module) for heir in self._hierarchy.descendants(cls))
-        )
+        if cls not in self._acquainted:
+            heirs = self._hierarchy.descendants(cls)
+            paths = {relative.module.path for relative in self._hierarchy.family(cls)}
+            paths.update(*(self._names.locations(heir.module) for heir in heirs))
+            self._acquainted[cls] = paths, {heir.name for heir in heirs}
+        paths, names = self._acquainted[cls]
+        return module.path in paths or not names.isdisjoint(module.words) or stem_of(module.path) == "conftest"
 
     def computed_lookup(self, function: Function) -> Mention | None:
         """A `getattr(self, <computed name>)` that may find this method."""
@@ -145,7 +173,16 @@ class Uses:
 
 @remembered
 def _is_patched_in(module: Module, name: str) -> bool:
-    return any(map(_changes_it, mentions(module, name, _MAY_CHANGE)))
+    """In a function that patches nothing, only an attribute, a string, an index or a mutating call can change it."""
+    found = [
+        *mentions(module, name, _MAY_CHANGE, within=_MAY_PATCH + _NAMESPACES),
+        *mentions(module, name, _changes_in_place(name)),
+    ]
+    return any(map(_changes_it, found))
+
+
+def _changes_in_place(name: str) -> str:
+    return rf"{_MAY_CHANGE}(?=(?<=\..{{{len(name)}}}){_MAY_BE_TARGET}|[\s)]*(?:\[|\.\s*(?:{_ANY_MUTATOR})\b))"
 
 
 def _may_be_imported(mention: Mention) -> bool:
@@ -163,15 +200,18 @@ def _is_global_of(mention: Mention, module: Module) -> bool:
 
 
 def _computed_lookups(cls: Class) -> Iterator[tuple[re.Pattern[str], Mention]]:
-    if "getattr(" not in cls.module.source.text:
-        return
     for method in cls.functions:
-        for node in syntax.walk(method.node) if "getattr(" in method.text else ():
+        for node in syntax.walk(method.node) if _may_look_up(method) else ():
             if isinstance(node, ast.Call) and syntax.dotted(node.func) == "getattr" and len(node.args) > 1:
                 key = node.args[1]
                 is_own_name = syntax.last_name(key) == "_testMethodName"
                 if receiver_kind(method, node.args[0]) and not isinstance(key, ast.Constant) and not is_own_name:
                     yield re.compile(_name_pattern(key)), Mention(method, node, ())
+
+
+def _may_look_up(method: Function) -> bool:
+    subjects = _LOOKED_INTO.findall(method.text) if "getattr" in method.text else ()
+    return any(subject in (method.receiver, "type", "super", "") for subject in subjects)
 
 
 def _name_pattern(node: ast.expr) -> str:

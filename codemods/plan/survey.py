@@ -38,8 +38,7 @@ def _find_all(project: Project, request: Request, jobs: int) -> Iterator[Found]:
     if jobs <= 1:
         yield from (Stage(project, item, Layout(), unsafe=request.unsafe).found for item in request.transforms)
         return
-    for module in project.suite.test_code:  # worked out once, before the fork
-        _ = module.words, module.source.lines
+    _ = project.suite.test_code, project.files.with_word("")  # worked out once, before the fork
     _inherited[:] = [project]
     context = multiprocessing.get_context(os.environ.get("CODEMODS_START_METHOD"))
     quiet = (signal.SIGINT, signal.SIG_DFL)  # on Ctrl-C a worker ends without a traceback

@@ -6,8 +6,9 @@ import re
 import sys
 import tokenize
 import warnings
+from array import array
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -86,18 +87,21 @@ class SourceFile:
         return fragment
 
     def parse(self) -> ast.Module:
-        tree = self._compile(ast.PyCF_ONLY_AST)
+        return self.parse_part(self.data)
+
+    def parse_part(self, code: str | bytes) -> ast.Module:
+        tree = self._compile(code, ast.PyCF_ONLY_AST)
         assert isinstance(tree, ast.Module)
         return tree
 
     def check_compiles(self) -> None:
-        self._compile(0)
+        self._compile(self.data, 0)
 
-    def _compile(self, flags: int) -> object:
+    def _compile(self, code: str | bytes, flags: int) -> object:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                return compile(self.data, "<source>", "exec", flags, dont_inherit=True)
+                return compile(code, "<source>", "exec", flags, dont_inherit=True)
         except SyntaxError as error:
             raise UnreadableError(self._explain(error), error.lineno or 0) from None
         except (RecursionError, MemoryError):
@@ -122,8 +126,8 @@ class SourceFile:
         return split_lines(self.text)
 
     @cached_property
-    def _starts(self) -> list[int]:
-        return [0, *accumulate(map(len, self.lines))]
+    def _starts(self) -> Sequence[int]:
+        return array("i", accumulate(map(len, self.lines), initial=0))
 
     def line(self, number: int) -> str:
         return self.lines[number - 1] if 0 < number <= len(self.lines) else ""

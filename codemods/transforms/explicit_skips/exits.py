@@ -1,18 +1,20 @@
 """The ways in which a function does nothing."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
 from codemods.index import flow, syntax
 from codemods.index.flow import Condition, Place
-from codemods.index.memo import remembered
+from codemods.index.memo import by_text, remembered
 from codemods.index.module import Function, Module
 from codemods.index.project import Project
 from codemods.transforms.guards import SKIP_EXCEPTIONS, may_name_skip, skip_call
 
 SKIP_DECORATORS = ("unittest.skip", "pytest.mark.skip")
+_UNRAISED_SKIP = re.compile(r"(?:^|[:;])[ \t(]*(?:return[\s(\\]+)?[\w.]*kip(?!Test\((?<=\.skipTest\())", re.MULTILINE)
 
 
 class Kind(StrEnum):
@@ -68,21 +70,18 @@ class Exit:
 
 
 def exits_of(project: Project, function: Function) -> Iterator[Exit]:
-    block, body = function.node.body, function.body
-    if all(syntax.is_filler(node) or syntax.is_bare_return(node) for node in body):
-        kind = Kind.EMPTY_OVERRIDE if _overrides(project, function) else Kind.EMPTY_TEST
-        yield Exit(kind, function, Place(block, len(block) - 1, None))
+    work = function.sketch.work
+    if set(work) <= {ast.Return} and all(syntax.is_filler(n) or syntax.is_bare_return(n) for n in function.body):
+        yield Exit(
+            Kind.EMPTY_OVERRIDE if _overrides(project, function) else Kind.EMPTY_TEST, function, _end_of(function)
+        )
         return
-    if (
-        len(body) == 1
-        and isinstance(body[0], ast.If)
-        and not body[0].orelse
-        and _does_work(project, function, body[0].body)
-    ):
-        yield Exit(Kind.WRAPPED_BODY, function, Place(block, len(block) - 1, None))
-    if "return" not in function.text and "kip" not in function.text and not _renames_skip_test(function.module):
+    only = function.body[0] if work == (ast.If,) and len(function.body) == 1 else None
+    if isinstance(only, ast.If) and not only.orelse and _does_work(project, function, only.body):
+        yield Exit(Kind.WRAPPED_BODY, function, _end_of(function))
+    if not function.sketch.returns_early and not _may_build_skip(function) and not _renames_skip_test(function.module):
         return
-    for place in flow.places(block):
+    for place in flow.places(function.node.body):
         node = place.statement
         earlier = place.block[: place.index]
         if unraised_skip(project, function, node):
@@ -96,6 +95,15 @@ def exits_of(project: Project, function: Function) -> Iterator[Exit]:
             )
             if not is_dead:
                 yield Exit(Kind.GUARD if place.parent else Kind.DISABLED, function, place)
+
+
+@by_text
+def _may_build_skip(function: Function) -> bool:
+    return "kip" in function.text and bool(_UNRAISED_SKIP.search(function.body_text))
+
+
+def _end_of(function: Function) -> Place:
+    return Place(function.node.body, len(function.node.body) - 1, None)
 
 
 @remembered

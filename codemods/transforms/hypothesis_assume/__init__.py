@@ -31,7 +31,7 @@ def find(project: Project) -> Iterator[Finding]:
 
 
 def _examine(project: Project, function: Function) -> Iterator[Finding]:
-    has_nested = "given" in function.module.words
+    has_nested = "given" in function.module.words and function.text.count("def ") > 1
     nested = [inner for inner in function.nested if given_call(project, inner)] if has_nested else []
     for rejection in (found for holder in (function, *nested) for found in rejections_in(project, holder)):
         site = Site(function, rejection.place.statement)

@@ -83,7 +83,7 @@ def generates_examples(project: Project, function: Function) -> bool:
 
 def rejections_in(project: Project, function: Function) -> Iterator[Rejection]:
     is_given = given_call(project, function) is not None
-    if not is_given and "kip" not in function.module.source.segment(function.node):
+    if not is_given and ("kip" not in function.text or "kip" not in function.body_text):
         return
     exits = [
         (place, skip)

@@ -107,7 +107,7 @@ class _Candidate:
 
     def helper(self, *, in_crowded_base: bool) -> Iterator[Proposal]:
         pool, project, first = self._pool, self._project, self.copies[0]
-        body = first.size - (first.body[0].lineno - syntax.first_line(first.node))
+        body = first.size - (first.node.lineno + first.sketch.offset - syntax.first_line(first.node))
         if not self.is_open or not is_test(project, first) or body < min(_SHORTEST_HELPER, pool.min_lines + 1):
             return
         if body < _SHORTEST_HELPER and self.movable == [self.copies]:

@@ -15,7 +15,7 @@ from codemods.transforms.parametrize.columns import print_of
 from codemods.transforms.parametrize.rewrite import rewrite
 from codemods.transforms.parametrize.surroundings import reads_own_name
 from codemods.transforms.parametrize.table import Form, Table, build_table, form_for, shared_decorators
-from codemods.transforms.sharing.methods import header_key, is_empty, is_plainly_bound, site_of
+from codemods.transforms.sharing.methods import header_key, is_plainly_bound, site_of
 
 
 def findings_in(project: Project, scope: Module | Class) -> Iterator[Finding]:
@@ -23,7 +23,7 @@ def findings_in(project: Project, scope: Module | Class) -> Iterator[Finding]:
     tests = [
         function
         for function in scope.functions
-        if project.suite.runs_of(function) and is_plainly_bound(function) and not is_empty(function)
+        if project.suite.runs_of(function) and is_plainly_bound(function) and function.sketch.work
         if not site_of(function).is_ignored("parametrize")
     ]
     if len(tests) < 2:

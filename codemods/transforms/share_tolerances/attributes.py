@@ -28,29 +28,35 @@ Use = tuple[Function, Slot]
 
 
 def hoist_repeated_values(project: Project) -> Iterator[Finding]:
-    index = tolerances(project)
     for cls in test_classes(project):
-        if not project.workspace.may_rewrite(cls.module.path):
+        if project.workspace.may_rewrite(cls.module.path):
+            yield from (_hoist(project, cls, uses) for uses in _repeated_values(project, cls))
+
+
+def _repeated_values(project: Project, cls: Class) -> Iterator[list[Use]]:
+    index = tolerances(project)
+    slots: dict[Function, list[Slot]] = {}
+    uses: dict[str, dict[object, list[Use]]] = {}
+    for method in _methods_that_repeat_a_number(project, cls):
+        slots[method] = index.find(seen := method.for_a_glance())
+        for slot in slots[method] if slots[method] and _has_one_self(seen) else ():
+            if slot.is_literal and isinstance(slot.node, ast.Constant) and slot.node.value:
+                uses.setdefault(slot.kind, {}).setdefault(slot.node.value, []).append((method, slot))
+    for kind, by_value in uses.items():
+        commonest = max(by_value.values(), key=lambda found: len({method for method, _ in found}))
+        if len({method for method, _ in commonest}) < _FEWEST_METHODS:
             continue
-        uses: dict[str, dict[object, list[Use]]] = {}
-        has_attribute = set()
-        for method in _methods_that_repeat_a_number(project, cls):
-            for slot in index.slots(method):
-                if slot.is_literal and isinstance(slot.node, ast.Constant) and slot.node.value:
-                    uses.setdefault(slot.kind, {}).setdefault(slot.node.value, []).append((method, slot))
-        for method in cls.functions if uses else ():
-            nodes = ((slot.kind, getattr(slot.node, "value", None)) for slot in index.slots(method))
-            has_attribute |= {kind for kind, node in nodes if isinstance(node, ast.Name) and node.id == method.receiver}
-        for kind, by_value in uses.items():
-            commonest = max(by_value.values(), key=lambda found: len({method for method, _ in found}))
-            # A plain bound has no name of its own, so one name is true only of a value that nearly all have.
-            everywhere = sum(
-                slot.kind == kind and slot.is_literal for method in cls.functions for slot in index.slots(method)
-            )
-            if kind == BOUND and 4 * len(commonest) < 3 * everywhere:
-                continue
-            if kind not in has_attribute and len({method for method, _ in commonest}) >= _FEWEST_METHODS:
-                yield _hoist(project, cls, commonest)
+        slots |= {method: index.find(method.for_a_glance()) for method in cls.functions if method not in slots}
+        of_kind = [(method, slot) for method, own in slots.items() for slot in own if slot.kind == kind]
+        # A plain bound has no name of its own, so one name is true only of a value that nearly all have.
+        is_rare = kind == BOUND and 4 * len(commonest) < 3 * sum(slot.is_literal for _, slot in of_kind)
+        if not is_rare and not any(_is_attribute(method, slot) for method, slot in of_kind):
+            yield commonest
+
+
+def _is_attribute(method: Function, slot: Slot) -> bool:
+    holder = getattr(slot.node, "value", None)
+    return isinstance(holder, ast.Name) and holder.id == method.receiver
 
 
 def _methods_that_repeat_a_number(project: Project, cls: Class) -> list[Function]:
@@ -62,7 +68,6 @@ def _methods_that_repeat_a_number(project: Project, cls: Class) -> list[Function
         method
         for method, own in numbers.items()
         if any(counts[number] >= _FEWEST_METHODS for number in own)
-        and _has_one_self(method)
         and not site_of(method).is_ignored("share-tolerances")
         and "opied from" not in cls.module.source.line(syntax.first_line(method.node) - 1)
     ]

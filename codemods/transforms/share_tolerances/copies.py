@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from codemods.clones.fingerprint import fingerprint, group_by, outline
 from codemods.edits import calls, excerpts
 from codemods.edits.draft import Draft
 from codemods.index import syntax
 from codemods.index.decorators import Effect
-from codemods.index.memo import by_text
+from codemods.index.memo import by_text, remembered
 from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.transforms.findings import Finding, Objection, Proposal, Refusal, weigh
 from codemods.transforms.share_tolerances import naming
 from codemods.transforms.share_tolerances.effective import check_unchanged
-from codemods.transforms.share_tolerances.slots import Slot, defaults_of, tolerances
+from codemods.transforms.share_tolerances.slots import Slot, defaults_of, parameters_of, tolerances
 from codemods.transforms.sharing import helpers, resolution
 from codemods.transforms.sharing.homes import Home, Homes
 from codemods.transforms.sharing.methods import (
@@ -49,19 +50,13 @@ class Column:
 
 
 def share_copies(project: Project) -> Iterator[Finding]:
-    homes, index = Homes(project), tolerances(project)
+    homes = Homes(project)
     methods = [m for m in shareable_methods(project, "share-tolerances") if is_test(project, m)]
-
-    def without_tolerances(method: Function) -> object:
-        if not _HAS_TOLERANCE.search(method.text) and not any(map(syntax.call_in, method.body)):
-            return method
-        slots = index.slots(method)
-        return fingerprint(method, {slot.holder for slot in slots if slot.is_literal}) if slots else method
 
     similar = group_by(methods, lambda method: method.name, outline, _words_but_tolerances)
     # Copies with one text differ in no tolerance, and are for merge-classes.
     varied = (group for group in similar if len({method.text for method in group}) > 1)
-    for group in (group for candidates in varied for group in group_by(candidates, without_tolerances)):
+    for group in (group for some in varied for group in group_by(some, lambda method: _read(project, method).code)):
         own = [method for method in group if project.workspace.may_rewrite(method.module.path)]
         group = own if len(own) > 1 else group
         if repeated_lines(group) < project.settings.min_lines or not _differ(project, group):
@@ -84,12 +79,11 @@ def share_copies(project: Project) -> Iterator[Finding]:
 @by_text
 def _words_but_tolerances(method: Function) -> object:
     """Cheap, and the same for all copies: the attributes that it reads, which no tolerance is."""
-    text = "".join(method.module.source.lines[method.body[0].lineno - 1 : syntax.last_line(method.node)])
-    return "".join(_ATTRIBUTE.findall(_COMMENT.sub("", text)))
+    return "".join(_ATTRIBUTE.findall(_COMMENT.sub("", method.body_text)))
 
 
 def _only_delegates(project: Project, method: Function) -> bool:
-    call = syntax.call_in(method.body[0]) if len(method.body) == 1 else None
+    call = syntax.call_in(method.body[0]) if len(method.sketch.work) == 1 and len(method.body) == 1 else None
     return bool(call and tolerances(project).callee(method, call))
 
 
@@ -99,14 +93,26 @@ def _key(slot: Slot) -> object:
     return float(slot.default) if slot.default and slot.default[0].isdigit() else None
 
 
+class _Reading(NamedTuple):
+    code: object  # without the tolerances
+    tolerances: tuple[object, ...]
+
+
+@remembered
+def _read(project: Project, method: Function) -> _Reading:
+    seen = method.for_a_glance()
+    if not _HAS_TOLERANCE.search(method.text) and not any(map(syntax.call_in, seen.body)):
+        return _Reading(method, ())
+    slots = tolerances(project).find(seen)
+    defaults = (defaults_of(method).get(name) for name in parameters_of(method, slots))
+    return _Reading(
+        fingerprint(seen, {slot.holder for slot in slots if slot.is_literal}) if slots else method,
+        (*map(_key, slots), *(getattr(node, "value", None) for node in defaults)),
+    )
+
+
 def _differ(project: Project, copies: Sequence[Function]) -> bool:
-    index = tolerances(project)
-
-    def values(copy: Function) -> object:
-        defaults = (defaults_of(copy).get(name) for name in index.parameters(copy))
-        return *map(_key, index.slots(copy)), *(getattr(node, "value", None) for node in defaults)
-
-    return len(set(map(values, copies))) > 1
+    return len({_read(project, copy).tolerances for copy in copies}) > 1
 
 
 def _refusal(copies: Sequence[Function], objection: Objection) -> Refusal:

@@ -66,13 +66,20 @@ class Tolerances:
         """In source order. Every tolerance of a comparison has one, stated or not."""
         if function not in self._slots:
             self._slots[function] = []  # ends recursion
-            sites = [node for node in function.nodes if type(node) is ast.Call or type(node) is ast.Assert]
-            found = [slot for node in sites for slot in self._slots_at(function, node)]
-            # Decorators and defaults are evaluated where there is no `self` and no parameter.
-            start = (function.node.body[0].lineno, function.node.body[0].col_offset)
-            found = [slot for slot in found if (slot.site.lineno, slot.site.col_offset) >= start]
-            self._slots[function] = sorted(found, key=lambda slot: (slot.site.lineno, slot.site.col_offset))
+            found = self.find(seen := function.for_a_glance())
+            self._slots[function] = self.find(function) if found and seen is not function else found
         return self._slots[function]
+
+    def find(self, function: Function) -> list[Slot]:
+        """The same, without holding on to the function."""
+        if self._slots.get(function):
+            return self._slots[function]
+        sites = [node for node in function.nodes if type(node) is ast.Call or type(node) is ast.Assert]
+        found = [slot for node in sites for slot in self._slots_at(function, node)]
+        # Decorators and defaults are evaluated where there is no `self` and no parameter.
+        start = (function.node.body[0].lineno, function.node.body[0].col_offset)
+        found = [slot for slot in found if (slot.site.lineno, slot.site.col_offset) >= start]
+        return sorted(found, key=lambda slot: (slot.site.lineno, slot.site.col_offset))
 
     def callee(self, function: Function, call: ast.Call, cls: Class | None = None) -> Function | None:
         """The project's function that the call reaches, when the method runs on `cls`."""
@@ -95,11 +102,7 @@ class Tolerances:
 
     def parameters(self, function: Function) -> dict[str, Slot]:
         """Its parameters that flow into a tolerance, each with the first that it does."""
-        found: dict[str, Slot] = {}
-        for slot in self.slots(function):
-            for name in parameters_in(function, slot.node):
-                found.setdefault(name, slot)
-        return found
+        return parameters_of(function, self.slots(function))
 
     def _slots_at(self, function: Function, node: ast.Call | ast.Assert) -> Iterator[Slot]:
         if isinstance(node, ast.Assert):
@@ -197,6 +200,14 @@ def defaults_of(function: Function) -> dict[str, ast.expr]:
         for item, value in [*pairs, *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)]
         if value
     }
+
+
+def parameters_of(function: Function, slots: list[Slot]) -> dict[str, Slot]:
+    found: dict[str, Slot] = {}
+    for slot in slots:
+        for name in parameters_in(function, slot.node):
+            found.setdefault(name, slot)
+    return found
 
 
 def parameters_in(function: Function, node: ast.expr | None) -> list[str]:

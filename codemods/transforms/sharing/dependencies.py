@@ -11,12 +11,13 @@ from codemods.index import known, syntax
 from codemods.index.files import stem_of
 from codemods.index.locator import folders_above
 from codemods.index.memo import remembered
-from codemods.index.mentions import Mention, mentions
+from codemods.index.mentions import mentions
 from codemods.index.module import Binding, Function, Import, Module
 from codemods.index.project import Project
 from codemods.transforms.sharing.methods import globals_without, header_nodes, meaning, reaches_its_module
 
-_PATCHES = re.compile("patch|attr|swap|stub|item|override", re.IGNORECASE)
+_PATCHES = ("patch", "attr", "swap", "stub", "item", "override")
+_NAMES_ANY_MODULE = re.compile(r"\.module\b")
 
 
 class NoHomeError(Exception):
@@ -64,8 +65,14 @@ def _check_portable(project: Project, function: Function, home: Module, annotati
 def _is_rebound(project: Project, module: Module, name: str) -> bool:
     """By a `global` statement, or by a patch whose string ends in the name."""
     own = mentions(module, name, r"(?![.(])") if _has_global_statement(module) else ()
+    if any(isinstance(mention.node, ast.Global) for mention in own):
+        return True
+    stem = stem_of(module.path)
     return any(
-        _rebinds_global(mention, module) for mention in (*project.uses.mentions(name, followed_by="[\"']"), *own)
+        _NAMES_ANY_MODULE.search(call)
+        or (stem in call and re.search(rf"\b{re.escape(stem)}\b", call))
+        or (place is module and ("__name__" in call or "globals(" in call))
+        for place, call in _patches_of(project, name)
     )
 
 
@@ -74,15 +81,24 @@ def _has_global_statement(module: Module) -> bool:
     return "global" in module.words and bool(re.search(r"[\s;:]global\s", module.source.text))
 
 
-def _rebinds_global(mention: Mention, module: Module) -> bool:
-    is_own = mention.scope.module is module
-    if not isinstance(mention.node, ast.Constant):
-        return is_own and isinstance(mention.node, ast.Global)
-    call = next((parent for parent in mention.parents[:3] if isinstance(parent, ast.Call)), None)
-    if not call or not _PATCHES.search(syntax.dotted(call.func) or "patch"):
-        return False
-    targets = rf"\.module\b|\b{re.escape(stem_of(module.path))}\b" + r"|__name__|globals\(" * is_own
-    return bool(re.search(targets, mention.scope.module.source.segment(call)))
+@remembered
+def _patches_of(project: Project, name: str) -> list[tuple[Module, str]]:
+    """The text of each call that patches, and that has a string which ends in the name."""
+    found = []
+    for module in project.files.with_word(name):
+        for mention in mentions(module, name, "[\"']", within=_PATCHES):
+            call = next((parent for parent in mention.parents[:3] if isinstance(parent, ast.Call)), None)
+            if (
+                call
+                and isinstance(mention.node, ast.Constant)
+                and _sounds_like_patch(syntax.dotted(call.func) or "patch")
+            ):
+                found.append((module, module.source.segment(call)))
+    return found
+
+
+def _sounds_like_patch(name: str) -> bool:
+    return any(word in name.lower() for word in _PATCHES)
 
 
 def _imports_of(project: Project, function: Function, name: str, home: Module) -> Iterator[NewImport]:

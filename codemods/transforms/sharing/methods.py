@@ -66,17 +66,12 @@ def is_plainly_bound(definition: Function | Class) -> bool:
     return len(bindings) == 1 and not bindings[0].conditional
 
 
-@by_text
-def is_empty(function: Function) -> bool:
-    return all(map(syntax.is_filler, function.node.body))
-
-
 def shareable_methods(project: Project, transform: str) -> list[Function]:
     return [
         method
         for cls in test_classes(project)
         for method in cls.functions
-        if is_plainly_bound(method) and not is_empty(method) and not site_of(method).is_ignored(transform)
+        if is_plainly_bound(method) and method.sketch.work and not site_of(method).is_ignored(transform)
     ]
 
 

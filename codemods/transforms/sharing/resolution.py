@@ -5,10 +5,12 @@ import re
 import unittest
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from codemods.index import known, syntax
 from codemods.index.hierarchy import Ancestor, linearize
 from codemods.index.memo import remembered
+from codemods.index.mentions import mentions
 from codemods.index.module import Class, External, Function
 from codemods.index.project import Project
 from codemods.transforms.findings import Concern, Doubt, Objection
@@ -98,10 +100,12 @@ class _After:
 
     def _own(self, ancestor: Ancestor, name: str, is_after: bool) -> object:
         move = self._move
-        if is_after and ancestor == (move.target or NEW_MIXIN) and name in move.by_name:
+        if is_after and ancestor is (move.target or NEW_MIXIN) and name in move.by_name:
             return move.by_name[name]
         if isinstance(ancestor, External):
             return ancestor if ancestor is not NEW_MIXIN and _may_define(ancestor, name) else None
+        if name not in ancestor.bindings:
+            return None
         member = ancestor.own(name)
         return None if is_after and member in move.leaving else move.identity(member)
 
@@ -158,6 +162,7 @@ def _is_unresolved(ancestor: External) -> bool:
     return ancestor.name not in known.TEST_CASES and not known.is_standard(ancestor.name)
 
 
+@cache
 def _may_define(ancestor: External, name: str) -> bool:
     if ancestor.name in known.TEST_CASES:
         return name in known.UNITTEST_HOOKS or _is_of_test_case(name)
@@ -213,16 +218,16 @@ def shared_bases(project: Project, classes: Sequence[Class]) -> list[Class]:
 
 def is_free_attribute(project: Project, classes: Sequence[Class], name: str) -> bool:
     """Whether no class that shares a `self` with these defines, sets or reads the name."""
-    modules = {relative.module for cls in classes for relative in project.hierarchy.family(cls)}
     relatives = {relative for cls in classes for relative in project.hierarchy.family(cls)}
     if hasattr(unittest.TestCase, name) or any(name in relative.bindings for relative in relatives):
         return False
+    modules = {relative.module for relative in relatives}
     return not any(
-        mention.scope.module in modules
-        and getattr(mention.scope, "owner", None) in relatives
+        getattr(mention.scope, "owner", None) in relatives
         and (
             syntax.dotted(getattr(mention.node, "value", mention.node)) in ("self", "cls")
             or isinstance(mention.node, ast.Constant)
         )
-        for mention in project.uses.mentions(name)
+        for module in modules
+        for mention in mentions(module, name)
     )
