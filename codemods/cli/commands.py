@@ -12,6 +12,7 @@ from codemods.cli.options import (
     CheckFormat,
     Format,
     Isolate,
+    Jobs,
     Only,
     OutputFormat,
     Paths,
@@ -83,9 +84,7 @@ def check(
     since: Annotated[
         str | None, typer.Option(metavar="REV", help="Only what touches a file changed since this commit.")
     ] = None,
-    jobs: Annotated[
-        int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Processes. Default: one for each core.")
-    ] = None,
+    jobs: Jobs = None,
 ) -> None:
     """List what would change. Exits 1 if there is anything."""
     from codemods.plan.survey import survey, touching
@@ -130,14 +129,16 @@ def check(
 
 
 @app.command()
-def diff(paths: Paths = None, transforms: Transforms = None, unsafe: Unsafe = False, only: Only = None) -> None:
+def diff(
+    paths: Paths = None, transforms: Transforms = None, unsafe: Unsafe = False, only: Only = None, jobs: Jobs = None
+) -> None:
     """Show what `apply` would write. Piped, this is a plain patch."""
     from codemods.plan.planner import make_plan
     from codemods.ui import console, diffs, report
 
     selection = Selection(paths, transforms, unsafe, only)
     with console.progress_bar() as progress:
-        plan = make_plan(*selection.open(progress), progress=progress)
+        plan = make_plan(*selection.open(progress), progress=progress, jobs=jobs)
     console.warn(plan.report.problems)
     diffs.show_edits(plan.edits)
     changes = plan.report.changes
@@ -154,6 +155,7 @@ def apply(
     transforms: Transforms = None,
     unsafe: Unsafe = False,
     only: Only = None,
+    jobs: Jobs = None,
     with_verify: Verify = False,
     allow: Allow = None,
     python: Python = None,
@@ -173,7 +175,7 @@ def apply(
     with console.progress_bar() as progress:
         project, request = selection.open(progress)
         verified = verify(project, request, testing.options(), testing.admitted, progress) if with_verify else None
-        plan = verified.plan if verified else make_plan(project, request, progress=progress)
+        plan = verified.plan if verified else make_plan(project, request, progress=progress, jobs=jobs)
     console.warn(plan.report.problems)
     write_all(project.workspace.root, plan.edits)
     changes = plan.report.changes

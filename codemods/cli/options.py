@@ -67,6 +67,9 @@ Only = Annotated[
     list[str] | None,
     typer.Option("--only", metavar="ID", help="Only this change, by its id in `check`. Repeatable."),
 ]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Processes. Default: one for each core.")
+]
 OutputFormat = Annotated[Format, typer.Option("--format", help="The form of the output.")]
 
 

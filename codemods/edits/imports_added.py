@@ -13,12 +13,13 @@ from codemods.workspace.source import SourceFile, Span, UnreadableError
 from codemods.workspace.style import Style
 
 _FIRST_DEFINITION = re.compile(r"^(?:class |def |async def |@)", re.MULTILINE)
+_OTHER_STATEMENT = re.compile(r"[\r\n](?!class |def |async def |[@#) \t\r\n]|\Z)")
 
 
 def parse_imports(source: SourceFile) -> ast.Module:
-    """A tree with all of the file's imports. It ends at the first definition, if they all come before."""
+    """A tree with all of the module's own imports. It ends at the first definition, if they all come before."""
     hit = _FIRST_DEFINITION.search(source.text)
-    if hit and source.text.find("import", hit.start()) < 0:
+    if hit and (source.text.find("import", hit.start()) < 0 or not _OTHER_STATEMENT.search(source.text, hit.start())):
         with contextlib.suppress(UnreadableError):  # that line was inside a string
             tree = source.splice([Span(hit.start(), len(source.text), "")]).parse()
             if _header(tree):

@@ -1,32 +1,38 @@
 """Check our own output before anything is written."""
 
-import builtins
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from codemods.edits.compiled import Compiled, compiled, unbound_names
 from codemods.edits.draft import Draft
 from codemods.edits.errors import EditError
 from codemods.edits.text import PRAGMA
-from codemods.edits.unused import global_names
 from codemods.index.module import Class, Module
 from codemods.index.project import Project
 from codemods.model import Change
-from codemods.workspace.source import SourceFile, UnreadableError
+from codemods.workspace.source import SourceFile
+
+# Like `map`. One that hands the work to other processes starts on it at once.
+Mapper = Callable[[Callable[[str, bytes], Compiled], Iterable[str], Iterable[bytes]], Iterable[Compiled]]
 
 
 def check_result(
-    before: Project, rendered: Mapping[str, SourceFile], changes: Sequence[Change], drafts: Sequence[Draft]
+    before: Project,
+    rendered: Mapping[str, SourceFile],
+    changes: Sequence[Change],
+    drafts: Sequence[Draft],
+    mapper: Mapper = map,
 ) -> Project:
     """Return the project as it would be, or raise `EditError`."""
-    for path, source in rendered.items():
-        try:
-            source.check_compiles()
-        except UnreadableError as error:
-            raise EditError(f"{path} would not compile: line {error.line}: {error}") from None
-    after = Project(before.snapshot.with_files({path: source.data for path, source in rendered.items()}), before)
-    for path in rendered:
-        if (names := _undefined(after, path)) and (names := names - _undefined(before, path)):
+    files = {path: source.data for path, source in rendered.items()}
+    verdicts = mapper(compiled, files, files.values())
+    after = Project(before.snapshot.with_files(files), before)
+    _ = after.suite  # while any other process compiles
+    for path, verdict in zip(files, verdicts, strict=True):
+        if verdict.error:
+            raise EditError(f"{path} would not compile: {verdict.error}")
+        if (names := _undefined(after, path, verdict.unbound)) and (names := names - _undefined(before, path)):
             raise EditError(f"{path} would lack a definition of {', '.join(sorted(names))}")
     if hidden := _hidden(after, rendered) - _hidden(before, rendered):
         raise EditError(f"{min(hidden)} would be defined twice")
@@ -40,12 +46,11 @@ def _module_at(project: Project, path: str) -> Module | None:
     return project.files.load(path) if path in project.snapshot.paths else None
 
 
-def _undefined(project: Project, path: str) -> set[str]:
+def _undefined(project: Project, path: str, unbound: Iterable[str] | None = None) -> set[str]:
     module = _module_at(project, path)
     if not module:
         return set()
-    read, bound = global_names(module.source)
-    unbound = read - bound - set(dir(builtins)) - {"__file__", "__class__"}
+    unbound = unbound_names(module.source) if unbound is None else unbound
     return {name for name in unbound if not project.names.lookup(module, name)}
 
 
@@ -56,7 +61,8 @@ def _hidden(project: Project, paths: Iterable[str]) -> Counter[str]:
         scopes: list[Module | Class] = [module, *module.all_classes]
         for scope in scopes:
             names = [*(function.name for function in scope.functions), *(cls.name for cls in scope.classes)]
-            hidden += Counter(names) - Counter(set(names))
+            if len(set(names)) < len(names):
+                hidden += Counter(names) - Counter(set(names))
     return hidden
 
 

@@ -2,9 +2,8 @@
 
 import ast
 import re
-import symtable
-import warnings
 
+from codemods.edits.compiled import global_names
 from codemods.edits.draft import Removal
 from codemods.edits.import_order import ImportNode, module_of
 from codemods.edits.imports_added import parse_imports, stands_alone
@@ -18,23 +17,6 @@ from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
 from codemods.workspace.source import SourceFile, Span
 from codemods.workspace.style import Style
-
-
-def global_names(source: SourceFile) -> tuple[set[str], set[str]]:
-    """The globals that the file reads, and those that it binds."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        top = symtable.symtable(source.text.encode("utf-8", "replace").decode(), "<source>", "exec")
-    read, bound, tables = set(), set(), [top]
-    for table in tables:
-        tables += table.get_children()
-        for symbol in table.get_symbols():
-            is_global = table is top or symbol.is_declared_global() or not (symbol.is_local() or symbol.is_free())
-            if symbol.is_referenced() and is_global:
-                read.add(symbol.get_name())
-            if is_global and (symbol.is_assigned() or symbol.is_imported()):
-                bound.add(symbol.get_name())
-    return read, bound
 
 
 def _names_used(source: SourceFile, tree: ast.Module) -> set[str]:

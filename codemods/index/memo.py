@@ -1,8 +1,25 @@
 """Caches that live as long as what they are about."""
 
+import sys
 from collections.abc import Callable, Hashable
 from functools import wraps
-from typing import Any, Protocol, TypeVar, TypeVarTuple
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, TypeVarTuple
+
+if TYPE_CHECKING or sys.version_info >= (3, 12):
+    from functools import cached_property as cached_property
+else:
+
+    class cached_property:
+        """As in Python 3.12, without a lock, which costs more than most facts about a function do."""
+
+        def __init__(self, compute: Callable[[Any], object]) -> None:
+            self._compute, self._name = compute, compute.__name__
+
+        def __get__(self, holder: object, kind: object = None) -> object:
+            if holder is None:
+                return self
+            value = holder.__dict__[self._name] = self._compute(holder)
+            return value
 
 
 class Memo(dict[Hashable, Any]):

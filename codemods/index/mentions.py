@@ -3,20 +3,18 @@
 import ast
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from codemods.index import syntax
 from codemods.index.memo import by_text, remembered
 from codemods.index.module import Function, Module, Scope
 
+_WORD_CHARACTER = re.compile(r"\w")
 _DEFINING = (" def ", "\ndef ", "\nclass ", " class ")
 
 
-@dataclass(frozen=True)
-class Mention:
+class Mention(NamedTuple):
     scope: Scope  # where the node is evaluated
     node: ast.AST
     parents: tuple[ast.AST, ...]  # innermost first, up to the scope's own node
@@ -41,34 +39,39 @@ class Mention:
         return any(isinstance(parent, syntax.Definition | ast.Lambda) for parent in self.parents[:-1])
 
 
-def mentions(module: Module, name: str, followed_by: str = "", within: tuple[str, ...] = ()) -> Sequence[Mention]:
-    """Names, attributes, imports, keywords and strings. A `def` or `class` of that name is no mention.
+# Given where the name starts and ends in the text, says whether that line is worth searching.
+Sieve = Callable[[Module, int, int], object]
 
-    With a pattern for what follows the name, only the lines that have such a hit are searched. With
-    `within`, only the functions whose text has one of those, in either case.
-    """
-    return _find(module, name, followed_by, within) if name in module.words else ()
+
+def mentions(module: Module, name: str, sieve: Sieve | None = None) -> Sequence[Mention]:
+    """Names, attributes, imports, keywords and strings. A `def` or `class` of that name is no mention."""
+    return _find(module, name, sieve) if name in module.words else ()
 
 
 @remembered
-def _find(module: Module, name: str, followed_by: str, within: tuple[str, ...]) -> Sequence[Mention]:
-    text = module.source.text
-    hits = (hit.start() for hit in _pattern(name, followed_by).finditer(text))
-    lines = {module.source.line_of(start) for start in hits if not text.endswith(_DEFINING, 0, start)}
-    if within:
-        lines = {n for n in lines if not (function := module.function_at(n)) or _has_any(function, within)}
+def _find(module: Module, name: str, sieve: Sieve | None) -> Sequence[Mention]:
+    text, lines, start = module.source.text, set(), -1
+    while (start := text.find(name, start + 1)) >= 0:
+        end = start + len(name)
+        if _is_whole_word(text, start, end) and (not sieve or sieve(module, start, end)):
+            lines.add(module.source.line_of(start))
     return tuple(_search(module, name, sorted(lines))) if lines else ()
+
+
+def _is_whole_word(text: str, start: int, end: int) -> bool:
+    is_part = _WORD_CHARACTER.match(text, end) or (start and _WORD_CHARACTER.match(text, start - 1))
+    return not is_part and not text.endswith(_DEFINING, 0, start)
+
+
+def is_near(module: Module, offset: int, clues: tuple[str, ...]) -> bool:
+    """False only inside a function whose text has none of the clues, in either case."""
+    function = module.function_at(module.source.line_of(offset))
+    return not function or _has_any(function, clues)
 
 
 @by_text
 def _has_any(function: Function, clues: tuple[str, ...]) -> bool:
     return any(map(function.text.lower().__contains__, clues))
-
-
-@cache
-def _pattern(name: str, followed_by: str) -> re.Pattern[str]:
-    """It starts with the name, and looks back from there, since only that is searched quickly."""
-    return re.compile(rf"{re.escape(name)}\b(?<!\w.{{{len(name)}}}){followed_by}")
 
 
 def _search(module: Module, name: str, lines: list[int]) -> Iterator[Mention]:

@@ -8,11 +8,10 @@ import sys
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from weakref import WeakValueDictionary
 
 from codemods.index import bodies, syntax
-from codemods.index.memo import Memo, by_text
+from codemods.index.memo import Memo, by_text, cached_property
 from codemods.workspace.source import SourceFile
 
 _BINDERS = frozenset(
@@ -82,6 +81,10 @@ class Function:
 
     def __repr__(self) -> str:
         return f"<function {self.module.path}::{self.qualname}>"
+
+    @cached_property
+    def memo(self) -> Memo:
+        return Memo()
 
     @cached_property
     def text_memo(self) -> Memo:

@@ -4,8 +4,8 @@ import ast
 import fnmatch
 import posixpath
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from codemods.index import syntax
 from codemods.index.files import Files, stem_of
@@ -16,8 +16,7 @@ from codemods.index.module import Class, Function, Import, Module, Variable
 _NOT_TESTS = {"fixture", "property", "cached_property"}
 
 
-@dataclass(frozen=True)
-class Test:
+class Test(NamedTuple):
     """One test as a runner sees it. An inherited method is one test for each class that runs it."""
 
     id: str

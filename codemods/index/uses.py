@@ -9,48 +9,10 @@ from codemods.index import syntax
 from codemods.index.checks import receiver_kind
 from codemods.index.files import Files, stem_of
 from codemods.index.hierarchy import Hierarchy, Member
-from codemods.index.memo import remembered
 from codemods.index.mentions import Mention, mentions
-from codemods.index.module import Class, External, Function, Import, Module
+from codemods.index.module import Class, External, Function, Module
+from codemods.index.patches import is_patched_in
 
-_PATCHER = re.compile(r"patch|(set|del)(attr|item|env)|swap|override|stub|putenv", re.IGNORECASE)
-_MUTATORS = frozenset(
-    [
-        "add",
-        "append",
-        "clear",
-        "discard",
-        "extend",
-        "insert",
-        "pop",
-        "popitem",
-        "remove",
-        "reverse",
-        "setdefault",
-        "sort",
-        "update",
-    ]
-)
-_ANY_MUTATOR = "|".join(sorted(_MUTATORS))
-# Calling a name, computing with it, or reading an attribute of it, changes nothing.
-_MAY_CHANGE = rf"(?!\(| ?(?:==|[-+*/]+(?![-+*/=]))|\.(?!(?:{_ANY_MUTATOR})\b))"
-_MAY_PATCH = (
-    "patch",
-    "setattr",
-    "setitem",
-    "setenv",
-    "putenv",
-    "del ",
-    "delattr",
-    "delitem",
-    "delenv",
-    "swap",
-    "override",
-    "stub",
-)
-_NAMESPACES = ("global", "vars", "__dict__", "modules")
-# After an attribute: what is left of the line if it is assigned to, or ends a string.
-_MAY_BE_TARGET = r"""(?:["']|[^\r\n]*?(?:(?<![=!])=(?!=)|[:#]| in |[,\\]\s*?[\r\n])|\s*?[\r\n])"""
 _LOOKED_INTO = re.compile(r"getattr\(\s*(\w*)(?!\w|\.(?!__class__))")
 _ENVIRONMENT = ("setenv", "delenv", "putenv", "unsetenv", "EnvironmentVarGuard")
 
@@ -167,22 +129,8 @@ class Uses:
                 return True
         if (name, homes) not in self._patched:
             modules = itertools.chain(self._files.with_word(name), self._others(name, homes))
-            self._patched[name, homes] = any(_is_patched_in(module, name) for module in modules)
+            self._patched[name, homes] = any(is_patched_in(module, name) for module in modules)
         return self._patched[name, homes]
-
-
-@remembered
-def _is_patched_in(module: Module, name: str) -> bool:
-    """In a function that patches nothing, only an attribute, a string, an index or a mutating call can change it."""
-    found = [
-        *mentions(module, name, _MAY_CHANGE, within=_MAY_PATCH + _NAMESPACES),
-        *mentions(module, name, _changes_in_place(name)),
-    ]
-    return any(map(_changes_it, found))
-
-
-def _changes_in_place(name: str) -> str:
-    return rf"{_MAY_CHANGE}(?=(?<=\..{{{len(name)}}}){_MAY_BE_TARGET}|[\s)]*(?:\[|\.\s*(?:{_ANY_MUTATOR})\b))"
 
 
 def _may_be_imported(mention: Mention) -> bool:
@@ -224,22 +172,3 @@ def _name_pattern(node: ast.expr) -> str:
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "format":
         return _name_pattern(node.func.value)
     return ".*"
-
-
-def _changes_it(mention: Mention) -> bool:
-    node, parent = mention.node, mention.parents[0] if mention.parents else None
-    if isinstance(parent, ast.Attribute) and parent.attr in _MUTATORS:
-        # `nx.reverse(graph)` only looks like a mutation: `nx` is a module.
-        target = mention.scope.module.own(syntax.dotted(node) or "")
-        return not (isinstance(target, Import) and not target.member)
-    if isinstance(node, ast.Global):
-        return True
-    if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
-        return syntax.dotted(node.value) not in ("self", "cls")
-    if isinstance(parent, ast.Subscript) and not isinstance(parent.ctx, ast.Load):
-        return parent.value is node or bool(re.search(r"globals|vars|__dict__|modules", ast.unparse(parent.value)))
-    call = next((p for p in mention.parents[:2] if isinstance(p, ast.Call) and p.func is not node), None)
-    spelled = syntax.dotted(call.func) or "" if call else ""
-    if isinstance(node, ast.Name | ast.Attribute):  # the object handed over is changed only as a mapping
-        return bool(re.search(r"patch\.dict|(set|del|swap_?)item", spelled))
-    return bool(_PATCHER.search(spelled)) or (isinstance(node, ast.Constant) and "." in str(node.value))

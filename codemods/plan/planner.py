@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from codemods.edits.layout import Layout
+from codemods.edits.selfcheck import Mapper
 from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
 from codemods.model import Change, CodemodsError, Declined, Problem, Safety
 from codemods.plan.stage import Found, Stage, Step
+from codemods.plan.workers import helpers, jobs_for
 from codemods.transforms.catalog import TRANSFORMS, Transform
 from codemods.workspace.settings import suggestion
 from codemods.workspace.snapshot import FileEdit, Snapshot, Workspace
@@ -84,7 +86,18 @@ def take_all(stage: Stage, offered: list[Change]) -> list[Change]:
     return offered
 
 
-def make_plan(project: Project, request: Request, choose: Chooser = take_all, progress: Progress = no_progress) -> Plan:
+def make_plan(
+    project: Project,
+    request: Request,
+    choose: Chooser = take_all,
+    progress: Progress = no_progress,
+    jobs: int | None = 1,
+) -> Plan:
+    with helpers(jobs_for(project, jobs) - 1) as mapper:
+        return _settle(project, request, choose, progress, mapper)
+
+
+def _settle(project: Project, request: Request, choose: Chooser, progress: Progress, mapper: Mapper) -> Plan:
     layout, current = Layout(), project
     steps: list[Step] = []
     stages: list[Stage] = []
@@ -99,7 +112,7 @@ def make_plan(project: Project, request: Request, choose: Chooser = take_all, pr
         progress(transform.name, len(latest), len(request.transforms) + 1)
         stage = latest[transform] = Stage(current, transform, layout, unsafe=request.unsafe)
         stages.append(stage)
-        step = _advance(stage, request, choose, blocked)
+        step = _advance(stage, request, choose, blocked, mapper)
         if step:
             steps.append(step)
             current = step.after
@@ -109,13 +122,13 @@ def make_plan(project: Project, request: Request, choose: Chooser = take_all, pr
     )
 
 
-def _advance(stage: Stage, request: Request, choose: Chooser, blocked: set[str]) -> Step | None:
+def _advance(stage: Stage, request: Request, choose: Chooser, blocked: set[str], mapper: Mapper) -> Step | None:
     """Offer the stage's changes until some are made or none is left."""
     while offered := stage.independent(
         [c for c in stage.changes if request.admits(c) and c.id not in blocked and c not in stage.failed]
     ):
         chosen = choose(stage, offered)
-        step = stage.make(chosen)
+        step = stage.make(chosen, mapper)
         blocked.update(change.id for change in (set(offered) - set(chosen)) | stage.failed)
         if step.changes:
             # An identical site in the same function would inherit the id of one that was made.

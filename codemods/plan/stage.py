@@ -3,14 +3,15 @@
 import hashlib
 import importlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from codemods.edits.draft import Draft
 from codemods.edits.errors import EditError, LimitError
 from codemods.edits.layout import Layout
 from codemods.edits.render import render
-from codemods.edits.selfcheck import check_result
+from codemods.edits.selfcheck import Mapper, check_result
 from codemods.edits.territory import Territory
 from codemods.index.project import Project
 from codemods.model import Change, CodemodsError, Declined, Problem, Safety
@@ -38,6 +39,26 @@ class Found:
     problems: list[Problem]
 
 
+class Share(NamedTuple):
+    """One of several runs of modules, for a transform that looks at each by itself."""
+
+    number: int
+    of: int
+
+
+_WHOLE = Share(0, 1)
+
+
+def _findings(project: Project, transform: Transform, share: Share) -> Iterable[Finding]:
+    find: Callable[..., Iterable[Finding]] = importlib.import_module(transform.module).find
+    if not transform.is_by_module:
+        return find(project)
+    modules = [module for module in project.suite.test_code if project.workspace.may_rewrite(module.path)]
+    return find(
+        project, modules[len(modules) * share.number // share.of : len(modules) * (share.number + 1) // share.of]
+    )
+
+
 class Stage:
     def __init__(
         self,
@@ -47,6 +68,7 @@ class Stage:
         findings: Sequence[Finding] | None = None,
         *,
         unsafe: bool = False,
+        share: Share = _WHOLE,
     ) -> None:
         self.project, self.transform = project, transform
         self.proposals: dict[Change, Proposal] = {}
@@ -56,7 +78,7 @@ class Stage:
         self._layout = layout
         self._drafts: dict[Change, Draft] = {}
         self._keys: Counter[str] = Counter()
-        for finding in importlib.import_module(transform.module).find(project) if findings is None else findings:
+        for finding in _findings(project, transform, share) if findings is None else findings:
             if isinstance(finding, Problem):
                 self.problems.append(finding)
             elif unsafe and isinstance(finding, Proposal) and finding.is_fallback:
@@ -151,10 +173,10 @@ class Stage:
         self.proposals[exempting] = proposal
         return exempting
 
-    def make(self, changes: Sequence[Change]) -> Step:
+    def make(self, changes: Sequence[Change], mapper: Mapper = map) -> Step:
         """Make independent changes in memory. One that fails our own check is dropped, and reported."""
         try:
-            return self._checked(changes)
+            return self._checked(changes, mapper)
         except CodemodsError:
             raise
         except Exception as error:
@@ -167,12 +189,12 @@ class Stage:
         # Where the halves pass apart and fail together, the second waits for the next stage.
         return first if len(survivors) == len(changes) else self.make(survivors)
 
-    def _checked(self, changes: Sequence[Change]) -> Step:
+    def _checked(self, changes: Sequence[Change], mapper: Mapper) -> Step:
         if not changes:
             return Step(self, (), self.project)
         drafts = [self.draft(change) for change in changes]
         rendered = render(self.project, drafts, self._layout)
-        after = check_result(self.project, rendered, changes, drafts)
+        after = check_result(self.project, rendered, changes, drafts, mapper)
         for invariant in filter(None, (self.proposals[change].invariant for change in changes)):
             invariant(self.project, after)
         return Step(self, tuple(changes), after)

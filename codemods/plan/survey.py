@@ -1,10 +1,8 @@
 """What each transform finds in the files as they are. Nothing is rendered, so the transforms can run side by side."""
 
-import multiprocessing
-import os
-import signal
-from collections.abc import Collection, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,50 +10,63 @@ from codemods.edits.layout import Layout
 from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
 from codemods.plan.planner import Report, Request, open_project, report_on
-from codemods.plan.stage import Found, Stage
+from codemods.plan.stage import Found, Share, Stage
+from codemods.plan.workers import jobs_for, process_pool
 from codemods.transforms.catalog import Transform
 from codemods.workspace.snapshot import Workspace
 
-_WORTH_A_PROCESS = 500_000  # bytes of test code
 _inherited: list[Project] = []  # a forked worker has the project already; a spawned one reads it again
 
 
 def survey(project: Project, request: Request, progress: Progress = no_progress, jobs: int | None = 1) -> Report:
-    """Without a number of jobs, a large suite gets all cores."""
-    if jobs is None:
-        is_large = sum(len(module.source.data) for module in project.files.modules) > _WORTH_A_PROCESS
-        jobs = (os.cpu_count() or 1) if is_large else 1
-    stages = []
-    progress("Looking", 0, len(request.transforms))
-    for found in _find_all(project, request, min(jobs, len(request.transforms))):
-        stages.append(found)
-        progress("Looking", len(stages), len(request.transforms))
+    with looking(project, request.transforms, request.unsafe, jobs) as results:
+        stages = list(results(progress))
     changes = [change for stage in stages for change in stage.changes if request.admits(change)]
     return report_on(request, changes, stages, stages)
 
 
-def _find_all(project: Project, request: Request, jobs: int) -> Iterator[Found]:
-    if jobs <= 1:
-        yield from (Stage(project, item, Layout(), unsafe=request.unsafe).found for item in request.transforms)
+@contextmanager
+def looking(
+    project: Project, transforms: Sequence[Transform], unsafe: bool, jobs: int | None
+) -> Iterator[Callable[[Progress], Iterator[Found]]]:
+    """Workers start at once. What is given waits for their results, which come in the order of the transforms."""
+    jobs = jobs_for(project, jobs)
+    tasks = [
+        (transform, Share(number, count))
+        for transform in transforms
+        for count in [jobs if transform.is_by_module else 1]
+        for number in range(count)
+    ]
+
+    def results(progress: Progress) -> Iterator[Found]:
+        for done, (transform, share) in enumerate(tasks):
+            progress("Looking", done, len(tasks))
+            yield futures[transform, share].result() if futures else _look(project, transform, share, unsafe)
+
+    futures: dict[tuple[Transform, Share], Future[Found]] = {}
+    if jobs == 1 or len(tasks) < 2:
+        yield results
         return
     _ = project.suite.test_code, project.files.with_word("")  # worked out once, before the fork
     _inherited[:] = [project]
-    context = multiprocessing.get_context(os.environ.get("CODEMODS_START_METHOD"))
-    quiet = (signal.SIGINT, signal.SIG_DFL)  # on Ctrl-C a worker ends without a traceback
     try:
-        with ProcessPoolExecutor(jobs, context, signal.signal, quiet) as pool:
-            targets = project.workspace.targets
-            # The transforms that compare copies take longest, and come last in the catalog.
-            futures = [pool.submit(_find, targets, item, request.unsafe) for item in reversed(request.transforms)]
-            yield from (future.result() for future in reversed(futures))
+        with process_pool(min(jobs, len(tasks))) as pool:
+            # The longest go first: those that cannot be shared out, and then those that come last in the catalog.
+            for task in sorted(tasks, key=lambda task: (task[0].is_by_module, -tasks.index(task))):
+                futures[task] = pool.submit(_look_in_worker, project.workspace.targets, *task, unsafe)
+            yield results
     finally:
         _inherited.clear()
 
 
-def _find(targets: list[Path], transform: Transform, unsafe: bool) -> Found:
+def _look(project: Project, transform: Transform, share: Share, unsafe: bool) -> Found:
+    return Stage(project, transform, Layout(), unsafe=unsafe, share=share).found
+
+
+def _look_in_worker(targets: list[Path], transform: Transform, share: Share, unsafe: bool) -> Found:
     if not _inherited:
         _inherited.append(open_project(Workspace(targets)))
-    return Stage(_inherited[0], transform, Layout(), unsafe=unsafe).found
+    return _look(_inherited[0], transform, share, unsafe)
 
 
 def touching(report: Report, paths: Collection[str]) -> Report:

@@ -13,6 +13,7 @@ class Transform:
     examples: tuple[str, ...]  # folders under fixtures/<name>/
     # The outcomes, as (before, after), that it promises to change.
     promises: tuple[tuple[str, str], ...] = ()
+    is_by_module: bool = False  # its `find` takes the modules to look in, so that jobs can share them out
 
     @property
     def module(self) -> str:
@@ -30,6 +31,7 @@ TRANSFORMS = (
         "The test has checked nothing when it is skipped, and no caller goes on after it.",
         ("the-comment-becomes-the-reason", "condition-fixed-at-import", "guard-after-set-up"),
         (("passed", "skipped"),),
+        is_by_module=True,
     ),
     Transform(
         "hypothesis-assume",
@@ -40,6 +42,7 @@ TRANSFORMS = (
         "The condition reads a drawn value, and enough examples remain.",
         ("device-and-drawn-value", "environment-half-stays-a-skip"),
         (("skipped", "passed"),),
+        is_by_module=True,
     ),
     Transform(
         "merge-classes",
@@ -67,5 +70,6 @@ TRANSFORMS = (
         "test keeps a case of its own under a new id.",
         "Each old test is one row, with the same values, and runs in the same order.",
         ("names-become-ids", "helper-is-inlined"),
+        is_by_module=True,
     ),
 )

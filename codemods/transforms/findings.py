@@ -121,11 +121,12 @@ def weigh(concerns: Iterable[Concern]) -> Objection | tuple[Doubt, ...]:
     return tuple(dict.fromkeys(doubts))
 
 
-def in_each_function(project: Project, examine: Callable[[Project, Function], Iterable[Finding]]) -> Iterator[Finding]:
-    for module in project.suite.test_code:
-        if project.workspace.may_rewrite(module.path):
-            for function in module.all_functions:
-                try:
-                    yield from examine(project, function)
-                except RecursionError:
-                    yield Problem(module.path, function.node.lineno, "nested too deeply to analyse")
+def in_each_function(
+    project: Project, modules: Iterable[Module], examine: Callable[[Project, Function], Iterable[Finding]]
+) -> Iterator[Finding]:
+    for module in modules:
+        for function in module.all_functions:
+            try:
+                yield from examine(project, function)
+            except RecursionError:
+                yield Problem(module.path, function.node.lineno, "nested too deeply to analyse")

@@ -1,9 +1,9 @@
 """A test that silently does nothing says that it was skipped, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
-from codemods.index.module import Function
+from codemods.index.module import Function, Module
 from codemods.index.project import Project
 from codemods.transforms.explicit_skips.exits import exits_of
 from codemods.transforms.explicit_skips.objections import concerns_about, is_worth_judging
@@ -30,8 +30,8 @@ REASONS = {
 }
 
 
-def find(project: Project) -> Iterator[Finding]:
-    return in_each_function(project, _examine)
+def find(project: Project, modules: Iterable[Module]) -> Iterator[Finding]:
+    return in_each_function(project, modules, _examine)
 
 
 def _examine(project: Project, function: Function) -> Iterator[Finding]:

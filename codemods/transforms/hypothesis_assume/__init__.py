@@ -1,9 +1,9 @@
 """A skip inside `@given` drops one example, and no longer ends the whole test."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
-from codemods.index.module import Function
+from codemods.index.module import Function, Module
 from codemods.index.project import Project
 from codemods.transforms.findings import Finding, Objection, Proposal, Refusal, Site, in_each_function, weigh
 from codemods.transforms.hypothesis_assume.drawn import given_call
@@ -25,9 +25,9 @@ REASONS = {
 }
 
 
-def find(project: Project) -> Iterator[Finding]:
+def find(project: Project, modules: Iterable[Module]) -> Iterator[Finding]:
     if any("hypothesis" in module.source.text for module in project.files.modules):
-        yield from in_each_function(project, _examine)
+        yield from in_each_function(project, modules, _examine)
 
 
 def _examine(project: Project, function: Function) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 """Copies of a test that differ only in values become one test with a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from codemods.index.module import Class, Module
 from codemods.index.project import Project
@@ -23,10 +23,10 @@ REASONS = {
 }
 
 
-def find(project: Project) -> Iterator[Finding]:
-    for module in project.suite.test_code:
+def find(project: Project, modules: Iterable[Module]) -> Iterator[Finding]:
+    for module in modules:
         scopes: list[Module | Class] = [module, *module.all_classes]
-        for scope in scopes if project.workspace.may_rewrite(module.path) else ():
+        for scope in scopes:
             try:
                 yield from findings_in(project, scope)
             except RecursionError:

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from codemods.edits.errors import EditError
 from codemods.index import syntax
+from codemods.index.checks import receiver_kind
+from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Variable
 from codemods.index.project import Project
 from codemods.transforms.share_tolerances.slots import Slot, defaults_of, tolerances
@@ -18,16 +20,33 @@ def effective(project: Project, function: Function, cls: Class | None) -> list[t
     return list(_comparisons(project, function, cls, defaults, ()))
 
 
-def _comparisons(
-    project: Project, function: Function, cls: Class | None, given: Mapping[str, object], stack: tuple[Function, ...]
-) -> Iterator[tuple[str, object]]:
+@remembered
+def _steps(project: Project, function: Function) -> list[tuple[ast.Call | ast.Compare, list[Slot]]]:
+    """Its calls and comparisons in source order, each with its slots, but for those that lead nowhere."""
     index = tolerances(project)
     slots: dict[ast.AST, list[Slot]] = {}
     for slot in index.slots(function):
         slots.setdefault(slot.site, []).append(slot)
-    sites = [node for node in function.nodes if isinstance(node, ast.Call | ast.Compare)]
-    for site in sorted(sites, key=lambda node: (node.lineno, node.col_offset)):
-        for slot in slots.get(site, ()):
+    sites = [
+        node
+        for node in function.nodes
+        if (type(node) is ast.Call or type(node) is ast.Compare)
+        and (node in slots or (isinstance(node, ast.Call) and _may_call_test_code(project, function, node)))
+    ]
+    return [(site, slots.get(site, [])) for site in sorted(sites, key=lambda node: (node.lineno, node.col_offset))]
+
+
+def _may_call_test_code(project: Project, function: Function, call: ast.Call) -> bool:
+    is_method = isinstance(call.func, ast.Attribute) and receiver_kind(function, call.func.value)
+    return bool(is_method or tolerances(project).callee(function, call))
+
+
+def _comparisons(
+    project: Project, function: Function, cls: Class | None, given: Mapping[str, object], stack: tuple[Function, ...]
+) -> Iterator[tuple[str, object]]:
+    index = tolerances(project)
+    for site, slots in _steps(project, function):
+        for slot in slots:
             if not slot.helper:
                 node = slot.node or (ast.parse(slot.default, mode="eval").body if slot.default else None)
                 yield slot.kind, _value(project, function, cls, node, given) if node else "left out"

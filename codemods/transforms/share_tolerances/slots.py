@@ -74,8 +74,9 @@ class Tolerances:
         """The same, without holding on to the function."""
         if self._slots.get(function):
             return self._slots[function]
-        sites = [node for node in function.nodes if type(node) is ast.Call or type(node) is ast.Assert]
-        found = [slot for node in sites for slot in self._slots_at(function, node)]
+        sites = _sites(function, self._project.settings.tolerance_keywords)
+        known = _names_of_test_code(self._project, function.module)
+        found = [slot for node, root in sites if not root or root in known for slot in self._slots_at(function, node)]
         # Decorators and defaults are evaluated where there is no `self` and no parameter.
         start = (function.node.body[0].lineno, function.node.body[0].col_offset)
         found = [slot for slot in found if (slot.site.lineno, slot.site.col_offset) >= start]
@@ -96,9 +97,7 @@ class Tolerances:
 
     def _is_in_test_code(self, function: Function, head: ast.expr) -> bool:
         """Spares parsing the library for every call into it."""
-        while isinstance(head, ast.Attribute):
-            head = head.value
-        return isinstance(head, ast.Name) and head.id in _names_of_test_code(self._project, function.module)
+        return _root_of(head) in _names_of_test_code(self._project, function.module)
 
     def parameters(self, function: Function) -> dict[str, Slot]:
         """Its parameters that flow into a tolerance, each with the first that it does."""
@@ -136,9 +135,7 @@ class Tolerances:
     def _signature(self, function: Function, call: ast.Call, name: str) -> Signature:
         if name in table.METHODS:
             return table.METHODS[name]
-        is_alias = isinstance(call.func, ast.Name) and _may_compare(
-            getattr(function.module.own(name), "member", "") or ""
-        )
+        is_alias = isinstance(call.func, ast.Name) and _is_alias(function, name)
         qualified = self._project.names.qualified(function, call.func) if _may_compare(name) or is_alias else ""
         return table.FUNCTIONS.get(qualified.replace("pandas._testing", "pandas.testing"), ())
 
@@ -178,6 +175,38 @@ class Tolerances:
 
 
 @remembered
+def _sites(function: Function, keywords: tuple[str, ...]) -> list[tuple[ast.Call | ast.Assert, str]]:
+    """What may have a tolerance. A call that comes with a name has one only if the name is of test code."""
+    sites: list[tuple[ast.Call | ast.Assert, str]] = []
+    for node in function.nodes:
+        if type(node) is ast.Assert:
+            sites.append((node, ""))
+        elif type(node) is ast.Call:
+            head, name = node.func, syntax.last_name(node.func)
+            if (
+                _may_compare(name)
+                or name.startswith("assert")
+                or (receiver_kind(function, head.value) if type(head) is ast.Attribute else _is_alias(function, name))
+                or (keywords and any(item.arg in keywords for item in node.keywords))
+            ):
+                sites.append((node, ""))
+            elif (root := _root_of(head)) in function.module.bindings:
+                sites.append((node, root))
+    return sites
+
+
+def _root_of(node: ast.expr) -> str:
+    while type(node) is ast.Attribute:
+        node = node.value
+    return node.id if type(node) is ast.Name else ""
+
+
+def _is_alias(function: Function, name: str) -> bool:
+    """Of a comparison that is imported under another name."""
+    return _may_compare(getattr(function.module.own(name), "member", "") or "")
+
+
+@remembered
 def _names_of_test_code(project: Project, module: Module) -> set[str]:
     return {
         name
@@ -192,6 +221,7 @@ def _may_compare(name: str) -> bool:
     return bool(re.search(r"close|approx|almost|_near|_equal$|^assert_|^check_|^compare", name, re.IGNORECASE))
 
 
+@remembered
 def defaults_of(function: Function) -> dict[str, ast.expr]:
     arguments = function.node.args
     pairs = [*zip(reversed([*arguments.posonlyargs, *arguments.args]), reversed(arguments.defaults), strict=False)]

@@ -11,7 +11,7 @@ from codemods.index import known, syntax
 from codemods.index.files import stem_of
 from codemods.index.locator import folders_above
 from codemods.index.memo import remembered
-from codemods.index.mentions import mentions
+from codemods.index.mentions import is_near, mentions
 from codemods.index.module import Binding, Function, Import, Module
 from codemods.index.project import Project
 from codemods.transforms.sharing.methods import globals_without, header_nodes, meaning, reaches_its_module
@@ -64,7 +64,7 @@ def _check_portable(project: Project, function: Function, home: Module, annotati
 @remembered
 def _is_rebound(project: Project, module: Module, name: str) -> bool:
     """By a `global` statement, or by a patch whose string ends in the name."""
-    own = mentions(module, name, r"(?![.(])") if _has_global_statement(module) else ()
+    own = mentions(module, name) if _has_global_statement(module) else ()
     if any(isinstance(mention.node, ast.Global) for mention in own):
         return True
     stem = stem_of(module.path)
@@ -86,7 +86,7 @@ def _patches_of(project: Project, name: str) -> list[tuple[Module, str]]:
     """The text of each call that patches, and that has a string which ends in the name."""
     found = []
     for module in project.files.with_word(name):
-        for mention in mentions(module, name, "[\"']", within=_PATCHES):
+        for mention in mentions(module, name, _may_end_a_target):
             call = next((parent for parent in mention.parents[:3] if isinstance(parent, ast.Call)), None)
             if (
                 call
@@ -95,6 +95,10 @@ def _patches_of(project: Project, name: str) -> list[tuple[Module, str]]:
             ):
                 found.append((module, module.source.segment(call)))
     return found
+
+
+def _may_end_a_target(module: Module, start: int, end: int) -> bool:
+    return module.source.text.startswith(("'", '"'), end) and is_near(module, start, _PATCHES)
 
 
 def _sounds_like_patch(name: str) -> bool:

@@ -131,7 +131,11 @@ def _is_stateless(project: Project, function: Function) -> bool:
         return False
     if not all(name not in module.bindings or isinstance(module.own(name), Import) for name in function.globals):
         return False
-    return is_plainly_bound(function) and not any(mentions(module, function.name, r"(?!\()"))
+    return is_plainly_bound(function) and not any(mentions(module, function.name, _is_not_called))
+
+
+def _is_not_called(module: Module, start: int, end: int) -> bool:
+    return not module.source.text.startswith("(", end)
 
 
 def globals_without(function: Function, apart_from: Collection[ast.expr]) -> frozenset[str]:
