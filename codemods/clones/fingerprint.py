@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import NamedTuple, TypeVar, cast
 
 from codemods.index import syntax
-from codemods.index.memo import by_text
+from codemods.index.memo import by_text, remembered
 from codemods.index.module import Function
 
 Item = TypeVar("Item")
@@ -41,8 +41,13 @@ def fingerprint(
     Copies may differ in the arguments and operands that are `left_out`, or in having them at all.
     """
     if left_out:
-        return _Flattener(function, computed, left_out).fingerprint()
+        return _partial_fingerprint(function, computed, frozenset(left_out))
     return _whole_fingerprint(function, computed, _renamed(function))
+
+
+@remembered
+def _partial_fingerprint(function: Function, computed: bool, left_out: frozenset[ast.AST | None]) -> Fingerprint:
+    return _Flattener(function, computed, left_out).fingerprint()
 
 
 @by_text

@@ -80,7 +80,7 @@ def _check_comments(before: Project, after: Project, paths: Iterable[str], draft
 
 
 def _check_tests(before: Project, after: Project, changes: Sequence[Change]) -> None:
-    found = {test.id for test in after.suite.tests}
+    found = after.suite.by_id.keys()
 
     def function_id(test_id: str) -> str:
         """Without the row, which pytest writes as `[id]` and `parameterized` as `_0_id`."""
@@ -89,7 +89,7 @@ def _check_tests(before: Project, after: Project, changes: Sequence[Change]) -> 
         return next((f"{path}.py::{name}" for name in names if f"{path}.py::{name}" in found), test_id)
 
     renamed = {old: function_id(new) for change in changes for old, new in change.renamed.items()}
-    expected = {renamed.get(test.id, test.id) for test in before.suite.tests}
+    expected = {renamed.get(test_id, test_id) for test_id in before.suite.by_id}
     expected.update(test_id for change in changes for test_id in change.revived)
     if lost := expected - found:
         raise EditError(f"the test {min(lost)} would be lost")

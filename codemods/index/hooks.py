@@ -9,6 +9,7 @@ from codemods.index.decorators import Decorators, Effect
 from codemods.index.files import Files
 from codemods.index.hierarchy import Hierarchy
 from codemods.index.locator import folders_above
+from codemods.index.memo import Memo, remembered
 from codemods.index.module import Class, Function, Module
 from codemods.index.suite import Test, is_fixture
 
@@ -34,13 +35,15 @@ PYTEST_OWN_FIXTURES = frozenset(
 
 
 def is_hook(function: Function) -> bool:
-    return function.name in known.CLASS_HOOKS | known.MODULE_HOOKS or is_fixture(function)
+    return function.name in known.CLASS_HOOKS or function.name in known.MODULE_HOOKS or is_fixture(function)
 
 
 class Hooks:
     def __init__(self, files: Files, hierarchy: Hierarchy, decorators: Decorators) -> None:
         self._files, self._hierarchy, self._decorators = files, hierarchy, decorators
+        self.memo = Memo()
 
+    @remembered
     def conftests(self, module: Module) -> list[Module]:
         paths = (posixpath.join(folder, "conftest.py") for folder in folders_above(module.path))
         return [found for path in paths if path in self._files.snapshot.paths and (found := self._files.load(path))]

@@ -5,12 +5,13 @@ import fnmatch
 import posixpath
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from codemods.index import syntax
 from codemods.index.files import Files, stem_of
 from codemods.index.hierarchy import Hierarchy, Member
 from codemods.index.locator import folders_above
+from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Import, Module, Variable
 
 _NOT_TESTS = {"fixture", "property", "cached_property"}
@@ -45,6 +46,15 @@ class Suite:
         for test in self.tests:
             self._by_function.setdefault(test.function, []).append(test)
             self._by_class.setdefault(test.cls, []).append(test)
+
+    @cached_property
+    def by_id(self) -> dict[str, Test]:
+        return {test.id: test for test in self.tests}
+
+    @cached_property
+    def with_tests(self) -> set[Module]:
+        """The modules in which a runner collects any."""
+        return {test.module for test in self.tests}
 
     def runs_of(self, function: Function) -> list[Test]:
         """The tests that are this function."""
@@ -121,8 +131,8 @@ class Suite:
 
     def _class_tests(self, module: Module, cls: Class, prefix: str) -> Iterator[Test]:
         under_unittest = self._hierarchy.may_be_test_case(cls)
-        for name, function in self._test_methods(cls).items():
-            yield Test(f"{prefix}::{name}", module, cls, function, under_unittest)
+        methods = self._test_methods(cls).items()
+        yield from [Test(f"{prefix}::{name}", module, cls, function, under_unittest) for name, function in methods]
         for inner in () if under_unittest else cls.classes:
             if self._hierarchy.is_test_case(inner) or self._is_pytest_class(inner.name, inner):
                 yield from self._class_tests(module, inner, f"{prefix}::{inner.name}")
@@ -130,21 +140,16 @@ class Suite:
     def _test_methods(self, cls: Class) -> dict[str, Function | None]:
         if cls not in self._methods:
             prefixes = ("test",) if self._hierarchy.may_be_test_case(cls) else self._config.python_functions
-            members: dict[str, Member | None] = {}
+            members: dict[str, Function | Literal[False] | None] = {}
             for ancestor in reversed(self._hierarchy.lineage(cls)):
-                members.update({name: bindings[-1].target for name, bindings in ancestor.bindings.items()})
-            has_glob = any(character in prefix for prefix in prefixes for character in "*?[")
-            self._methods[cls] = {
-                name: member if isinstance(member, Function) else None
-                for name, member in members.items()
-                if (_matches(name, prefixes) if has_glob else name.startswith(prefixes)) and _can_be_test(member)
-            }
+                members.update(_named_like_tests(ancestor, prefixes))
+            self._methods[cls] = {name: member for name, member in members.items() if member is not False}
         return self._methods[cls]
 
     @cached_property
     def test_code(self) -> list[Module]:
         """The modules that may be edited."""
-        collected = {test.module for test in self.tests if self._files.is_collected(test.module.path)}
+        collected = {module for module in self.with_tests if self._files.is_collected(module.path)}
         folders = {folder for module in collected for folder in folders_above(module.path)}
         found = collected | {
             module
@@ -152,9 +157,9 @@ class Suite:
             if stem_of(module.path) == "conftest" or folders.intersection(self._files.test_folders_of(module.path))
         }
         bases = {base for cls in self._by_class if cls for base in self._hierarchy.lineage(cls)}
-        with_tests = {function.module for function in self._by_function if function}
+        defining = {function.module for function in self._by_function if function}
         beside = {posixpath.dirname(module.path) for module in collected}
-        candidates = with_tests | {
+        candidates = defining | {
             module
             for module in self._files.modules
             if posixpath.dirname(module.path) in beside
@@ -178,6 +183,17 @@ class Suite:
         )
         importers = [*self._files.importers(module), *outside]
         return bool(importers) and all(other in test_code for other in importers)
+
+
+@remembered
+def _named_like_tests(cls: Class, patterns: tuple[str, ...]) -> dict[str, Function | Literal[False] | None]:
+    """None for the result of an expression; False for what is no test, and hides one that the class inherits."""
+    has_glob = any(character in pattern for pattern in patterns for character in "*?[")
+    names = [name for name in cls.bindings if (_matches(name, patterns) if has_glob else name.startswith(patterns))]
+    return {
+        name: _can_be_test(member := cls.own(name)) and (member if isinstance(member, Function) else None)
+        for name in names
+    }
 
 
 def _is_switched_off(member: Member | None) -> bool:

@@ -112,7 +112,7 @@ def runner_doubts(project: Project, tests: list[Test]) -> Iterator[Doubt]:
             yield Doubt(f"The base class {base} could not be resolved; see that it runs tests as usual.")
         for ancestor in project.hierarchy.lineage(cls):
             metaclasses = [k.value for k in ancestor.node.keywords if syntax.last_name(k.value) != "ABCMeta"]
-            intercepts = sorted(known.INTERCEPTORS.intersection(ancestor.bindings))
+            intercepts = sorted(ancestor.bindings.keys() & known.INTERCEPTORS)
             if metaclasses or intercepts:
                 how = f"defines {intercepts[0]}" if intercepts else "has a metaclass"
                 yield Doubt(f"{ancestor.qualname} {how}; see that it calls each test once and lets a skip through.")

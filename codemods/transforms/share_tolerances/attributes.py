@@ -9,7 +9,7 @@ from functools import partial
 from codemods.edits import classes, excerpts
 from codemods.edits.draft import Draft
 from codemods.index import syntax
-from codemods.index.memo import by_text
+from codemods.index.memo import by_text, remembered
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.transforms.findings import Finding, Objection, Proposal, Refusal, Site
@@ -37,7 +37,7 @@ def _repeated_values(project: Project, cls: Class) -> Iterator[list[Use]]:
     index = tolerances(project)
     slots: dict[Function, list[Slot]] = {}
     uses: dict[str, dict[object, list[Use]]] = {}
-    for method in _methods_that_repeat_a_number(project, cls):
+    for method in _methods_that_repeat_a_number(cls, project.settings.tolerance_keywords):
         slots[method] = index.find(seen := method.for_a_glance())
         for slot in slots[method] if slots[method] and _has_one_self(seen) else ():
             if slot.is_literal and isinstance(slot.node, ast.Constant) and slot.node.value:
@@ -59,10 +59,11 @@ def _is_attribute(method: Function, slot: Slot) -> bool:
     return isinstance(holder, ast.Name) and holder.id == method.receiver
 
 
-def _methods_that_repeat_a_number(project: Project, cls: Class) -> list[Function]:
+@remembered
+def _methods_that_repeat_a_number(cls: Class, extra_keywords: tuple[str, ...]) -> list[Function]:
     """From the text alone, which spares looking into most methods."""
     methods = cls.functions if len(cls.functions) >= _FEWEST_METHODS else ()
-    numbers = {method: _numbers_in(method, project.settings.tolerance_keywords) for method in methods}
+    numbers = {method: _numbers_in(method, extra_keywords) for method in methods}
     counts = Counter(number for own in numbers.values() for number in own)
     return [
         method

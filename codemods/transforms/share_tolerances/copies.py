@@ -101,7 +101,7 @@ class _Reading(NamedTuple):
 @remembered
 def _read(project: Project, method: Function) -> _Reading:
     seen = method.for_a_glance()
-    if not _HAS_TOLERANCE.search(method.text) and not any(map(syntax.call_in, seen.body)):
+    if not _may_have_tolerance(seen):
         return _Reading(method, ())
     slots = tolerances(project).find(seen)
     defaults = (defaults_of(method).get(name) for name in parameters_of(method, slots))
@@ -109,6 +109,11 @@ def _read(project: Project, method: Function) -> _Reading:
         fingerprint(seen, {slot.holder for slot in slots if slot.is_literal}) if slots else method,
         (*map(_key, slots), *(getattr(node, "value", None) for node in defaults)),
     )
+
+
+@by_text
+def _may_have_tolerance(method: Function) -> bool:
+    return any(map(syntax.call_in, method.body)) or bool(_HAS_TOLERANCE.search(method.text))
 
 
 def _differ(project: Project, copies: Sequence[Function]) -> bool:

@@ -89,9 +89,8 @@ def check_unchanged(subjects: Iterable[Function], named: Collection[str], before
         functions += [
             caller for caller in dict.fromkeys(callers) if isinstance(caller, Function) and caller not in functions
         ]
-    new_tests = {test.id: test for test in after.suite.tests}
     for test in (test for function in functions for test in before.suite.runs_of(function)):
-        new = new_tests.get(test.id)
+        new = after.suite.by_id.get(test.id)
         if test.id not in named and test.function and new and new.function:
             old_values, new_values = effective(before, test.function, test.cls), effective(after, new.function, new.cls)
             if old_values != new_values:

@@ -169,7 +169,7 @@ def _requires(project: Project, home: Module, package: str) -> bool:
         targets = (b.target for bindings in module.bindings.values() for b in bindings if not b.conditional)
         return any(isinstance(t, Import) and not t.level and t.module.partition(".")[0] == package for t in targets)
 
-    runs_by_itself = stem_of(home.path) == "conftest" or any(test.module is home for test in project.suite.tests)
+    runs_by_itself = stem_of(home.path) == "conftest" or home in project.suite.with_tests
     return imports_it(home) or (not runs_by_itself and all(map(imports_it, project.files.importers(home))))
 
 

@@ -67,9 +67,13 @@ def is_plainly_bound(definition: Function | Class) -> bool:
 
 
 def shareable_methods(project: Project, transform: str) -> list[Function]:
+    return [method for cls in test_classes(project) for method in _shareable_in(cls, transform)]
+
+
+@remembered
+def _shareable_in(cls: Class, transform: str) -> list[Function]:
     return [
         method
-        for cls in test_classes(project)
         for method in cls.functions
         if is_plainly_bound(method) and method.sketch.work and not site_of(method).is_ignored(transform)
     ]
