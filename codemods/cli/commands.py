@@ -1,6 +1,7 @@
 """The commands."""
 
 import contextlib
+import gc
 import os
 import shlex
 from typing import Annotated
@@ -251,8 +252,11 @@ def tolerance(
 
 
 @app.command()
-def review(paths: Paths = None, transforms: Transforms = None, unsafe: Unsafe = False, only: Only = None) -> None:
+def review(
+    paths: Paths = None, transforms: Transforms = None, unsafe: Unsafe = False, only: Only = None, jobs: Jobs = None
+) -> None:
     """Walk through the changes, and take the ones you want."""
+    from codemods.plan.ahead import Ahead
     from codemods.plan.review import Review
     from codemods.ui import console
     from codemods.ui.review import Screens, show_outcome
@@ -262,12 +266,15 @@ def review(paths: Paths = None, transforms: Transforms = None, unsafe: Unsafe = 
     selection = Selection(paths, transforms, unsafe, only)
     with console.progress_bar() as progress:
         project, request = selection.open(progress)
-        session = Review(project, request, progress)
+        gc.disable()  # `u` keeps every state, so a collection would find little, and hold up a key
+        session = Review(project, request, progress, jobs)
+    ahead = Ahead(session)
     try:
         with termination_as_interrupt(), contextlib.suppress(KeyboardInterrupt):
-            Screens(console.out(), session).run()
+            Screens(console.out(), session, ahead).run()
     finally:  # whatever ends the review, what was accepted is kept
         with signals_held():
+            ahead.stop()
             outcome = session.finish()
             write_all(project.workspace.root, outcome.edits)
     console.warn(outcome.report.problems)

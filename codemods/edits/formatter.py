@@ -73,7 +73,8 @@ def _run(width: int, indent: str, target: str, code: bytes = b"") -> bytes:
     try:
         command = [_ruff(), "format", "--isolated", "--no-cache", "--no-respect-gitignore", "--target-version=py38"]
         command += [f"--line-length={width}", *(f"--config={option}" for option in options), target]
-        done = subprocess.run(command, input=code, capture_output=True, check=False)
+        # In a session of its own, or Ctrl-C would end it and so drop a change that `review` is about to write.
+        done = subprocess.run(command, input=code, capture_output=True, check=False, start_new_session=True)
     except OSError as error:
         raise CodemodsError(f"cannot run Ruff, which lays out new code: {error}") from None
     if done.returncode:

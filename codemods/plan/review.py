@@ -1,9 +1,11 @@
 """A plan that is chosen one change at a time. Each state is a value, so going back is cheap."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import partial
+from typing import TypeVar
 
 from codemods.edits.layout import Layout
 from codemods.edits.territory import Territory
@@ -11,13 +13,16 @@ from codemods.index.files import Progress
 from codemods.index.project import Project
 from codemods.model import Change, Problem
 from codemods.plan.planner import Report, Request, report_on
-from codemods.plan.stage import Stage
+from codemods.plan.stage import Found, Stage, Step
+from codemods.plan.survey import looking
+from codemods.plan.workers import jobs_for
 from codemods.transforms.catalog import Transform
 from codemods.workspace.snapshot import FileEdit
 from codemods.workspace.source import SourceFile, UnreadableError
 from codemods.workspace.writer import is_stale
 
-_PREPARED_AHEAD = 8
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 
 class Choice(StrEnum):
@@ -77,25 +82,56 @@ def _likeness(stage: Stage, change: Change) -> Hashable:
     )
 
 
+def _decided(state: _State, change: Change, choice: Choice, *, for_the_rest: bool = False) -> _State:
+    exemption = state.stage.exemption(change) if choice is Choice.IGNORED else None
+    taken = [] if choice is Choice.SKIPPED else [exemption or change]
+    decision = Decision(change, choice, taken[0].files if taken else (), exemption, _likeness(state.stage, change))
+    return replace(
+        state,
+        position=state.stage.changes.index(change) + 1,
+        taken=(*state.taken, *taken),
+        decisions=(*state.decisions, decision),
+        for_the_rest={**state.for_the_rest, change.transform: choice} if for_the_rest else state.for_the_rest,
+    )
+
+
+def _recall(known: dict[Key, Value], key: Key, work: Callable[[], Value], may_work: bool) -> Value:
+    if key not in known:
+        if not may_work:
+            raise NotReadyError
+        known[key] = work()
+    return known[key]
+
+
+class NotReadyError(Exception):
+    """The answer takes analysis, which the caller has ruled out."""
+
+
 class Review:
-    def __init__(self, project: Project, request: Request, progress: Progress) -> None:
+    def __init__(self, project: Project, request: Request, progress: Progress, jobs: int | None = 1) -> None:
         self._start, self._request, self._layout = project, request, Layout()
         self._stages: dict[tuple[Project, Transform], Stage] = {}
         self._previews: dict[tuple[Stage, Change], list[FileEdit]] = {}
+        self._steps: dict[tuple[Stage, tuple[Change, ...]], Step] = {}
         self._history: list[_State] = []
-        self._expected: dict[Transform, int] = {}
-        for done, transform in enumerate(request.transforms):
-            progress(transform.name, done, len(request.transforms))
-            self._expected[transform] = sum(map(request.admits, self._stage(project, transform).changes))
-        found = [stage.found for stage in self._stages.values()]
+        # Of the later transforms, the first screen needs only the count, which other processes can give.
+        own = request.transforms[: 1 if jobs_for(project, jobs) > 1 else None]
+        with looking(project, request.transforms[len(own) :], request.unsafe, jobs) as results:
+            found: list[Found] = []
+            for transform in own:
+                progress(transform.name, len(found), len(request.transforms))
+                found.append(self._stage(project, transform).found)
+            found += results(progress)
+        self._expected = Counter(c.transform for stage in found for c in stage.changes if request.admits(c))
         self._first_look = report_on(request, [], found, found)
-        first = next(iter(self._stages.values()), None)
-        self._state = _State(first, begun=frozenset([first.transform])) if first else None
+        self._state = _State(self._stage(project, own[0]), begun=frozenset(own[:1])) if own else None
 
-    def _stage(self, project: Project, transform: Transform) -> Stage:
-        if (project, transform) not in self._stages:
-            self._stages[project, transform] = Stage(project, transform, self._layout, unsafe=self._request.unsafe)
-        return self._stages[project, transform]
+    def _stage(self, project: Project, transform: Transform, may_work: bool = True) -> Stage:
+        work = partial(Stage, project, transform, self._layout, unsafe=self._request.unsafe)
+        return _recall(self._stages, (project, transform), work, may_work)
+
+    def _preview(self, stage: Stage, change: Change, may_work: bool = True) -> list[FileEdit]:
+        return _recall(self._previews, (stage, change), partial(stage.preview, change), may_work)
 
     def _waiting(self, state: _State) -> list[Change]:
         # Twins in one function are told apart by their order, so their ids shift when one of them is taken.
@@ -111,21 +147,24 @@ class Review:
                 waiting.append(change)
         return waiting
 
-    @property
-    def is_at_end_of_stage(self) -> bool:
-        """The next change then takes a new look at the files, which is slow."""
-        state = self._state
-        return bool(state and (not self._waiting(state) or state.stage.transform.name in state.for_the_rest))
+    def current(self, *, may_work: bool = True) -> Item | None:
+        if not self._state:
+            return None
+        self._state, item = self._advanced(self._state, may_work)
+        return item
 
-    def current(self) -> Item | None:
-        while (state := self._state) and not state.is_over:
+    def _advanced(self, state: _State, may_work: bool = True) -> tuple[_State, Item | None]:
+        """As far as the next change that needs a decision."""
+        while not state.is_over:
             waiting, standing = self._waiting(state), state.for_the_rest.get(state.stage.transform.name)
             if not waiting:
-                self._state = self._next_stage(state)
+                state = self._next_stage(state, may_work)
             elif standing is Choice.ACCEPTED:
+                if not may_work and any((state.stage, change) not in self._previews for change in waiting):
+                    raise NotReadyError
                 fitting = state.stage.independent([*state.taken, *waiting])[len(state.taken) :]
                 decisions = (Decision(change, standing, change.files) for change in fitting)
-                self._state = replace(
+                state = replace(
                     state,
                     position=len(state.stage.changes),
                     taken=(*state.taken, *fitting),
@@ -133,76 +172,81 @@ class Review:
                 )
             elif standing:
                 decisions = (Decision(change, standing, likeness=_likeness(state.stage, change)) for change in waiting)
-                self._state = replace(
-                    state, position=len(state.stage.changes), decisions=(*state.decisions, *decisions)
-                )
-            elif (edits := self._preview(state.stage, waiting[0])) and self._fits(state, waiting[0]):
-                later = sum(count for transform, count in self._expected.items() if transform not in state.begun)
-                return Item(waiting[0], edits, len(state.decisions) + 1, len(state.decisions) + len(waiting) + later)
+                state = replace(state, position=len(state.stage.changes), decisions=(*state.decisions, *decisions))
+            elif (edits := self._preview(state.stage, waiting[0], may_work)) and self._fits(state, waiting[0]):
+                later = sum(self._expected[item.name] for item in self._request.transforms if item not in state.begun)
+                done = len(state.decisions)
+                return state, Item(waiting[0], edits, done + 1, done + len(waiting) + later)
             else:  # the next stage shows it on top of the change that is in its way
-                self._state = replace(state, position=state.stage.changes.index(waiting[0]) + 1)
-        return None
+                state = replace(state, position=state.stage.changes.index(waiting[0]) + 1)
+        return state, None
 
     def _fits(self, state: _State, change: Change) -> bool:
         territory = Territory()
         return all(territory.take(state.stage.draft(item)) for item in (*state.taken, change))
 
-    def _preview(self, stage: Stage, change: Change) -> list[FileEdit]:
-        if (stage, change) not in self._previews:
-            self._previews[stage, change] = stage.preview(change)
-        return self._previews[stage, change]
-
-    def preparations(self) -> Iterator[None]:
-        """Small steps of work to do while the user reads."""
+    def preparations(self) -> list[Callable[[], object]]:
+        """What the next keys may need, likeliest first. None of it changes where the review stands."""
         state = self._state
-        for change in self._waiting(state)[1:_PREPARED_AHEAD] if state else ():
-            if state and (state.stage, change) not in self._previews:
-                yield
-                self._preview(state.stage, change)
+        if not state or state.is_over or not (waiting := self._waiting(state)):
+            return []
+        following = [_decided(state, waiting[0], choice) for choice in (Choice.ACCEPTED, Choice.SKIPPED)]
+        later = [transform for transform in self._request.transforms if transform not in state.begun]
+        return [
+            *(partial(self._preview, state.stage, change) for change in waiting[1:]),
+            *(partial(self._advanced, other) for other in following),
+            # Needed as they are if nothing is taken, and otherwise what they learn of each function stays true.
+            *(partial(self._stage, state.stage.project, transform) for transform in later[:2] if len(waiting) > 3),
+        ]
 
-    def _closed(self, state: _State, *also: Change) -> tuple[Project, tuple[Decision, ...]]:
+    def _closed(self, state: _State, *also: Change, may_work: bool = True) -> tuple[Project, tuple[Decision, ...]]:
         """The files with what was taken, and the decisions without any change that failed our own check."""
-        step = state.stage.make([*state.taken, *also])
+        taken = (*state.taken, *also)
+        step = _recall(self._steps, (state.stage, taken), partial(state.stage.make, taken), may_work or not taken)
         dropped = set(state.taken) - set(step.changes)
         return step.after, tuple(item for item in state.decisions if dropped.isdisjoint((item.change, item.exemption)))
 
-    def _next_stage(self, state: _State) -> _State:
-        project, decisions = self._closed(state)
+    def _next_stage(self, state: _State, may_work: bool) -> _State:
+        project, decisions = self._closed(state, may_work=may_work)
         if project is not state.stage.project:
-            return self._resumed(state, project, decisions)
+            return self._resumed(state, project, decisions, may_work)
         settled = state.settled | {state.stage.transform}
         unsettled = [transform for transform in self._request.transforms if transform not in settled]
         if not unsettled:
             return replace(state, taken=(), decisions=decisions, is_over=True)
         transform = next((item for item in unsettled if item not in state.begun), unsettled[0])
         return _State(
-            self._stage(project, transform), 0, (), decisions, state.for_the_rest, settled, state.begun | {transform}
+            self._stage(project, transform, may_work),
+            0,
+            (),
+            decisions,
+            state.for_the_rest,
+            settled,
+            state.begun | {transform},
         )
 
-    def _resumed(self, state: _State, project: Project, decisions: tuple[Decision, ...]) -> _State:
+    def _resumed(
+        self, state: _State, project: Project, decisions: tuple[Decision, ...], may_work: bool = True
+    ) -> _State:
         skipped = frozenset(t for t in self._request.transforms if state.for_the_rest.get(t.name) is Choice.SKIPPED)
         transform = state.stage.transform
         if transform in skipped:  # a new look would be slow, and nothing of it would be shown
             wanted = [item for item in self._request.transforms if item not in skipped]
             transform = min(wanted, key=lambda item: item in state.begun, default=transform)
         return _State(
-            self._stage(project, transform), 0, (), decisions, state.for_the_rest, skipped, state.begun | {transform}
+            self._stage(project, transform, may_work),
+            0,
+            (),
+            decisions,
+            state.for_the_rest,
+            skipped,
+            state.begun | {transform},
         )
 
     def decide(self, change: Change, choice: Choice, *, for_the_rest: bool = False) -> None:
-        state = self._state
-        assert state
-        exemption = state.stage.exemption(change) if choice is Choice.IGNORED else None
-        taken = [] if choice is Choice.SKIPPED else [exemption or change]
-        decision = Decision(change, choice, taken[0].files if taken else (), exemption, _likeness(state.stage, change))
-        self._history.append(state)
-        self._state = replace(
-            state,
-            position=state.stage.changes.index(change) + 1,
-            taken=(*state.taken, *taken),
-            decisions=(*state.decisions, decision),
-            for_the_rest={**state.for_the_rest, change.transform: choice} if for_the_rest else state.for_the_rest,
-        )
+        assert self._state
+        self._history.append(self._state)
+        self._state = _decided(self._state, change, choice, for_the_rest=for_the_rest)
 
     def undo(self) -> bool:
         if self._history:

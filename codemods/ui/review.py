@@ -4,13 +4,16 @@ import contextlib
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from rich.console import Console
 from rich.control import Control
+from rich.segment import ControlType
 from rich.text import Text
 
 from codemods.model import CodemodsError, Safety
+from codemods.plan.ahead import Ahead
 from codemods.plan.review import Choice, Item, Outcome, Review
 from codemods.transforms.catalog import TRANSFORMS
 from codemods.ui.console import count, location, plain
@@ -60,8 +63,8 @@ def prompt(more: str = "") -> Text:
 
 
 class Screens:
-    def __init__(self, console: Console, review: Review) -> None:
-        self._console, self._review, self._keys = console, review, Keys()
+    def __init__(self, console: Console, review: Review, ahead: Ahead) -> None:
+        self._console, self._review, self._ahead, self._keys = console, review, ahead, Keys()
         self._is_paged = console.is_terminal and self._keys.is_terminal and not console.is_dumb_terminal
         self._terminal = contextlib.ExitStack()
         self._drawn_at = console.size
@@ -72,9 +75,13 @@ class Screens:
             if item:
                 self._take_terminal()
             while item and self._ask(item):
-                if self._is_paged and self._review.is_at_end_of_stage:
-                    self._console.print(Text("\nLooking for the next change...", "dim"), end="")
-                item = self._review.current()
+                item = self._ahead.current(partial(self._say, "Looking for the next change..."))
+
+    def _say(self, words: str) -> None:
+        """In place of the question, which is not open meanwhile."""
+        if self._is_paged:
+            self._console.control(Control(ControlType.CARRIAGE_RETURN, (ControlType.ERASE_IN_LINE, 2)))
+            self._console.print(Text(words, "dim"), end="")
 
     def _take_terminal(self) -> None:
         self._terminal.enter_context(self._keys.listening())
@@ -89,6 +96,8 @@ class Screens:
         unfinished: dict[str, bytes] | None = None
         cursor = item.change.path, _first_changed_line(rows)
         next_page = self._show(item, rows, pages[-1], message)
+        if self._keys.is_terminal:
+            self._ahead.prepare()
         while True:
             if (key := self._next_key()) is None:
                 next_page = self._show(item, rows, pages[-1], message)
@@ -102,8 +111,12 @@ class Screens:
                 return key != "q"
             if key == "e":
                 try:
-                    unfinished = self._edited(unfinished or self._review.files_to_edit(item.change), *cursor)
-                    if not (problem := self._review.accept_edited(item.change, unfinished)):
+                    unfinished = unfinished or self._ahead.run(
+                        partial(self._review.files_to_edit, item.change), partial(self._say, "Opening the editor...")
+                    )
+                    unfinished = self._edited(unfinished, *cursor)
+                    accept = partial(self._review.accept_edited, item.change, unfinished)
+                    if not (problem := self._ahead.run(accept, partial(self._say, "Reading your edit..."))):
                         return True
                     cursor = problem.path, problem.line
                     message = [plain(f"{location(problem.path, problem.line)}: {problem.message}", "red")]
@@ -124,9 +137,6 @@ class Screens:
 
     def _next_key(self) -> str | None:
         """None if the window changes its size first."""
-        for _ in self._review.preparations():
-            if self._keys.is_waiting():
-                break
         while self._is_paged and not self._keys.is_waiting(0.2):
             if self._console.size != self._drawn_at:
                 return None

@@ -21,16 +21,16 @@ def transform_on(terminal):
 
 
 def walk(terminal, keys, pause, per_transform):
-    """Return the times of the keys within a transform, and of those after which the files are looked at anew."""
-    within, at_end, pressed = [], [], Counter()
+    """For each key but the last: the seconds to its first answer, and to the next question."""
+    times, pressed = [], Counter()
     for key in itertools.cycle(keys):
-        if terminal.has_ended:
-            break
         pressed[transform := transform_on(terminal)] += 1
         time.sleep(pause)
         taken = seconds(functools.partial(terminal.press, "d" if pressed[transform] > per_transform else key))
-        (at_end if terminal.has_ended or "Looking for the next change" in terminal.latest else within).append(taken)
-    return within, at_end
+        if terminal.has_ended:
+            break
+        times.append((min(terminal.first_output, taken), taken))
+    return times
 
 
 def main():
@@ -49,17 +49,17 @@ def main():
             first = time.perf_counter() - started
             if terminal.has_ended:
                 raise SystemExit(terminal.screen)
-            within, at_end = walk(terminal, options.keys, options.pause, options.per_transform)
+            times = walk(terminal, options.keys, options.pause, options.per_transform)
             if terminal.process.returncode:
                 raise SystemExit(f"exit status {terminal.process.returncode}: {terminal.screen}")
     print(f"codemods check  {checking:6.2f} s")
     print(f"first screen    {first:6.2f} s")
     print(f"ratio           {first / checking:6.2f}")
-    for name, times in ("within a transform", within), ("at a transform's end", at_end):
-        if times:
-            median, worst, slow = statistics.median(times), max(times), sum(taken > 0.1 for taken in times)
-            figures = f"median {median * 1000:6.0f} ms  worst {worst * 1000:6.0f} ms  {slow} over 100 ms"
-            print(f"{len(times):4} keys {name:20}  {figures}")
+    for name, column in zip(("first answer", "next question"), zip(*times, strict=True), strict=False):
+        median, worst, slow = statistics.median(column), max(column), sum(taken > 0.1 for taken in column)
+        print(
+            f"{name:16}median {median * 1000:4.0f} ms  worst {worst * 1000:5.0f} ms  {slow} of {len(times)} over 100 ms"
+        )
 
 
 if __name__ == "__main__":

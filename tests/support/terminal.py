@@ -9,6 +9,7 @@ import struct
 import subprocess
 import sys
 import termios
+import time
 
 ESCAPE = re.compile(r"\x1b\[[\d;?]*[a-zA-Z]")
 CLEAR = "\x1b[H\x1b[2J"
@@ -16,13 +17,14 @@ _ASKING = re.compile(rb"Accept\? \[[^\]]*\] (\x1b\[0m)?\Z")
 
 
 class Terminal:
-    """`output` is all that was written, and `latest` what came since the last key."""
+    """`output` is all that was written, and `latest` what came since the last key, after `first_output` seconds."""
 
     def __init__(self, root, *args, columns=100, rows=40, patience=120, **variables):
         self._ours, self._theirs = pty.openpty()
         self._patience = patience
         self.resize(columns, rows)
         self.output = self.latest = ""
+        self.first_output = 0
         self.settings_before = self.settings()
         unwanted = ("COLUMNS", "LINES", "NO_COLOR", "VISUAL", "EDITOR")
         environment = {name: value for name, value in os.environ.items() if name not in unwanted}
@@ -64,10 +66,12 @@ class Terminal:
 
     def wait(self):
         """Read until the program asks, or ends."""
-        data, silence = b"", 0
+        data, silence, started = b"", 0, time.perf_counter()
         while not _ASKING.search(data[-100:]):
             has_ended = self.has_ended
             if select.select([self._ours], [], [], 0.05)[0]:
+                if not data:
+                    self.first_output = time.perf_counter() - started
                 data += os.read(self._ours, 65536)
             elif has_ended:
                 break

@@ -1,0 +1,45 @@
+"""Work out the next changes of a review while the user reads this one."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from codemods.plan.review import Item, NotReadyError, Review
+
+Result = TypeVar("Result")
+_UNNOTICED = 0.04  # seconds
+
+
+class Ahead:
+    """One thread does all analysis, whose caches two could not share. The caller's only reads what is finished."""
+
+    def __init__(self, review: Review) -> None:
+        self._review = review
+        self._thread = ThreadPoolExecutor(1)
+        self._guesses: list[Future[object]] = []
+
+    def prepare(self) -> None:
+        """For any key on the current change. An error here comes again if the result is needed."""
+        self._drop_guesses()
+        self._guesses = [self._thread.submit(job) for job in self._review.preparations()]
+
+    def current(self, when_slow: Callable[[], None]) -> Item | None:
+        try:
+            return self._review.current(may_work=False)
+        except NotReadyError:
+            return self.run(self._review.current, when_slow)
+
+    def run(self, job: Callable[[], Result], when_slow: Callable[[], None]) -> Result:
+        self._drop_guesses()
+        future = self._thread.submit(job)
+        if not wait([future], _UNNOTICED).done:
+            when_slow()
+        return future.result()
+
+    def stop(self) -> None:
+        """Afterwards the review is the caller's alone."""
+        self._thread.shutdown(cancel_futures=True)
+
+    def _drop_guesses(self) -> None:
+        for guess in self._guesses:
+            guess.cancel()
