@@ -258,25 +258,29 @@ def review(
     """Walk through the changes, and take the ones you want."""
     from codemods.plan.ahead import Ahead
     from codemods.plan.review import Review
+    from codemods.plan.workers import helpers
     from codemods.ui import console
     from codemods.ui.review import Screens, show_outcome
     from codemods.verify.processes import termination_as_interrupt
     from codemods.workspace.writer import signals_held, write_all
 
     selection = Selection(paths, transforms, unsafe, only)
-    with console.progress_bar() as progress:
-        project, request = selection.open(progress)
-        gc.disable()  # `u` keeps every state, so a collection would find little, and hold up a key
-        session = Review(project, request, progress, jobs)
-    ahead = Ahead(session)
-    try:
-        with termination_as_interrupt(), contextlib.suppress(KeyboardInterrupt):
-            Screens(console.out(), session, ahead).run()
-    finally:  # whatever ends the review, what was accepted is kept
-        with signals_held():
-            ahead.stop()
-            outcome = session.finish()
-            write_all(project.workspace.root, outcome.edits)
+    with contextlib.ExitStack() as stack:
+        with console.progress_bar() as progress:
+            project, request = selection.open(progress)
+            gc.disable()  # `u` keeps every state, so a collection would find little, and hold up a key
+            stack.callback(gc.enable)
+            session = Review(project, request, progress, jobs, stack.enter_context(helpers(project, jobs)))
+        ahead = Ahead(session)
+        try:
+            with termination_as_interrupt(), contextlib.suppress(KeyboardInterrupt):
+                Screens(console.out(), session, ahead).run()
+        finally:  # whatever ends the review, what was accepted is kept
+            with signals_held():
+                ahead.stop()
+                outcome = session.finish()
+                write_all(project.workspace.root, outcome.edits)
+            gc.freeze()
     console.warn(outcome.report.problems)
     written = shlex.join(os.path.relpath(project.workspace.root / edit.path) for edit in outcome.edits)
     # Only the files that were written, since the user may have other work in the tree.

@@ -3,6 +3,7 @@
 import fnmatch
 import posixpath
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
@@ -21,7 +22,9 @@ _SUPPORT_STEM = re.compile(
     r"(^|_)(test\w*|helpers?|utils?|base|common|support|fixtures?|checks?|mixins?|assert\w*)($|_)"
 )
 _MOST_KEPT_WHOLE = 8_000_000  # bytes of test code, whose trees take about 400 MB
-_IMPORT_LINE = re.compile(rb"(?:from|import) [^\r\n(]*(?:\([^)]*)?")
+_WORD = re.compile(rb"\w+")
+# One pattern for each first word, since only a fixed beginning is searched quickly.
+_FROM, _IMPORT = (re.compile(word + rb" [^\r\n(]*(?:\([^)]*)?") for word in (b"from", b"import"))
 
 
 def no_progress(task: str, done: int, total: int) -> None:
@@ -38,6 +41,7 @@ class Files:
         self.snapshot = snapshot
         self.problems: dict[str, Problem] = {}
         self._importers: dict[str, list[str]] = {}
+        self._statements: dict[bytes, dict[bytes, list[bytes]]] = earlier._statements if earlier else {}
         self._modules: dict[str, Module | None] = {}
         self._reusable: dict[str, Module | None] = {**earlier._reusable, **earlier._modules} if earlier else {}
         has_same_paths = earlier and earlier.snapshot.paths == snapshot.paths
@@ -175,8 +179,10 @@ class Files:
         found: dict[str, list[tuple[str, bytes]]] = {}
         stems = {stem_of(path).encode("utf-8", "surrogateescape") for path in self.snapshot.paths}
         for path in sorted(self.snapshot.paths.difference(self._parsed)):
-            for statement in _IMPORT_LINE.findall(self.data(path)):
-                for word in stems.intersection(re.findall(rb"\w+", statement)):
+            if (data := self.data(path)) not in self._statements:
+                self._statements[data] = _import_statements(data)
+            for statement, words in self._statements[data].items():
+                for word in stems.intersection(words):
                     found.setdefault(word.decode(), []).append((path, statement))
         return found
 
@@ -210,6 +216,18 @@ class Files:
         """A file that could not be parsed and whose text holds the name."""
         needle = name.encode()
         return next((path for path in self.problems if _has_word(self.data(path), needle)), None)
+
+
+def _import_statements(data: bytes) -> dict[bytes, list[bytes]]:
+    """All that looks like one, each with its words."""
+    taking = list(_FROM.finditer(data))
+    starts = [hit.start() for hit in taking]
+    plain = (
+        hit
+        for hit in _IMPORT.finditer(data)
+        if not (n := bisect(starts, hit.start())) or taking[n - 1].end() <= hit.start()
+    )
+    return {hit[0]: _WORD.findall(hit[0]) for hit in (*taking, *plain)}
 
 
 def _has_word(data: bytes, word: bytes) -> bool:

@@ -1,13 +1,15 @@
 """Work out the next changes of a review while the user reads this one."""
 
+import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from codemods.plan.review import Item, NotReadyError, Review
+from codemods.workspace.snapshot import FileEdit
 
 Result = TypeVar("Result")
-_UNNOTICED = 0.04  # seconds
+_UNNOTICED = 0.02  # seconds
 
 
 class Ahead:
@@ -16,12 +18,13 @@ class Ahead:
     def __init__(self, review: Review) -> None:
         self._review = review
         self._thread = ThreadPoolExecutor(1)
+        sys.setswitchinterval(0.001)  # the caller waits this long for its turn, after each read and write
         self._guesses: list[Future[object]] = []
 
-    def prepare(self) -> None:
+    def prepare(self, lay_out: Callable[[list[FileEdit]], object]) -> None:
         """For any key on the current change. An error here comes again if the result is needed."""
         self._drop_guesses()
-        self._guesses = [self._thread.submit(job) for job in self._review.preparations()]
+        self._guesses = [self._thread.submit(job) for job in self._review.preparations(lay_out)]
 
     def current(self, when_slow: Callable[[], None]) -> Item | None:
         try:

@@ -9,7 +9,7 @@ from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
 from codemods.model import Change, CodemodsError, Declined, Problem, Safety
 from codemods.plan.stage import Found, Stage, Step
-from codemods.plan.workers import helpers, jobs_for
+from codemods.plan.workers import helpers
 from codemods.transforms.catalog import TRANSFORMS, Transform
 from codemods.workspace.settings import suggestion
 from codemods.workspace.snapshot import FileEdit, Snapshot, Workspace
@@ -93,7 +93,7 @@ def make_plan(
     progress: Progress = no_progress,
     jobs: int | None = 1,
 ) -> Plan:
-    with helpers(jobs_for(project, jobs) - 1) as mapper:
+    with helpers(project, jobs) as mapper:
         return _settle(project, request, choose, progress, mapper)
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import TypeVar
 
 from codemods.edits.layout import Layout
+from codemods.edits.selfcheck import Mapper
 from codemods.edits.territory import Territory
 from codemods.index.files import Progress
 from codemods.index.project import Project
@@ -108,7 +109,10 @@ class NotReadyError(Exception):
 
 
 class Review:
-    def __init__(self, project: Project, request: Request, progress: Progress, jobs: int | None = 1) -> None:
+    def __init__(
+        self, project: Project, request: Request, progress: Progress, jobs: int | None = 1, mapper: Mapper = map
+    ) -> None:
+        self._mapper = mapper
         self._start, self._request, self._layout = project, request, Layout()
         self._stages: dict[tuple[Project, Transform], Stage] = {}
         self._previews: dict[tuple[Stage, Change], list[FileEdit]] = {}
@@ -185,16 +189,24 @@ class Review:
         territory = Territory()
         return all(territory.take(state.stage.draft(item)) for item in (*state.taken, change))
 
-    def preparations(self) -> list[Callable[[], object]]:
+    def preparations(self, lay_out: Callable[[list[FileEdit]], object]) -> list[Callable[[], object]]:
         """What the next keys may need, likeliest first. None of it changes where the review stands."""
         state = self._state
         if not state or state.is_over or not (waiting := self._waiting(state)):
             return []
         following = [_decided(state, waiting[0], choice) for choice in (Choice.ACCEPTED, Choice.SKIPPED)]
         later = [transform for transform in self._request.transforms if transform not in state.begun]
+
+        def preview(change: Change) -> None:
+            lay_out(self._preview(state.stage, change))
+
+        def go_on(other: _State) -> None:
+            if item := self._advanced(other)[1]:
+                lay_out(item.edits)
+
         return [
-            *(partial(self._preview, state.stage, change) for change in waiting[1:]),
-            *(partial(self._advanced, other) for other in following),
+            *(partial(preview, change) for change in waiting[1:]),
+            *(partial(go_on, other) for other in following),
             # Needed as they are if nothing is taken, and otherwise what they learn of each function stays true.
             *(partial(self._stage, state.stage.project, transform) for transform in later[:2] if len(waiting) > 3),
         ]
@@ -202,7 +214,9 @@ class Review:
     def _closed(self, state: _State, *also: Change, may_work: bool = True) -> tuple[Project, tuple[Decision, ...]]:
         """The files with what was taken, and the decisions without any change that failed our own check."""
         taken = (*state.taken, *also)
-        step = _recall(self._steps, (state.stage, taken), partial(state.stage.make, taken), may_work or not taken)
+        step = _recall(
+            self._steps, (state.stage, taken), partial(state.stage.make, taken, self._mapper), may_work or not taken
+        )
         dropped = set(state.taken) - set(step.changes)
         return step.after, tuple(item for item in state.decisions if dropped.isdisjoint((item.change, item.exemption)))
 

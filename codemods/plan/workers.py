@@ -3,14 +3,17 @@
 import multiprocessing
 import os
 import signal
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import partial
+from typing import TypeVar
 
 from codemods.edits.selfcheck import Mapper
 from codemods.index.project import Project
 
+Result = TypeVar("Result")
 _WORTH_A_PROCESS = 500_000  # bytes of test code
 _MOST_JOBS = 8  # more cost memory and save nothing, since the longest task is one transform's
 
@@ -21,11 +24,22 @@ def jobs_for(project: Project, wanted: int | None) -> int:
     return wanted or (min(os.cpu_count() or 1, _MOST_JOBS) if is_large else 1)
 
 
+def _end_with_parent() -> None:
+    """Without a traceback on Ctrl-C, and also if the parent is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 @contextmanager
 def process_pool(size: int, start_method: str | None = None) -> Iterator[ProcessPoolExecutor]:
     context = multiprocessing.get_context(start_method or os.environ.get("CODEMODS_START_METHOD"))
-    quiet = (signal.SIGINT, signal.SIG_DFL)  # on Ctrl-C a worker ends without a traceback
-    pool = ProcessPoolExecutor(size, context, signal.signal, quiet)
+    pool = ProcessPoolExecutor(size, context, _end_with_parent)
     try:
         yield pool
     finally:
@@ -33,10 +47,24 @@ def process_pool(size: int, start_method: str | None = None) -> Iterator[Process
 
 
 @contextmanager
-def helpers(count: int) -> Iterator[Mapper]:
+def helpers(project: Project, jobs: int | None) -> Iterator[Mapper]:
     """They need nothing of this process, whose every page a fork would make slow to write to."""
+    count = jobs_for(project, jobs) - 1
     if not count:
         yield map
         return
     with process_pool(count, "spawn") as pool:
-        yield partial(pool.map, chunksize=4)
+        yield partial(_map_in, pool)
+
+
+def _map_in(
+    pool: ProcessPoolExecutor, work: Callable[[str, bytes], Result], paths: Iterable[str], files: Iterable[bytes]
+) -> Iterator[Result]:
+    """A helper that has been killed, by Ctrl-C for instance, must not cost a change."""
+    tasks = list(zip(paths, files, strict=True))
+    futures = {}
+    with suppress(BrokenExecutor, OSError):
+        futures = {task: pool.submit(work, *task) for task in tasks}
+    return (
+        futures[task].result() if task in futures and not futures[task].exception() else work(*task) for task in tasks
+    )

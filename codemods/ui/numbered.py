@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate
 
 from rich.cells import chop_cells
@@ -89,28 +90,36 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def rows_of(edits: Sequence[FileEdit]) -> Iterator[Row]:
-    for edit in edits:
-        old, new = _text_lines(edit.path, edit.before), _text_lines(edit.path, edit.after)
-        yield Row("", "")
-        yield Row("bold underline", edit.path + " (new file)" * (edit.before is None), path=edit.path)
-        for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
-            if first := group[0][1]:
-                yield Row("dim italic", f"{'...':>9}   {_enclosing(old, first)}".rstrip())
-            for tag, i, j, k, m in group:
-                if tag == "equal":
-                    yield from (Row(" ", old[i + n], i + n + 1, k + n + 1) for n in range(j - i))
-                else:
-                    pairs = _partners(old[i:j], new[k:m])
-                    reverse = {added: removed for removed, added in pairs.items()}
-                    yield from (
-                        Row("-", old[i + n], i + n + 1, None, new[k + pairs[n]] if n in pairs else None)
-                        for n in range(j - i)
-                    )
-                    yield from (
-                        Row("+", new[k + n], None, k + n + 1, old[i + reverse[n]] if n in reverse else None)
-                        for n in range(m - k)
-                    )
+def rows_of(edits: Sequence[FileEdit]) -> list[Row]:
+    return [row for edit in edits for row in _remembered_rows(edit)]
+
+
+@cache
+def _remembered_rows(edit: FileEdit) -> list[Row]:
+    return list(_rows(edit))
+
+
+def _rows(edit: FileEdit) -> Iterator[Row]:
+    old, new = _text_lines(edit.path, edit.before), _text_lines(edit.path, edit.after)
+    yield Row("", "")
+    yield Row("bold underline", edit.path + " (new file)" * (edit.before is None), path=edit.path)
+    for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
+        if first := group[0][1]:
+            yield Row("dim italic", f"{'...':>9}   {_enclosing(old, first)}".rstrip())
+        for tag, i, j, k, m in group:
+            if tag == "equal":
+                yield from (Row(" ", old[i + n], i + n + 1, k + n + 1) for n in range(j - i))
+            else:
+                pairs = _partners(old[i:j], new[k:m])
+                reverse = {added: removed for removed, added in pairs.items()}
+                yield from (
+                    Row("-", old[i + n], i + n + 1, None, new[k + pairs[n]] if n in pairs else None)
+                    for n in range(j - i)
+                )
+                yield from (
+                    Row("+", new[k + n], None, k + n + 1, old[i + reverse[n]] if n in reverse else None)
+                    for n in range(m - k)
+                )
 
 
 def _are_alike(line: str, other: str) -> bool:

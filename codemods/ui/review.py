@@ -97,7 +97,7 @@ class Screens:
         cursor = item.change.path, _first_changed_line(rows)
         next_page = self._show(item, rows, pages[-1], message)
         if self._keys.is_terminal:
-            self._ahead.prepare()
+            self._ahead.prepare(rows_of)
         while True:
             if (key := self._next_key()) is None:
                 next_page = self._show(item, rows, pages[-1], message)
