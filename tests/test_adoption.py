@@ -67,6 +67,11 @@ def test_the_output_is_the_same_for_any_number_of_jobs(tmp_path, method):
     assert (together.returncode, together.stdout, together.stderr) == (1, alone.stdout, alone.stderr)
 
 
+def test_the_diff_is_the_same_for_any_number_of_jobs():
+    alone, together = (run(FIXTURES / "demo", "diff", f"--jobs={jobs}") for jobs in (1, 3))
+    assert alone.stdout and (together.stdout, together.stderr) == (alone.stdout, alone.stderr)
+
+
 def test_version_and_completion(root):
     assert run(root, "--version").stdout.decode().strip() == f"codemods {version('test-codemods')}"
     asking = {"_CODEMODS_COMPLETE": "complete_bash", "COMP_WORDS": "codemods rev", "COMP_CWORD": "1"}

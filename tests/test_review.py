@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 import signal
+import subprocess
 import sys
 from xml.etree import ElementTree
 
@@ -371,3 +372,33 @@ def test_the_picture_is_current_and_loads_nothing():
     assert picture == review_picture.svg(review_picture.screen()), "run python -m tests.support.review_picture"
     assert {element.tag.partition("}")[2] for element in ElementTree.fromstring(picture)} == {"title", "rect", "text"}
     assert re.findall(r"\w+://[^\"]*|url\(", picture) == ["http://www.w3.org/2000/svg"]
+
+
+def test_working_ahead_on_a_terminal_changes_nothing(demo, tmp_path):
+    other, keys = shutil.copytree(demo, tmp_path / "other"), "ynyuyinyyuunyyyyyyyyyyyyyyyyyyyy"
+    piped(other, keys)
+    with Terminal(demo, "--jobs=2") as terminal:
+        for key in itertools.takewhile(lambda _: not terminal.has_ended, keys):
+            terminal.press(key)
+        assert terminal.process.returncode == 0
+    assert read(demo) == read(other) != read(FIXTURES / "demo")
+
+
+def test_a_hunk_that_starts_in_a_decorator_is_headed_by_the_class(root):
+    marked = (
+        "    @mark(\n        1,\n    )\n    def test_b(self, x):\n        if x:\n            return\n        assert x\n"
+    )
+    write(root, {"test_m.py": f"class TestM:\n    def test_a(self):\n        assert 1\n\n{marked}".encode()})
+    shown = piped(root, "", "--unsafe")
+    assert "...   class TestM:\n" in shown and "test_a" not in shown.partition("...")[2]
+
+
+@pytest.mark.parametrize(
+    ("other_work", "added"), [("notes.txt", "tests"), ("tests/notes.txt", "tests/a tests/test_b.py")]
+)
+def test_the_command_to_commit_names_a_folder_if_all_that_changed_there_is_ours(root, other_work, added):
+    write(root, {f"tests/a/test_{n}.py": SAFE for n in range(6)} | {"tests/test_b.py": SAFE})
+    for command in ("init", "add .", "-c user.name=test -c user.email=test@example.test commit -m start"):
+        subprocess.run(["git", *command.split()], cwd=root, check=True, capture_output=True)
+    write(root, {other_work: "mine"})
+    assert f"git add -- {added} && git commit" in piped(root, "a")

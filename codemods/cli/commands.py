@@ -282,10 +282,13 @@ def review(
                 write_all(project.workspace.root, outcome.edits)
             gc.freeze()
     console.warn(outcome.report.problems)
-    written = shlex.join(os.path.relpath(project.workspace.root / edit.path) for edit in outcome.edits)
-    # Only the files that were written, since the user may have other work in the tree.
-    commit = f"git add -- {written} && git commit"
-    commands = [("Read them", "git diff"), ("Commit them", commit)] if written else []
+    commands = []
+    if written := [edit.path for edit in outcome.edits]:
+        from codemods.forge.history import paths_to_add
+
+        root = project.workspace.root
+        added = shlex.join(os.path.relpath(root / path) for path in paths_to_add(root, written))
+        commands = [("Read them", "git diff"), ("Commit them", f"git add -- {added} && git commit")]
     show_outcome(console.out(), outcome, commands + selection.hints(outcome.report, command="review"))
     raise typer.Exit(2 if outcome.stale else 0)
 

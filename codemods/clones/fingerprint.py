@@ -110,7 +110,7 @@ class _Flattener:
         arguments = function.node.args
         kinds = (len(arguments.posonlyargs), len(arguments.args), bool(arguments.vararg), bool(arguments.kwarg))
         names = [name for name in function.parameters if name != function.receiver]
-        self._out = [str(isinstance(function.node, ast.AsyncFunctionDef)), str(kinds), *names]
+        self._out = [str(function.is_async), str(kinds), *names]
         self._visit_all(function.body, False)
 
     def fingerprint(self) -> Fingerprint:

@@ -1,8 +1,13 @@
 """Which files have changed since a commit."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from codemods.forge.repository import Repository
+from codemods.index.locator import folders_above
+from codemods.model import CodemodsError
+
+_FEW = 5
 
 
 def changed_since(root: Path, revision: str) -> set[str]:
@@ -13,3 +18,15 @@ def changed_since(root: Path, revision: str) -> set[str]:
     changed = repository.run("-C", str(root), "diff", "--name-only", "--relative", "--no-renames", "-z", commit, "--")
     untracked = repository.run("-C", str(root), "ls-files", "--others", "--exclude-standard", "-z")
     return set(filter(None, f"{changed}\0{untracked}".split("\0")))
+
+
+def paths_to_add(root: Path, written: Sequence[str]) -> list[str]:
+    """These files and none of the user's other work. Of many, a folder stands for all that have changed in it."""
+    if len(written) <= _FEW:
+        return list(written)
+    try:
+        others = changed_since(root, "HEAD").difference(written)
+    except CodemodsError:  # no repository, or no commit yet
+        return list(written)
+    mixed = {"", *(folder for path in others for folder in folders_above(path))}
+    return sorted({min([path, *(f for f in folders_above(path) if f not in mixed)], key=len) for path in written})

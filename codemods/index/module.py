@@ -124,6 +124,10 @@ class Function:
     def parameters(self) -> list[str]:
         return [parameter.arg for parameter in syntax.parameters(self.node.args)]
 
+    @property
+    def is_async(self) -> bool:
+        return isinstance(self.node, ast.AsyncFunctionDef)
+
     def is_decorated(self, builtin: str) -> bool:
         return any(syntax.last_name(decorator) == builtin for decorator in self.node.decorator_list)
 

@@ -1,9 +1,8 @@
-"""A plan that is chosen one change at a time. Each state is a value, so going back is cheap."""
+"""A plan that is chosen one change at a time."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field, replace
-from enum import StrEnum
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -13,6 +12,7 @@ from codemods.edits.territory import Territory
 from codemods.index.files import Progress
 from codemods.index.project import Project
 from codemods.model import Change, Problem
+from codemods.plan.decisions import Choice, Decision, State, after_deciding, likeness_of
 from codemods.plan.planner import Report, Request, report_on
 from codemods.plan.stage import Found, Stage, Step
 from codemods.plan.survey import looking
@@ -26,39 +26,12 @@ Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 
-class Choice(StrEnum):
-    ACCEPTED = "accepted"
-    SKIPPED = "skipped"
-    IGNORED = "ignored"
-
-
-@dataclass(frozen=True)
-class Decision:
-    change: Change
-    choice: Choice
-    files: tuple[str, ...] = ()  # those that it writes
-    exemption: Change | None = None  # writes the comments, if it is ignored
-    likeness: Hashable = None  # finds it again in a later stage, if it is skipped
-
-
 @dataclass(frozen=True)
 class Item:
     change: Change
     edits: list[FileEdit]
     number: int
     total: int  # as far as is known: what is accepted can add later changes, or remove them
-
-
-@dataclass(frozen=True)
-class _State:
-    stage: Stage
-    position: int = 0
-    taken: tuple[Change, ...] = ()  # in this stage
-    decisions: tuple[Decision, ...] = ()
-    for_the_rest: Mapping[str, Choice] = field(default_factory=dict)
-    settled: frozenset[Transform] = frozenset()  # those with nothing more to offer on these files
-    begun: frozenset[Transform] = frozenset()
-    is_over: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,31 +42,6 @@ class Outcome:
     unwritten: list[Decision]  # because they need one of those
     report: Report
     had_changes: bool
-
-
-def _likeness(stage: Stage, change: Change) -> Hashable:
-    proposal = stage.proposals[change]
-    return (
-        change.transform,
-        change.path,
-        proposal.site.definition.qualname,
-        change.kind,
-        proposal.key,
-        proposal.is_fallback,
-    )
-
-
-def _decided(state: _State, change: Change, choice: Choice, *, for_the_rest: bool = False) -> _State:
-    exemption = state.stage.exemption(change) if choice is Choice.IGNORED else None
-    taken = [] if choice is Choice.SKIPPED else [exemption or change]
-    decision = Decision(change, choice, taken[0].files if taken else (), exemption, _likeness(state.stage, change))
-    return replace(
-        state,
-        position=state.stage.changes.index(change) + 1,
-        taken=(*state.taken, *taken),
-        decisions=(*state.decisions, decision),
-        for_the_rest={**state.for_the_rest, change.transform: choice} if for_the_rest else state.for_the_rest,
-    )
 
 
 def _recall(known: dict[Key, Value], key: Key, work: Callable[[], Value], may_work: bool) -> Value:
@@ -117,7 +65,7 @@ class Review:
         self._stages: dict[tuple[Project, Transform], Stage] = {}
         self._previews: dict[tuple[Stage, Change], list[FileEdit]] = {}
         self._steps: dict[tuple[Stage, tuple[Change, ...]], Step] = {}
-        self._history: list[_State] = []
+        self._history: list[State] = []
         # Of the later transforms, the first screen needs only the count, which other processes can give.
         own = request.transforms[: 1 if jobs_for(project, jobs) > 1 else None]
         with looking(project, request.transforms[len(own) :], request.unsafe, jobs) as results:
@@ -128,7 +76,7 @@ class Review:
             found += results(progress)
         self._expected = Counter(c.transform for stage in found for c in stage.changes if request.admits(c))
         self._first_look = report_on(request, [], found, found)
-        self._state = _State(self._stage(project, own[0]), begun=frozenset(own[:1])) if own else None
+        self._state = State(self._stage(project, own[0]), begun=frozenset(own[:1])) if own else None
 
     def _stage(self, project: Project, transform: Transform, may_work: bool = True) -> Stage:
         work = partial(Stage, project, transform, self._layout, unsafe=self._request.unsafe)
@@ -137,7 +85,7 @@ class Review:
     def _preview(self, stage: Stage, change: Change, may_work: bool = True) -> list[FileEdit]:
         return _recall(self._previews, (stage, change), partial(stage.preview, change), may_work)
 
-    def _waiting(self, state: _State) -> list[Change]:
+    def _waiting(self, state: State) -> list[Change]:
         # Twins in one function are told apart by their order, so their ids shift when one of them is taken.
         skipped = Counter(item.likeness for item in state.decisions if item.choice is Choice.SKIPPED)
         decided = {item.change.id for item in state.decisions if self._request.only}
@@ -145,7 +93,7 @@ class Review:
         for position, change in enumerate(state.stage.changes):
             if not self._request.admits(change) or change.id in decided or change in state.stage.failed:
                 continue
-            if skipped[likeness := _likeness(state.stage, change)]:
+            if skipped[likeness := likeness_of(state.stage, change)]:
                 skipped[likeness] -= 1
             elif position >= state.position:
                 waiting.append(change)
@@ -157,7 +105,7 @@ class Review:
         self._state, item = self._advanced(self._state, may_work)
         return item
 
-    def _advanced(self, state: _State, may_work: bool = True) -> tuple[_State, Item | None]:
+    def _advanced(self, state: State, may_work: bool = True) -> tuple[State, Item | None]:
         """As far as the next change that needs a decision."""
         while not state.is_over:
             waiting, standing = self._waiting(state), state.for_the_rest.get(state.stage.transform.name)
@@ -175,7 +123,9 @@ class Review:
                     decisions=(*state.decisions, *decisions),
                 )
             elif standing:
-                decisions = (Decision(change, standing, likeness=_likeness(state.stage, change)) for change in waiting)
+                decisions = (
+                    Decision(change, standing, likeness=likeness_of(state.stage, change)) for change in waiting
+                )
                 state = replace(state, position=len(state.stage.changes), decisions=(*state.decisions, *decisions))
             elif (edits := self._preview(state.stage, waiting[0], may_work)) and self._fits(state, waiting[0]):
                 later = sum(self._expected[item.name] for item in self._request.transforms if item not in state.begun)
@@ -185,7 +135,7 @@ class Review:
                 state = replace(state, position=state.stage.changes.index(waiting[0]) + 1)
         return state, None
 
-    def _fits(self, state: _State, change: Change) -> bool:
+    def _fits(self, state: State, change: Change) -> bool:
         territory = Territory()
         return all(territory.take(state.stage.draft(item)) for item in (*state.taken, change))
 
@@ -194,13 +144,13 @@ class Review:
         state = self._state
         if not state or state.is_over or not (waiting := self._waiting(state)):
             return []
-        following = [_decided(state, waiting[0], choice) for choice in (Choice.ACCEPTED, Choice.SKIPPED)]
+        following = [after_deciding(state, waiting[0], choice) for choice in (Choice.ACCEPTED, Choice.SKIPPED)]
         later = [transform for transform in self._request.transforms if transform not in state.begun]
 
         def preview(change: Change) -> None:
             lay_out(self._preview(state.stage, change))
 
-        def go_on(other: _State) -> None:
+        def go_on(other: State) -> None:
             if item := self._advanced(other)[1]:
                 lay_out(item.edits)
 
@@ -211,7 +161,7 @@ class Review:
             *(partial(self._stage, state.stage.project, transform) for transform in later[:2] if len(waiting) > 3),
         ]
 
-    def _closed(self, state: _State, *also: Change, may_work: bool = True) -> tuple[Project, tuple[Decision, ...]]:
+    def _closed(self, state: State, *also: Change, may_work: bool = True) -> tuple[Project, tuple[Decision, ...]]:
         """The files with what was taken, and the decisions without any change that failed our own check."""
         taken = (*state.taken, *also)
         step = _recall(
@@ -220,7 +170,7 @@ class Review:
         dropped = set(state.taken) - set(step.changes)
         return step.after, tuple(item for item in state.decisions if dropped.isdisjoint((item.change, item.exemption)))
 
-    def _next_stage(self, state: _State, may_work: bool) -> _State:
+    def _next_stage(self, state: State, may_work: bool) -> State:
         project, decisions = self._closed(state, may_work=may_work)
         if project is not state.stage.project:
             return self._resumed(state, project, decisions, may_work)
@@ -229,7 +179,7 @@ class Review:
         if not unsettled:
             return replace(state, taken=(), decisions=decisions, is_over=True)
         transform = next((item for item in unsettled if item not in state.begun), unsettled[0])
-        return _State(
+        return State(
             self._stage(project, transform, may_work),
             0,
             (),
@@ -239,15 +189,13 @@ class Review:
             state.begun | {transform},
         )
 
-    def _resumed(
-        self, state: _State, project: Project, decisions: tuple[Decision, ...], may_work: bool = True
-    ) -> _State:
+    def _resumed(self, state: State, project: Project, decisions: tuple[Decision, ...], may_work: bool = True) -> State:
         skipped = frozenset(t for t in self._request.transforms if state.for_the_rest.get(t.name) is Choice.SKIPPED)
         transform = state.stage.transform
         if transform in skipped:  # a new look would be slow, and nothing of it would be shown
             wanted = [item for item in self._request.transforms if item not in skipped]
             transform = min(wanted, key=lambda item: item in state.begun, default=transform)
-        return _State(
+        return State(
             self._stage(project, transform, may_work),
             0,
             (),
@@ -260,7 +208,7 @@ class Review:
     def decide(self, change: Change, choice: Choice, *, for_the_rest: bool = False) -> None:
         assert self._state
         self._history.append(self._state)
-        self._state = _decided(self._state, change, choice, for_the_rest=for_the_rest)
+        self._state = after_deciding(self._state, change, choice, for_the_rest=for_the_rest)
 
     def undo(self) -> bool:
         if self._history:

@@ -178,9 +178,5 @@ def _call_site(mention: Mention, callee: Function) -> CallSite | None:
     for place in flow.places(caller.node.body):
         if syntax.call_in(place.statement) is call:
             is_awaited = isinstance(mention.parents[1], ast.Await)
-            return (
-                CallSite(caller, place, call, callee)
-                if is_awaited == isinstance(callee.node, ast.AsyncFunctionDef)
-                else None
-            )
+            return CallSite(caller, place, call, callee) if is_awaited == callee.is_async else None
     return None

@@ -18,6 +18,7 @@ from codemods.workspace.source import SourceFile
 _CONTEXT = 3
 _LONGEST_COMPARED = 1000  # comparing words takes quadratic time
 _COLOURS = {"-": "red", "+": "green", " ": "dim"}
+_HUNK = "dim italic"
 _DEFINITION = re.compile(r"\s*(class|def|async def) ")
 
 
@@ -34,6 +35,9 @@ class Row:
 
     def lines(self, width: int, hook: str) -> list[Text]:
         """`hook` marks the rest of a wrapped line."""
+        if self.mark == _HUNK:
+            pieces = _wrapped(plain(self.text, self.mark), max(width - 12, 10))
+            return [Text(f"{'' if index else '...':>9}   ", _HUNK) + piece for index, piece in enumerate(pieces)]
         if self.mark not in _COLOURS:
             return _wrapped(plain(self.text, self.mark), width)
         code = highlighted(self.text.expandtabs(4))
@@ -51,10 +55,11 @@ class Row:
 
 
 def _wrapped(text: Text, width: int) -> list[Text]:
-    """Break after a space, a comma or a bracket, unless that wastes half of the line. No character is lost."""
+    """Break after a space, a comma, a bracket or a dot, unless that wastes half of the line. No character is lost."""
     offsets, start, line = [], 0, text.plain
     while start + len(piece := (chop_cells(line[start : start + 2 * width], width) or [""])[0]) < len(line):
         gap = max(map(piece.rfind, " ,([{")) + 1
+        gap = gap if gap > len(piece) // 2 else piece.rfind(".") + 1
         start += gap if gap > len(piece) // 2 and piece[:gap].strip() else max(len(piece), 1)
         offsets.append(start)
     return list(text.divide(offsets)) if offsets else [text]
@@ -75,13 +80,14 @@ def _text_lines(path: str, data: bytes | None) -> list[str]:
     return [line.rstrip("\r\n") for line in SourceFile(path, data or b"").lines]
 
 
-def _enclosing(lines: list[str], first: int) -> str:
-    """The definition that the code from `first` on is inside of, which need not be the nearest one above."""
-    depth = next((_indent(line) for line in lines[first:] if line.strip()), 0)
-    for line in reversed(lines[:first]):
-        if _indent(line) < depth and _DEFINITION.match(line):
+def _enclosing(lines: list[str], first: int, changed: int) -> str:
+    """The innermost definition around the changed line that starts above `first`, and so is not in view."""
+    depth = next((_indent(line) for line in lines[changed:] if line.strip()), 0)
+    for number in reversed(range(changed)):
+        is_definition = _DEFINITION.match(line := lines[number])
+        if is_definition and _indent(line) < depth and number < first:
             return line.strip()
-        if line.strip()[:1].isalpha() and line.rstrip().endswith(":"):
+        if is_definition or (line.strip()[:1].isalpha() and line.rstrip().endswith(":")):
             depth = min(depth, _indent(line))
     return ""
 
@@ -91,7 +97,12 @@ def _indent(line: str) -> int:
 
 
 def rows_of(edits: Sequence[FileEdit]) -> list[Row]:
-    return [row for edit in edits for row in _remembered_rows(edit)]
+    rows = []
+    for number, edit in enumerate(edits, 1):
+        notes = ["new file"] * (edit.before is None) + [f"file {number} of {len(edits)}"] * (len(edits) > 1)
+        heading = " ".join([edit.path, *(f"({note})" for note in notes)])
+        rows += [Row("", ""), Row("bold underline", heading, path=edit.path), *_remembered_rows(edit)]
+    return rows
 
 
 @cache
@@ -101,11 +112,10 @@ def _remembered_rows(edit: FileEdit) -> list[Row]:
 
 def _rows(edit: FileEdit) -> Iterator[Row]:
     old, new = _text_lines(edit.path, edit.before), _text_lines(edit.path, edit.after)
-    yield Row("", "")
-    yield Row("bold underline", edit.path + " (new file)" * (edit.before is None), path=edit.path)
     for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
         if first := group[0][1]:
-            yield Row("dim italic", f"{'...':>9}   {_enclosing(old, first)}".rstrip())
+            changed = next(i for tag, i, *_ in group if tag != "equal")
+            yield Row(_HUNK, _enclosing(old, first, changed))
         for tag, i, j, k, m in group:
             if tag == "equal":
                 yield from (Row(" ", old[i + n], i + n + 1, k + n + 1) for n in range(j - i))

@@ -14,7 +14,8 @@ from rich.text import Text
 
 from codemods.model import CodemodsError, Safety
 from codemods.plan.ahead import Ahead
-from codemods.plan.review import Choice, Item, Outcome, Review
+from codemods.plan.decisions import Choice
+from codemods.plan.review import Item, Outcome, Review
 from codemods.transforms.catalog import TRANSFORMS
 from codemods.ui.console import count, location, plain
 from codemods.ui.editor import edit_files
@@ -32,6 +33,7 @@ HELP = {
     "q": "quit, and write what was accepted",
     "?": "show this help; space and b turn the pages of a long diff",
 }
+_LONG_COMMAND = 400
 _CHOICES = {"y": Choice.ACCEPTED, "a": Choice.ACCEPTED, "n": Choice.SKIPPED, "d": Choice.SKIPPED, "i": Choice.IGNORED}
 
 
@@ -53,8 +55,13 @@ def heading(item: Item) -> list[Text]:
     return [place + plain(f"  {location(change.path, change.line)}", "dim"), plain(change.title, "bold"), why]
 
 
+def _short(test_id: str) -> str:
+    """The heading has the path already."""
+    return "::".join(test_id.rpartition("/")[2].split("::")[-2:])
+
+
 def body(item: Item) -> list[Row]:
-    renamed = [Row("dim", f"{old} -> {new.rpartition('::')[2]}") for old, new in item.change.renamed.items()]
+    renamed = [Row("dim", f"{_short(old)} -> {new.rpartition('::')[2]}") for old, new in item.change.renamed.items()]
     return [*renamed, *(Row("dim", f"runs again: {test}") for test in item.change.revived), *rows_of(item.edits)]
 
 
@@ -200,6 +207,9 @@ def _folded(console: Console, texts: list[Text], width: int) -> Iterator[Text]:
 
 def show_outcome(console: Console, outcome: Outcome, commands: Sequence[tuple[str, str]]) -> None:
     tally = Counter(decision.choice for decision in outcome.decisions)
+    # A command that fills the screen would push the tally off it.
+    for purpose, command in (item for item in commands if len(item[1]) > _LONG_COMMAND):
+        console.print(plain(f"{purpose}: {command}"), end="\n\n")
     if not outcome.had_changes:
         console.print("There is nothing to review.")
     elif not outcome.decisions and not outcome.unwritten:
@@ -212,5 +222,5 @@ def show_outcome(console: Console, outcome: Outcome, commands: Sequence[tuple[st
         console.print(plain(f"{path} changed on disk meanwhile, and was not overwritten.", "yellow"))
     for decision in outcome.unwritten:
         console.print(plain(f"  not written: {decision.change.title}"))
-    for purpose, command in commands:
+    for purpose, command in (item for item in commands if len(item[1]) <= _LONG_COMMAND):
         console.print(plain(f"{purpose}: ") + plain(command, "bold"))

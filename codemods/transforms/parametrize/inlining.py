@@ -70,7 +70,7 @@ def _can_become_the_test(project: Project, helper: Function, copies: Sequence[Fu
     return (
         helper.outer is test.outer
         and helper.receiver == test.receiver
-        and type(helper.node) is type(test.node)
+        and helper.is_async == test.is_async
         and not (
             helper.node.decorator_list
             or helper.is_generator

@@ -53,7 +53,7 @@ def about_copy(project: Project, test: Function, form: Form | None) -> Iterator[
         elif Effect.UNKNOWN in decorator.effect:
             yield Doubt(f"{decorator.label} could not be resolved; see that it passes new arguments on.")
     if form is Form.EXPAND and owner:
-        if isinstance(test.node, ast.AsyncFunctionDef):
+        if test.is_async:
             yield Objection("decorator", "Older versions of `parameterized` do not await a test.")
         for concern in class_concerns(project, owner):
             yield Objection("decorator", concern.message) if isinstance(concern, Objection) else concern

@@ -111,7 +111,7 @@ def _hoist(project: Project, cls: Class, uses: list[Use]) -> Finding:
     return Proposal(
         site,
         "class-attribute",
-        f"Name the {value} in {len(methods)} methods {cls.name}.{name}",
+        f"Use {cls.name}.{name} for the {value} in {len(methods)} methods",
         partial(_write, cls, name, value, uses),
         key=slot.kind,
         invariant=partial(check_unchanged, methods, ()),

@@ -269,7 +269,7 @@ def _write_override(function: Function, cls: Class, keywords: list[str], draft: 
     file, source = draft.file(cls.module), function.module.source
     starred = [item.arg for item in (function.node.args.vararg, function.node.args.kwarg) if item]
     required = [name for name in function.parameters if name not in defaults_of(function) and name not in starred]
-    is_async = isinstance(function.node, ast.AsyncFunctionDef)
+    is_async = function.is_async
     indent, returns = classes.member_indent(cls), " -> None" if function.node.returns else ""
     old = source.indent(function.node.lineno)
     decorators = (

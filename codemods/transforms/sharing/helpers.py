@@ -110,7 +110,7 @@ def _header(helper: Helper) -> str:
     parts += [written(arguments.vararg, "*")] if arguments.vararg else ["*"] * bool(keywords)
     parts += [*keywords, *([written(arguments.kwarg, "**")] if arguments.kwarg else [])]
     returns = f" -> {source.segment(function.node.returns)}" if function.node.returns else ""
-    prefix = "async " if isinstance(function.node, ast.AsyncFunctionDef) else ""
+    prefix = "async " if function.is_async else ""
     return f"{source.indent(function.node.lineno)}{prefix}def {helper.name}({', '.join(parts)}){returns}:\n"
 
 
@@ -120,7 +120,7 @@ def call_statement(function: Function, callee: str, keywords: Sequence[str]) -> 
     returns = any(
         isinstance(node, ast.Return) and not syntax.is_bare_return(node) for node in syntax.statements(function.body)
     )
-    prefix = "return " * returns + "await " * isinstance(function.node, ast.AsyncFunctionDef)
+    prefix = "return " * returns + "await " * function.is_async
     return f"{prefix}{callee}({', '.join([*arguments[:cut], *keywords, *arguments[cut:]])})"
 
 

@@ -1,0 +1,61 @@
+"""Where a review stands. Each state is a value, so going back is cheap."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+from codemods.model import Change
+from codemods.plan.stage import Stage
+from codemods.transforms.catalog import Transform
+
+
+class Choice(StrEnum):
+    ACCEPTED = "accepted"
+    SKIPPED = "skipped"
+    IGNORED = "ignored"
+
+
+@dataclass(frozen=True)
+class Decision:
+    change: Change
+    choice: Choice
+    files: tuple[str, ...] = ()  # those that it writes
+    exemption: Change | None = None  # writes the comments, if it is ignored
+    likeness: Hashable = None  # finds it again in a later stage, if it is skipped
+
+
+@dataclass(frozen=True)
+class State:
+    stage: Stage
+    position: int = 0
+    taken: tuple[Change, ...] = ()  # in this stage
+    decisions: tuple[Decision, ...] = ()
+    for_the_rest: Mapping[str, Choice] = field(default_factory=dict)
+    settled: frozenset[Transform] = frozenset()  # those with nothing more to offer on these files
+    begun: frozenset[Transform] = frozenset()
+    is_over: bool = False
+
+
+def likeness_of(stage: Stage, change: Change) -> Hashable:
+    proposal = stage.proposals[change]
+    return (
+        change.transform,
+        change.path,
+        proposal.site.definition.qualname,
+        change.kind,
+        proposal.key,
+        proposal.is_fallback,
+    )
+
+
+def after_deciding(state: State, change: Change, choice: Choice, *, for_the_rest: bool = False) -> State:
+    exemption = state.stage.exemption(change) if choice is Choice.IGNORED else None
+    taken = [] if choice is Choice.SKIPPED else [exemption or change]
+    decision = Decision(change, choice, taken[0].files if taken else (), exemption, likeness_of(state.stage, change))
+    return replace(
+        state,
+        position=state.stage.changes.index(change) + 1,
+        taken=(*state.taken, *taken),
+        decisions=(*state.decisions, decision),
+        for_the_rest={**state.for_the_rest, change.transform: choice} if for_the_rest else state.for_the_rest,
+    )

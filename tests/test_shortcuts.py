@@ -1,0 +1,151 @@
+"""Each shortcut that saves time or memory gives what the plain way gives."""
+
+import ast
+import multiprocessing
+from random import Random
+
+import pytest
+
+from codemods.clones.fingerprint import fingerprint
+from codemods.edits.compiled import compiled
+from codemods.edits.formatter import Rewrite, keep_formatted
+from codemods.edits.imports_added import parse_imports
+from codemods.index import files, syntax
+from codemods.index.module import Module
+from codemods.index.patches import is_patched_in
+from codemods.plan.planner import open_project
+from codemods.plan.workers import helpers
+from codemods.workspace import tokens
+from codemods.workspace.snapshot import Workspace
+from codemods.workspace.source import SourceFile, split_lines
+from codemods.workspace.style import Style
+from tests.support import findings, invoke, read
+from tests.support.cases import all_cases
+
+METHOD = "class A:\n    @mark\n    def f(self, a=1):\n        x = 'é'; y = [x,\n  a]\n        return y\n"
+ODD_FILES = {
+    "plain": METHOD.encode(),
+    "CRLF": METHOD.replace("\n", "\r\n").encode(),
+    "CR": METHOD.replace("\n", "\r").encode(),
+    "tabs": METHOD.replace("    ", "\t").encode(),
+    "Latin-1": b"# coding: latin-1\n" + METHOD.encode("latin-1"),
+    "BOM": b"\xef\xbb\xbfdef f():\n    a()\n    b()",
+    "form feeds": b"\x0cdef f():\n    a()\n\x0c\n    b()\n",
+    "a backslash at its end": b"def f():\n    a()\n    b() \\\n\nx = 1\n",
+    "nested": b"if x:\n  class A:\n    class B:\n      def f(self): a(); b()\n",
+}
+
+
+def module_of(text):
+    return Module(SourceFile("test_m.py", text.encode()))
+
+
+@pytest.mark.parametrize("data", ODD_FILES.values(), ids=ODD_FILES)
+def test_a_body_that_was_set_aside_comes_back_as_it_was(data):
+    module = Module(SourceFile("test_m.py", data))
+    expected = ast.dump(module.node, include_attributes=True)
+    module.set_bodies_aside()
+    [function] = module.all_functions
+    assert function.for_a_glance().body and "body" not in vars(function.node)
+    assert ast.dump(module.node, include_attributes=True) == expected
+    assert function.for_a_glance() is function
+
+
+@pytest.mark.parametrize("case", all_cases(), ids=lambda case: f"{case.transform}/{case.folder.name}")
+def test_a_fixture_is_rewritten_alike_as_part_of_a_large_suite(case, tmp_path, monkeypatch):
+    root = case.copy_to(tmp_path / "suite")
+    whole = findings(root, "-t", case.transform) if not case.args else None
+    monkeypatch.setattr(files, "_MOST_KEPT_WHOLE", 0)
+    assert case.args or findings(root, "-t", case.transform) == whole
+    invoke(root, *case.command)
+    assert read(root) == case.expected
+
+
+def test_functions_with_one_text_differ_where_their_modules_do():
+    text = "def test(rows):\n    assert [size for size in rows] == size\n"
+    local, shadowing = (module_of(header + text).functions[0] for header in ("", "size = 1\n"))
+    assert local.text_memo is shadowing.text_memo
+    assert fingerprint(local) != fingerprint(shadowing)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"), [("1", "1.0"), ("1e999", "inf"), ("a[:b]", "a[b:]"), ("f(a, b=c)", "f(a, c=b)"), ("'a'", "a")]
+)
+def test_different_code_has_a_different_structure(one, other):
+    first, same, second = (syntax.structure(ast.parse(code)) for code in (one, f"( {one} )", other))
+    assert first == same != second
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_pattern_finds_the_comments_and_strings_that_the_tokenizer_does(seed):
+    pieces = [
+        *['"#"', "'\\''", 'r"\\""', '"a\\\n#b"', '"""\n# no\n"a"\\"""\n"""', "'''\"\"\"\n'''", '""', 'f"{1:#x}"'],
+        *["# it's\n", '# """\n', "#\x0c\u2028 é\n", "\n"],
+    ]
+    random = Random(seed)
+    text = "x = (" + " ".join(random.choices(pieces, k=30)) + ")  # end"
+    lines = split_lines(text.replace("\n", random.choice(["\n", "\r\n", "\r"])))
+    assert tokens.by_pattern(lines) == tokens.by_tokenizer(lines)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "shop.LIMIT = 1",
+        "shop.LIMIT += 1",
+        "shop.LIMIT: int = 1",
+        "shop.LIMIT, b = 1, 2",
+        "(\n        shop.LIMIT,\n        b,\n    ) = 1, 2",
+        "(\n        shop.LIMIT\n    ) = 1",
+        "del shop.LIMIT, b",
+        "for shop.LIMIT in rows: pass",
+        "with f() as shop.LIMIT, g(): pass",
+        "LIMIT[0] = 1",
+        "del LIMIT[0]",
+        "(LIMIT\n        .append(1))",
+        "global LIMIT",
+        "globals()['LIMIT'] = 1",
+        "vars(shop)['LIMIT'] = 1",
+        "use('shop.LIMIT', 1)",
+        "mock.patch.object(shop,\n        'LIMIT', 1)",
+        "mock.patch.multiple(shop, LIMIT=1)",
+        "monkeypatch.setitem(LIMIT, 'a', 1)",
+    ],
+)
+def test_no_way_of_changing_a_name_is_passed_over(statement):
+    assert is_patched_in(module_of(f"def test():\n    {statement}\n"), "LIMIT")
+    assert not is_patched_in(module_of("def test():\n    x = f(shop.LIMIT, LIMIT[0], 'LIMIT')\n"), "LIMIT")
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("import a\ndef f():\n    import b\n", 1),
+        ("import a\ndef f(): pass\nimport b\n", 2),
+        ("import a\ndef f(): pass\nif x:\n    import b\n", 2),
+        ("import a\ndef f(): pass\rimport b\n", 2),
+        ('import a\n"""\ndef is a word\n"""\nimport b\n', 2),
+    ],
+)
+def test_a_partial_tree_has_all_imports_of_the_module(text, count):
+    tree = parse_imports(SourceFile.from_text(text))
+    assert sum(isinstance(node, ast.Import) for node in syntax.statements(tree.body)) == count
+
+
+def test_a_file_that_ruff_cannot_read_does_not_affect_the_others():
+    def rewrite(path, old):
+        return Rewrite(SourceFile(path, old), SourceFile(path, old + b"y = ( 2 )\n"), Style(88, '"', "    "))
+
+    kept = keep_formatted([rewrite("bad.py", b"x = (\n"), rewrite("ok.py", b"x = 1\n"), rewrite("own.py", b"x=1\n")])
+    assert {path: source.data for path, source in kept.items()} == {"ok.py": b"x = 1\ny = 2\n"}
+
+
+def test_a_helper_process_that_is_killed_costs_no_result(root):
+    code = {"a.py": b"print(x)\n", "b.py": b"return\n"}
+    expected = list(map(compiled, code, code.values()))
+    with helpers(open_project(Workspace([root])), 2) as mapper:
+        assert list(mapper(compiled, code, code.values())) == expected
+        [helper] = multiprocessing.active_children()
+        helper.kill()
+        for _ in range(2):  # before the pool has noticed, and after
+            assert list(mapper(compiled, code, code.values())) == expected
