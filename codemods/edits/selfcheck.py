@@ -22,23 +22,31 @@ def check_result(
     rendered: Mapping[str, SourceFile],
     changes: Sequence[Change],
     drafts: Sequence[Draft],
-    mapper: Mapper = map,
+    invariants: Iterable[Callable[[Project, Project], None]],
+    mapper: Mapper,
 ) -> Project:
     """Return the project as it would be, or raise `EditError`."""
     files = {path: source.data for path, source in rendered.items()}
     verdicts = mapper(compiled, files, files.values())
     after = Project(before.snapshot.with_files(files), before)
-    _ = after.suite  # while any other process compiles
-    for path, verdict in zip(files, verdicts, strict=True):
-        if verdict.error:
-            raise EditError(f"{path} would not compile: {verdict.error}")
-        if (names := _undefined(after, path, verdict.unbound)) and (names := names - _undefined(before, path)):
-            raise EditError(f"{path} would lack a definition of {', '.join(sorted(names))}")
-    if hidden := _hidden(after, rendered) - _hidden(before, rendered):
-        raise EditError(f"{min(hidden)} would be defined twice")
-    _check_comments(before, after, rendered, drafts)
-    _check_tests(before, after, changes)
+    try:  # while any other process compiles
+        if hidden := _hidden(after, rendered) - _hidden(before, rendered):
+            raise EditError(f"{min(hidden)} would be defined twice")
+        _check_comments(before, after, rendered, drafts)
+        _check_tests(before, after, changes)
+        for invariant in invariants:
+            invariant(before, after)
+    finally:  # a fault here is the cause of any above
+        for path, verdict in zip(files, verdicts, strict=True):
+            _check_code(before, after, path, verdict)
     return after
+
+
+def _check_code(before: Project, after: Project, path: str, verdict: Compiled) -> None:
+    if verdict.error:
+        raise EditError(f"{path} would not compile: {verdict.error}")
+    if (names := _undefined(after, path, verdict.unbound)) and (names := names - _undefined(before, path)):
+        raise EditError(f"{path} would lack a definition of {', '.join(sorted(names))}")
 
 
 def _module_at(project: Project, path: str) -> Module | None:

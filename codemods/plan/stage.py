@@ -194,9 +194,8 @@ class Stage:
             return Step(self, (), self.project)
         drafts = [self.draft(change) for change in changes]
         rendered = render(self.project, drafts, self._layout)
-        after = check_result(self.project, rendered, changes, drafts, mapper)
-        for invariant in filter(None, (self.proposals[change].invariant for change in changes)):
-            invariant(self.project, after)
+        invariants = filter(None, (self.proposals[change].invariant for change in changes))
+        after = check_result(self.project, rendered, changes, drafts, invariants, mapper)
         return Step(self, tuple(changes), after)
 
     def _drop(self, change: Change, error: Exception) -> None:

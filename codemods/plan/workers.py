@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TypeVar
@@ -60,11 +60,18 @@ def helpers(project: Project, jobs: int | None) -> Iterator[Mapper]:
 def _map_in(
     pool: ProcessPoolExecutor, work: Callable[[str, bytes], Result], paths: Iterable[str], files: Iterable[bytes]
 ) -> Iterator[Result]:
-    """A helper that has been killed, by Ctrl-C for instance, must not cost a change."""
+    """The work starts at once. What is left of it when the results are asked for, this process joins in."""
     tasks = list(zip(paths, files, strict=True))
-    futures = {}
+    futures: dict[tuple[str, bytes], Future[Result]] = {}
     with suppress(BrokenExecutor, OSError):
         futures = {task: pool.submit(work, *task) for task in tasks}
-    return (
-        futures[task].result() if task in futures and not futures[task].exception() else work(*task) for task in tasks
-    )
+
+    def result(task: tuple[str, bytes]) -> Result:
+        """A helper that has been killed, by Ctrl-C for instance, must not cost a change."""
+        future = futures.get(task)
+        return future.result() if future and not future.cancel() and not future.exception() else work(*task)
+
+    def results() -> Iterator[Result]:
+        yield from reversed([result(task) for task in reversed(tasks)])
+
+    return results()
