@@ -34,7 +34,9 @@ def render(project: Project, drafts: Sequence[Draft], layout: Layout) -> dict[st
     rendered = {path: _render_file(project, files, layout) for path, files in grouped.items()}
     moved = [files[0] for files in grouped.values() if any(file.moves_code for file in files)]
     formatted = keep_formatted([Rewrite(file.source, rendered[file.source.path], file.style) for file in moved])
-    if rest := [(rendered[file.source.path], file.style) for file in moved if file.source.path not in formatted]:
+    if rest := [
+        (file.module, rendered[file.source.path], file.style) for file in moved if file.source.path not in formatted
+    ]:
         old_lines = {line.strip() for files in grouped.values() for line in files[0].source.lines}
         formatted |= {source.path: source for source in reflow(rest, old_lines, layout)}
     return rendered | formatted

@@ -40,6 +40,8 @@ class Files:
     def __init__(self, snapshot: Snapshot, earlier: "Files | None", progress: Progress) -> None:
         self.snapshot = snapshot
         self.problems: dict[str, Problem] = {}
+        self._first: Files | None = earlier and (earlier._first or earlier)  # its index of words serves all
+        self._holders: dict[str, list[Module]] = {}
         self._importers: dict[str, list[str]] = {}
         self._statements: dict[bytes, dict[bytes, list[bytes]]] = earlier._statements if earlier else {}
         self._modules: dict[str, Module | None] = {}
@@ -97,7 +99,17 @@ class Files:
 
     def with_word(self, word: str) -> list[Module]:
         """Those of `modules` whose text holds it."""
-        return self._by_word.get(word, [])
+        if word not in self._holders:
+            first = self._first or self
+            found = [m for m in first._by_word.get(word, ()) if self._parsed.get(m.path) is m]
+            found += [module for module in self._rewritten if word in module.words]
+            self._holders[word] = sorted(found, key=lambda module: module.path)
+        return self._holders[word]
+
+    @cached_property
+    def _rewritten(self) -> list[Module]:
+        first = self._first or self
+        return [module for module in self.modules if first._parsed.get(module.path) is not module]
 
     @cached_property
     def _by_import(self) -> dict[str, list[Module]]:

@@ -7,6 +7,7 @@ With --all it needs pyupgrade, and also times the folder's whole checkout and te
 
 import argparse
 import ast
+import compileall
 import contextlib
 import resource
 import shutil
@@ -14,10 +15,12 @@ import sys
 import tempfile
 import warnings
 from pathlib import Path
+from statistics import median
 
 from codemods.workspace.discovery import git_top_level
 from codemods.workspace.snapshot import Workspace
-from tests.benchmarks.timing import best_of, copy_of, process
+from tests.benchmarks.timing import copy_of, process, seconds
+from tests.support import REPOSITORY
 
 NO_OP = """
 import sys, libcst
@@ -57,10 +60,20 @@ def more_jobs(folder, copy, files, stack):
     }
 
 
+def rounds_of(count, parse, jobs):
+    """All times of each job. A short one can fall wholly in a quiet spell, so the parse is timed before every job."""
+    times = {name: [] for name in ("ast.parse", *jobs)}
+    for _ in range(count):
+        for name, job in jobs.items():
+            times["ast.parse"].append(seconds(parse))
+            times[name].append(seconds(job))
+    return times
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path, help="a folder of tests, which is copied")
-    parser.add_argument("--rounds", type=int, default=5, help="the best of this many counts (default: 5)")
+    parser.add_argument("--rounds", type=int, default=5, help="the median of this many counts (default: 5)")
     parser.add_argument("--all", action="store_true", help="also diff, other tools, the checkout and ten copies")
     options = parser.parse_args()
     if not options.folder.is_dir() or options.rounds < 1:
@@ -70,16 +83,19 @@ def main():
         sources = [workspace.read(path) for path in sorted(workspace.python_files)]
         if not sources:
             parser.error(f"{options.folder} holds no Python files")
-        jobs = {"ast.parse": lambda: parse_all(sources), "check": codemods(copy, "check")}
+        compileall.compile_dir(REPOSITORY / "codemods", quiet=1)  # as pip does when it installs
+        jobs = {"check": codemods(copy, "check")}
         with contextlib.ExitStack() as stack:
             if options.all:
                 jobs |= more_jobs(options.folder, copy, sorted(workspace.python_files), stack)
-            times = dict(zip(jobs, best_of(options.rounds, *jobs.values()), strict=True))
+            times = rounds_of(options.rounds, lambda: parse_all(sources), jobs)
     lines = sum(len(source.splitlines()) for source in sources)
-    print(f"{len(sources):,} files, {lines:,} lines, best of {options.rounds}")
-    print(f"{'':32}{'seconds':>8}{'x parse':>9}{'x check':>9}")
-    for name, taken in times.items():
-        print(f"{name:32}{taken:8.2f}{taken / times['ast.parse']:9.2f}{taken / times['check']:9.2f}")
+    print(f"{len(sources):,} files, {lines:,} lines, median of {options.rounds}")
+    print(f"{'':32}{'seconds':>8}{'x parse':>9}{'x check':>9}  least and most seconds")
+    parsing, checking = median(times["ast.parse"]), median(times["check"])
+    for name, all_times in times.items():
+        taken, spread = median(all_times), f"{min(all_times):.2f} to {max(all_times):.2f}"
+        print(f"{name:32}{taken:8.2f}{taken / parsing:9.2f}{taken / checking:9.2f}  {spread}")
     print(f"largest process: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6:.2f} GB")
 
 

@@ -20,6 +20,12 @@ def transform_on(terminal):
     return terminal.screen.split()[3]
 
 
+def first_screen(folder):
+    started = time.perf_counter()
+    with Terminal(folder, patience=1800):
+        return time.perf_counter() - started
+
+
 def walk(terminal, keys, pause, per_transform):
     """For each key but the last: the seconds to its first answer, and to the next question."""
     times, pressed = [], Counter()
@@ -36,17 +42,17 @@ def walk(terminal, keys, pause, per_transform):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path, help="a project or a folder of tests, which is copied")
-    parser.add_argument("--keys", default="yyn yuy", help="pressed in turn, over and over (default: 'yyn yuy')")
+    parser.add_argument("--keys", default="yyn yuyi?yb", help="pressed in turn, over and over (default: 'yyn yuyi?yb')")
     parser.add_argument("--pause", type=float, default=0.3, help="seconds before each key (default: 0.3)")
     parser.add_argument("--per-transform", type=int, default=40, help="keys before `d` ends a transform (default: 40)")
     options = parser.parse_args()
     if not options.folder.is_dir() or options.pause < 0 or not options.keys or set(options.keys) - set("ynadiu? b"):
         parser.error("give a folder, a pause from 0 up, and keys out of y, n, a, d, i, u, ?, b and space")
     with copy_of(options.folder) as copy:
-        checking = seconds(process([sys.executable, "-m", "codemods", "check"], copy, statuses=(0, 1)))
-        started = time.perf_counter()
+        check = process([sys.executable, "-m", "codemods", "check"], copy, statuses=(0, 1))
+        starts = [(seconds(check), first_screen(copy)) for _ in range(5)]
+        checking, first = map(statistics.median, zip(*starts, strict=True))
         with Terminal(copy, columns=120, rows=50, patience=1800) as terminal:
-            first = time.perf_counter() - started
             if terminal.has_ended:
                 raise SystemExit(terminal.screen)
             times = walk(terminal, options.keys, options.pause, options.per_transform)

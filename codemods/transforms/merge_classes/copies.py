@@ -12,17 +12,10 @@ from codemods.index.module import Class, Function
 from codemods.transforms.findings import Concern, Finding, Objection, Proposal, Refusal
 from codemods.transforms.merge_classes.pool import Merge, Pool, plan_move, propose, sift
 from codemods.transforms.sharing import helpers
+from codemods.transforms.sharing.concerns import move_concerns
 from codemods.transforms.sharing.homes import Home
-from codemods.transforms.sharing.methods import (
-    different_globals,
-    header_key,
-    is_test,
-    meanings,
-    move_concerns,
-    owner_of,
-    repeated_lines,
-    site_of,
-)
+from codemods.transforms.sharing.meanings import different_globals, meanings
+from codemods.transforms.sharing.methods import header_key, is_test, owner_of, repeated_lines, site_of
 from codemods.transforms.sharing.resolution import shared_bases
 
 _SHORTEST_HELPER = 6  # lines; a call in each class would be about as long as anything shorter

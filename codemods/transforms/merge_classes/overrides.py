@@ -12,7 +12,9 @@ from codemods.index.project import Project
 from codemods.transforms.findings import Concern, Finding, Objection, Proposal, Refusal, weigh
 from codemods.transforms.merge_classes.pool import Pool
 from codemods.transforms.sharing import resolution
-from codemods.transforms.sharing.methods import header_key, meanings, move_concerns, owner_of, site_of
+from codemods.transforms.sharing.concerns import move_concerns
+from codemods.transforms.sharing.meanings import meanings
+from codemods.transforms.sharing.methods import header_key, owner_of, site_of
 from codemods.transforms.sharing.resolution import Move
 
 

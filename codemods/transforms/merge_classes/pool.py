@@ -1,7 +1,7 @@
 """The methods that no rule has taken yet, and the move that several rules end in."""
 
 import ast
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from codemods.clones.fingerprint import fingerprint, group_by, outline
@@ -12,8 +12,9 @@ from codemods.index.project import Project
 from codemods.model import Problem
 from codemods.transforms.findings import Concern, Doubt, Objection, Proposal, weigh
 from codemods.transforms.sharing import resolution
+from codemods.transforms.sharing.concerns import move_concerns
 from codemods.transforms.sharing.homes import Home, Homes
-from codemods.transforms.sharing.methods import move_concerns, owner_of, repeated_lines, shareable_methods, site_of
+from codemods.transforms.sharing.methods import owner_of, repeated_lines, shareable_methods, site_of
 from codemods.transforms.sharing.resolution import Move
 
 Groups = Sequence[Sequence[Function]]
@@ -41,7 +42,7 @@ class Pool:
 
 
 def sift(
-    copies: Sequence[Function], concerns: Callable[[Function], Iterator[Concern]]
+    copies: Sequence[Function], concerns: Callable[[Function], Iterable[Concern]]
 ) -> tuple[list[Function], list[Doubt], Objection | None]:
     """The copies that may be merged, the doubts about those, and the first objection to any other."""
     verdicts = {copy: weigh(concerns(copy)) for copy in copies}

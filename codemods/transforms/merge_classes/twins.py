@@ -14,8 +14,10 @@ from codemods.index.module import Class, External, Function, Module, Variable
 from codemods.index.project import Project
 from codemods.transforms.findings import Finding, Objection, weigh
 from codemods.transforms.merge_classes.pool import Merge, Pool, plan_move, propose
+from codemods.transforms.sharing.concerns import move_concerns
 from codemods.transforms.sharing.homes import NOISE
-from codemods.transforms.sharing.methods import header_key, is_test, meanings, move_concerns, repeated_lines
+from codemods.transforms.sharing.meanings import meanings
+from codemods.transforms.sharing.methods import header_key, is_test, repeated_lines
 from codemods.transforms.sharing.resolution import is_free_attribute, shared_bases
 from codemods.transforms.sharing.values import is_fixed_at_import
 

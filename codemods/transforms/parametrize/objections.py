@@ -17,7 +17,7 @@ from codemods.transforms.parametrize.columns import Column, helper_called
 from codemods.transforms.parametrize.inlining import only_call
 from codemods.transforms.parametrize.surroundings import reads_own_name, runs_with
 from codemods.transforms.parametrize.table import Form, Table
-from codemods.transforms.sharing.methods import class_concerns
+from codemods.transforms.sharing.concerns import class_concerns
 from codemods.transforms.sharing.values import is_fixed_at_import
 
 # Past these, a row no longer fits a line or two, and the copies are easier to read.

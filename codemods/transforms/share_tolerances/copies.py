@@ -20,10 +20,9 @@ from codemods.transforms.share_tolerances.effective import check_unchanged
 from codemods.transforms.share_tolerances.slots import Slot, defaults_of, parameters_of, tolerances
 from codemods.transforms.sharing import helpers, resolution
 from codemods.transforms.sharing.homes import Home, Homes
+from codemods.transforms.sharing.meanings import different_globals, meanings
 from codemods.transforms.sharing.methods import (
-    different_globals,
     is_test,
-    meanings,
     owner_of,
     repeated_lines,
     shareable_methods,

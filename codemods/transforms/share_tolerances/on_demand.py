@@ -20,7 +20,8 @@ from codemods.transforms.share_tolerances.reach import Reach, Use, reach_from
 from codemods.transforms.share_tolerances.slots import Slot, defaults_of, is_number, parameters_in, tolerances
 from codemods.transforms.share_tolerances.table import EXCLUSIVE
 from codemods.transforms.share_tolerances.target import Target
-from codemods.transforms.sharing.methods import header_nodes, meaning, site_of
+from codemods.transforms.sharing.meanings import meaning
+from codemods.transforms.sharing.methods import header_nodes, site_of
 
 _TAKES_NO_NEW_PARAMETER = Effect.GIVEN | Effect.OPAQUE | Effect.GENERATES
 

@@ -250,7 +250,9 @@ def parameters_in(function: Function, node: ast.expr | None) -> list[str]:
     return [name] if name and name in function.parameters and name != function.receiver else []
 
 
-def _bounds_in(function: Function, test: ast.expr) -> Iterator[Slot]:
+@remembered
+def _bounds_in(function: Function, test: ast.expr) -> list[Slot]:
+    found = []
     for node in syntax.walk(test):
         if (
             isinstance(node, ast.Compare)
@@ -260,9 +262,11 @@ def _bounds_in(function: Function, test: ast.expr) -> Iterator[Slot]:
             sides = (node.left, node.comparators[0])
             value, limit = sides if isinstance(node.ops[0], ast.Lt | ast.LtE) else sides[::-1]
             if _is_bound(function, value, limit):
-                yield Slot(BOUND, "", node, limit)
+                found.append(Slot(BOUND, "", node, limit))
+    return found
 
 
+@remembered
 def _is_bound(function: Function, value: ast.expr, limit: ast.expr) -> bool:
     """An upper limit on a difference, and not on a count or a size."""
     if isinstance(value, ast.Constant) or not (

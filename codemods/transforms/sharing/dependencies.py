@@ -14,7 +14,8 @@ from codemods.index.memo import remembered
 from codemods.index.mentions import is_near, mentions
 from codemods.index.module import Binding, Function, Import, Module
 from codemods.index.project import Project
-from codemods.transforms.sharing.methods import globals_without, header_nodes, meaning, reaches_its_module
+from codemods.transforms.sharing.meanings import globals_without, meaning, reaches_its_module
+from codemods.transforms.sharing.methods import header_nodes
 
 _PATCHES = ("patch", "attr", "swap", "stub", "item", "override")
 _NAMES_ANY_MODULE = re.compile(r"\.module\b")

@@ -14,8 +14,9 @@ from codemods.index.files import stem_of
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.transforms.findings import Concern, Objection
+from codemods.transforms.sharing.concerns import body_concerns
 from codemods.transforms.sharing.homes import NOISE, Home, Homes
-from codemods.transforms.sharing.methods import body_concerns, owner_of, super_names
+from codemods.transforms.sharing.methods import owner_of, super_names
 from codemods.transforms.sharing.resolution import is_free_attribute, shared_bases
 from codemods.workspace.source import Span
 

@@ -17,8 +17,9 @@ from codemods.index.files import stem_of
 from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
 from codemods.transforms.findings import Objection
+from codemods.transforms.sharing.concerns import class_concerns
 from codemods.transforms.sharing.dependencies import NoHomeError, import_path, imports_for, would_cycle
-from codemods.transforms.sharing.methods import class_concerns, is_test
+from codemods.transforms.sharing.methods import is_test
 from codemods.transforms.sharing.resolution import shared_bases
 from codemods.workspace.source import SourceFile
 

@@ -1,0 +1,82 @@
+"""Whether the same text means the same thing in two places."""
+
+import ast
+from collections.abc import Collection, Hashable, Sequence
+
+from codemods.clones.fingerprint import fingerprint
+from codemods.clones.template import is_mutable
+from codemods.index import syntax
+from codemods.index.memo import by_text, remembered
+from codemods.index.mentions import mentions
+from codemods.index.module import Function, Import, Module, Scope
+from codemods.index.project import Project
+from codemods.transforms.findings import Objection
+from codemods.transforms.sharing.methods import (
+    header_key,
+    header_names,
+    header_nodes,
+    is_plainly_bound,
+)
+
+
+def meaning(project: Project, scope: Scope, name: str) -> Hashable:
+    """Equal for names that stand for one thing. Imports are compared without parsing what they name."""
+    return _meaning(project, scope.module, name)
+
+
+@remembered
+def _meaning(project: Project, module: Module, name: str) -> Hashable:
+    bindings = module.bindings.get(name, [])
+    target = bindings[0].target if len(bindings) == 1 else None
+    if isinstance(target, Import):
+        location = project.names.locator.find(module.path, target.module, target.level)
+        if not location or not project.files.is_parsed(location):
+            return location or target.module, target.member
+    symbol = project.names.lookup(module, name)
+    if isinstance(symbol, Function) and _is_stateless(project, symbol):  # a helper that was pasted into each module
+        return name, fingerprint(symbol), header_key(symbol), meanings(project, symbol, with_header=True)
+    return (module, name) if name.startswith("__") or symbol is None else symbol
+
+
+def _is_stateless(project: Project, function: Function) -> bool:
+    """It reads only imports and builtins, and its module only ever calls it."""
+    module = function.module
+    if function.node.decorator_list or "#" in function.text or any(map(is_mutable, header_nodes(function))):
+        return False
+    if not all(name not in module.bindings or isinstance(module.own(name), Import) for name in function.globals):
+        return False
+    return is_plainly_bound(function) and not any(mentions(module, function.name, _is_not_called))
+
+
+def _is_not_called(module: Module, start: int, end: int) -> bool:
+    return not module.source.text.startswith("(", end)
+
+
+def globals_without(function: Function, apart_from: Collection[ast.expr]) -> frozenset[str]:
+    if not apart_from:
+        return function.globals
+    inside = {part for node in function.nodes if node in apart_from for part in syntax.walk(node)}
+    return function.globals & {n.id for n in function.nodes if isinstance(n, ast.Name) and n not in inside}
+
+
+def meanings(
+    project: Project, function: Function, *, with_header: bool, apart_from: Collection[ast.expr] = ()
+) -> Hashable:
+    names, module = globals_without(function, apart_from), function.module
+    names = names | header_names(function) if with_header else names
+    is_tied = not names.isdisjoint(("globals", "eval", "exec")) or reaches_its_module(function)
+    return is_tied and module, *[(name, _meaning(project, module, name)) for name in sorted(names)]
+
+
+@by_text
+def reaches_its_module(function: Function) -> bool:
+    """By a `global` statement or a relative import."""
+    nodes = function.nodes if "global" in function.text or "import" in function.text else ()
+    return any(isinstance(node, ast.Global) or (isinstance(node, ast.ImportFrom) and node.level) for node in nodes)
+
+
+def different_globals(project: Project, copies: Sequence[Function]) -> Objection:
+    names = [name for name in sorted(copies[0].globals) if len({meaning(project, c, name) for c in copies}) > 1]
+    return Objection(
+        "different-globals", f"`{names[0]}` is not the same in each." if names else "They use their own modules."
+    )
