@@ -384,6 +384,14 @@ def test_working_ahead_on_a_terminal_changes_nothing(demo, tmp_path):
     assert read(demo) == read(other) != read(FIXTURES / "demo")
 
 
+def test_the_total_is_completed_without_a_key(demo):
+    total = len(findings(demo)["changes"])
+    with Terminal(demo, "--jobs=2", patience=30) as terminal:
+        if "+" in terminal.screen.split()[2]:
+            terminal.wait()
+        assert terminal.screen.startswith(f"1 of {total} ")
+
+
 def test_a_hunk_that_starts_in_a_decorator_is_headed_by_the_class(root):
     marked = (
         "    @mark(\n        1,\n    )\n    def test_b(self, x):\n        if x:\n            return\n        assert x\n"

@@ -258,7 +258,6 @@ def review(
     """Walk through the changes, and take the ones you want."""
     from codemods.plan.ahead import Ahead
     from codemods.plan.review import Review
-    from codemods.plan.workers import helpers
     from codemods.ui import console
     from codemods.ui.review import Screens, show_outcome
     from codemods.verify.processes import termination_as_interrupt
@@ -270,7 +269,7 @@ def review(
             project, request = selection.open(progress)
             gc.disable()  # `u` keeps every state, so a collection would find little, and hold up a key
             stack.callback(gc.enable)
-            session = Review(project, request, progress, jobs, stack.enter_context(helpers(project, jobs)))
+            session = Review(project, request, stack, jobs, progress)
         ahead = Ahead(session)
         try:
             with termination_as_interrupt(), contextlib.suppress(KeyboardInterrupt):

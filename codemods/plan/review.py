@@ -2,21 +2,21 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 from codemods.edits.layout import Layout
-from codemods.edits.selfcheck import Mapper
 from codemods.edits.territory import Territory
-from codemods.index.files import Progress
+from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
 from codemods.model import Change, Problem
 from codemods.plan.decisions import Choice, Decision, State, after_deciding, likeness_of
 from codemods.plan.planner import Report, Request, report_on
+from codemods.plan.search import searching
 from codemods.plan.stage import Found, Stage, Step
-from codemods.plan.survey import looking
-from codemods.plan.workers import jobs_for
+from codemods.plan.workers import helpers, jobs_for
 from codemods.transforms.catalog import Transform
 from codemods.workspace.snapshot import FileEdit
 from codemods.workspace.source import SourceFile, UnreadableError
@@ -31,7 +31,8 @@ class Item:
     change: Change
     edits: list[FileEdit]
     number: int
-    total: int  # as far as is known: what is accepted can add later changes, or remove them
+    last_of_stage: int
+    later: frozenset[str]  # the transforms that have not had their turn
 
 
 @dataclass(frozen=True)
@@ -58,25 +59,41 @@ class NotReadyError(Exception):
 
 class Review:
     def __init__(
-        self, project: Project, request: Request, progress: Progress, jobs: int | None = 1, mapper: Mapper = map
+        self, project: Project, request: Request, stack: ExitStack, jobs: int | None, progress: Progress
     ) -> None:
-        self._mapper = mapper
+        """Its other processes end with the stack."""
         self._start, self._request, self._layout = project, request, Layout()
         self._stages: dict[tuple[Project, Transform], Stage] = {}
         self._previews: dict[tuple[Stage, Change], list[FileEdit]] = {}
         self._steps: dict[tuple[Stage, tuple[Change, ...]], Step] = {}
         self._history: list[State] = []
-        # Of the later transforms, the first screen needs only the count, which other processes can give.
-        own = request.transforms[: 1 if jobs_for(project, jobs) > 1 else None]
-        with looking(project, request.transforms[len(own) :], request.unsafe, jobs) as results:
-            found: list[Found] = []
-            for transform in own:
-                progress(transform.name, len(found), len(request.transforms))
-                found.append(self._stage(project, transform).found)
-            found += results(progress)
-        self._expected = Counter(c.transform for stage in found for c in stage.changes if request.admits(c))
-        self._first_look = report_on(request, [], found, found)
+        # Of the later transforms, the first screens need only the count, which other processes can give.
+        own = request.transforms[: 1 if jobs_for(project, jobs) > 1 and len(request.transforms) > 2 else None]
+        self._search = stack.enter_context(searching(project, request.transforms[len(own) :], request.unsafe, jobs))
+        self._mapper = stack.enter_context(helpers(project, jobs))
+        self._found_here: list[Found] = []
+        for transform in own:
+            progress(transform.name, len(self._found_here), len(request.transforms))
+            self._found_here.append(self._stage(project, transform).found)
         self._state = State(self._stage(project, own[0]), begun=frozenset(own[:1])) if own else None
+        if request.only:
+            self.count(progress)  # an id that does not exist is an error now, and not at the end
+
+    @property
+    def is_counted(self) -> bool:
+        return self._search.is_done
+
+    def count(self, progress: Progress = no_progress) -> Report:
+        """What `check` would report. Waits for the other processes."""
+        found = [*self._found_here, *self._search.results(progress)]
+        changes = [change for stage in found for change in stage.changes if self._request.admits(change)]
+        return report_on(self._request, changes, found, found)
+
+    def total(self, item: Item) -> int | None:
+        """As far as is known: what is accepted can add later changes, or remove them. None until all are counted."""
+        if not self.is_counted:
+            return None
+        return item.last_of_stage + sum(change.transform in item.later for change in self.count().changes)
 
     def _stage(self, project: Project, transform: Transform, may_work: bool = True) -> Stage:
         work = partial(Stage, project, transform, self._layout, unsafe=self._request.unsafe)
@@ -128,9 +145,9 @@ class Review:
                 )
                 state = replace(state, position=len(state.stage.changes), decisions=(*state.decisions, *decisions))
             elif (edits := self._preview(state.stage, waiting[0], may_work)) and self._fits(state, waiting[0]):
-                later = sum(self._expected[item.name] for item in self._request.transforms if item not in state.begun)
+                later = frozenset(item.name for item in self._request.transforms if item not in state.begun)
                 done = len(state.decisions)
-                return state, Item(waiting[0], edits, done + 1, done + len(waiting) + later)
+                return state, Item(waiting[0], edits, done + 1, done + len(waiting), later)
             else:  # the next stage shows it on top of the change that is in its way
                 state = replace(state, position=state.stage.changes.index(waiting[0]) + 1)
         return state, None
@@ -245,12 +262,13 @@ class Review:
         blocked = set(stale)
         while more := {path for item in decisions if blocked.intersection(item.files) for path in item.files} - blocked:
             blocked |= more
-        problems = {*self._first_look.problems, *(p for stage in self._stages.values() for p in stage.problems)}
+        first_look = self.count()
+        problems = {*first_look.problems, *(p for stage in self._stages.values() for p in stage.problems)}
         return Outcome(
             [item for item in decisions if blocked.isdisjoint(item.files)],
             [edit for edit in edits if edit.path not in blocked],
             stale,
             [item for item in decisions if blocked.intersection(item.files)],
-            replace(self._first_look, problems=sorted(problems)),
-            any(self._expected.values()),
+            replace(first_look, changes=[], problems=sorted(problems)),
+            bool(first_look.changes),
         )

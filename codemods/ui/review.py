@@ -44,9 +44,11 @@ class _Place(NamedTuple):
     line: int = 0  # within a row that is taller than a page
 
 
-def heading(item: Item) -> list[Text]:
+def heading(item: Item, total: int | None) -> list[Text]:
     change = item.change
-    place = Text.assemble((f"{item.number} of {item.total}  ", "bold"), (change.transform, "bold cyan"))
+    place = Text.assemble(
+        (f"{item.number} of {total or f'{item.last_of_stage}+'}  ", "bold"), (change.transform, "bold cyan")
+    )
     if change.safety is Safety.UNSAFE:
         why = Text.assemble(("Unsafe: ", "bold red"), plain(change.note or ""))
     else:
@@ -74,9 +76,14 @@ class Screens:
         self._console, self._review, self._ahead, self._keys = console, review, ahead, Keys()
         self._is_paged = console.is_terminal and self._keys.is_terminal and not console.is_dumb_terminal
         self._terminal = contextlib.ExitStack()
-        self._drawn_at = console.size
+        self._drawn_with = self._circumstances()
+
+    def _circumstances(self) -> object:
+        return self._console.size, self._review.is_counted
 
     def run(self) -> None:
+        if not self._is_paged:  # where nothing can be drawn again, the total must be right at once
+            self._review.count()
         item = self._review.current()
         with self._terminal:
             if item:
@@ -143,9 +150,9 @@ class Screens:
             next_page = self._show(item, rows if self._is_paged else None, pages[-1], message)
 
     def _next_key(self) -> str | None:
-        """None if the window changes its size first."""
+        """None if the screen is out of date first."""
         while self._is_paged and not self._keys.is_waiting(0.2):
-            if self._console.size != self._drawn_at:
+            if self._circumstances() != self._drawn_with:
                 return None
         return self._keys.read()
 
@@ -159,9 +166,12 @@ class Screens:
     def _show(self, item: Item, rows: Sequence[Row] | None, start: _Place, message: list[Text]) -> _Place:
         """Draw what fits from `start` on, and return where the next page starts. Without rows, only ask again."""
         console = self._console
-        self._drawn_at = console.size
+        self._drawn_with = self._circumstances()
         width = console.width if console.is_terminal else 100_000
-        top, bottom = ([*_folded(console, texts, width)] for texts in (heading(item) if rows else [], message))
+        top, bottom = (
+            [*_folded(console, texts, width)]
+            for texts in (heading(item, self._review.total(item)) if rows else [], message)
+        )
         rows = rows or []
         if start != _Place() and (path := next((row.path for row in rows[start.row :: -1] if row.path), "")):
             top += _folded(console, [Text(), plain(f"{path} (continued)", "dim")] * (not rows[start.row].path), width)

@@ -1,0 +1,71 @@
+"""Let several transforms look at the same files at once, in other processes."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from pathlib import Path
+
+from codemods.edits.layout import Layout
+from codemods.index.files import Progress, no_progress
+from codemods.index.project import Project
+from codemods.plan.planner import open_project
+from codemods.plan.stage import Found, Share, Stage
+from codemods.plan.workers import jobs_for, process_pool
+from codemods.transforms.catalog import Transform
+from codemods.workspace.snapshot import Workspace
+
+_inherited: list[Project] = []  # a forked worker has the project already; a spawned one reads it again
+
+
+class Search:
+    def __init__(self, project: Project, transforms: Sequence[Transform], unsafe: bool, jobs: int) -> None:
+        self._project, self._unsafe = project, unsafe
+        self.futures: dict[tuple[Transform, Share], Future[Found]] = {}
+        self.tasks = [
+            (transform, Share(number, count))
+            for transform in transforms
+            for count in [jobs if transform.is_by_module else 1]
+            for number in range(count)
+        ]
+
+    @property
+    def is_done(self) -> bool:
+        futures = (self.futures.get(task) for task in self.tasks)
+        return all(future and future.done() and not future.exception() for future in futures)
+
+    def results(self, progress: Progress = no_progress) -> Iterator[Found]:
+        """In the order of the transforms. What no worker has brought to an end is done here."""
+        for done, task in enumerate(self.tasks):
+            progress("Looking", done, len(self.tasks))
+            future = self.futures.get(task)
+            yield future.result() if future and not future.exception() else _look(self._project, *task, self._unsafe)
+
+
+@contextmanager
+def searching(project: Project, transforms: Sequence[Transform], unsafe: bool, jobs: int | None) -> Iterator[Search]:
+    """The workers start at once."""
+    jobs = jobs_for(project, jobs)
+    search = Search(project, transforms, unsafe, jobs)
+    if jobs == 1 or len(search.tasks) < 2:
+        yield search
+        return
+    _ = project.suite.test_code, project.files.with_word("")  # worked out once, before the fork
+    _inherited[:] = [project]
+    try:
+        with process_pool(min(jobs, len(search.tasks))) as pool:
+            # The longest go first: those that cannot be shared out, and then those that come last in the catalog.
+            for task in sorted(search.tasks, key=lambda task: (task[0].is_by_module, -search.tasks.index(task))):
+                search.futures[task] = pool.submit(_look_in_worker, project.workspace.targets, *task, unsafe)
+            yield search
+    finally:
+        _inherited.clear()
+
+
+def _look(project: Project, transform: Transform, share: Share, unsafe: bool) -> Found:
+    return Stage(project, transform, Layout(), unsafe=unsafe, share=share).found
+
+
+def _look_in_worker(targets: list[Path], transform: Transform, share: Share, unsafe: bool) -> Found:
+    if not _inherited:
+        _inherited.append(open_project(Workspace(targets)))
+    return _look(_inherited[0], transform, share, unsafe)
