@@ -30,7 +30,7 @@ def top_line(source: SourceFile, node: ast.stmt) -> int:
 def bottom_line(source: SourceFile, node: ast.stmt) -> int:
     """The last line of a compound statement, with the comments that close its block."""
     last, depth = syntax.last_line(node), len(source.indent(node.lineno))
-    for line in range(last + 1, len(source.lines) + 1):
+    for line in range(last + 1, source.line_count + 1):
         if line in source.comments and source.comments[line].own_line and len(source.indent(line)) > depth:
             last = line
         elif not source.is_blank(line):

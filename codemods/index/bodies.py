@@ -40,9 +40,7 @@ class FunctionDef(ast.FunctionDef):
     def body(self) -> list[ast.stmt]:  # type: ignore[override]
         """Parsed once, since nodes are told apart by their identity."""
         opening = "\n" * (self.lineno - 2) + "if 1:\n" if self.col_offset else "\n" * (self.lineno - 1)
-        code = self.source.text[
-            self.source.line_start(self.lineno) : self.source.line_start(syntax.last_line(self) + 1)
-        ]
+        code = self.source.text_of_lines(self.lineno, syntax.last_line(self))
         with contextlib.suppress(UnreadableError):  # a stray backslash or byte may need the rest of the file
             return self._body_in(self.source.parse_part(opening + code))
         return self._body_in(self.source.parse())

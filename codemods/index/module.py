@@ -190,14 +190,12 @@ class Function:
     @cached_property
     def text(self) -> str:
         """Its lines, decorators included."""
-        return "".join(self.module.source.lines[syntax.first_line(self.node) - 1 : syntax.last_line(self.node)])
+        return self.module.source.text_of_lines(syntax.first_line(self.node), syntax.last_line(self.node))
 
     @property
     def body_text(self) -> str:
         """Its lines from the first statement after the docstring."""
-        return "".join(
-            self.module.source.lines[self.node.lineno + self.sketch.offset - 1 : syntax.last_line(self.node)]
-        )
+        return self.module.source.text_of_lines(self.node.lineno + self.sketch.offset, syntax.last_line(self.node))
 
     @cached_property
     @by_text

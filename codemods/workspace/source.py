@@ -123,14 +123,22 @@ class SourceFile:
 
     @cached_property
     def lines(self) -> list[str]:
+        """Three times the text's size, so kept only where all are needed."""
         return split_lines(self.text)
 
     @cached_property
     def _starts(self) -> Sequence[int]:
-        return array("i", accumulate(map(len, self.lines), initial=0))
+        return array("i", accumulate(map(len, split_lines(self.text)), initial=0))
+
+    @property
+    def line_count(self) -> int:
+        return len(self._starts) - 1
 
     def line(self, number: int) -> str:
-        return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
+        return self.text[self._starts[number - 1] : self._starts[number]] if 0 < number < len(self._starts) else ""
+
+    def text_of_lines(self, first: int, last: int) -> str:
+        return self.text[self.line_start(first) : self.line_start(last + 1)]
 
     def line_start(self, number: int) -> int:
         return self._starts[min(number, len(self._starts)) - 1]
@@ -140,11 +148,11 @@ class SourceFile:
         return self.line_start(number) + len(self.line(number).rstrip("\r\n"))
 
     def line_of(self, offset: int) -> int:
-        return min(bisect_right(self._starts, offset), len(self.lines))
+        return min(bisect_right(self._starts, offset), self.line_count)
 
     def is_blank(self, number: int) -> bool:
         """A line with a form feed is not blank: it is a page break that someone put there."""
-        return 0 < number <= len(self.lines) and not self.line(number).strip(" \t\r\n")
+        return 0 < number <= self.line_count and not self.line(number).strip(" \t\r\n")
 
     def indent(self, number: int) -> str:
         line = self.line(number)
@@ -152,7 +160,7 @@ class SourceFile:
 
     def newline(self, number: int) -> str:
         """The line end in use at that line."""
-        number = min(max(number, 1), len(self.lines))
+        number = min(max(number, 1), self.line_count)
         for line in (self.line(number), self.line(number - 1)):
             if ending := line[len(line.rstrip("\r\n")) :]:
                 return ending
@@ -175,7 +183,7 @@ class SourceFile:
 
     @cached_property
     def _tokens(self) -> tokens.Tokens:
-        return tokens.scan(self.lines)
+        return tokens.scan(split_lines(self.text))
 
     @cached_property
     def comments(self) -> dict[int, Comment]:
