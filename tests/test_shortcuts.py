@@ -19,7 +19,7 @@ from codemods.workspace import tokens
 from codemods.workspace.snapshot import Workspace
 from codemods.workspace.source import SourceFile, split_lines
 from codemods.workspace.style import Style
-from tests.support import findings, invoke, read
+from tests.support import findings, invoke, read, write
 from tests.support.cases import all_cases
 
 METHOD = "class A:\n    @mark\n    def f(self, a=1):\n        x = 'é'; y = [x,\n  a]\n        return y\n"
@@ -149,3 +149,12 @@ def test_a_helper_process_that_is_killed_costs_no_result(root):
         helper.kill()
         for _ in range(2):  # before the pool has noticed, and after
             assert list(mapper(compiled, code, code.values())) == expected
+
+
+@pytest.mark.parametrize(
+    "alias", ["from unittest import SkipTest as Omit", "from unittest import skip as Omit", "Omit = unittest.SkipTest"]
+)
+def test_a_skip_under_another_name_is_not_passed_over(root, alias):
+    test = "class T(unittest.TestCase):\n    def test_a(self):\n        return Omit('later')\n"
+    write(root, {"test_m.py": f"import unittest\n{alias}\n\n\n{test}"})
+    assert [change["kind"] for change in findings(root, "--unsafe")["changes"]] == ["unraised-skip"]

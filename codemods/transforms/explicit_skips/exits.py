@@ -79,7 +79,7 @@ def exits_of(project: Project, function: Function) -> Iterator[Exit]:
     only = function.body[0] if work == (ast.If,) and len(function.body) == 1 else None
     if isinstance(only, ast.If) and not only.orelse and _does_work(project, function, only.body):
         yield Exit(Kind.WRAPPED_BODY, function, _end_of(function))
-    if not function.sketch.returns_early and not _may_build_skip(function) and not _renames_skip_test(function.module):
+    if not function.sketch.returns_early and not _may_build_skip(function) and not _renames_a_skip(function.module):
         return
     for place in flow.places(function.node.body):
         node = place.statement
@@ -107,8 +107,8 @@ def _end_of(function: Function) -> Place:
 
 
 @remembered
-def _renames_skip_test(module: Module) -> bool:
-    return "SkipTest as" in module.source.text
+def _renames_a_skip(module: Module) -> bool:
+    return any("kip" not in name and may_name_skip(module, ast.Name(name)) for name in module.bindings)
 
 
 def unraised_skip(project: Project, function: Function, statement: ast.stmt) -> ast.expr | None:
