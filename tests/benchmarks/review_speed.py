@@ -30,8 +30,8 @@ def walk(terminal, keys, pause, per_transform):
     """For each key but the last: the seconds to its first answer, and to the next question."""
     times, pressed = [], Counter()
     for key in itertools.cycle(keys):
+        terminal.idle(pause)
         pressed[transform := transform_on(terminal)] += 1
-        time.sleep(pause)
         taken = seconds(functools.partial(terminal.press, "d" if pressed[transform] > per_transform else key))
         if terminal.has_ended:
             break

@@ -64,6 +64,12 @@ class Terminal:
             self.wait()
         return self.screen
 
+    def idle(self, seconds):
+        """Let time pass. A screen that comes unasked, as when the total is known, must not count as a key's answer."""
+        time.sleep(seconds)
+        while select.select([self._ours], [], [], 0)[0] and not self.has_ended:
+            self.wait()
+
     def wait(self):
         """Read until the program asks, or ends."""
         data, silence, started = b"", 0, time.perf_counter()
