@@ -13,6 +13,8 @@ from codemods.workspace.settings import Settings
 from tests.support import REPOSITORY
 from tests.support.docs import EXAMPLE, PAGES, with_current_examples
 
+AS_ANCHOR = str.maketrans("-", " ", "`")
+
 
 def text_of(path):
     return (REPOSITORY / path).read_text(encoding="utf-8")
@@ -30,7 +32,7 @@ def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text_of(page)):
         target = page.parent / path if path else page
         assert target.exists()
-        assert not anchor or f"# {anchor}\n".replace("-", " ") in text_of(target).lower().replace("-", " ")
+        assert not anchor or f"# {anchor}\n".replace("-", " ") in text_of(target).lower().translate(AS_ANCHOR)
 
 
 @pytest.mark.parametrize("transform", TRANSFORMS, ids=lambda transform: transform.name)

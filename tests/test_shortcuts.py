@@ -1,7 +1,9 @@
 """Each shortcut that saves time or memory gives what the plain way gives."""
 
 import ast
+import io
 import multiprocessing
+import tokenize
 from random import Random
 
 import pytest
@@ -110,11 +112,33 @@ def test_the_pattern_finds_the_comments_and_strings_that_the_tokenizer_does(seed
         "mock.patch.object(shop,\n        'LIMIT', 1)",
         "mock.patch.multiple(shop, LIMIT=1)",
         "monkeypatch.setitem(LIMIT, 'a', 1)",
+        "globals().update(LIMIT=1)",
+        "vars(shop).update({'LIMIT': 1})",
+        "shop.__dict__.pop('LIMIT')",
+        "shop.__dict__ |= {'LIMIT': 1}",
+        "globals()['LIMIT'].append(1)",
+        "LIMIT['a']['b'] = 1",
+        "LIMIT['a'].append(1)",
+        "LIMIT.__setitem__('a', 1)",
+        "LIMIT.appendleft(1)",
+        "del(shop.LIMIT)",
+        "(shop.  # why\n        LIMIT) = 1",
+        "(LIMIT  # why\n        .append(1))",
     ],
 )
 def test_no_way_of_changing_a_name_is_passed_over(statement):
-    assert is_patched_in(module_of(f"def test():\n    {statement}\n"), "LIMIT")
-    assert not is_patched_in(module_of("def test():\n    x = f(shop.LIMIT, LIMIT[0], 'LIMIT')\n"), "LIMIT")
+    words = [token.string for token in tokenize.generate_tokens(io.StringIO(statement).readline)]
+    words = [word for word in words if word.strip() and word[0] != "#"]
+    for spelled in statement, " ".join(words), "\t".join(words), "\\\n".join(words):
+        assert is_patched_in(module_of(f"def test():\n    {spelled}\n"), "LIMIT"), spelled
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["x = f(shop.LIMIT, LIMIT[0], 'LIMIT')", "x[LIMIT] = 1", "x[LIMIT[0]].append(1)", "x.update(LIMIT=1)"],
+)
+def test_reading_a_name_does_not_change_it(statement):
+    assert not is_patched_in(module_of(f"def test():\n    {statement}\n"), "LIMIT")
 
 
 @pytest.mark.parametrize(

@@ -9,26 +9,16 @@ from codemods.index.mentions import Mention, is_near, mentions
 from codemods.index.module import Import, Module
 
 _PATCHER = re.compile(r"patch|(set|del)(attr|item|env)|swap|override|stub|putenv", re.IGNORECASE)
+_NAMESPACE = re.compile(r"globals|vars|__dict__|modules")
 _MUTATORS = frozenset(
-    [
-        "add",
-        "append",
-        "clear",
-        "discard",
-        "extend",
-        "insert",
-        "pop",
-        "popitem",
-        "remove",
-        "reverse",
-        "setdefault",
-        "sort",
-        "update",
-    ]
+    {"append", "extend", "insert", "pop", "remove", "reverse", "sort", "clear"}
+    | {"popitem", "setdefault", "update", "move_to_end", "subtract", "__setitem__", "__delitem__"}
+    | {"add", "discard", "difference_update", "intersection_update", "symmetric_difference_update"}
+    | {"appendleft", "extendleft", "popleft", "rotate"}
 )
 _ANY_MUTATOR = "|".join(sorted(_MUTATORS))
 # Calling a name, computing with it, or reading an attribute of it, changes nothing.
-_MAY_CHANGE = re.compile(rf"(?!\(| ?(?:==|[-+*/]+(?![-+*/=]))|\.(?!(?:{_ANY_MUTATOR})\b))")
+_MAY_CHANGE = re.compile(rf"(?!\(| ?(?:==|[-+*/]+(?![-+*/=]))|\.(?=\w)(?!(?:{_ANY_MUTATOR})\b))")
 _PATCHING = (
     "patch",
     "setattr",
@@ -36,6 +26,10 @@ _PATCHING = (
     "setenv",
     "putenv",
     "del ",
+    "del(",
+    "del[",
+    "del\t",
+    "del\\",
     "delattr",
     "delitem",
     "delenv",
@@ -47,7 +41,9 @@ _PATCHING = (
     "__dict__",
     "modules",
 )
-_INDEXED_OR_MUTATED = re.compile(rf"[\s)]*(?:\[|\.\s*(?:{_ANY_MUTATOR})\b)")
+_SPACE = r"(?:[\s\\]|#[^\r\n]*+)"
+_INDEXED_OR_MUTATED = re.compile(rf"(?:{_SPACE}|\))*+(?:\[|\.{_SPACE}*+(?:{_ANY_MUTATOR})\b)")
+_SPACE_AFTER_A_DOT = re.compile(rf"\.(?=({_SPACE}++))")
 # What may follow an attribute that is assigned to, or that ends a string.
 _AFTER_A_TARGET = re.compile(r"""["']|[^\r\n]*?(?:(?<![=!])=(?!=)|[:#]| in |[,\\]\s*?[\r\n])|\s*?[\r\n]""")
 
@@ -64,7 +60,37 @@ def _may_change_it(module: Module, start: int, end: int) -> object:
         _INDEXED_OR_MUTATED.match(text, end)
         or (text.endswith(".", 0, start) and _AFTER_A_TARGET.match(text, end))
         or is_near(module, start, _PATCHING)
+        or start in _after_loose_dots(module)
     )
+
+
+@remembered
+def _after_loose_dots(module: Module) -> frozenset[int]:
+    """Where an attribute may start that does not touch its dot."""
+    return frozenset(hit.end(1) for hit in _SPACE_AFTER_A_DOT.finditer(module.source.text))
+
+
+def _changes_an_item(mention: Mention) -> bool:
+    """`name[a][b] = c` or `name[a].append(b)`, and the same with the name as a key of a namespace."""
+    holder = mention.node
+    for parent in mention.parents:
+        if isinstance(parent, ast.Attribute):
+            return holder is not mention.node and parent.attr in _MUTATORS
+        if not isinstance(parent, ast.Subscript):
+            break
+        if parent.value is not holder and not _NAMESPACE.search(ast.unparse(parent.value)):
+            break
+        if not isinstance(parent.ctx, ast.Load):
+            return True
+        holder = parent
+    return False
+
+
+def _updates_a_namespace(node: ast.AST) -> bool:
+    """`globals().update(...)`, or `module.__dict__ |= ...`."""
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _MUTATORS:
+        return bool(_NAMESPACE.search(ast.unparse(node.func.value)))
+    return isinstance(node, ast.AugAssign) and bool(_NAMESPACE.search(ast.unparse(node.target)))
 
 
 def _changes_it(mention: Mention) -> bool:
@@ -73,12 +99,14 @@ def _changes_it(mention: Mention) -> bool:
         # `nx.reverse(graph)` only looks like a mutation: `nx` is a module.
         target = mention.scope.module.own(syntax.dotted(node) or "")
         return not (isinstance(target, Import) and not target.member)
-    if isinstance(node, ast.Global):
+    if isinstance(node, ast.Global) or _changes_an_item(mention):
         return True
     if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
         return syntax.dotted(node.value) not in ("self", "cls")
     if isinstance(parent, ast.Subscript) and not isinstance(parent.ctx, ast.Load):
-        return parent.value is node or bool(re.search(r"globals|vars|__dict__|modules", ast.unparse(parent.value)))
+        return False
+    if isinstance(node, ast.keyword | ast.Constant) and any(map(_updates_a_namespace, mention.parents[:3])):
+        return True
     call = next((p for p in mention.parents[:2] if isinstance(p, ast.Call) and p.func is not node), None)
     spelled = syntax.dotted(call.func) or "" if call else ""
     if isinstance(node, ast.Name | ast.Attribute):  # the object handed over is changed only as a mapping
