@@ -67,8 +67,13 @@ def test_the_output_is_the_same_for_any_number_of_jobs(tmp_path, method):
     assert (together.returncode, together.stdout, together.stderr) == (1, alone.stdout, alone.stderr)
 
 
+def test_an_unknown_start_method_is_named():
+    done = run(FIXTURES / "demo", "check", "--jobs=2", env=os.environ | {"CODEMODS_START_METHOD": "spoon"})
+    assert done.returncode == 2 and done.stderr.startswith(b"error: CODEMODS_START_METHOD is 'spoon'")
+
+
 def test_the_diff_is_the_same_for_any_number_of_jobs():
-    alone, together = (run(FIXTURES / "demo", "diff", f"--jobs={jobs}") for jobs in (1, 3))
+    alone, together = (run(FIXTURES / "demo", "diff", f"--jobs={jobs}") for jobs in (1, 10**12))
     assert alone.stdout and (together.stdout, together.stderr) == (alone.stdout, alone.stderr)
 
 

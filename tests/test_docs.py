@@ -7,7 +7,7 @@ import re
 import pytest
 import typer
 
-from codemods.cli import app
+from codemods.cli.commands import app
 from codemods.transforms.catalog import TRANSFORMS
 from codemods.workspace.settings import Settings
 from tests.support import REPOSITORY

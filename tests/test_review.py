@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 import pytest
 from typer.testing import CliRunner
 
-from codemods.cli import app
+from codemods.cli.commands import app
 from tests.support import FIXTURES, findings, invoke, read, review_picture, run, write
 from tests.support.samples import DRAWN, DRAWN_AFTER, SAFE, SAFE_AFTER, UNSAFE, UNSAFE_AFTER
 from tests.support.terminal import Terminal
@@ -49,6 +49,13 @@ NEEDS_IMPORTS = """
             raise SkipTest("no zero")
         assert n // n == 1
 """
+
+
+@pytest.fixture(autouse=True)
+def temporary_folder(tmp_path, monkeypatch):
+    (folder := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(folder))
+    return folder
 
 
 @pytest.fixture
@@ -142,6 +149,14 @@ def test_keys_that_decide_nothing(suite):
             assert terminal.screen.startswith("1 of 4")
         terminal.press("q")
     assert read(suite) == BEFORE
+
+
+def test_escape_swallows_one_key_at_most(suite):
+    with Terminal(suite, *TWO) as terminal:
+        terminal.press("\x1bnyq")
+        while not terminal.has_ended:
+            terminal.wait()
+    assert read(suite) == with_changed("a")
 
 
 def test_ignore_and_edit_on_a_terminal(suite, editor):
@@ -238,6 +253,75 @@ def test_a_change_that_spans_files_is_not_half_written(demo):
         before = read(demo)
         assert "not written: Move 3 copies" in terminal.press("q")
     assert read(demo) == before
+
+
+SUMS = "    def test_sum(self):\n" + "".join(f"        assert self.add({n}, 1) == {n + 1}\n" for n in range(12))
+BASE = f"class Checks:\n{SUMS}"
+OVERRIDING = f"from common import Checks\n\n\nclass TestShop(Checks):\n    add = staticmethod(int.__add__)\n\n{SUMS}"
+
+
+@pytest.mark.parametrize(
+    ("base", "still_holds"),
+    [(BASE.replace("test_sum", "test_other"), False), ("class (", False), (None, False), (f"# mine\n{BASE}", True)],
+    ids=["renamed", "broken", "deleted", "commented"],
+)
+def test_a_change_is_checked_again_if_a_file_that_it_rests_on_changed(root, base, still_holds):
+    write(root, {"common.py": BASE, "test_a.py": SAFE, "test_shop.py": OVERRIDING})
+    with Terminal(root) as terminal:
+        assert "merge-classes" in terminal.press("y")
+        write(root, {"common.py": base}) if base else (root / "common.py").unlink()
+        assert ("no longer holds" not in terminal.press("y")) == still_holds
+    assert terminal.process.returncode == (0 if still_holds else 2)
+    assert (b"test_sum" not in read(root)["test_shop.py"]) == still_holds
+    assert read(root)["test_a.py"] == SAFE_AFTER
+
+
+def test_a_change_is_checked_again_if_a_file_is_new(root):
+    write(root, {"test_m.py": NEEDS_IMPORTS, "shop.py": "import os\nCLOSED = os.name == 'nt'\n"})
+    with Terminal(root, *TWO) as terminal:
+        assert "skipif" in terminal.screen
+        write(root, {"conftest.py": "import test_m\n\ndef pytest_runtest_setup():\n    test_m.CLOSED = False\n"})
+        before = read(root)
+        assert "no longer holds" in terminal.press("y", "q")
+    assert read(root) == before
+
+
+def test_an_edit_that_cannot_be_written_is_kept_as_a_patch(suite, editor, temporary_folder):
+    with Terminal(suite, *TWO, EDITOR=editor((b"cannot seek", b"mine"))) as terminal:
+        terminal.press("e")
+        write(suite, {"test_a.py": b"# mine\n" + SAFE})
+        terminal.press("q")
+    [patch] = temporary_folder.iterdir()
+    assert str(patch) in terminal.screen
+    subprocess.run(["git", "apply", "-C1", patch], cwd=suite, check=True)
+    assert read(suite)["test_a.py"] == b"# mine\n" + SAFE_AFTER.replace(b"cannot seek", b"mine")
+
+
+def test_ctrl_c_in_the_editor_is_the_editors(suite, editor):
+    interrupt = "import os, signal, time; os.kill(os.getppid(), signal.SIGINT); time.sleep(0.4)"
+    with Terminal(suite, *TWO, EDITOR=editor((b"cannot seek", b"mine"), also=interrupt)) as terminal:
+        assert terminal.press("e").startswith("2 of 4")
+
+
+@pytest.mark.parametrize("ending", ["", "os.kill(os.getppid(), signal.SIGTERM); time.sleep(60)"], ids=["exit", "kill"])
+def test_the_terminal_is_restored_after_an_editor_that_left_it_raw(suite, editor, ending):
+    command = editor((b"", b""), also=f"import os, signal, time, tty; tty.setraw(0); {ending}", status=1)
+    with Terminal(suite, *TWO, EDITOR=command) as terminal:
+        terminal.press("y", "e", "q")
+        assert_restored(terminal)
+    assert read(suite) == with_changed("a")
+
+
+def test_signals_during_the_ending_cost_nothing(suite):
+    with Terminal(suite, *TWO, "--jobs=2") as terminal:
+        terminal.press("y")
+        terminal.process.send_signal(signal.SIGINT)
+        terminal.wait(re.compile(b"Finishing"))
+        while not terminal.has_ended and read(suite) == BEFORE:
+            terminal.process.send_signal(signal.SIGINT)
+        terminal.wait()
+    assert "1 accepted" in terminal.output and "Traceback" not in terminal.output
+    assert read(suite) == with_changed("a")
 
 
 def test_markup_and_escapes_are_text(root):

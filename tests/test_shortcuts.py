@@ -3,6 +3,7 @@
 import ast
 import io
 import multiprocessing
+import time
 import tokenize
 from random import Random
 
@@ -16,7 +17,7 @@ from codemods.index import files, syntax
 from codemods.index.module import Module
 from codemods.index.patches import is_patched_in
 from codemods.plan.planner import open_project
-from codemods.plan.workers import helpers
+from codemods.plan.workers import helpers, process_pool
 from codemods.workspace import tokens
 from codemods.workspace.snapshot import Workspace
 from codemods.workspace.source import SourceFile, split_lines
@@ -173,6 +174,16 @@ def test_a_helper_process_that_is_killed_costs_no_result(root):
         helper.kill()
         for _ in range(2):  # before the pool has noticed, and after
             assert list(mapper(compiled, code, code.values())) == expected
+
+
+def test_a_pool_does_not_wait_for_unfinished_work():
+    with process_pool(1, "spawn") as pool:
+        assert pool.submit(abs, -1).result() == 1
+        endless = pool.submit(exec, "while True: pass")
+        while not endless.running():
+            time.sleep(0.01)
+    assert isinstance(endless.exception(), KeyboardInterrupt)
+    assert multiprocessing.active_children() == []
 
 
 @pytest.mark.parametrize(

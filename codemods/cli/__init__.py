@@ -5,7 +5,6 @@ import io
 import os
 import sys
 
-from codemods.cli.commands import app
 from codemods.model import CodemodsError
 
 
@@ -17,9 +16,13 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         try:
+            from codemods.cli.commands import app
+
             app(prog_name="codemods")
         finally:
             sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
     except BrokenPipeError:  # the reader has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

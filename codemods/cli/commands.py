@@ -1,9 +1,5 @@
 """The commands."""
 
-import contextlib
-import gc
-import os
-import shlex
 from typing import Annotated
 
 import typer
@@ -28,6 +24,7 @@ from codemods.cli.options import (
     WithRunnerArguments,
 )
 from codemods.cli.pull_requests import pr
+from codemods.cli.review import review
 from codemods.model import Verdict
 
 app = typer.Typer(
@@ -251,45 +248,5 @@ def tolerance(
     )
 
 
-@app.command()
-def review(
-    paths: Paths = None, transforms: Transforms = None, unsafe: Unsafe = False, only: Only = None, jobs: Jobs = None
-) -> None:
-    """Walk through the changes, and take the ones you want."""
-    from codemods.plan.ahead import Ahead
-    from codemods.plan.review import Review
-    from codemods.ui import console
-    from codemods.ui.review import Screens, show_outcome
-    from codemods.verify.processes import termination_as_interrupt
-    from codemods.workspace.writer import signals_held, write_all
-
-    selection = Selection(paths, transforms, unsafe, only)
-    with contextlib.ExitStack() as stack:
-        with console.progress_bar() as progress:
-            project, request = selection.open(progress)
-            gc.disable()  # `u` keeps every state, so a collection would find little, and hold up a key
-            stack.callback(gc.enable)
-            session = Review(project, request, stack, jobs, progress)
-        ahead = Ahead(session)
-        try:
-            with termination_as_interrupt(), contextlib.suppress(KeyboardInterrupt):
-                Screens(console.out(), session, ahead).run()
-        finally:  # whatever ends the review, what was accepted is kept
-            with signals_held():
-                ahead.stop()
-                outcome = session.finish()
-                write_all(project.workspace.root, outcome.edits)
-            gc.freeze()
-    console.warn(outcome.report.problems)
-    commands = []
-    if written := [edit.path for edit in outcome.edits]:
-        from codemods.forge.history import paths_to_add
-
-        root = project.workspace.root
-        added = shlex.join(os.path.relpath(root / path) for path in paths_to_add(root, written))
-        commands = [("Read them", "git diff"), ("Commit them", f"git add -- {added} && git commit")]
-    show_outcome(console.out(), outcome, commands + selection.hints(outcome.report, command="review"))
-    raise typer.Exit(2 if outcome.stale else 0)
-
-
+app.command()(review)
 app.command(cls=WithRunnerArguments)(pr)

@@ -68,7 +68,10 @@ Only = Annotated[
     typer.Option("--only", metavar="ID", help="Only this change, by its id in `check`. Repeatable."),
 ]
 Jobs = Annotated[
-    int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Processes. Default: one for each core.")
+    int | None,
+    typer.Option(
+        "--jobs", "-j", metavar="N", min=1, help="Processes. Default: on a large suite, one for each core, up to eight."
+    ),
 ]
 OutputFormat = Annotated[Format, typer.Option("--format", help="The form of the output.")]
 

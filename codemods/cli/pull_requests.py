@@ -92,8 +92,8 @@ def pr(
     from codemods.forge.job import Order, work_on
     from codemods.forge.publish import Wishes
     from codemods.ui import console, pull_requests
-    from codemods.verify.processes import termination_as_interrupt
     from codemods.verify.verifier import verify
+    from codemods.workspace.signals import termination_as_interrupt
 
     testing = Testing(allow, python, runner, isolate, timeout, context.meta["runner_arguments"])
     testing.require_verify(with_verify)

@@ -17,6 +17,7 @@ class Choice(StrEnum):
 
 @dataclass(frozen=True)
 class Decision:
+    stage: Stage
     change: Change
     choice: Choice
     files: tuple[str, ...] = ()  # those that it writes
@@ -51,7 +52,8 @@ def likeness_of(stage: Stage, change: Change) -> Hashable:
 def after_deciding(state: State, change: Change, choice: Choice, *, for_the_rest: bool = False) -> State:
     exemption = state.stage.exemption(change) if choice is Choice.IGNORED else None
     taken = [] if choice is Choice.SKIPPED else [exemption or change]
-    decision = Decision(change, choice, taken[0].files if taken else (), exemption, likeness_of(state.stage, change))
+    files = taken[0].files if taken else ()
+    decision = Decision(state.stage, change, choice, files, exemption, likeness_of(state.stage, change))
     return replace(
         state,
         position=state.stage.changes.index(change) + 1,

@@ -1,7 +1,7 @@
 """A plan that is chosen one change at a time."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,6 +13,7 @@ from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
 from codemods.model import Change, Problem
 from codemods.plan.decisions import Choice, Decision, State, after_deciding, likeness_of
+from codemods.plan.outcome import Outcome, outcome_of
 from codemods.plan.planner import Report, Request, report_on
 from codemods.plan.search import searching
 from codemods.plan.stage import Found, Stage, Step
@@ -20,7 +21,6 @@ from codemods.plan.workers import helpers, jobs_for
 from codemods.transforms.catalog import Transform
 from codemods.workspace.snapshot import FileEdit
 from codemods.workspace.source import SourceFile, UnreadableError
-from codemods.workspace.writer import is_stale
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -33,16 +33,6 @@ class Item:
     number: int
     last_of_stage: int
     later: frozenset[str]  # the transforms that have not had their turn
-
-
-@dataclass(frozen=True)
-class Outcome:
-    decisions: list[Decision]
-    edits: list[FileEdit]
-    stale: list[str]  # files that changed on disk meanwhile
-    unwritten: list[Decision]  # because they need one of those
-    report: Report
-    had_changes: bool
 
 
 def _recall(known: dict[Key, Value], key: Key, work: Callable[[], Value], may_work: bool) -> Value:
@@ -85,7 +75,10 @@ class Review:
 
     def count(self, progress: Progress = no_progress) -> Report:
         """What `check` would report. Waits for the other processes."""
-        found = [*self._found_here, *self._search.results(progress)]
+        return self._report(self._search.results(progress))
+
+    def _report(self, found_elsewhere: Iterable[Found]) -> Report:
+        found = [*self._found_here, *found_elsewhere]
         changes = [change for stage in found for change in stage.changes if self._request.admits(change)]
         return report_on(self._request, changes, found, found)
 
@@ -132,7 +125,7 @@ class Review:
                 if not may_work and any((state.stage, change) not in self._previews for change in waiting):
                     raise NotReadyError
                 fitting = state.stage.independent([*state.taken, *waiting])[len(state.taken) :]
-                decisions = (Decision(change, standing, change.files) for change in fitting)
+                decisions = (Decision(state.stage, change, standing, change.files) for change in fitting)
                 state = replace(
                     state,
                     position=len(state.stage.changes),
@@ -141,7 +134,8 @@ class Review:
                 )
             elif standing:
                 decisions = (
-                    Decision(change, standing, likeness=likeness_of(state.stage, change)) for change in waiting
+                    Decision(state.stage, change, standing, likeness=likeness_of(state.stage, change))
+                    for change in waiting
                 )
                 state = replace(state, position=len(state.stage.changes), decisions=(*state.decisions, *decisions))
             elif (edits := self._preview(state.stage, waiting[0], may_work)) and self._fits(state, waiting[0]):
@@ -251,24 +245,15 @@ class Review:
         project, decisions = self._closed(state, change)
         edited = Project(project.snapshot.with_files(files), project)
         self._history.append(state)
-        self._state = self._resumed(state, edited, (*decisions, Decision(change, Choice.ACCEPTED, change.files)))
+        decision = Decision(state.stage, change, Choice.ACCEPTED, change.files)
+        self._state = self._resumed(state, edited, (*decisions, decision))
         return None
 
     def finish(self) -> Outcome:
-        """What to write. Changes that share a file with a stale one stay out together, since each is atomic."""
+        """What to write. It does not wait for the count of transforms that the user never reached."""
         project, decisions = self._closed(self._state) if self._state else (self._start, ())
-        edits = project.snapshot.edits_since(self._start.snapshot)
-        stale = [edit.path for edit in edits if is_stale(self._start.workspace.root, edit)]
-        blocked = set(stale)
-        while more := {path for item in decisions if blocked.intersection(item.files) for path in item.files} - blocked:
-            blocked |= more
-        first_look = self.count()
+        is_over = not self._state or self._state.is_over
+        first_look = self.count() if is_over or self._request.only else self._report(self._search.finished())
         problems = {*first_look.problems, *(p for stage in self._stages.values() for p in stage.problems)}
-        return Outcome(
-            [item for item in decisions if blocked.isdisjoint(item.files)],
-            [edit for edit in edits if edit.path not in blocked],
-            stale,
-            [item for item in decisions if blocked.intersection(item.files)],
-            replace(first_look, changes=[], problems=sorted(problems)),
-            bool(first_look.changes),
-        )
+        report = replace(first_look, changes=[], problems=sorted(problems))
+        return outcome_of(self._start, project, decisions, report, not is_over or bool(first_look.changes))

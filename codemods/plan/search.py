@@ -28,10 +28,13 @@ class Search:
             for number in range(count)
         ]
 
+    def finished(self) -> list[Found]:
+        futures = (self.futures.get(task) for task in self.tasks)
+        return [future.result() for future in futures if future and future.done() and not future.exception()]
+
     @property
     def is_done(self) -> bool:
-        futures = (self.futures.get(task) for task in self.tasks)
-        return all(future and future.done() and not future.exception() for future in futures)
+        return len(self.finished()) == len(self.tasks)
 
     def results(self, progress: Progress = no_progress) -> Iterator[Found]:
         """In the order of the transforms. What no worker has brought to an end is done here."""

@@ -1,49 +1,93 @@
 """Processes that share out work."""
 
+import _thread
 import multiprocessing
 import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from multiprocessing.connection import Connection, wait
 from typing import TypeVar
 
 from codemods.edits.selfcheck import Mapper
 from codemods.index.project import Project
+from codemods.model import CodemodsError
 
 Result = TypeVar("Result")
 _WORTH_A_PROCESS = 500_000  # bytes of test code
 _MOST_JOBS = 8  # more cost memory and save nothing, since the longest task is one transform's
+_MOST_JOBS_ON_REQUEST = 32
+_is_stopped, _is_in_a_task = threading.Event(), threading.Lock()  # in a worker
 
 
 def jobs_for(project: Project, wanted: int | None) -> int:
     """Without a number, a large suite gets all cores."""
     is_large = sum(len(module.source.data) for module in project.files.modules) > _WORTH_A_PROCESS
-    return wanted or (min(os.cpu_count() or 1, _MOST_JOBS) if is_large else 1)
+    return min(wanted, _MOST_JOBS_ON_REQUEST) if wanted else min(os.cpu_count() or 1, _MOST_JOBS) if is_large else 1
 
 
-def _end_with_parent() -> None:
-    """Without a traceback on Ctrl-C, and also if the parent is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+def _start_worker(stop: Connection) -> None:
+    """Only its parent stops it, and by ending its task: a worker killed as it reports can hang the pool."""
+
+    def end_the_task(*_: object) -> None:
+        if _is_stopped.is_set() and _is_in_a_task.locked():
+            raise KeyboardInterrupt
 
     def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+        parent = multiprocessing.parent_process()
+        assert parent
+        wait([parent.sentinel, stop])
+        _is_stopped.set()
+        _thread.interrupt_main()
+        parent.join()
+        os._exit(1)
 
+    signal.signal(signal.SIGINT, end_the_task)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=watch, daemon=True).start()
 
 
+def _unless_stopped(work: Callable[[], Result]) -> Result:
+    with _is_in_a_task:
+        if _is_stopped.is_set():
+            raise KeyboardInterrupt
+        return work()
+
+
+class Pool:
+    def __init__(self, executor: ProcessPoolExecutor) -> None:
+        self._executor = executor
+
+    def submit(self, work: Callable[..., Result], *arguments: object) -> Future[Result]:
+        with ExitStack() as stack:
+            if hasattr(signal, "pthread_sigmask"):  # a new worker inherits this, so Ctrl-C cannot hit its imports
+                earlier = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+                stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, earlier)
+            return self._executor.submit(_unless_stopped, partial(work, *arguments))
+
+
+def _start_method() -> str | None:
+    method, known = os.environ.get("CODEMODS_START_METHOD"), multiprocessing.get_all_start_methods()
+    if method and method not in known:
+        raise CodemodsError(f"CODEMODS_START_METHOD is {method!r}, and must be one of {', '.join(known)}")
+    return method or None
+
+
 @contextmanager
-def process_pool(size: int, start_method: str | None = None) -> Iterator[ProcessPoolExecutor]:
-    context = multiprocessing.get_context(start_method or os.environ.get("CODEMODS_START_METHOD"))
-    pool = ProcessPoolExecutor(size, context, _end_with_parent)
-    try:
-        yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)
+def process_pool(size: int, start_method: str | None = None) -> Iterator[Pool]:
+    """What is unfinished when the block ends is dropped."""
+    context = multiprocessing.get_context(start_method or _start_method())
+    stopped, stop = context.Pipe(duplex=False)
+    executor = ProcessPoolExecutor(size, context, _start_worker, (stopped,))
+    with stopped, stop:
+        try:
+            yield Pool(executor)
+        finally:
+            stop.send(None)
+            executor.shutdown(cancel_futures=True)
 
 
 @contextmanager
@@ -58,7 +102,7 @@ def helpers(project: Project, jobs: int | None) -> Iterator[Mapper]:
 
 
 def _map_in(
-    pool: ProcessPoolExecutor, work: Callable[[str, bytes], Result], paths: Iterable[str], files: Iterable[bytes]
+    pool: Pool, work: Callable[[str, bytes], Result], paths: Iterable[str], files: Iterable[bytes]
 ) -> Iterator[Result]:
     """The work starts at once. What is left of it when the results are asked for, this process joins in."""
     tasks = list(zip(paths, files, strict=True))
@@ -67,7 +111,7 @@ def _map_in(
         futures = {task: pool.submit(work, *task) for task in tasks}
 
     def result(task: tuple[str, bytes]) -> Result:
-        """A helper that has been killed, by Ctrl-C for instance, must not cost a change."""
+        """A helper that has been killed must not cost a change."""
         future = futures.get(task)
         return future.result() if future and not future.cancel() and not future.exception() else work(*task)
 

@@ -1,10 +1,11 @@
 """The two streams, and users' text made harmless for them."""
 
+import os
 import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -62,6 +63,22 @@ def fail(message: str) -> None:
 
 
 @contextmanager
+def saying(words: str) -> Iterator[None]:
+    """On a terminal, during the block. A terminal that has gone is no reason to skip the block."""
+
+    def write(text: str) -> None:
+        with suppress(OSError):
+            if sys.stderr.isatty():
+                os.write(sys.stderr.fileno(), text.encode())
+
+    write(words)
+    try:
+        yield
+    finally:
+        write(f"\r{' ' * len(words)}\r")
+
+
+@contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar on a terminal, once the run has proved long enough to want one."""
     if not sys.stderr.isatty():
@@ -79,6 +96,7 @@ def progress_bar() -> Iterator[Progress]:
             bar = Progress(*columns, console=err(), transient=True, redirect_stdout=False)
             bar.add_task(task)
             bar.start()
+            bar.console.show_cursor(True)  # or a `kill` would leave it hidden
         if bar:
             bar.update(bar.task_ids[0], description=visible(task), completed=done, total=max(total, done + 1))
 

@@ -1,7 +1,9 @@
 """Hand files to the user's editor."""
 
+import contextlib
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
@@ -9,8 +11,22 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from codemods.model import CodemodsError
+from codemods.workspace.signals import handled
 
 _TAKE_A_LINE = {"emacs", "emacsclient", "joe", "kak", "micro", "nano", "nvim", "vi", "vim"}
+
+
+def _run(command: list[str]) -> int:
+    """Ctrl-C is the editor's meanwhile. Keys that come through a pipe stay ours."""
+    stdin = None if sys.stdin.isatty() else subprocess.DEVNULL
+    with handled([signal.SIGINT], lambda *_: None), subprocess.Popen(command, stdin=stdin) as editor:
+        try:
+            return editor.wait()
+        finally:  # if we are told to end, it gets the time to give the terminal back
+            editor.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                editor.wait(2)
+            editor.kill()
 
 
 def edit_files(files: Mapping[str, bytes], line: int) -> dict[str, bytes]:
@@ -24,9 +40,7 @@ def edit_files(files: Mapping[str, bytes], line: int) -> dict[str, bytes]:
         try:
             command = shlex.split(editor, posix=os.name != "nt") or [editor]
             command += [f"+{line}"] if line and Path(command[0]).name in _TAKE_A_LINE else []
-            # Keys that come through a pipe are ours, and not the editor's.
-            stdin = None if sys.stdin.isatty() else subprocess.DEVNULL
-            if status := subprocess.run([*command, *copies.values()], stdin=stdin, check=False).returncode:
+            if status := _run([*command, *map(str, copies.values())]):
                 raise CodemodsError(f"{editor} ended with status {status}, so the edit was dropped")
             edited = {path: copy.read_bytes() for path, copy in copies.items()}
         except (OSError, ValueError) as error:

@@ -1,10 +1,12 @@
 """Read keys: at once from a terminal, else one a line."""
 
 import contextlib
+import copy
 import os
 import select
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 _SEQUENCES = {b"[B": " ", b"[6~": " ", b"OB": " ", b"[A": "b", b"[5~": "b", b"OA": "b"}
 
@@ -12,6 +14,7 @@ _SEQUENCES = {b"[B": " ", b"[6~": " ", b"OB": " ", b"[A": "b", b"[5~": "b", b"OA
 class Keys:
     def __init__(self) -> None:
         self.is_terminal = sys.stdin is not None and sys.stdin.isatty()
+        self._settings: list[Any] | None = None
 
     @contextlib.contextmanager
     def listening(self) -> Iterator[None]:
@@ -22,9 +25,10 @@ class Keys:
         import termios
         import tty
 
-        settings = termios.tcgetattr(sys.stdin)
+        # Those from the start: an editor that crashed may have left others.
+        settings = self._settings = self._settings or termios.tcgetattr(sys.stdin)
         try:
-            raw = termios.tcgetattr(sys.stdin)
+            raw = copy.deepcopy(settings)
             raw[tty.LFLAG] &= ~(termios.ECHO | termios.ICANON | termios.ISIG)
             raw[tty.CC][termios.VMIN], raw[tty.CC][termios.VTIME] = 1, 0
             termios.tcsetattr(sys.stdin, termios.TCSANOW, raw)
@@ -60,4 +64,6 @@ class Keys:
         sequence = b""
         while self.is_waiting(0.02) and not (len(sequence) > 1 and (sequence[-1:].isalpha() or sequence[-1:] == b"~")):
             sequence += os.read(sys.stdin.fileno(), 1) or b"~"
+            if sequence[:1] not in b"[O\x1b":  # Alt with a key
+                break
         return _SEQUENCES.get(sequence, "")

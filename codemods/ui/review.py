@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from rich.text import Text
 from codemods.model import CodemodsError, Safety
 from codemods.plan.ahead import Ahead
 from codemods.plan.decisions import Choice
-from codemods.plan.review import Item, Outcome, Review
+from codemods.plan.review import Item, Review
 from codemods.transforms.catalog import TRANSFORMS
 from codemods.ui.console import count, location, plain
 from codemods.ui.editor import edit_files
@@ -33,7 +32,6 @@ HELP = {
     "q": "quit, and write what was accepted",
     "?": "show this help; space and b turn the pages of a long diff",
 }
-_LONG_COMMAND = 400
 _CHOICES = {"y": Choice.ACCEPTED, "a": Choice.ACCEPTED, "n": Choice.SKIPPED, "d": Choice.SKIPPED, "i": Choice.IGNORED}
 
 
@@ -137,6 +135,7 @@ class Screens:
                     message.append(Text("Press e to go on with your edit; y takes the change without it."))
                 except CodemodsError as error:
                     message = [plain(str(error), "red")]
+                    unfinished = None  # as the message says, the edit is dropped
             elif key == " " and self._is_paged:
                 pages, message = [*pages, next_page] if next_page.row < len(rows) else pages, []
             elif key == "b" and self._is_paged:
@@ -175,7 +174,8 @@ class Screens:
         rows = rows or []
         if start != _Place() and (path := next((row.path for row in rows[start.row :: -1] if row.path), "")):
             top += _folded(console, [Text(), plain(f"{path} (continued)", "dim")] * (not rows[start.row].path), width)
-        room = max(console.height - len(top) - len(bottom) - 2, 1) if self._is_paged else sys.maxsize
+        asking = -(-len(prompt(f" {len(rows)} more lines: space, back: b ")) // width)
+        room = max(console.height - len(top) - len(bottom) - asking - 1, 1) if self._is_paged else sys.maxsize
         lines, end = _page(
             rows, start, width, room, ">" if console.options.ascii_only else "\N{RIGHTWARDS ARROW WITH HOOK}"
         )
@@ -213,24 +213,3 @@ def _first_changed_line(rows: Sequence[Row]) -> int:
 def _folded(console: Console, texts: list[Text], width: int) -> Iterator[Text]:
     for text in texts:
         yield from text.wrap(console, width, overflow="fold")
-
-
-def show_outcome(console: Console, outcome: Outcome, commands: Sequence[tuple[str, str]]) -> None:
-    tally = Counter(decision.choice for decision in outcome.decisions)
-    # A command that fills the screen would push the tally off it.
-    for purpose, command in (item for item in commands if len(item[1]) > _LONG_COMMAND):
-        console.print(plain(f"{purpose}: {command}"), end="\n\n")
-    if not outcome.had_changes:
-        console.print("There is nothing to review.")
-    elif not outcome.decisions and not outcome.unwritten:
-        console.print("Nothing was accepted, and nothing was written.")
-    else:
-        console.print(
-            f"{', '.join(f'{tally[choice]} {choice}' for choice in Choice)}. Wrote {count(len(outcome.edits), 'file')}."
-        )
-    for path in outcome.stale:
-        console.print(plain(f"{path} changed on disk meanwhile, and was not overwritten.", "yellow"))
-    for decision in outcome.unwritten:
-        console.print(plain(f"  not written: {decision.change.title}"))
-    for purpose, command in (item for item in commands if len(item[1]) <= _LONG_COMMAND):
-        console.print(plain(f"{purpose}: ") + plain(command, "bold"))

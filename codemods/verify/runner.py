@@ -23,9 +23,10 @@ from codemods.index.project import Project
 from codemods.model import CodemodsError
 from codemods.verify.copies import Copy
 from codemods.verify.interpreter import find_python, probe
-from codemods.verify.processes import spawn, termination_as_interrupt
+from codemods.verify.processes import spawn
 from codemods.verify.reach import Reach, known_tests
 from codemods.verify.results import Result, Run, Transcript, last_words
+from codemods.workspace.signals import termination_as_interrupt
 
 _PLUGIN = "_codemods_recorder"
 _LEAST_START_UP = 30  # seconds, however short the time-out for one test

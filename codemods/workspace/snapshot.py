@@ -1,6 +1,7 @@
 """The project's files at one moment: as they are on disk, or with planned edits laid over them."""
 
 import contextlib
+import copy
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -36,11 +37,22 @@ class Workspace:
         for name in self.named_files:
             if not name.endswith(".py") or not (self.root / name).is_file():
                 raise CodemodsError(f"{name} is not a Python file")
-        found = walk(self.root, lambda name: name.endswith(".py"))
-        self.python_files = frozenset([*found, *self.named_files])
+        self.python_files = self._find_python_files()
         self._is_excluded = self._compile_exclusions()
         self._contents: dict[str, bytes] = {}
         self._other_texts: list[tuple[str, bytes]] | None = None
+
+    def _find_python_files(self) -> frozenset[str]:
+        return frozenset([*walk(self.root, lambda name: name.endswith(".py")), *self.named_files])
+
+    def reread(self) -> "Workspace":
+        """The files as they are now: itself, unless a Python file has come or gone, or one that was read differs."""
+        fresh = copy.copy(self)
+        fresh.python_files, fresh._contents, fresh._other_texts = self._find_python_files(), {}, None
+        with contextlib.suppress(UnreadableError):
+            if fresh.python_files == self.python_files and all(fresh.read(p) == d for p, d in self._contents.items()):
+                return self
+        return fresh
 
     def _compile_exclusions(self) -> Matcher:
         try:

@@ -4,12 +4,11 @@ import contextlib
 import os
 import secrets
 import shutil
-import signal
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from codemods.model import CodemodsError
+from codemods.workspace.signals import signals_held
 from codemods.workspace.snapshot import FileEdit
 
 
@@ -98,22 +97,3 @@ def _roll_back(swapped: Sequence[tuple[Path, Path, Path | None]], scratch: list[
                 scratch.remove(backup)
     if stranded:
         raise CodemodsError(f"a write failed, and these could not be put back: {'; '.join(stranded)}")
-
-
-@contextlib.contextmanager
-def signals_held() -> Iterator[list[int]]:
-    """Deliver Ctrl-C and termination only after the block, which can see those that are waiting."""
-    if threading.current_thread() is not threading.main_thread():
-        yield []
-        return
-    received: list[int] = []
-    held = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    held = [number for number in held if signal.getsignal(number) is not signal.SIG_IGN]
-    handlers = {number: signal.signal(number, lambda number, _: received.append(number)) for number in held}
-    try:
-        yield received
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        if received:
-            signal.raise_signal(received[0])

@@ -70,10 +70,10 @@ class Terminal:
         while select.select([self._ours], [], [], 0)[0] and not self.has_ended:
             self.wait()
 
-    def wait(self):
+    def wait(self, until=_ASKING):
         """Read until the program asks, or ends."""
         data, silence, started = b"", 0, time.perf_counter()
-        while not _ASKING.search(data[-100:]):
+        while not until.search(data[-1000:]):
             has_ended = self.has_ended
             if select.select([self._ours], [], [], 0.05)[0]:
                 if not data:

@@ -1,0 +1,70 @@
+"""What a review writes, given what has happened on disk since it began."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from codemods.edits.layout import Layout
+from codemods.index.project import Project
+from codemods.model import Change
+from codemods.plan.decisions import Choice, Decision
+from codemods.plan.planner import Report
+from codemods.plan.stage import Stage
+from codemods.workspace.snapshot import FileEdit, Snapshot, Workspace
+from codemods.workspace.writer import is_stale
+
+
+@dataclass(frozen=True)
+class Outcome:
+    decisions: list[Decision]
+    edits: list[FileEdit]
+    stale: list[str]  # files to be written that changed on disk meanwhile
+    unfounded: list[Change]  # other files changed, and these are no longer found as they were shown
+    unwritten: list[Decision]  # for either reason, or because they share a file with such a change
+    unwritten_edits: list[FileEdit]
+    report: Report
+    had_changes: bool
+
+
+def outcome_of(
+    start: Project, end: Project, decisions: Sequence[Decision], report: Report, had_changes: bool
+) -> Outcome:
+    edits = end.snapshot.edits_since(start.snapshot)
+    stale = [edit.path for edit in edits if is_stale(start.workspace.root, edit)]
+    blocked = _with_shared_files(set(stale), decisions)
+    unfounded: list[Change] = []
+    if edits and (today := start.workspace.reread()) is not start.workspace:
+        while more := _no_longer_found(decisions, today, blocked, report.request.unsafe):
+            unfounded += more
+            blocked = _with_shared_files(blocked.union(*(change.files for change in more)), decisions)
+    return Outcome(
+        [item for item in decisions if blocked.isdisjoint(item.files)],
+        [edit for edit in edits if edit.path not in blocked],
+        stale,
+        unfounded,
+        [item for item in decisions if blocked.intersection(item.files)],
+        [edit for edit in edits if edit.path in blocked],
+        report,
+        had_changes,
+    )
+
+
+def _with_shared_files(blocked: set[str], decisions: Sequence[Decision]) -> set[str]:
+    """A change is written whole or not at all, and so is a file."""
+    while more := {path for item in decisions if blocked.intersection(item.files) for path in item.files} - blocked:
+        blocked = blocked | more
+    return blocked
+
+
+def _no_longer_found(decisions: Sequence[Decision], today: Workspace, blocked: set[str], unsafe: bool) -> list[Change]:
+    """A change also rests on files that it does not edit, such as the base class whose test it inherits."""
+    accepted: defaultdict[Stage, list[Change]] = defaultdict(list)
+    for item in decisions:
+        if item.choice is Choice.ACCEPTED and blocked.isdisjoint(item.files):
+            accepted[item.stage].append(item.change)
+    lost = []
+    for stage, changes in accepted.items():
+        overlay = {path: data for path, data in stage.project.snapshot.overlay.items() if path not in blocked}
+        again = Stage(Project(Snapshot(today, overlay), stage.project), stage.transform, Layout(), unsafe=unsafe)
+        lost += [c for c in changes if c not in again.proposals or again.preview(c) != stage.preview(c)]
+    return lost
