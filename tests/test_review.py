@@ -276,6 +276,30 @@ def test_a_change_is_checked_again_if_a_file_that_it_rests_on_changed(root, base
     assert read(root)["test_a.py"] == SAFE_AFTER
 
 
+@pytest.mark.parametrize(
+    ("settings", "changed", "words"),
+    [
+        ("exclude = ['test_a.py']", "b", "no longer holds"),
+        ("[tool.pytest.ini_options]\npython_functions = ['test', 'check']", "ab", "Wrote 2 files"),
+        ("exclude = ", "", "pyproject.toml: Invalid value"),
+    ],
+    ids=["excluded", "harmless", "broken"],
+)
+def test_a_change_is_checked_again_if_the_settings_changed(suite, settings, changed, words):
+    with Terminal(suite, *TWO) as terminal:
+        terminal.press("y", "y")
+        (suite / "pyproject.toml").write_text(f"[tool.codemods]\n{settings}\n")
+        assert words in terminal.press("q")
+    assert read(suite) == with_changed(changed)
+
+
+def test_a_fold_is_not_written_under_a_name_that_pytest_no_longer_collects(demo):
+    with Terminal(demo, "-t", "parametrize") as terminal:
+        (demo / "pytest.ini").write_text("[pytest]\npython_functions = test_*_*\n")
+        assert "not written: Fold" in terminal.press("a")
+    assert b"def test_parse_grams" in read(demo)["tests/test_parcels.py"]
+
+
 def test_a_change_is_checked_again_if_a_file_is_new(root):
     write(root, {"test_m.py": NEEDS_IMPORTS, "shop.py": "import os\nCLOSED = os.name == 'nt'\n"})
     with Terminal(root, *TWO) as terminal:

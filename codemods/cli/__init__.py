@@ -3,9 +3,8 @@
 import gc
 import io
 import os
+import signal
 import sys
-
-from codemods.model import CodemodsError
 
 
 def main() -> None:
@@ -29,6 +28,7 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("CODEMODS_DEBUG"):
             raise
+        from codemods.model import CodemodsError
         from codemods.ui.console import fail
 
         if isinstance(error, CodemodsError | OSError):
@@ -37,4 +37,5 @@ def main() -> None:
             fail(f"a bug in codemods: {type(error).__name__}: {error}. Set CODEMODS_DEBUG=1 to see where.")
         sys.exit(2)
     finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # nothing is left to interrupt but the clean-up
         gc.freeze()  # spares a last collection at exit

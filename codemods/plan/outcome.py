@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from codemods.edits.layout import Layout
 from codemods.index.project import Project
-from codemods.model import Change
+from codemods.model import Change, CodemodsError, Problem
 from codemods.plan.decisions import Choice, Decision
 from codemods.plan.planner import Report
 from codemods.plan.stage import Stage
@@ -33,10 +33,16 @@ def outcome_of(
     stale = [edit.path for edit in edits if is_stale(start.workspace.root, edit)]
     blocked = _with_shared_files(set(stale), decisions)
     unfounded: list[Change] = []
-    if edits and (today := start.workspace.reread()) is not start.workspace:
-        while more := _no_longer_found(decisions, today, blocked, report.request.unsafe):
+    try:
+        today = start.workspace.reread() if edits else start.workspace
+        while today is not start.workspace and (
+            more := _no_longer_found(decisions, today, blocked, report.request.unsafe)
+        ):
             unfounded += more
             blocked = _with_shared_files(blocked.union(*(change.files for change in more)), decisions)
+    except CodemodsError as error:  # the settings are broken now, so nothing can be confirmed
+        blocked = {path for item in decisions for path in item.files}
+        report = replace(report, problems=[*report.problems, Problem("the settings", 0, str(error))])
     return Outcome(
         [item for item in decisions if blocked.isdisjoint(item.files)],
         [edit for edit in edits if edit.path not in blocked],

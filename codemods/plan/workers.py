@@ -15,6 +15,7 @@ from typing import TypeVar
 from codemods.edits.selfcheck import Mapper
 from codemods.index.project import Project
 from codemods.model import CodemodsError
+from codemods.workspace.signals import signals_held
 
 Result = TypeVar("Result")
 _WORTH_A_PROCESS = 500_000  # bytes of test code
@@ -86,8 +87,9 @@ def process_pool(size: int, start_method: str | None = None) -> Iterator[Pool]:
         try:
             yield Pool(executor)
         finally:
-            stop.send(None)
-            executor.shutdown(cancel_futures=True)
+            with signals_held():  # a shutdown that is cut short leaves a worker, for which our exit waits
+                stop.send(None)
+                executor.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -41,8 +41,9 @@ def edit_files(files: Mapping[str, bytes], line: int) -> dict[str, bytes]:
             command = shlex.split(editor, posix=os.name != "nt") or [editor]
             command += [f"+{line}"] if line and Path(command[0]).name in _TAKE_A_LINE else []
             if status := _run([*command, *map(str, copies.values())]):
-                raise CodemodsError(f"{editor} ended with status {status}, so the edit was dropped")
-            edited = {path: copy.read_bytes() for path, copy in copies.items()}
+                how = f"with status {status}" if status > 0 else "on a signal"
+                raise CodemodsError(f"{editor} ended {how}, so the edit was dropped")
+            edited = {path: copy.read_bytes() if copy.exists() else b"" for path, copy in copies.items()}
         except (OSError, ValueError) as error:
             raise CodemodsError(f"cannot edit with {editor!r}: {error}. Set $VISUAL or $EDITOR.") from None
     if emptied := [path for path, data in edited.items() if files[path].strip() and not data.strip()]:

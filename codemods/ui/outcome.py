@@ -22,7 +22,7 @@ def keep_as_patch(edits: Sequence[FileEdit]) -> str:
             file.writelines(map(unified, edits))
     except OSError as error:
         return f"What was not written could not be kept as a patch: {error.strerror}."
-    return f"What was not written is kept in {file.name}"
+    return f"What was not written is kept in {file.name}. Read it before you apply it: parts may no longer be safe."
 
 
 def show_outcome(console: Console, outcome: Outcome, rescue: str, commands: Sequence[tuple[str, str]]) -> None:
@@ -39,9 +39,11 @@ def show_outcome(console: Console, outcome: Outcome, rescue: str, commands: Sequ
             f"{', '.join(f'{tally[choice]} {choice}' for choice in Choice)}. Wrote {count(len(outcome.edits), 'file')}."
         )
     for path in outcome.stale:
-        console.print(plain(f"{path} changed on disk meanwhile, and was not overwritten.", "yellow"))
+        console.print(plain(f"{path} changed on disk meanwhile, and was not written.", "yellow"))
     for change in outcome.unfounded:
-        words = f"{location(change.path, change.line)}: other files changed on disk, and the change no longer holds."
+        words = (
+            f"{location(change.path, change.line)}: other files or settings changed, and the change no longer holds."
+        )
         console.print(plain(words, "yellow"))
     for decision in outcome.unwritten:
         console.print(plain(f"  not written: {decision.change.title}"))

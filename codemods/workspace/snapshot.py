@@ -46,11 +46,14 @@ class Workspace:
         return frozenset([*walk(self.root, lambda name: name.endswith(".py")), *self.named_files])
 
     def reread(self) -> "Workspace":
-        """The files as they are now: itself, unless a Python file has come or gone, or one that was read differs."""
+        """The project as it is now: itself, unless its settings or its Python files differ."""
         fresh = copy.copy(self)
+        fresh.settings = load_settings(self.root)
+        fresh._is_excluded = fresh._compile_exclusions()
         fresh.python_files, fresh._contents, fresh._other_texts = self._find_python_files(), {}, None
         with contextlib.suppress(UnreadableError):
-            if fresh.python_files == self.python_files and all(fresh.read(p) == d for p, d in self._contents.items()):
+            is_alike = (fresh.settings, fresh.python_files) == (self.settings, self.python_files)
+            if is_alike and all(fresh.read(path) == data for path, data in self._contents.items()):
                 return self
         return fresh
 
