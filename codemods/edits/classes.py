@@ -73,7 +73,7 @@ def add_class_above(file: FileDraft, cls: Class, text: str) -> None:
 
 def add_class_below(file: FileDraft, cls: Class | None, text: str) -> None:
     """Without a class, at the end of the file."""
-    line = positions.bottom_line(file.source, cls.node) if cls else len(file.source.lines)
+    line = positions.bottom_line(file.source, cls.node) if cls else file.source.line_count
     insert_lines(file, line + 1, "\n\n" * bool(file.source.text) + text, _AFTER_MEMBERS)
 
 

@@ -48,7 +48,7 @@ def _span_of(source: SourceFile, run: list[Removal], absorbed: set[Comment], *, 
     follows_code = run[0].statement is not block[0] or source.line(first - above - 1).lstrip().startswith("#")
     if stays:
         above = below = 0
-    elif run[-1].statement is block[-1] and (indent or last + below >= len(source.lines)):
+    elif run[-1].statement is block[-1] and (indent or last + below >= source.line_count):
         below = 0
     elif not follows_code or above >= below:
         above = 0

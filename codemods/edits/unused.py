@@ -115,7 +115,7 @@ def _is_plainly_read(module: Module, name: str) -> bool:
 
 
 def _is_pinned(source: SourceFile, node: ImportNode) -> bool:
-    lines = "".join(source.lines[node.lineno - 1 : syntax.last_line(node)])
+    lines = source.text_of_lines(node.lineno, syntax.last_line(node))
     is_shared_line = ";" in lines.partition("#")[0] or not lines.lstrip().startswith(("from", "import"))
     return is_shared_line or bool(re.search(r"#\s*noqa(?!:)|F401|unused-import", lines))
 

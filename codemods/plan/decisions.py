@@ -20,9 +20,12 @@ class Decision:
     stage: Stage
     change: Change
     choice: Choice
-    files: tuple[str, ...] = ()  # those that it writes
     exemption: Change | None = None  # writes the comments, if it is ignored
-    likeness: Hashable = None  # finds it again in a later stage, if it is skipped
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Those that it writes."""
+        return () if self.choice is Choice.SKIPPED else (self.exemption or self.change).files
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class State:
 
 
 def likeness_of(stage: Stage, change: Change) -> Hashable:
+    """Finds a skipped change again in a later stage."""
     proposal = stage.proposals[change]
     return (
         change.transform,
@@ -49,15 +53,17 @@ def likeness_of(stage: Stage, change: Change) -> Hashable:
     )
 
 
+def at_start_of(stage: Stage, earlier: State, decisions: tuple[Decision, ...], settled: frozenset[Transform]) -> State:
+    return State(stage, 0, (), decisions, earlier.for_the_rest, settled, earlier.begun | {stage.transform})
+
+
 def after_deciding(state: State, change: Change, choice: Choice, *, for_the_rest: bool = False) -> State:
     exemption = state.stage.exemption(change) if choice is Choice.IGNORED else None
     taken = [] if choice is Choice.SKIPPED else [exemption or change]
-    files = taken[0].files if taken else ()
-    decision = Decision(state.stage, change, choice, files, exemption, likeness_of(state.stage, change))
     return replace(
         state,
         position=state.stage.changes.index(change) + 1,
         taken=(*state.taken, *taken),
-        decisions=(*state.decisions, decision),
+        decisions=(*state.decisions, Decision(state.stage, change, choice, exemption)),
         for_the_rest={**state.for_the_rest, change.transform: choice} if for_the_rest else state.for_the_rest,
     )

@@ -12,11 +12,12 @@ from codemods.edits.territory import Territory
 from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
 from codemods.model import Change, Problem
-from codemods.plan.decisions import Choice, Decision, State, after_deciding, likeness_of
+from codemods.plan.decisions import Choice, Decision, State, after_deciding, at_start_of, likeness_of
 from codemods.plan.outcome import Outcome, outcome_of
-from codemods.plan.planner import Report, Request, report_on
+from codemods.plan.planner import Report, Request
 from codemods.plan.search import searching
 from codemods.plan.stage import Found, Stage, Step
+from codemods.plan.survey import report_of_search
 from codemods.plan.workers import helpers, jobs_for
 from codemods.transforms.catalog import Transform
 from codemods.workspace.snapshot import FileEdit
@@ -78,9 +79,7 @@ class Review:
         return self._report(self._search.results(progress))
 
     def _report(self, found_elsewhere: Iterable[Found]) -> Report:
-        found = [*self._found_here, *found_elsewhere]
-        changes = [change for stage in found for change in stage.changes if self._request.admits(change)]
-        return report_on(self._request, changes, found, found)
+        return report_of_search(self._request, [*self._found_here, *found_elsewhere])
 
     def total(self, item: Item) -> int | None:
         """As far as is known: what is accepted can add later changes, or remove them. None until all are counted."""
@@ -97,7 +96,7 @@ class Review:
 
     def _waiting(self, state: State) -> list[Change]:
         # Twins in one function are told apart by their order, so their ids shift when one of them is taken.
-        skipped = Counter(item.likeness for item in state.decisions if item.choice is Choice.SKIPPED)
+        skipped = Counter(likeness_of(d.stage, d.change) for d in state.decisions if d.choice is Choice.SKIPPED)
         decided = {item.change.id for item in state.decisions if self._request.only}
         waiting = []
         for position, change in enumerate(state.stage.changes):
@@ -125,7 +124,7 @@ class Review:
                 if not may_work and any((state.stage, change) not in self._previews for change in waiting):
                     raise NotReadyError
                 fitting = state.stage.independent([*state.taken, *waiting])[len(state.taken) :]
-                decisions = (Decision(state.stage, change, standing, change.files) for change in fitting)
+                decisions = (Decision(state.stage, change, standing) for change in fitting)
                 state = replace(
                     state,
                     position=len(state.stage.changes),
@@ -133,10 +132,7 @@ class Review:
                     decisions=(*state.decisions, *decisions),
                 )
             elif standing:
-                decisions = (
-                    Decision(state.stage, change, standing, likeness=likeness_of(state.stage, change))
-                    for change in waiting
-                )
+                decisions = (Decision(state.stage, change, standing) for change in waiting)
                 state = replace(state, position=len(state.stage.changes), decisions=(*state.decisions, *decisions))
             elif (edits := self._preview(state.stage, waiting[0], may_work)) and self._fits(state, waiting[0]):
                 later = frozenset(item.name for item in self._request.transforms if item not in state.begun)
@@ -190,15 +186,7 @@ class Review:
         if not unsettled:
             return replace(state, taken=(), decisions=decisions, is_over=True)
         transform = next((item for item in unsettled if item not in state.begun), unsettled[0])
-        return State(
-            self._stage(project, transform, may_work),
-            0,
-            (),
-            decisions,
-            state.for_the_rest,
-            settled,
-            state.begun | {transform},
-        )
+        return at_start_of(self._stage(project, transform, may_work), state, decisions, settled)
 
     def _resumed(self, state: State, project: Project, decisions: tuple[Decision, ...], may_work: bool = True) -> State:
         skipped = frozenset(t for t in self._request.transforms if state.for_the_rest.get(t.name) is Choice.SKIPPED)
@@ -206,15 +194,7 @@ class Review:
         if transform in skipped:  # a new look would be slow, and nothing of it would be shown
             wanted = [item for item in self._request.transforms if item not in skipped]
             transform = min(wanted, key=lambda item: item in state.begun, default=transform)
-        return State(
-            self._stage(project, transform, may_work),
-            0,
-            (),
-            decisions,
-            state.for_the_rest,
-            skipped,
-            state.begun | {transform},
-        )
+        return at_start_of(self._stage(project, transform, may_work), state, decisions, skipped)
 
     def decide(self, change: Change, choice: Choice, *, for_the_rest: bool = False) -> None:
         assert self._state
@@ -245,7 +225,7 @@ class Review:
         project, decisions = self._closed(state, change)
         edited = Project(project.snapshot.with_files(files), project)
         self._history.append(state)
-        decision = Decision(state.stage, change, Choice.ACCEPTED, change.files)
+        decision = Decision(state.stage, change, Choice.ACCEPTED)
         self._state = self._resumed(state, edited, (*decisions, decision))
         return None
 

@@ -1,17 +1,21 @@
 """What each transform finds in the files as they are. Nothing is rendered, so the transforms can run side by side."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
 from codemods.plan.planner import Report, Request, report_on
 from codemods.plan.search import searching
+from codemods.plan.stage import Found
 
 
 def survey(project: Project, request: Request, progress: Progress = no_progress, jobs: int | None = 1) -> Report:
     with searching(project, request.transforms, request.unsafe, jobs) as search:
-        stages = list(search.results(progress))
+        return report_of_search(request, list(search.results(progress)))
+
+
+def report_of_search(request: Request, stages: Sequence[Found]) -> Report:
     changes = [change for stage in stages for change in stage.changes if request.admits(change)]
     return report_on(request, changes, stages, stages)
 

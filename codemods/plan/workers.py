@@ -26,8 +26,10 @@ _is_stopped, _is_in_a_task = threading.Event(), threading.Lock()  # in a worker
 
 def jobs_for(project: Project, wanted: int | None) -> int:
     """Without a number, a large suite gets all cores."""
+    if wanted:
+        return min(wanted, _MOST_JOBS_ON_REQUEST)
     is_large = sum(len(module.source.data) for module in project.files.modules) > _WORTH_A_PROCESS
-    return min(wanted, _MOST_JOBS_ON_REQUEST) if wanted else min(os.cpu_count() or 1, _MOST_JOBS) if is_large else 1
+    return min(os.cpu_count() or 1, _MOST_JOBS) if is_large else 1
 
 
 def _start_worker(stop: Connection) -> None:

@@ -37,7 +37,7 @@ class Keys:
             with contextlib.suppress(termios.error):  # the terminal has gone
                 termios.tcsetattr(sys.stdin, termios.TCSANOW, settings)
 
-    def is_waiting(self, seconds: float = 0) -> bool:
+    def is_waiting(self, seconds: float) -> bool:
         if not self.is_terminal or sys.platform == "win32":
             return True
         return bool(select.select([sys.stdin], [], [], seconds)[0])

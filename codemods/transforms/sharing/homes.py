@@ -84,7 +84,7 @@ class Home:
 def _heading(module: Module) -> str:
     """A new file gets its neighbour's licence."""
     source = module.source
-    count = next((number for number in range(1, len(source.lines) + 1) if not source.line(number).startswith("#")), 1)
+    count = next((number for number in range(1, source.line_count + 1) if not source.line(number).startswith("#")), 1)
     lines = [
         line.rstrip() + "\n" for line in source.lines[: count - 1] if not line.startswith("#!") and "coding" not in line
     ]
