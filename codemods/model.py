@@ -14,6 +14,14 @@ class Safety(StrEnum):
     UNSAFE = "unsafe"
 
 
+class Effect(StrEnum):
+    """What a change may do to the outcome of a test."""
+
+    SAME = "same"  # Every test does what it did.
+    SKIPS = "skips"  # A test that checked nothing may now be skipped.
+    STRICTER = "stricter"  # A test may run or check more, and so fail.
+
+
 class Verdict(StrEnum):
     KEPT = "kept"
     EXPOSED = "exposed"
@@ -36,6 +44,7 @@ class Change:
     files: tuple[str, ...]
     renamed: Mapping[str, str] = field(default_factory=dict, hash=False)
     revived: tuple[str, ...] = ()
+    effect: Effect = Effect.SAME
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,8 @@ def test_every_command_flag_and_setting_is_documented():
     commands = typer.main.get_command(app).commands
     flags = {flag for command in commands.values() for item in command.params for flag in item.opts}
     words = [f"codemods {name}" for name in commands] + [f"`{flag}" for flag in flags if flag[0] == "-"]
-    assert [word for word in words if word not in text_of("docs/commands.md")] == []
+    manual = "".join(map(text_of, PAGES))
+    assert [word for word in words if word not in manual] == []
     keys = {field.name.replace("_", "-") for field in dataclasses.fields(Settings)} - {"pytest"}
     assert [key for key in keys if f"| `{key}` |" not in text_of("docs/settings.md")] == []
 

@@ -9,19 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from codemods.cli.options import (
-    Allow,
-    Isolate,
-    Only,
-    Paths,
-    Python,
-    Runner,
-    Testing,
-    Timeout,
-    Transforms,
-    Unsafe,
-    Verify,
-)
+from codemods.cli.options import Selection
+from codemods.cli.testing import Testing, Verify
 
 if TYPE_CHECKING:
     from codemods.forge.batches import Judged
@@ -36,11 +25,8 @@ class ForgeName(StrEnum):
 
 
 def pr(
-    context: typer.Context,
-    paths: Paths = None,
-    transforms: Transforms = None,
-    unsafe: Unsafe = False,
-    only: Only = None,
+    selection: Selection,
+    testing: Testing,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the branches, titles and bodies. Write nothing.")
     ] = False,
@@ -76,11 +62,6 @@ def pr(
         int | None, typer.Option("--max-files", metavar="N", min=1, help="Split a batch that has more files.")
     ] = None,
     with_verify: Verify = False,
-    allow: Allow = None,
-    python: Python = None,
-    runner: Runner = None,
-    isolate: Isolate = False,
-    timeout: Timeout = None,
 ) -> None:
     """Open or update one pull request for each transform. Your branch and work tree are not touched.
 
@@ -95,11 +76,11 @@ def pr(
     from codemods.verify.verifier import verify
     from codemods.workspace.signals import termination_as_interrupt
 
-    testing = Testing(allow, python, runner, isolate, timeout, context.meta["runner_arguments"])
     testing.require_verify(with_verify)
     check_template(title)
     route = Route(remote, push_remote, base, forge_name, api_url, commits=not dry_run, pushes=not (dry_run or no_push))
-    order = Order(paths or [], transforms or [], unsafe, frozenset(only or []), by_owner, most_files, allow or [])
+    paths, only = selection.paths or [], frozenset(selection.only or [])
+    order = Order(paths, selection.transforms or [], selection.unsafe, only, by_owner, most_files, testing.allow or [])
 
     def verifier(project: "Project", request: "Request", home: Path) -> "tuple[Plan, Sequence[Judged]]":
         verified = verify(project, request, replace(testing.options(), home=home), testing.admitted, progress)

@@ -10,16 +10,14 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from codemods.cli.options import Jobs, Only, Paths, Selection, Transforms, Unsafe
+from codemods.cli.options import Selection
 from codemods.model import CodemodsError
 
 if TYPE_CHECKING:
     from codemods.plan.outcome import Outcome
 
 
-def review(
-    paths: Paths = None, transforms: Transforms = None, unsafe: Unsafe = False, only: Only = None, jobs: Jobs = None
-) -> None:
+def review(selection: Selection) -> None:
     """Walk through the changes, and take the ones you want."""
     from codemods.plan.ahead import Ahead
     from codemods.plan.review import Review
@@ -27,14 +25,13 @@ def review(
     from codemods.ui.review import Screens
     from codemods.workspace.signals import ENDING, handled
 
-    selection = Selection(paths, transforms, unsafe, only)
     with contextlib.ExitStack() as stack:
         with console.progress_bar() as progress:
             project, request = selection.open(progress)
             gc.disable()  # `u` keeps every state, so a collection would find little, and hold up a key
             stack.callback(gc.enable)
             stack.callback(gc.freeze)
-            session = Review(project, request, stack, jobs, progress)
+            session = Review(project, request, stack, selection.jobs, progress)
         ahead = Ahead(session)
         with handled(ENDING, signal.SIG_IGN):  # a second Ctrl-C must not cost what the first one saves
             try:

@@ -14,7 +14,7 @@ from codemods.edits.render import render
 from codemods.edits.selfcheck import Mapper, check_result
 from codemods.edits.territory import Territory
 from codemods.index.project import Project
-from codemods.model import Change, CodemodsError, Declined, Problem, Safety
+from codemods.model import Change, CodemodsError, Declined, Effect, Problem, Safety
 from codemods.transforms.catalog import Transform
 from codemods.transforms.findings import Finding, Proposal, Refusal, Site, exemption_from
 from codemods.workspace.snapshot import FileEdit
@@ -126,6 +126,7 @@ class Stage:
             files=proposal.files,
             renamed=proposal.renamed,
             revived=proposal.revived,
+            effect=Effect.STRICTER if proposal.revived else self.transform.effect,
         )
 
     def draft(self, change: Change) -> Draft:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from codemods.model import Effect
+
 
 @dataclass(frozen=True)
 class Transform:
@@ -11,8 +13,7 @@ class Transform:
     why: str
     why_safe: str  # what holds of each of its safe changes
     examples: tuple[str, ...]  # folders under fixtures/<name>/
-    # The outcomes, as (before, after), that it promises to change.
-    promises: tuple[tuple[str, str], ...] = ()
+    effect: Effect = Effect.SAME
     is_by_module: bool = False  # its `find` takes the modules to look in, so that jobs can share them out
 
     @property
@@ -30,7 +31,7 @@ TRANSFORMS = (
         "nothing. A skip with a reason shows what the suite does not cover.",
         "The test has checked nothing when it is skipped, and no caller goes on after it.",
         ("the-comment-becomes-the-reason", "condition-fixed-at-import", "guard-after-set-up"),
-        (("passed", "skipped"),),
+        Effect.SKIPS,
         is_by_module=True,
     ),
     Transform(
@@ -41,7 +42,7 @@ TRANSFORMS = (
         "beyond it. `assume` drops that one example. The test may then fail, because it finally runs.",
         "The condition reads a drawn value, and enough examples remain.",
         ("device-and-drawn-value", "environment-half-stays-a-skip"),
-        (("skipped", "passed"),),
+        Effect.STRICTER,
         is_by_module=True,
     ),
     Transform(

@@ -13,11 +13,13 @@ from codemods.model import Change, Declined, Safety
 from codemods.plan.planner import Report
 from codemods.ui.console import count, location, plain
 
+_CHANGE_FIELDS = ("id", "transform", "kind", "safety", "title", "note", "path", "line", "files", "renamed", "revived")
+
 
 def as_json(report: Report) -> str:
     content = {
         "version": 1,
-        "changes": [dataclasses.asdict(change) for change in report.changes],
+        "changes": [{name: getattr(change, name) for name in _CHANGE_FIELDS} for change in report.changes],
         "declined": [dataclasses.asdict(declined) for declined in report.declined],
         "errors": [dataclasses.asdict(problem) for problem in report.problems],
     }

@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from codemods.model import Change, Verdict
-from codemods.transforms.catalog import Transform
+from codemods.model import Change, Effect, Verdict
 from codemods.verify.reach import Reach
 from codemods.verify.results import SEVERITY, Result, Run
 
@@ -15,7 +14,6 @@ _WORST_FIRST = (Verdict.REGRESSED, Verdict.EXPOSED, Verdict.UNVERIFIED, Verdict.
 @dataclass(frozen=True)
 class Subject:
     change: Change
-    transform: Transform
     reach: Reach
 
 
@@ -102,7 +100,7 @@ def _judge(test_id: str, olds: list[str], before: Run, after: Run, subjects: lis
         return Verdict.UNVERIFIED, _why_not_run(old)
     if not new:
         return Verdict.REGRESSED, f"{old.outcome} before, and was not run after"
-    return _judge_results(old, new, {promise for subject in subjects for promise in subject.transform.promises})
+    return _judge_results(old, new, {subject.change.effect for subject in subjects})
 
 
 def _together(results: list[Result | None]) -> Result | None:
@@ -115,15 +113,16 @@ def _together(results: list[Result | None]) -> Result | None:
     return replace(worst, assertions=in_bodies + worst.in_hooks, failures=sum(result.failures for result in found))
 
 
-def _judge_results(old: Result, new: Result, promises: set[tuple[str, str]]) -> tuple[Verdict, str]:
+def _judge_results(old: Result, new: Result, effects: set[Effect]) -> tuple[Verdict, str]:
     counted = not (old.generated or new.generated)
     if old.outcome != new.outcome or old.crashed != new.crashed:
-        lets_it_run = old.outcome == "skipped" and ("skipped", "passed") in promises
+        lets_it_run = old.outcome == "skipped" and Effect.STRICTER in effects
         if lets_it_run and new.outcome == "failed" and not any(word in new.detail for word in _GAVE_UP):
             return Verdict.EXPOSED, f"was skipped, and now fails: {new.summary}"
         if lets_it_run and not new.outcome:
             return Verdict.UNVERIFIED, _why_not_run(new)
-        if (old.outcome, new.outcome) not in promises:
+        promised = {("passed", "skipped"): Effect.SKIPS, ("skipped", "passed"): Effect.STRICTER}
+        if not any((old.outcome, new.outcome) == pair and effect in effects for pair, effect in promised.items()):
             summary = old.summary if old.outcome == "failed" else new.summary
             detail = f": {summary}" if summary else ""
             return Verdict.REGRESSED, f"{old.outcome} before, and {new.outcome or 'hung'} after{detail}"
@@ -167,7 +166,7 @@ def judge_changes(before: Run, after: Run, subjects: Sequence[Subject], pairs: S
 
 
 def _verdict(subject: Subject, tests: list[Pair], before: Run, after: Run) -> tuple[Verdict, str]:
-    can_expose = bool(subject.change.revived) or ("skipped", "passed") in subject.transform.promises
+    can_expose = subject.change.effect is Effect.STRICTER
     for pair in sorted(tests, key=lambda pair: _WORST_FIRST.index(pair.verdict)):
         if pair.verdict is Verdict.REGRESSED or (pair.verdict is Verdict.EXPOSED and can_expose) or pair.is_flaky:
             return pair.verdict, f"{pair.id} {pair.why}"

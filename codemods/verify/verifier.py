@@ -82,7 +82,7 @@ class _Verifier:
 
     def judge(self, start: Project, steps: Sequence[Step]) -> list[Judgement]:
         subjects = [
-            Subject(change, step.stage.transform, reach_of(step.stage.project, step.stage.proposals[change]))
+            Subject(change, reach_of(step.stage.project, step.stage.proposals[change]))
             for step in steps
             for change in step.changes
         ]
