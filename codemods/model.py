@@ -45,17 +45,21 @@ class Change:
     renamed: Mapping[str, str] = field(default_factory=dict, hash=False)
     revived: tuple[str, ...] = ()
     effect: Effect = Effect.SAME
+    names: tuple[str, ...] = ()  # The change invents these, and `--rename` can change them.
+    summary: str = ""  # A pull request shows this beside the title. It may be a skip's reason.
 
 
 @dataclass(frozen=True)
-class Declined:
-    """A place that looks like work for a transform, and why it is left alone."""
+class Decline:
+    """A place looks like work for a transform, and is left alone for this reason."""
 
-    transform: str
-    path: str
-    line: int
     reason: str
     message: str
+    suspect: bool = False  # The place is probably a bug.
+    # A check gives only the reason. The rule adds the place, and the plan adds the transform.
+    path: str = ""
+    line: int = 0
+    transform: str = ""
 
 
 @dataclass(frozen=True, order=True)

@@ -11,7 +11,8 @@ import pytest
 from tests.support import REPOSITORY
 
 PACKAGE = REPOSITORY / "codemods"
-PLANNING = {"model", "workspace", "index", "edits", "transforms", "plan"}
+RULES = {"model", "workspace", "index", "clones", "edits", "operations", "api"}
+PLANNING = RULES | {"transforms", "plan"}
 MAY_IMPORT = {
     "__init__": set(),
     "model": set(),
@@ -19,7 +20,9 @@ MAY_IMPORT = {
     "index": {"model", "workspace"},
     "clones": {"model", "workspace", "index"},
     "edits": {"model", "workspace", "index"},
-    "transforms": {"model", "workspace", "index", "clones", "edits"},
+    "operations": RULES - {"operations", "api"},
+    "api": RULES - {"api"},
+    "transforms": RULES,
     "plan": PLANNING - {"plan"},
     "verify": PLANNING,
     "forge": PLANNING - {"transforms"},

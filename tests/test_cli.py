@@ -1,6 +1,5 @@
 """The commands, their streams and their exit status."""
 
-import importlib
 import re
 import shlex
 from unittest.mock import ANY
@@ -9,6 +8,7 @@ import pytest
 
 from codemods.transforms.catalog import TRANSFORMS
 from tests.support import findings, invoke, read, run, write
+from tests.support.cases import all_cases
 from tests.support.samples import (
     DECLINED,
     DRAWN,
@@ -52,8 +52,9 @@ def test_list_gives_the_order_of_a_run(root):
 def test_explain_shows_examples_and_reasons(root, transform):
     done = invoke(root, "explain", transform.name)
     assert (done.exit_code, done.stderr) == (0, "")
-    assert done.stdout.count("Example: ") == len(transform.examples) <= done.stdout.count("\n@@ ")
-    for code in importlib.import_module(transform.module).REASONS:
+    examples = [case for case in all_cases() if case.transform == transform.name and case.example]
+    assert 0 < done.stdout.count("Example: ") == len(examples) <= done.stdout.count("\n@@ ")
+    for code in transform.reasons:
         assert f"  {code}: " in done.stdout
 
 
@@ -78,7 +79,7 @@ def test_check_lists_declines_and_notes_on_request(suite):
 
 def test_json(suite):
     found = findings(suite, "-t", "explicit-skips", "--unsafe")
-    common = {"id": ANY, "transform": "explicit-skips", "title": ANY, "renamed": {}, "revived": []}
+    common = {"id": ANY, "transform": "explicit-skips", "title": ANY, "renamed": {}, "revived": [], "names": []}
 
     def change(kind, safety, note, path, line):
         return common | {
@@ -102,6 +103,7 @@ def test_json(suite):
                 "path": "tests/test_declined.py",
                 "line": 8,
                 "reason": "after-check",
+                "suspect": False,
                 "message": ANY,
             }
         ],

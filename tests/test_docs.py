@@ -1,7 +1,6 @@
 """The docs say what the code does."""
 
 import dataclasses
-import importlib
 import re
 
 import pytest
@@ -39,7 +38,7 @@ def test_links_lead_somewhere(page):
 def test_a_transforms_page_has_examples_and_exactly_its_reasons(transform):
     text = text_of(f"docs/{transform.name}.md")
     codes = re.findall(r"^\| `([\w-]+)` \|", text.partition("## Decline reasons")[2], re.MULTILINE)
-    assert set(codes) == importlib.import_module(transform.module).REASONS.keys()
+    assert set(codes) == transform.reasons.keys()
     assert EXAMPLE.search(text)
     assert f"(docs/{transform.name}.md)" in text_of("README.md")
 

@@ -69,7 +69,7 @@ def _body(batch: Batch, siblings: Sequence[str], marker: Marker, most: int) -> s
     parts = [prose(transform.summary), prose(transform.why)]
     parts.append(f"{counts}: {len(changes) - len(unsafe)} safe, {len(unsafe)} unsafe.")
     if len(unsafe) < len(changes):
-        parts.append(f"**What makes a change safe:** {prose(transform.why_safe)}")
+        parts.append(f"**What makes a change safe:** {prose(transform.safe_because)}")
     if unsafe:
         parts += [
             "### Unsafe: look at these first",

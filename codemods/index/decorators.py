@@ -12,7 +12,7 @@ from codemods.index.module import Class, External, Function, Module, Scope, Vari
 from codemods.index.names import Names
 
 
-class Effect(Flag):
+class Behavior(Flag):
     NONE = 0  # a plain mark
     SKIPS = auto()
     ALWAYS_SKIPS = auto()
@@ -28,29 +28,29 @@ class Effect(Flag):
     UNKNOWN = auto()  # could not be resolved
 
 
-_EFFECTS = {
-    name: effect
-    for effect, names in {
-        Effect.NONE: "builtins.staticmethod builtins.classmethod typing.override typing.final "
+_BEHAVIORS = {
+    name: behavior
+    for behavior, names in {
+        Behavior.NONE: "builtins.staticmethod builtins.classmethod typing.override typing.final "
         "typing.no_type_check typing_extensions.override hypothesis.settings hypothesis.example "
         "hypothesis.seed hypothesis.reproduce_failure django.test.tag",
-        Effect.SKIPS: "unittest.skipIf unittest.skipUnless pytest.mark.skipif "
+        Behavior.SKIPS: "unittest.skipIf unittest.skipUnless pytest.mark.skipif "
         "django.test.skipIfDBFeature django.test.skipUnlessDBFeature",
-        Effect.SKIPS | Effect.ALWAYS_SKIPS: "unittest.skip pytest.mark.skip",
-        Effect.EXPECTS_FAILURE: "unittest.expectedFailure pytest.mark.xfail",
-        Effect.USES_FIXTURES: "pytest.mark.usefixtures",
-        Effect.PARAMETRIZES: "pytest.mark.parametrize",
-        Effect.EXPANDS: "parameterized.parameterized.expand parameterized.parameterized_class ddt.ddt ddt.data "
+        Behavior.SKIPS | Behavior.ALWAYS_SKIPS: "unittest.skip pytest.mark.skip",
+        Behavior.EXPECTS_FAILURE: "unittest.expectedFailure pytest.mark.xfail",
+        Behavior.USES_FIXTURES: "pytest.mark.usefixtures",
+        Behavior.PARAMETRIZES: "pytest.mark.parametrize",
+        Behavior.EXPANDS: "parameterized.parameterized.expand parameterized.parameterized_class ddt.ddt ddt.data "
         "ddt.idata ddt.file_data ddt.named_data ddt.unpack absl.testing.parameterized.parameters "
         "absl.testing.parameterized.named_parameters absl.testing.parameterized.product",
-        Effect.PATCHES: "unittest.mock.patch unittest.mock.patch.object unittest.mock.patch.dict "
+        Behavior.PATCHES: "unittest.mock.patch unittest.mock.patch.object unittest.mock.patch.dict "
         "unittest.mock.patch.multiple django.test.override_settings django.test.modify_settings "
         "django.test.utils.override_settings freezegun.freeze_time",
-        Effect.WRAPS: "torch.no_grad torch.enable_grad torch.inference_mode torch.autocast",
-        Effect.GIVEN: "hypothesis.given",
-        Effect.GENERATES: "hypothesis.strategies.composite hypothesis.stateful.rule hypothesis.stateful.invariant "
+        Behavior.WRAPS: "torch.no_grad torch.enable_grad torch.inference_mode torch.autocast",
+        Behavior.GIVEN: "hypothesis.given",
+        Behavior.GENERATES: "hypothesis.strategies.composite hypothesis.stateful.rule hypothesis.stateful.invariant "
         "hypothesis.stateful.initialize hypothesis.stateful.precondition",
-        Effect.OPAQUE: "abc.abstractmethod builtins.property contextlib.contextmanager functools.wraps "
+        Behavior.OPAQUE: "abc.abstractmethod builtins.property contextlib.contextmanager functools.wraps "
         "contextlib.asynccontextmanager functools.cache functools.lru_cache pytest.fixture",
     }.items()
     for name in names.split()
@@ -63,17 +63,17 @@ _Local = syntax.FunctionNode | ast.expr
 class Decorator:
     scope: Scope
     node: ast.expr
-    effect: Effect
+    behavior: Behavior
 
     @property
     def label(self) -> str:
         return f"@{syntax.dotted(syntax.callee(self.node)) or 'a computed decorator'}"
 
 
-def combined(effects: Iterable[Effect]) -> Effect:
-    total = Effect.NONE
-    for effect in effects:
-        total |= effect
+def combined(behaviors: Iterable[Behavior]) -> Behavior:
+    total = Behavior.NONE
+    for behavior in behaviors:
+        total |= behavior
     return total
 
 
@@ -81,7 +81,7 @@ class Decorators:
     def __init__(self, names: Names, hierarchy: Hierarchy, transparent: tuple[str, ...]) -> None:
         self._names, self._hierarchy, self._transparent = names, hierarchy, transparent
         self._on: dict[Scope, list[Decorator]] = {}
-        self._read: dict[tuple[ast.AST, bool], Effect] = {}
+        self._read: dict[tuple[ast.AST, bool], Behavior] = {}
 
     def on(self, target: Scope) -> list[Decorator]:
         """Its own decorators, and for a class or module its `pytestmark`."""
@@ -92,11 +92,11 @@ class Decorators:
             if not isinstance(target, Function) and isinstance(marks := target.own("pytestmark"), Variable):
                 listed = marks.value.elts if isinstance(marks.value, ast.List | ast.Tuple) else [marks.value]
                 nodes += [(target, node) for node in listed if node]
-            self._on[target] = [Decorator(scope, node, self._effect(scope, node, {})) for scope, node in nodes]
+            self._on[target] = [Decorator(scope, node, self._behavior(scope, node, {})) for scope, node in nodes]
         return self._on[target]
 
-    def effect_on(self, target: Scope) -> Effect:
-        return combined(decorator.effect for decorator in self.on(target))
+    def behavior_on(self, target: Scope) -> Behavior:
+        return combined(decorator.behavior for decorator in self.on(target))
 
     def around(self, function: Function, cls: Class | None, module: Module) -> Iterator[Decorator]:
         """All that applies when the function runs as a test of that class and module."""
@@ -106,36 +106,36 @@ class Decorators:
         for scope in scopes:
             yield from self.on(scope)
 
-    def _effect(self, scope: Scope, node: ast.expr, local: Mapping[str, list[_Local]]) -> Effect:
-        """The effect of applying this expression to a test."""
+    def _behavior(self, scope: Scope, node: ast.expr, local: Mapping[str, list[_Local]]) -> Behavior:
+        """The behavior of applying this expression to a test."""
         if isinstance(node, ast.IfExp):
-            either = self._effect(scope, node.body, local) | self._effect(scope, node.orelse, local)
-            return either & ~Effect.ALWAYS_SKIPS
+            either = self._behavior(scope, node.body, local) | self._behavior(scope, node.orelse, local)
+            return either & ~Behavior.ALWAYS_SKIPS
         if isinstance(node, ast.Lambda):
             return self._applied(scope, node, local)
         head, is_call = syntax.callee(node), isinstance(node, ast.Call)
         if isinstance(head, ast.Name) and head.id in local:
             rest = {name: values for name, values in local.items() if name != head.id}
             return combined(
-                self._effect(scope, value, rest)
+                self._behavior(scope, value, rest)
                 if isinstance(value, ast.expr)
-                else (Effect.OPAQUE if is_call else self._applied(scope, value, rest))
+                else (Behavior.OPAQUE if is_call else self._applied(scope, value, rest))
                 for value in local[head.id]
             )
         if isinstance(head, ast.Attribute) and isinstance(head.value, ast.Call):  # `example(...).xfail()`
-            own = Effect.EXPECTS_FAILURE if head.attr == "xfail" else Effect.NONE
-            return own | self._effect(scope, head.value, local)
+            own = Behavior.EXPECTS_FAILURE if head.attr == "xfail" else Behavior.NONE
+            return own | self._behavior(scope, head.value, local)
         symbol = self._names.resolve(scope, head)
         if self._is_declared_transparent(head, symbol):
-            return Effect.SKIPS
+            return Behavior.SKIPS
         if isinstance(symbol, External):
-            return self._outside_effect(scope, node, symbol.name)
+            return self._outside_behavior(scope, node, symbol.name)
         if isinstance(symbol, Class):
             constructor = self._hierarchy.find(symbol, "__new__")
-            return self._own_effect(constructor, True) if isinstance(constructor, Function) else Effect.OPAQUE
+            return self._own_behavior(constructor, True) if isinstance(constructor, Function) else Behavior.OPAQUE
         if isinstance(symbol, Function | Variable):
-            return self._own_effect(symbol, is_call)
-        return Effect.UNKNOWN
+            return self._own_behavior(symbol, is_call)
+        return Behavior.UNKNOWN
 
     def _is_declared_transparent(self, head: ast.expr, symbol: object) -> bool:
         spellings = [syntax.dotted(head) or "", getattr(symbol, "name", "")]
@@ -147,16 +147,16 @@ class Decorators:
             for pattern in self._transparent
         )
 
-    def _outside_effect(self, scope: Scope, node: ast.expr, name: str) -> Effect:
-        effect = _EFFECTS.get(name, Effect.NONE if name.startswith("pytest.mark.") else Effect.UNKNOWN)
+    def _outside_behavior(self, scope: Scope, node: ast.expr, name: str) -> Behavior:
+        behavior = _BEHAVIORS.get(name, Behavior.NONE if name.startswith("pytest.mark.") else Behavior.UNKNOWN)
         condition = (
             syntax.argument(node, 0) if isinstance(node, ast.Call) and name.lower().endswith(".skipif") else None
         )
         if isinstance(condition, ast.Constant) and condition.value in (True, 1):
-            return effect | Effect.ALWAYS_SKIPS
-        if effect is Effect.PARAMETRIZES and self._mentions_xfail(scope, node, set()):
-            return effect | Effect.EXPECTS_FAILURE
-        return effect
+            return behavior | Behavior.ALWAYS_SKIPS
+        if behavior is Behavior.PARAMETRIZES and self._mentions_xfail(scope, node, set()):
+            return behavior | Behavior.EXPECTS_FAILURE
+        return behavior
 
     def _mentions_xfail(self, scope: Scope, root: ast.AST, seen: set[object]) -> bool:
         for node in syntax.walk(root):
@@ -169,56 +169,56 @@ class Decorators:
                     return True
         return False
 
-    def _own_effect(self, symbol: Function | Variable, is_call: bool) -> Effect:
+    def _own_behavior(self, symbol: Function | Variable, is_call: bool) -> Behavior:
         node = symbol.node if isinstance(symbol, Function) else symbol.value
         if node is None:
-            return Effect.UNKNOWN
+            return Behavior.UNKNOWN
         if (node, is_call) not in self._read:
-            self._read[node, is_call] = Effect.NONE  # ends recursion
+            self._read[node, is_call] = Behavior.NONE  # ends recursion
             if isinstance(symbol, Variable):
                 targets = [binding.target for binding in symbol.scope.bindings[symbol.name]]
-                effect = combined(
-                    self._effect(symbol.scope, target.value, {})
+                behavior = combined(
+                    self._behavior(symbol.scope, target.value, {})
                     if isinstance(target, Variable) and target.value
-                    else Effect.UNKNOWN
+                    else Behavior.UNKNOWN
                     for target in targets
                 )
-                effect = effect & ~Effect.ALWAYS_SKIPS if len(targets) > 1 else effect
+                behavior = behavior & ~Behavior.ALWAYS_SKIPS if len(targets) > 1 else behavior
             elif is_call:
                 local = _locals_of(symbol.node.body)
                 results = _results(symbol.node)
-                effect = combined(self._effect(symbol, result, local) for result in results)
-                effect = effect & ~Effect.ALWAYS_SKIPS if results else Effect.OPAQUE
+                behavior = combined(self._behavior(symbol, result, local) for result in results)
+                behavior = behavior & ~Behavior.ALWAYS_SKIPS if results else Behavior.OPAQUE
             else:
-                effect = self._applied(symbol, symbol.node, {})
-            self._read[node, is_call] = effect
+                behavior = self._applied(symbol, symbol.node, {})
+            self._read[node, is_call] = behavior
         return self._read[node, is_call]
 
     def _applied(
         self, scope: Scope, node: syntax.FunctionNode | ast.Lambda, outer: Mapping[str, list[_Local]]
-    ) -> Effect:
-        """The effect of a function that is given the test, from what it returns."""
+    ) -> Behavior:
+        """The behavior of a function that is given the test, from what it returns."""
         names, results = [parameter.arg for parameter in syntax.parameters(node.args)], _results(node)
         if not names or not results:
-            return Effect.OPAQUE
+            return Behavior.OPAQUE
         test, body = names[0], [] if isinstance(node, ast.Lambda) else node.body
         local = {**outer, **_locals_of(body)}
         if any(_reaches_into(part, test) for part in syntax.walk_scope(*body)):
-            return Effect.OPAQUE
+            return Behavior.OPAQUE
 
-        def of(value: _Local, followed: frozenset[str]) -> Effect:
+        def of(value: _Local, followed: frozenset[str]) -> Behavior:
             if isinstance(value, syntax.FunctionNode):
-                return Effect.SKIPS | Effect.WRAPS if _only_skips_then_calls(value, test) else Effect.OPAQUE
+                return Behavior.SKIPS | Behavior.WRAPS if _only_skips_then_calls(value, test) else Behavior.OPAQUE
             if isinstance(value, ast.IfExp):
                 return of(value.body, followed) | of(value.orelse, followed)
             if isinstance(value, ast.Name) and (value.id == test or value.id in local):
                 values = [] if value.id in followed else local.get(value.id, [])
                 return combined(of(item, followed | {value.id}) for item in values)
             if isinstance(value, ast.Call) and len(value.args) == 1 and not value.keywords:
-                return self._effect(scope, value.func, local) | of(value.args[0], followed)
-            return Effect.OPAQUE
+                return self._behavior(scope, value.func, local) | of(value.args[0], followed)
+            return Behavior.OPAQUE
 
-        return combined(of(result, frozenset()) for result in results) & ~Effect.ALWAYS_SKIPS
+        return combined(of(result, frozenset()) for result in results) & ~Behavior.ALWAYS_SKIPS
 
 
 def _results(node: syntax.FunctionNode | ast.Lambda) -> list[ast.expr]:

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterator
 
 from codemods.index import known, syntax
-from codemods.index.decorators import Decorators, Effect
+from codemods.index.decorators import Behavior, Decorators
 from codemods.index.files import Files
 from codemods.index.hierarchy import Hierarchy
 from codemods.index.locator import folders_above
@@ -83,11 +83,11 @@ class Hooks:
         if not test.function:
             return True
         around = list(self._decorators.around(test.function, test.cls, test.module))
-        if any(Effect.USES_FIXTURES in decorator.effect for decorator in around):
+        if any(Behavior.USES_FIXTURES in decorator.behavior for decorator in around):
             return True
         if test.under_unittest:
             return False
-        given = {name for d in around if Effect.PARAMETRIZES in d.effect for name in _parametrized(d.node)}
+        given = {name for d in around if Behavior.PARAMETRIZES in d.behavior for name in _parametrized(d.node)}
         return bool(set(required_parameters(test.function)) - given - PYTEST_OWN_FIXTURES)
 
 

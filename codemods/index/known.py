@@ -1,6 +1,8 @@
 """What we know about code outside the root."""
 
+import re
 import sys
+import unittest
 
 # Always taken to be the real thing, even where the root holds a module of that name.
 FRAMEWORKS = frozenset({"pytest", "_pytest", "hypothesis", "parameterized", "ddt", "mock", "unittest2"})
@@ -75,3 +77,10 @@ def canonical(name: str) -> str:
 
 def is_standard(name: str) -> bool:
     return name.partition(".")[0] in sys.stdlib_module_names
+
+
+def is_of_test_case(name: str) -> bool:
+    if hasattr(unittest.TestCase, name):
+        return True
+    is_for_asyncio = bool(re.search("(?i)async|loop", name)) and not name.startswith("test")  # it is slow to import
+    return is_for_asyncio and hasattr(unittest.IsolatedAsyncioTestCase, name)

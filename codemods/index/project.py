@@ -9,7 +9,7 @@ from codemods.index.hierarchy import Hierarchy
 from codemods.index.hooks import Hooks
 from codemods.index.memo import Memo
 from codemods.index.references import References
-from codemods.index.suite import Suite
+from codemods.index.suite import CollectedTests
 from codemods.index.uses import Uses
 from codemods.workspace.snapshot import Snapshot
 
@@ -30,8 +30,8 @@ class Project:
         return Hierarchy(self.names, (cls for module in self.files.modules for cls in module.all_classes))
 
     @cached_property
-    def suite(self) -> Suite:
-        return Suite(self.files, self.hierarchy)
+    def suite(self) -> CollectedTests:
+        return CollectedTests(self.files, self.hierarchy)
 
     @cached_property
     def decorators(self) -> Decorators:

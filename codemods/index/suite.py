@@ -35,7 +35,7 @@ def is_fixture(function: Function) -> bool:
     return any("fixture" in syntax.last_name(syntax.callee(node)) for node in function.node.decorator_list)
 
 
-class Suite:
+class CollectedTests:
     def __init__(self, files: Files, hierarchy: Hierarchy) -> None:
         self._files, self._hierarchy, self._names = files, hierarchy, files.names
         self._config = files.snapshot.workspace.settings.pytest

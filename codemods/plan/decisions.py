@@ -4,9 +4,9 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from codemods.api import Rule
 from codemods.model import Change
 from codemods.plan.stage import Stage
-from codemods.transforms.catalog import Transform
 
 
 class Choice(StrEnum):
@@ -35,8 +35,8 @@ class State:
     taken: tuple[Change, ...] = ()  # in this stage
     decisions: tuple[Decision, ...] = ()
     for_the_rest: Mapping[str, Choice] = field(default_factory=dict)
-    settled: frozenset[Transform] = frozenset()  # those with nothing more to offer on these files
-    begun: frozenset[Transform] = frozenset()
+    settled: frozenset[Rule] = frozenset()  # those with nothing more to offer on these files
+    begun: frozenset[Rule] = frozenset()
     is_over: bool = False
 
 
@@ -46,14 +46,14 @@ def likeness_of(stage: Stage, change: Change) -> Hashable:
     return (
         change.transform,
         change.path,
-        proposal.site.definition.qualname,
+        proposal.site.qualname,
         change.kind,
         proposal.key,
         proposal.is_fallback,
     )
 
 
-def at_start_of(stage: Stage, earlier: State, decisions: tuple[Decision, ...], settled: frozenset[Transform]) -> State:
+def at_start_of(stage: Stage, earlier: State, decisions: tuple[Decision, ...], settled: frozenset[Rule]) -> State:
     return State(stage, 0, (), decisions, earlier.for_the_rest, settled, earlier.begun | {stage.transform})
 
 

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from codemods.api import Rule
 from codemods.edits.layout import Layout
 from codemods.edits.selfcheck import Mapper
 from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
-from codemods.model import Change, CodemodsError, Declined, Problem, Safety
+from codemods.model import Change, CodemodsError, Decline, Problem, Safety
 from codemods.plan.stage import Found, Stage, Step
 from codemods.plan.workers import helpers
-from codemods.transforms.catalog import TRANSFORMS, Transform
+from codemods.transforms.catalog import TRANSFORMS
 from codemods.workspace.settings import suggestion
 from codemods.workspace.snapshot import FileEdit, Snapshot, Workspace
 
@@ -21,7 +22,7 @@ Chooser = Callable[[Stage, list[Change]], Sequence[Change]]
 
 @dataclass(frozen=True)
 class Request:
-    transforms: tuple[Transform, ...]
+    transforms: tuple[Rule, ...]
     unsafe: bool = False
     only: frozenset[str] = frozenset()
     files: frozenset[str] | None = None  # only the changes that stay within these
@@ -40,7 +41,7 @@ class Report:
     request: Request
     changes: list[Change] = field(default_factory=list)
     need_unsafe: list[Change] = field(default_factory=list)
-    declined: list[Declined] = field(default_factory=list)
+    declined: list[Decline] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -59,17 +60,18 @@ class Plan:
         return self.after.snapshot.edits_since(self.before.snapshot)
 
 
-def find_transform(name: str, where: str = "") -> Transform:
+def find_transform(name: str, where: str = "") -> Rule:
     by_name = {transform.name: transform for transform in TRANSFORMS}
     if name not in by_name:
         raise CodemodsError(f"{where}there is no transform {name!r}. {suggestion(name, by_name)}")
     return by_name[name]
 
 
-def select_transforms(workspace: Workspace, names: Sequence[str]) -> tuple[Transform, ...]:
+def select_transforms(workspace: Workspace, names: Sequence[str]) -> tuple[Rule, ...]:
     """Those named, else those of the `select` setting, else all; always in the catalog's order."""
     select = workspace.settings.select
-    configured = TRANSFORMS if select is None else [find_transform(n, "[tool.codemods] select: ") for n in select]
+    defaults = [transform for transform in TRANSFORMS if transform.default]
+    configured = defaults if select is None else [find_transform(n, "[tool.codemods] select: ") for n in select]
     chosen = [find_transform(name) for name in names] or configured
     return tuple(transform for transform in TRANSFORMS if transform in chosen)
 
@@ -101,7 +103,7 @@ def _settle(project: Project, request: Request, choose: Chooser, progress: Progr
     layout, current = Layout(), project
     steps: list[Step] = []
     stages: list[Stage] = []
-    latest: dict[Transform, Stage] = {}
+    latest: dict[Rule, Stage] = {}
     blocked: set[str] = set()
     while unsettled := [t for t in request.transforms if t not in latest or latest[t].project is not current]:
         # Finish the transform at work, then those that have not run, before going back to any.

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
+from codemods.api import Rule
+from codemods.edits.conflicts import Conflicts
 from codemods.edits.layout import Layout
-from codemods.edits.territory import Territory
 from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
 from codemods.model import Change, Problem
@@ -19,7 +20,6 @@ from codemods.plan.search import searching
 from codemods.plan.stage import Found, Stage, Step
 from codemods.plan.survey import report_of_search
 from codemods.plan.workers import helpers, jobs_for
-from codemods.transforms.catalog import Transform
 from codemods.workspace.snapshot import FileEdit
 from codemods.workspace.source import SourceFile, UnreadableError
 
@@ -54,7 +54,7 @@ class Review:
     ) -> None:
         """Its other processes end with the stack."""
         self._start, self._request, self._layout = project, request, Layout()
-        self._stages: dict[tuple[Project, Transform], Stage] = {}
+        self._stages: dict[tuple[Project, Rule], Stage] = {}
         self._previews: dict[tuple[Stage, Change], list[FileEdit]] = {}
         self._steps: dict[tuple[Stage, tuple[Change, ...]], Step] = {}
         self._history: list[State] = []
@@ -87,7 +87,7 @@ class Review:
             return None
         return item.last_of_stage + sum(change.transform in item.later for change in self.count().changes)
 
-    def _stage(self, project: Project, transform: Transform, may_work: bool = True) -> Stage:
+    def _stage(self, project: Project, transform: Rule, may_work: bool = True) -> Stage:
         work = partial(Stage, project, transform, self._layout, unsafe=self._request.unsafe)
         return _recall(self._stages, (project, transform), work, may_work)
 
@@ -143,8 +143,8 @@ class Review:
         return state, None
 
     def _fits(self, state: State, change: Change) -> bool:
-        territory = Territory()
-        return all(territory.take(state.stage.draft(item)) for item in (*state.taken, change))
+        conflicts = Conflicts()
+        return all(conflicts.try_add(state.stage.draft(item)) for item in (*state.taken, change))
 
     def preparations(self, lay_out: Callable[[list[FileEdit]], object]) -> list[Callable[[], object]]:
         """What the next keys may need, likeliest first. None of it changes where the review stands."""

@@ -5,26 +5,26 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
 
+from codemods.api import Rule
 from codemods.edits.layout import Layout
 from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
-from codemods.plan.planner import open_project
+from codemods.plan.planner import find_transform, open_project
 from codemods.plan.stage import Found, Share, Stage
 from codemods.plan.workers import jobs_for, process_pool
-from codemods.transforms.catalog import Transform
 from codemods.workspace.snapshot import Workspace
 
 _inherited: list[Project] = []  # a forked worker has the project already; a spawned one reads it again
 
 
 class Search:
-    def __init__(self, project: Project, transforms: Sequence[Transform], unsafe: bool, jobs: int) -> None:
+    def __init__(self, project: Project, transforms: Sequence[Rule], unsafe: bool, jobs: int) -> None:
         self._project, self._unsafe = project, unsafe
-        self.futures: dict[tuple[Transform, Share], Future[Found]] = {}
+        self.futures: dict[tuple[Rule, Share], Future[Found]] = {}
         self.tasks = [
             (transform, Share(number, count))
             for transform in transforms
-            for count in [jobs if transform.is_by_module else 1]
+            for count in [1 if transform.whole_suite else jobs]
             for number in range(count)
         ]
 
@@ -45,7 +45,7 @@ class Search:
 
 
 @contextmanager
-def searching(project: Project, transforms: Sequence[Transform], unsafe: bool, jobs: int | None) -> Iterator[Search]:
+def searching(project: Project, transforms: Sequence[Rule], unsafe: bool, jobs: int | None) -> Iterator[Search]:
     """The workers start at once."""
     jobs = jobs_for(project, jobs)
     search = Search(project, transforms, unsafe, jobs)
@@ -57,18 +57,20 @@ def searching(project: Project, transforms: Sequence[Transform], unsafe: bool, j
     try:
         with process_pool(min(jobs, len(search.tasks))) as pool:
             # The longest go first: those that cannot be shared out, and then those that come last in the catalog.
-            for task in sorted(search.tasks, key=lambda task: (task[0].is_by_module, -search.tasks.index(task))):
-                search.futures[task] = pool.submit(_look_in_worker, project.workspace.targets, *task, unsafe)
+            for task in sorted(search.tasks, key=lambda task: (not task[0].whole_suite, -search.tasks.index(task))):
+                search.futures[task] = pool.submit(
+                    _look_in_worker, project.workspace.targets, task[0].name, task[1], unsafe
+                )
             yield search
     finally:
         _inherited.clear()
 
 
-def _look(project: Project, transform: Transform, share: Share, unsafe: bool) -> Found:
+def _look(project: Project, transform: Rule, share: Share, unsafe: bool) -> Found:
     return Stage(project, transform, Layout(), unsafe=unsafe, share=share).found
 
 
-def _look_in_worker(targets: list[Path], transform: Transform, share: Share, unsafe: bool) -> Found:
+def _look_in_worker(targets: list[Path], name: str, share: Share, unsafe: bool) -> Found:
     if not _inherited:
         _inherited.append(open_project(Workspace(targets)))
-    return _look(_inherited[0], transform, share, unsafe)
+    return _look(_inherited[0], find_transform(name), share, unsafe)

@@ -1,22 +1,23 @@
 """One transform's changes to one state of the files. Any subset of them can be rendered."""
 
 import hashlib
-import importlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from codemods.api import Rule, Suite
+from codemods.api.findings import Finding, Proposal
+from codemods.edits.conflicts import Conflicts
 from codemods.edits.draft import Draft
 from codemods.edits.errors import EditError, LimitError
 from codemods.edits.layout import Layout
 from codemods.edits.render import render
 from codemods.edits.selfcheck import Mapper, check_result
-from codemods.edits.territory import Territory
 from codemods.index.project import Project
-from codemods.model import Change, CodemodsError, Declined, Effect, Problem, Safety
-from codemods.transforms.catalog import Transform
-from codemods.transforms.findings import Finding, Proposal, Refusal, Site, exemption_from
+from codemods.index.suppression import is_suppressed
+from codemods.model import Change, CodemodsError, Decline, Effect, Problem, Safety
+from codemods.operations.suppress import suppress
 from codemods.workspace.snapshot import FileEdit
 from codemods.workspace.source import UnreadableError
 
@@ -35,7 +36,7 @@ class Found:
     """What a stage holds, as plain data."""
 
     changes: list[Change]
-    declined: list[Declined]
+    declined: list[Decline]
     problems: list[Problem]
 
 
@@ -49,21 +50,20 @@ class Share(NamedTuple):
 _WHOLE = Share(0, 1)
 
 
-def _findings(project: Project, transform: Transform, share: Share) -> Iterable[Finding]:
-    find: Callable[..., Iterable[Finding]] = importlib.import_module(transform.module).find
-    if not transform.is_by_module:
-        return find(project)
-    modules = [module for module in project.suite.test_code if project.workspace.may_rewrite(module.path)]
-    return find(
-        project, modules[len(modules) * share.number // share.of : len(modules) * (share.number + 1) // share.of]
-    )
+def _findings(project: Project, transform: Rule, share: Share) -> Iterable[Finding]:
+    suite = Suite(project)
+    if transform.whole_suite:
+        return transform.search(suite)
+    files = [file for file in suite.files if project.workspace.may_rewrite(file.path)]
+    own = files[len(files) * share.number // share.of : len(files) * (share.number + 1) // share.of]
+    return (finding for file in own for finding in transform.search(file))
 
 
 class Stage:
     def __init__(
         self,
         project: Project,
-        transform: Transform,
+        transform: Rule,
         layout: Layout,
         findings: Sequence[Finding] | None = None,
         *,
@@ -72,7 +72,7 @@ class Stage:
     ) -> None:
         self.project, self.transform = project, transform
         self.proposals: dict[Change, Proposal] = {}
-        self.declined: list[Declined] = []
+        self.declined: list[Decline] = []
         self.problems: list[Problem] = []
         self.failed: set[Change] = set()
         self._layout = layout
@@ -83,7 +83,7 @@ class Stage:
                 self.problems.append(finding)
             elif unsafe and isinstance(finding, Proposal) and finding.is_fallback:
                 continue
-            elif findings or not finding.site.is_ignored(transform.name):
+            elif findings or not self._is_suppressed(finding):
                 self._take(finding)
         self.changes = sorted(self.proposals, key=lambda change: (change.path, change.line))
         self.declined.sort(key=lambda declined: (declined.path, declined.line))
@@ -94,45 +94,51 @@ class Stage:
         problems = [problem for problem in unreadable if not self.project.workspace.is_excluded(problem.path)]
         return Found(self.changes, self.declined, [*self.problems, *problems])
 
-    def _take(self, finding: Proposal | Refusal) -> None:
-        may_rewrite, site = self.project.workspace.may_rewrite, finding.site
-        if isinstance(finding, Refusal):
-            if may_rewrite(site.module.path):
-                self._decline(site, finding.objection.reason, finding.objection.message)
+    def _is_suppressed(self, finding: Proposal | Decline) -> bool:
+        if isinstance(finding, Proposal):
+            return is_suppressed(finding.site.module, finding.site.line, self.transform.name)
+        module = self.project.files.load(finding.path)
+        return module is not None and is_suppressed(module, finding.line, self.transform.name)
+
+    def _take(self, finding: Proposal | Decline) -> None:
+        may_rewrite = self.project.workspace.may_rewrite
+        if isinstance(finding, Decline):
+            if may_rewrite(finding.path):
+                self.declined.append(replace(finding, transform=self.transform.name))
         elif not (outside := [path for path in finding.files if not may_rewrite(path)]):
             self.proposals[self._change(finding)] = finding
         elif len(outside) < len(finding.files):
-            self._decline(site, "outside-paths", f"It also needs {', '.join(outside)}, which this run may not rewrite.")
-
-    def _decline(self, site: Site, reason: str, message: str) -> None:
-        self.declined.append(Declined(self.transform.name, site.module.path, site.statement.lineno, reason, message))
+            message = f"It also needs {', '.join(outside)}, which this run may not rewrite."
+            decline = finding.site.decline(Decline("outside-paths", message))
+            self.declined.append(replace(decline, transform=self.transform.name))
 
     def _change(self, proposal: Proposal) -> Change:
-        site, name = proposal.site, self.transform.name
-        key = (
-            "\0".join([name, site.module.path, site.definition.qualname, proposal.kind, proposal.key])
-            + "+" * proposal.is_fallback
-        )
+        site, operation, transform = proposal.site, proposal.operation, self.transform
+        key = "\0".join([transform.name, site.module.path, site.qualname, proposal.kind, proposal.key])
+        key += "+" if proposal.is_fallback else ""
         self._keys[key] += 1
+        doubts = [doubt.note for doubt in operation.doubts[:3]] + ([transform.unsafe] if transform.unsafe else [])
         return Change(
             id=hashlib.sha256(f"{key}\0{self._keys[key]}".encode("utf-8", "replace")).hexdigest()[:10],
-            transform=name,
+            transform=transform.name,
             kind=str(proposal.kind),
-            safety=Safety.UNSAFE if proposal.doubts else Safety.SAFE,
+            safety=Safety.UNSAFE if doubts else Safety.SAFE,
             title=proposal.title,
-            note=" ".join([*(doubt.note for doubt in proposal.doubts[:3]), *proposal.remarks]) or None,
+            note=" ".join([*doubts, *operation.remarks]) or None,
             path=site.module.path,
-            line=site.statement.lineno,
+            line=site.line,
             files=proposal.files,
-            renamed=proposal.renamed,
-            revived=proposal.revived,
-            effect=Effect.STRICTER if proposal.revived else self.transform.effect,
+            renamed=operation.renamed,
+            revived=operation.revived,
+            effect=Effect.STRICTER if operation.revived else transform.effect,
+            names=proposal.names,
+            summary=proposal.summary,
         )
 
     def draft(self, change: Change) -> Draft:
         if change not in self._drafts:
             draft = Draft(self.project)
-            self.proposals[change].edit(draft)
+            self.proposals[change].operation.edit(draft)
             if strays := draft.files.keys() - change.files:
                 raise EditError(f"it would also edit {min(strays)}")
             self._drafts[change] = draft
@@ -141,7 +147,7 @@ class Stage:
     def independent(self, changes: Sequence[Change]) -> list[Change]:
         """Leave out each change that touches an earlier one's text. A later stage finds it again."""
         chosen: list[Change] = []
-        territory = Territory()
+        conflicts = Conflicts()
         for change in changes:
             try:
                 draft = self.draft(change)
@@ -150,7 +156,7 @@ class Stage:
             except Exception as error:
                 self._drop(change, error)
                 continue
-            if territory.take(draft):
+            if conflicts.try_add(draft):
                 chosen.append(change)
         return chosen
 
@@ -169,7 +175,9 @@ class Stage:
 
     def exemption(self, change: Change) -> Change:
         """A change that writes the comments which keep this one from being found again."""
-        proposal = exemption_from(self.proposals[change], self.transform.name)
+        site, copies = self.proposals[change].site, self.proposals[change].copies
+        places = [(site.module, site.line), *((copy.module, copy.node.lineno) for copy in copies)]
+        proposal = Proposal(site, "exemption", change.title, suppress(places, self.transform.name))
         exempting = replace(change, kind=proposal.kind, files=proposal.files, renamed={}, revived=())
         self.proposals[exempting] = proposal
         return exempting
@@ -195,7 +203,7 @@ class Stage:
             return Step(self, (), self.project)
         drafts = [self.draft(change) for change in changes]
         rendered = render(self.project, drafts, self._layout)
-        invariants = filter(None, (self.proposals[change].invariant for change in changes))
+        invariants = [item for change in changes for item in self.proposals[change].operation.invariants]
         after = check_result(self.project, rendered, changes, drafts, invariants, mapper)
         return Step(self, tuple(changes), after)
 

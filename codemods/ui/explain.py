@@ -1,11 +1,11 @@
 """`list` and `explain`. The examples are the fixtures that the tests run."""
 
-import importlib
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from codemods.transforms.catalog import TRANSFORMS, Transform
+from codemods.api import Rule
+from codemods.transforms.catalog import TRANSFORMS
 from codemods.ui.console import out, plain
 from codemods.ui.diffs import show_highlighted
 from codemods.workspace.settings import read_toml
@@ -27,17 +27,17 @@ def example_edits(folder: Path) -> Iterator[FileEdit]:
         yield FileEdit(path.as_posix(), before.read_bytes() if before.exists() else None, after.read_bytes())
 
 
-def show_explanation(transform: Transform) -> None:
+def show_explanation(transform: Rule) -> None:
     console = out()
     width = min(console.width, 100)
     fixtures = next(folder for folder in (_PACKAGE / "_fixtures", _PACKAGE.parent / "fixtures") if folder.is_dir())
     console.print(plain(transform.name, "bold cyan") + plain(f": {transform.summary}"), end="\n\n")
     console.print(textwrap.fill(transform.why, width), end="\n\n")
-    for name in transform.examples:
-        folder = fixtures / transform.name / name
-        console.print(plain(f"Example: {read_toml(folder / 'case.toml')['title']}", "bold"))
+    cases = {path.parent: read_toml(path) for path in fixtures.glob(f"{transform.name}/*/case.toml")}
+    for _, folder in sorted((case["example"], folder) for folder, case in cases.items() if "example" in case):
+        console.print(plain(f"Example: {cases[folder]['title']}", "bold"))
         for edit in example_edits(folder):
             show_highlighted(console, edit)
     console.print(plain("What it declines", "bold"))
-    for code, meaning in importlib.import_module(transform.module).REASONS.items():
+    for code, meaning in transform.reasons.items():
         console.print(textwrap.fill(f"{code}: {meaning}", width, initial_indent="  ", subsequent_indent="      "))

@@ -9,18 +9,32 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from codemods.model import Change, Declined, Safety
+from codemods.model import Change, Decline, Safety
 from codemods.plan.planner import Report
 from codemods.ui.console import count, location, plain
 
-_CHANGE_FIELDS = ("id", "transform", "kind", "safety", "title", "note", "path", "line", "files", "renamed", "revived")
+_CHANGE_FIELDS = (
+    "id",
+    "transform",
+    "kind",
+    "safety",
+    "title",
+    "note",
+    "path",
+    "line",
+    "files",
+    "renamed",
+    "revived",
+    "names",
+)
+_DECLINE_FIELDS = ("transform", "path", "line", "reason", "message", "suspect")
 
 
 def as_json(report: Report) -> str:
     content = {
         "version": 1,
         "changes": [{name: getattr(change, name) for name in _CHANGE_FIELDS} for change in report.changes],
-        "declined": [dataclasses.asdict(declined) for declined in report.declined],
+        "declined": [{name: getattr(item, name) for name in _DECLINE_FIELDS} for item in report.declined],
         "errors": [dataclasses.asdict(problem) for problem in report.problems],
     }
     return json.dumps(content, indent=2)
@@ -43,7 +57,7 @@ def show_changes(console: Console, changes: Iterable[Change]) -> None:
         console.print(Text("\n").join(lines))
 
 
-def show_declined(console: Console, declined: Sequence[Declined]) -> None:
+def show_declined(console: Console, declined: Sequence[Decline]) -> None:
     lines = [
         plain(location(item.path, item.line) + ": ", "bold")
         + plain(item.transform, "cyan")

@@ -50,7 +50,7 @@ def heading(item: Item, total: int | None) -> list[Text]:
     if change.safety is Safety.UNSAFE:
         why = Text.assemble(("Unsafe: ", "bold red"), plain(change.note or ""))
     else:
-        safe = next(transform.why_safe for transform in TRANSFORMS if transform.name == change.transform)
+        safe = next(transform.safe_because for transform in TRANSFORMS if transform.name == change.transform)
         why = Text.assemble(("Safe: ", "green"), plain(f"{safe} {change.note or ''}".strip()))
     return [place + plain(f"  {location(change.path, change.line)}", "dim"), plain(change.title, "bold"), why]
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from codemods.api.findings import Proposal
 from codemods.index import known
 from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
 from codemods.index.suite import is_fixture
-from codemods.transforms.findings import Proposal
 
 ANY_OTHER = "*"  # stands for tests that a class gains at run time
 
@@ -37,7 +37,7 @@ def known_tests(project: Project) -> dict[str, list[str]]:
 
 
 def reach_of(project: Project, proposal: Proposal) -> Reach:
-    subjects = [proposal.site.definition, *proposal.others]
+    subjects = [item for item in (proposal.site.scope, *proposal.copies) if not isinstance(item, Module)]
     reached = set(_reached(project, subjects))
     classes = {holder for holder, _ in reached if isinstance(holder, Class)}
     for subject in subjects:
@@ -48,8 +48,8 @@ def reach_of(project: Project, proposal: Proposal) -> Reach:
     modules = (modules & collected) | {test.module.path for cls in classes for test in project.suite.tests_of(cls)}
     modules |= {m.path for cls in classes for m in _builders(project, cls) if project.files.is_collected(m.path)}
     origins = {f"{key_of(holder)}::{name}" for holder, name in reached}
-    origins.update(proposal.revived)
-    if proposal.renamed:  # the one test that the copies become
+    origins.update(proposal.operation.revived)
+    if proposal.operation.renamed:  # the one test that the copies become
         origins.update(f"{key_of(holder)}::{proposal.key}" for holder, _ in reached)
     return Reach(frozenset(origins), frozenset(modules))
 

@@ -17,6 +17,7 @@ from tests.support import FIXTURES, invoke, read, write
 class Case:
     folder: Path
     title: str
+    example: int = 0  # its place among the examples that `explain` shows
     runners: list = field(default_factory=lambda: ["pytest"])
     unsafe: bool = False
     args: list | None = None  # in place of `apply -t TRANSFORM`

@@ -1,16 +1,26 @@
 """A test that silently does nothing says that it was skipped, and why."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
-from codemods.index.module import Function, Module
+from codemods.api import Effect, File, rule
+from codemods.api.findings import Finding, Site, in_each, propose
+from codemods.index.module import Function
 from codemods.index.project import Project
+from codemods.operations.early_exits import chains_to
+from codemods.operations.operation import Operation, checked
 from codemods.transforms.explicit_skips.exits import exits_of
 from codemods.transforms.explicit_skips.objections import concerns_about, is_worth_judging
 from codemods.transforms.explicit_skips.rewrite import rewrite
-from codemods.transforms.findings import Finding, Objection, Proposal, Refusal, Site, in_each_function, weigh
-from codemods.transforms.guards import chains_to
 
+KINDS = {
+    "empty-override": "An empty override of a test is skipped.",
+    "empty-test": "An empty test is skipped.",
+    "disabled": "A test that a `return` switches off is skipped.",
+    "guard": "A test that returned early under a condition is skipped under it.",
+    "wrapped-body": "A test whose whole body is under an `if` is skipped when that is false.",
+    "unraised-skip": "A skip that was built and never raised is raised.",
+}
 REASONS = {
     "after-check": "The exit comes after a check, so the test did real work and has passed.",
     "inside-block": "The exit, or a call that leads to it, is inside `with`, `try`, a loop or `match`.",
@@ -30,8 +40,21 @@ REASONS = {
 }
 
 
-def find(project: Project, modules: Iterable[Module]) -> Iterator[Finding]:
-    return in_each_function(project, modules, _examine)
+@rule(
+    "explicit-skips",
+    effect=Effect.SKIPS,
+    title="Report tests that do nothing as skipped",
+    safe_because="The test has checked nothing when it is skipped, and no caller goes on after it.",
+    kinds=KINDS,
+    reasons=REASONS,
+)
+def explicit_skips(file: File) -> Iterator[Finding]:
+    """Tests that silently do nothing say that they were skipped, and why.
+
+    A test that returns early, or whose body is only `pass`, is reported as passed although it checked nothing. A
+    skip with a reason shows what the suite does not cover.
+    """
+    return in_each(file.module.all_functions, partial(_examine, file.project))
 
 
 def _examine(project: Project, function: Function) -> Iterator[Finding]:
@@ -40,9 +63,6 @@ def _examine(project: Project, function: Function) -> Iterator[Finding]:
         return
     chains = chains_to(project, function)
     for exit in exits:
-        site = Site(function, exit.statement)
-        verdict = weigh(concerns_about(project, exit, chains))
-        if isinstance(verdict, Objection):
-            yield Refusal(site, verdict)
-        else:
-            yield Proposal(site, exit.kind, exit.title, partial(rewrite, exit, chains), exit.key, verdict)
+        concerns = checked(concerns_about(project, exit, chains))
+        skip = Operation(partial(rewrite, exit, chains), (function.module.path,), concerns)
+        yield propose(Site(function, exit.statement), exit.kind, exit.title, skip, key=exit.key)

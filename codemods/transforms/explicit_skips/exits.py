@@ -11,7 +11,7 @@ from codemods.index.flow import Condition, Place
 from codemods.index.memo import by_text, remembered
 from codemods.index.module import Function, Module
 from codemods.index.project import Project
-from codemods.transforms.guards import SKIP_EXCEPTIONS, may_name_skip, skip_call
+from codemods.operations.early_exits import SKIP_EXCEPTIONS, may_name_skip, skip_call
 
 SKIP_DECORATORS = ("unittest.skip", "pytest.mark.skip")
 _UNRAISED_SKIP = re.compile(r"(?:^|[:;])[ \t(]*(?:return[\s(\\]+)?[\w.]*kip(?!Test\((?<=\.skipTest\())", re.MULTILINE)

@@ -4,12 +4,12 @@ import ast
 import re
 
 from codemods.index import syntax
-from codemods.index.decorators import Effect
+from codemods.index.decorators import Behavior
 from codemods.index.memo import remembered
 from codemods.index.module import Class, External, Function, Module, Scope, Variable
 from codemods.index.project import Project
+from codemods.operations.early_exits import Chains, decorators_over
 from codemods.transforms.explicit_skips.exits import Exit, Kind, message_in
-from codemods.transforms.guards import Chains, decorators_over
 
 _PLATFORM_FACT = re.compile(
     r"(sys\.(platform|version_info|version|hexversion|maxsize|maxunicode|byteorder|implementation|float_info|flags)"
@@ -45,15 +45,15 @@ def allows_decorator(project: Project, exit: Exit, chains: Chains) -> bool:
     if hooked or not guard:
         return False
     earlier = function.body[: function.body.index(guard)]
-    effects = [decorator.effect for decorator in decorators_over(project, function, chains.tests)]
-    if any(effect & (Effect.WRAPS | Effect.UNKNOWN) for effect in effects):
+    behaviors = [decorator.behavior for decorator in decorators_over(project, function, chains.tests)]
+    if any(behavior & (Behavior.WRAPS | Behavior.UNKNOWN) for behavior in behaviors):
         return False
     if not all(
         isinstance(node, ast.If) and _is_plain_guard(node) and _is_fixed(project, function, node.test)
         for node in earlier
     ):
         return False
-    is_protected = bool(earlier) or any(Effect.SKIPS in effect for effect in effects)
+    is_protected = bool(earlier) or any(Behavior.SKIPS in behavior for behavior in behaviors)
     if is_protected and not _cannot_raise(project, function, guard.test):
         return False
     return _is_fixed(project, function, guard.test)
@@ -66,7 +66,7 @@ def _has_working_sibling(project: Project, cls: Class | None, function: Function
         other
         and other is not function
         and project.suite.runs_of(other)
-        and Effect.ALWAYS_SKIPS not in project.decorators.effect_on(other)
+        and Behavior.ALWAYS_SKIPS not in project.decorators.behavior_on(other)
         and not all(map(syntax.is_filler, other.body))
         and not any(map(syntax.is_bare_return, other.body))
         for other in others

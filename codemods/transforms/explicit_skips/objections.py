@@ -6,15 +6,16 @@ from collections.abc import Iterator
 
 from codemods.index import syntax
 from codemods.index.checks import Checking, always_fails
-from codemods.index.decorators import Effect
+from codemods.index.decorators import Behavior
 from codemods.index.flow import Condition, Place
 from codemods.index.hooks import is_hook
 from codemods.index.module import Function
 from codemods.index.project import Project
-from codemods.transforms import guards
+from codemods.model import Decline
+from codemods.operations import early_exits
+from codemods.operations.early_exits import Chains
+from codemods.operations.operation import Concern, Doubt
 from codemods.transforms.explicit_skips.exits import Exit, Kind, is_decorator, message_in
-from codemods.transforms.findings import Concern, Doubt, Objection
-from codemods.transforms.guards import Chains
 
 _NAMED_LIKE_A_TEST = re.compile(r"_*(run_|do_)?(test|check)")
 _TIDYING = re.compile(r"close|clean_?up|tear_?down|shutdown|destroy|rmtree|unlink|release", re.IGNORECASE)
@@ -41,7 +42,7 @@ def is_worth_judging(project: Project, exit: Exit) -> bool:
         return False  # an assertion that returns has held
     if exit.kind is Kind.UNRAISED_SKIP:
         is_factory = isinstance(exit.statement, ast.Return) and is_decorator(project, exit)
-        return not is_factory and bool(guards.chains_to(project, function).tests)
+        return not is_factory and bool(early_exits.chains_to(project, function).tests)
     returns = (node for node in syntax.statements(function.body) if isinstance(node, ast.Return))
     if any(not syntax.is_bare_return(node) and not syntax.call_in(node) for node in returns):
         return False
@@ -49,12 +50,12 @@ def is_worth_judging(project: Project, exit: Exit) -> bool:
         return False
     if not _NAMED_LIKE_A_TEST.match(function.name) and project.checks.in_code(function, exit.skipped) is Checking.NO:
         return False
-    return bool(guards.chains_to(project, function).tests)
+    return bool(early_exits.chains_to(project, function).tests)
 
 
 def _is_always_skipped(project: Project, function: Function) -> bool:
     return all(
-        any(Effect.ALWAYS_SKIPS in d.effect for d in project.decorators.around(function, test.cls, test.module))
+        any(Behavior.ALWAYS_SKIPS in d.behavior for d in project.decorators.around(function, test.cls, test.module))
         for test in project.suite.runs_of(function)
     )
 
@@ -66,16 +67,16 @@ def concerns_about(project: Project, exit: Exit, chains: Chains) -> Iterator[Con
     is_unraised = exit.kind is Kind.UNRAISED_SKIP
     yield from _inside_block(place, "The skip" if is_unraised else "The return", allows_handlers=is_unraised)
     tested = [condition.test for condition in exit.conditions]
-    yield from guards.after_check(project, function, [*place.before(), *tested], "The exit")
+    yield from early_exits.after_check(project, function, [*place.before(), *tested], "The exit")
     yield from _is_the_check(exit)
     yield from _is_a_shortcut(exit)
     yield from _has_a_companion(project, exit)
     yield from _runs_other_code(exit)
-    yield from guards.on_rank(function, _inner_place(exit))
+    yield from early_exits.on_rank(function, _inner_place(exit))
     yield from _decorators(project, chains)
     yield from _callers(project, chains)
     yield from _not_collected(project, chains)
-    yield from guards.runner_doubts(project, chains.tests)
+    yield from early_exits.runner_doubts(project, chains.tests)
     if exit.kind is Kind.EMPTY_TEST:
         yield Doubt("It overrides nothing; see that its fixtures, setUp or imports are not the check.")
     if (
@@ -94,21 +95,23 @@ def _inner_place(exit: Exit) -> Place:
 
 def _in_hook(function: Function) -> Iterator[Concern]:
     if is_hook(function):
-        yield Objection("in-hook", f"Leaving {function.name} early does not end the test, and a skip would.")
+        yield Decline("in-hook", f"Leaving {function.name} early does not end the test, and a skip would.")
 
 
 def _returns_value(exit: Exit) -> Iterator[Concern]:
     node = exit.statement
     if isinstance(node, ast.Return) and exit.kind is not Kind.UNRAISED_SKIP and not syntax.is_bare_return(node):
-        yield Objection("returns-value", "It returns a value, which something may read.")
+        yield Decline("returns-value", "It returns a value, which something may read.")
 
 
 def _inside_block(place: Place, what: str, *, allows_handlers: bool = False) -> Iterator[Concern]:
     for node, block in place.enclosing():
         is_handler = any(block is handler.body for handler in getattr(node, "handlers", ()))
         if not isinstance(node, ast.If) and not (allows_handlers and is_handler):
-            message = f"{what} is inside `{guards.keyword_of(node)}`, where an exception is not the same as a return."
-            yield Objection("inside-block", message)
+            message = (
+                f"{what} is inside `{early_exits.keyword_of(node)}`, where an exception is not the same as a return."
+            )
+            yield Decline("inside-block", message)
 
 
 def _is_the_check(exit: Exit) -> Iterator[Concern]:
@@ -135,13 +138,13 @@ def _is_the_check(exit: Exit) -> Iterator[Concern]:
         for part in parts
     )
     if reads_result or exit.kind is Kind.WRAPPED_BODY:
-        yield Objection("is-the-check", "The other branch only fails, so this condition is the test's check.")
+        yield Decline("is-the-check", "The other branch only fails, so this condition is the test's check.")
 
 
 def _is_a_shortcut(exit: Exit) -> Iterator[Concern]:
     """`if got == wanted: return` before a looser comparison of the two has passed."""
     if exit.kind is Kind.GUARD and exit.conditions and _asserts_the_condition(exit.conditions[-1], exit.skipped[:1]):
-        yield Objection("is-the-check", "The check that follows holds exactly when this condition does.")
+        yield Decline("is-the-check", "The check that follows holds exactly when this condition does.")
     checked = syntax.names_read(*exit.skipped[:1])
     for condition in exit.conditions if exit.kind in (Kind.GUARD, Kind.WRAPPED_BODY) else ():
         for node in syntax.walk(condition.test):
@@ -151,7 +154,7 @@ def _is_a_shortcut(exit: Exit) -> Iterator[Concern]:
                 variables = exit.function.locals - {exit.function.receiver}
                 left, right = (syntax.names_read(side) & variables for side in (node.left, node.comparators[0]))
                 if left & checked and right & checked and left != right and _asserts_equality(exit.skipped[0]):
-                    yield Objection("is-the-check", "The condition is a quick form of the check that follows it.")
+                    yield Decline("is-the-check", "The condition is a quick form of the check that follows it.")
 
 
 def _asserts_the_condition(condition: Condition, following: list[ast.stmt]) -> bool:
@@ -178,7 +181,7 @@ def _has_a_companion(project: Project, exit: Exit) -> Iterator[Concern]:
     if function.owner and project.hierarchy.dispatch(function.owner, f"_{function.name}"):
         sources = (cls.module.source.segment(cls.node) for cls in project.hierarchy.family(function.owner))
         if any(re.search(r"\.id\(\)|_testMethodName", source) for source in sources):
-            yield Objection(
+            yield Decline(
                 "has-companion",
                 f"The class reads the test's name, and may run _{function.name} as its other half.",
             )
@@ -197,17 +200,15 @@ def _runs_other_code(exit: Exit) -> Iterator[Concern]:
         call = syntax.call_in(node)
         is_tidying = call and _TIDYING.search(syntax.last_name(call.func))
         if not message_in(node) and not is_tidying and any(isinstance(part, ast.Call) for part in syntax.walk(node)):
-            yield Objection("other-path", "The branch runs code of its own before it returns, which may be the test.")
+            yield Decline("other-path", "The branch runs code of its own before it returns, which may be the test.")
 
 
 def _decorators(project: Project, chains: Chains) -> Iterator[Concern]:
     for function in chains.functions:
-        for decorator in guards.decorators_over(project, function, project.suite.runs_of(function)):
-            if decorator.effect & (Effect.GIVEN | Effect.GENERATES):
-                yield Objection(
-                    "under-given", "Under Hypothesis a return drops one example; a skip would end them all."
-                )
-            yield from guards.decorator_concerns(decorator)
+        for decorator in early_exits.decorators_over(project, function, project.suite.runs_of(function)):
+            if decorator.behavior & (Behavior.GIVEN | Behavior.GENERATES):
+                yield Decline("under-given", "Under Hypothesis a return drops one example; a skip would end them all.")
+            yield from early_exits.decorator_concerns(decorator)
 
 
 def _callers(project: Project, chains: Chains) -> Iterator[Concern]:
@@ -217,13 +218,13 @@ def _callers(project: Project, chains: Chains) -> Iterator[Concern]:
         yield from _in_hook(site.caller)
         yield from _inside_block(site.place, f"The call in {site.where}")
         if not site.place.is_last or site.caller.is_generator:
-            yield Objection("not-called-last", f"{site.where} goes on after calling it; a skip would cut that short.")
+            yield Decline("not-called-last", f"{site.where} goes on after calling it; a skip would cut that short.")
         earlier = [*site.place.before(), *site.call.args, *site.call.keywords]
-        yield from guards.after_check(project, site.caller, earlier, f"The call in {site.where}")
+        yield from early_exits.after_check(project, site.caller, earlier, f"The call in {site.where}")
 
 
 def _not_collected(project: Project, chains: Chains) -> Iterator[Concern]:
     if not chains.tests:
-        yield Objection("not-from-a-test", f"No test is seen to call {chains.functions[0].qualname}.")
+        yield Decline("not-from-a-test", f"No test is seen to call {chains.functions[0].qualname}.")
     elif not any(test.under_unittest or project.suite.has_pytest(test.module) for test in chains.tests):
-        yield Objection("not-collected", "Only pytest would run this, and nothing shows that the project uses it.")
+        yield Decline("not-collected", "Only pytest would run this, and nothing shows that the project uses it.")

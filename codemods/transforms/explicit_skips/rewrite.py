@@ -6,10 +6,10 @@ from codemods.edits.draft import Draft, FileDraft
 from codemods.edits.text import PRAGMA
 from codemods.index import syntax
 from codemods.index.flow import Condition
+from codemods.operations.early_exits import Chains, overrides_skip_test
 from codemods.transforms.explicit_skips import import_time
 from codemods.transforms.explicit_skips.exits import Exit, Kind, is_decorator, unraised_skip
 from codemods.transforms.explicit_skips.reasons import Reason, reason_for
-from codemods.transforms.guards import Chains, overrides_skip_test
 
 
 def rewrite(exit: Exit, chains: Chains, draft: Draft) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from codemods.index import flow, syntax
-from codemods.index.decorators import Effect
+from codemods.index.decorators import Behavior
 from codemods.index.module import Function, Scope, Variable
 from codemods.index.project import Project
-from codemods.transforms.guards import CallSite, Chains
+from codemods.operations.early_exits import CallSite, Chains
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Origins:
 
 
 def given_call(project: Project, function: Function) -> ast.expr | None:
-    found = (d.node for d in project.decorators.on(function) if Effect.GIVEN in d.effect)
+    found = (d.node for d in project.decorators.on(function) if Behavior.GIVEN in d.behavior)
     return next(found, None) if function.node.decorator_list else None
 
 

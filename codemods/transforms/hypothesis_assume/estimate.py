@@ -11,7 +11,7 @@ from typing import Any
 from codemods.index import flow, syntax
 from codemods.index.flow import Condition, Place
 from codemods.index.project import Project
-from codemods.transforms.guards import skip_call
+from codemods.operations.early_exits import skip_call
 from codemods.transforms.hypothesis_assume.drawn import Computed, Origins, Strategy
 from codemods.transforms.hypothesis_assume.strategies import VariesError, constant, is_pure, samples
 from codemods.transforms.hypothesis_assume.values import UnknownError, evaluate

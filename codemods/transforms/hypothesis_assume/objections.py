@@ -4,12 +4,13 @@ import ast
 from collections.abc import Iterator
 
 from codemods.index import flow, syntax
-from codemods.index.decorators import Effect
+from codemods.index.decorators import Behavior
 from codemods.index.flow import Place
 from codemods.index.module import Function, Module
 from codemods.index.project import Project
-from codemods.transforms import guards
-from codemods.transforms.findings import Concern, Doubt, Objection
+from codemods.model import Decline
+from codemods.operations import early_exits
+from codemods.operations.operation import Concern, Doubt
 from codemods.transforms.hypothesis_assume.drawn import given_call
 from codemods.transforms.hypothesis_assume.estimate import estimate
 from codemods.transforms.hypothesis_assume.rejections import Kind, Rejection, generates_examples
@@ -32,10 +33,10 @@ _CATCHING_CONTEXTS = ("assertRaises", "raises", "suppress", "subTest")
 def concerns_about(project: Project, rejection: Rejection) -> Iterator[Concern]:
     function, place, chains = rejection.function, rejection.place, rejection.chains
     if any(generates_examples(project, item) for item in chains.functions):
-        yield Objection("generates-examples", "It is part of a strategy, a stateful rule or an invariant.")
+        yield Decline("generates-examples", "It is part of a strategy, a stateful rule or an invariant.")
     yield from _nothing_drawn(rejection)
     yield from _caught(project, function, place)
-    yield from guards.after_check(project, function, place.before(), "It")
+    yield from early_exits.after_check(project, function, place.before(), "It")
     yield from _callers(project, rejection)
     yield from _decorators(project, rejection)
     if rejection.kind is Kind.IN_EXCEPT:
@@ -67,7 +68,7 @@ def _nothing_drawn(rejection: Rejection) -> Iterator[Concern]:
         )
         deciding += [] if is_import else tries[0].body
     if not any(map(rejection.is_drawn, deciding)):
-        yield Objection(
+        yield Decline(
             "nothing-drawn",
             "The condition reads nothing that is drawn, so it holds for every example or for none.",
         )
@@ -82,13 +83,13 @@ def _caught(project: Project, function: Function, place: Place) -> Iterator[Conc
                 for item in (h.type.elts if isinstance(h.type, ast.Tuple) else [h.type or h])
             ]
             if any(syntax.last_name(item) in _CATCHES_BOTH for item in types):
-                yield Objection("caught", f"An `except` clause in {function.qualname} would catch the rejection.")
+                yield Decline("caught", f"An `except` clause in {function.qualname} would catch the rejection.")
         for item in node.items if isinstance(node, flow.With) else ():
             head = syntax.callee(item.context_expr)
             if syntax.last_name(head).startswith(_CATCHING_CONTEXTS) or syntax.dotted(head) == "subtests.test":
-                yield Objection("caught", f"`with {syntax.last_name(head)}` would catch the rejection.")
+                yield Decline("caught", f"`with {syntax.last_name(head)}` would catch the rejection.")
             elif any(_may_swallow(callee) for callee in project.checks.callees_in(function, [item.context_expr])):
-                yield Objection("caught", f"`with {syntax.last_name(head)}` may catch the rejection.")
+                yield Decline("caught", f"`with {syntax.last_name(head)}` may catch the rejection.")
 
 
 def _may_swallow(manager: Function) -> bool:
@@ -99,22 +100,24 @@ def _callers(project: Project, rejection: Rejection) -> Iterator[Concern]:
     chains = rejection.chains
     for function in chains.functions:
         if project.suite.runs_of(function) and not given_call(project, function):
-            yield Objection("plain-caller", f"{function.qualname} calls it too, and is not under @given.")
+            yield Decline("plain-caller", f"{function.qualname} calls it too, and is not under @given.")
     yield from chains.concerns
     for site in chains.calls:
         yield from _caught(project, site.caller, site.place)
-        yield from guards.after_check(project, site.caller, site.place.before(), f"The call in {site.where}")
+        yield from early_exits.after_check(project, site.caller, site.place.before(), f"The call in {site.where}")
 
 
 def _decorators(project: Project, rejection: Rejection) -> Iterator[Concern]:
     """Hypothesis catches the rejection, so a wrapper above `@given` never sees it."""
     for function in rejection.chains.functions:
         own = project.decorators.on(function)
-        given = next((index for index, decorator in enumerate(own) if Effect.GIVEN in decorator.effect), -1)
+        given = next((index for index, decorator in enumerate(own) if Behavior.GIVEN in decorator.behavior), -1)
         test = function.enclosing or function
-        for decorator in dict.fromkeys([*own, *guards.decorators_over(project, test, project.suite.runs_of(test))]):
-            if decorator in own[given + 1 :] or Effect.EXPECTS_FAILURE in decorator.effect:
-                yield from guards.decorator_concerns(decorator)
+        for decorator in dict.fromkeys(
+            [*own, *early_exits.decorators_over(project, test, project.suite.runs_of(test))]
+        ):
+            if decorator in own[given + 1 :] or Behavior.EXPECTS_FAILURE in decorator.behavior:
+                yield from early_exits.decorator_concerns(decorator)
 
 
 def _too_few_remain(project: Project, rejection: Rejection) -> Iterator[Concern]:
@@ -122,9 +125,7 @@ def _too_few_remain(project: Project, rejection: Rejection) -> Iterator[Concern]
     for origins in rejection.origins:
         result = estimate(project, origins, rejection.place, conditions[:-1], rejection.halves()[1])
         if result.remains < _NEARLY_NONE:
-            yield Objection(
-                "rejects-nearly-all", "Nearly every example would be rejected; narrow the strategy instead."
-            )
+            yield Decline("rejects-nearly-all", "Nearly every example would be rejected; narrow the strategy instead.")
         elif result.remains < _ENOUGH - 1e-9:
             yield Doubt(
                 f"Only about {result.remains:.0%} of examples may remain, which can fail Hypothesis's health check."

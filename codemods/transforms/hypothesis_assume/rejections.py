@@ -7,11 +7,11 @@ from enum import StrEnum
 from itertools import islice, takewhile
 
 from codemods.index import flow, syntax
-from codemods.index.decorators import Effect
+from codemods.index.decorators import Behavior
 from codemods.index.flow import Condition, Place
 from codemods.index.module import Function
 from codemods.index.project import Project
-from codemods.transforms.guards import Chains, chains_to, skip_call
+from codemods.operations.early_exits import Chains, chains_to, skip_call
 from codemods.transforms.hypothesis_assume.drawn import Origins, given_call, origins_of
 
 _MOST_CHAINS = 200
@@ -78,7 +78,7 @@ def _alternatives(condition: Condition) -> list[Condition]:
 
 
 def generates_examples(project: Project, function: Function) -> bool:
-    return bool(function.node.decorator_list) and Effect.GENERATES in project.decorators.effect_on(function)
+    return bool(function.node.decorator_list) and Behavior.GENERATES in project.decorators.behavior_on(function)
 
 
 def rejections_in(project: Project, function: Function) -> Iterator[Rejection]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from codemods.index.project import Project
-from codemods.transforms.findings import Finding
+from codemods.api import Effect, Suite, rule
+from codemods.api.findings import Finding
 from codemods.transforms.merge_classes.copies import merge_copies
 from codemods.transforms.merge_classes.hidden import revive_hidden_classes
 from codemods.transforms.merge_classes.overrides import remove_redundant_overrides
@@ -11,6 +11,14 @@ from codemods.transforms.merge_classes.pool import Pool
 from codemods.transforms.merge_classes.twins import merge_twins
 from codemods.transforms.sharing import methods
 
+KINDS = {
+    "hidden-class": "A class that a later one of its name hid is merged into that one.",
+    "redundant-override": "An override that repeats what it inherits is removed.",
+    "twin-classes": "Classes that differ in a few values share one body.",
+    "pull-up": "Identical methods move to their base class.",
+    "shared-helper": "Identical tests call one helper.",
+    "new-mixin": "Identical methods move to a new mixin.",
+}
 REASONS = methods.REASONS | {
     "different-decorators": "The bodies are the same, but the decorators or defaults are not.",
     "different-values": "The copies differ in values, and their classes are not twins.",
@@ -20,9 +28,23 @@ REASONS = methods.REASONS | {
 }
 
 
-def find(project: Project) -> Iterator[Finding]:
-    """Each rule takes from the pool what it can merge, and leaves the rest to the next."""
-    pool = Pool(project)
+@rule(
+    "merge-classes",
+    effect=Effect.SAME,
+    title="Share the methods that test classes repeat",
+    safe_because="Every class runs the same tests, and finds the same methods, as before.",
+    kinds=KINDS,
+    reasons=REASONS,
+    whole_suite=True,
+)
+def merge_classes(suite: Suite) -> Iterator[Finding]:
+    """Methods that several test classes repeat are written once.
+
+    A copied test is fixed in one class and rots in the others. The copies move to a shared base or a mixin, and
+    every test still runs for every class that ran it.
+    """
+    project = suite.project
+    pool = Pool(project)  # Each kind takes from the pool what it can merge, and leaves the rest to the next.
     yield from revive_hidden_classes(project)
     yield from remove_redundant_overrides(pool)
     yield from merge_twins(pool)

@@ -3,20 +3,23 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from codemods.api.findings import Finding, Proposal, site_of
 from codemods.clones.fingerprint import fingerprint, group_by
 from codemods.clones.template import count_holes
 from codemods.edits.excerpts import best_documented
 from codemods.index import syntax
-from codemods.index.decorators import Effect
+from codemods.index.decorators import Behavior
+from codemods.index.definitions import header_key, is_test, owner_of
 from codemods.index.module import Class, Function
-from codemods.transforms.findings import Concern, Finding, Objection, Proposal, Refusal
-from codemods.transforms.merge_classes.pool import Merge, Pool, plan_move, propose, sift
+from codemods.model import Decline
+from codemods.operations.meanings import different_globals, meanings
+from codemods.operations.method_resolution import shared_bases
+from codemods.operations.move_method import move_concerns
+from codemods.operations.operation import Concern, Operation, paths_of
+from codemods.transforms.merge_classes.pool import Merge, Pool, plan_move, propose_merge, sift
 from codemods.transforms.sharing import helpers
-from codemods.transforms.sharing.concerns import move_concerns
 from codemods.transforms.sharing.homes import Home
-from codemods.transforms.sharing.meanings import different_globals, meanings
-from codemods.transforms.sharing.methods import header_key, is_test, owner_of, repeated_lines, site_of
-from codemods.transforms.sharing.resolution import shared_bases
+from codemods.transforms.sharing.methods import repeated_lines
 
 _SHORTEST_HELPER = 6  # lines; a call in each class would be about as long as anything shorter
 _CROWDED = 10  # a base is crowded for a helper that fewer than one in this many of its classes call
@@ -35,12 +38,12 @@ def merge_copies(pool: Pool) -> Iterator[Finding]:
             alike = group_by(group, lambda method: meanings(project, method, with_header=False))
             left += alike
             if not alike and repeated_lines(group) >= pool.min_lines:
-                yield _refusal(group, different_globals(project, group))
+                yield _declined(group, different_globals(project, group))
         if not exact and len(near) > 1 and is_test(project, near[0]) and repeated_lines(near) >= pool.min_lines:
             count = count_holes(near)
-            yield _refusal(
+            yield _declined(
                 near,
-                Objection(
+                Decline(
                     "different-values",
                     f"They differ in {count} value{'s' * (count > 1)}, and their classes are no twins.",
                 ),
@@ -55,14 +58,14 @@ def merge_copies(pool: Pool) -> Iterator[Finding]:
         yield from candidate.helper(in_crowded_base=True)
     yield from _new_mixins(pool, candidates, fewest_tests=1)
     for candidate in candidates:
-        if candidate.is_open and candidate.objection and repeated_lines(candidate.copies) >= pool.min_lines:
-            yield _refusal(candidate.copies, candidate.objection)
+        if candidate.is_open and candidate.decline and repeated_lines(candidate.copies) >= pool.min_lines:
+            yield _declined(candidate.copies, candidate.decline)
 
 
-def _refusal(copies: Sequence[Function], objection: Objection) -> Refusal:
+def _declined(copies: Sequence[Function], decline: Decline) -> Decline:
     others = ", ".join(f"{copy.module.path}:{copy.node.lineno}" for copy in copies[1:4]) + ", ..." * (len(copies) > 4)
-    message = f"{_what(copies)} ({repeated_lines(copies)} lines; also at {others}). {objection.message}"
-    return Refusal(site_of(copies[0]), Objection(objection.reason, message))
+    message = f"{_what(copies)} ({repeated_lines(copies)} lines; also at {others}). {decline.message}"
+    return site_of(copies[0]).decline(Decline(decline.reason, message))
 
 
 def _what(copies: Sequence[Function]) -> str:
@@ -74,10 +77,10 @@ class _Candidate:
 
     def __init__(self, pool: Pool, copies: list[Function]) -> None:
         self._pool, self._project, self.copies = pool, pool.project, copies
-        movable, _, self.objection = sift(copies, partial(move_concerns, pool.project))
+        movable, _, self.decline = sift(copies, partial(move_concerns, pool.project))
         self.movable = group_by(movable, header_key, lambda method: meanings(pool.project, method, with_header=True))
         if len(movable) > 1 and not self.movable:
-            self.objection = Objection("different-decorators", "Their decorators, defaults or annotations differ.")
+            self.decline = Decline("different-decorators", "Their decorators, defaults or annotations differ.")
 
     @property
     def is_open(self) -> bool:
@@ -95,7 +98,7 @@ class _Candidate:
                     else None
                 )
                 if isinstance(merge, Merge):
-                    yield propose(self._pool, merge, "pull-up", _what(copies))
+                    yield propose_merge(self._pool, merge, "pull-up", _what(copies))
                     return
 
     def helper(self, *, in_crowded_base: bool) -> Iterator[Proposal]:
@@ -105,11 +108,11 @@ class _Candidate:
             return
         if body < _SHORTEST_HELPER and self.movable == [self.copies]:
             return
-        copies, doubts, objection = sift(self.copies, partial(_helper_concerns, pool))
+        copies, doubts, decline = sift(self.copies, partial(_helper_concerns, pool))
         kept = best_documented(copies or self.copies)
-        home = helpers.base_for(project, pool.homes, copies, kept) if len(copies) > 1 else objection
+        home = helpers.base_for(project, pool.homes, copies, kept) if len(copies) > 1 else decline
         if not isinstance(home, Home) or not home.base:
-            self.objection = self.objection or (home if isinstance(home, Objection) else None)
+            self.decline = self.decline or (home if isinstance(home, Decline) else None)
             return
         is_crowded = _CROWDED * len(copies) < len(project.hierarchy.descendants(home.base))
         saved = (len(copies) - 1) * body - len(copies)
@@ -117,9 +120,7 @@ class _Candidate:
             return
         name = helpers.helper_name(project, pool.homes, copies, [home.base])
         if not name:
-            self.objection = Objection(
-                "no-good-name", f"Every name that would describe a helper in {home.name} is taken."
-            )
+            self.decline = Decline("no-good-name", f"Every name that would describe a helper in {home.name} is taken.")
             return
         pool.taken.update(copies)
         pool.homes.reserve(name)
@@ -127,18 +128,20 @@ class _Candidate:
             site_of(copies[0]),
             "shared-helper",
             f"Share {_what(copies)} as {home.name}.{name}, {repeated_lines(copies)} lines",
-            partial(helpers.write_helper, helpers.Helper(name, home, kept, copies)),
-            doubts=tuple(dict.fromkeys(doubts)),
-            others=tuple(copies[1:]),
-            other_files=(home.module.path,),
-            remarks=tuple(home.remarks(project, [kept])),
+            Operation(
+                partial(helpers.write_helper, helpers.Helper(name, home, kept, copies)),
+                (*paths_of(tuple(copies[1:])), *(home.module.path,)),
+                concerns=tuple(dict.fromkeys(doubts)),
+                remarks=tuple(home.remarks(project, [kept])),
+            ),
+            copies=tuple(copies),
         )
 
 
 def _helper_concerns(pool: Pool, test: Function) -> Iterator[Concern]:
     yield from helpers.helper_concerns(pool.project, test)
-    if Effect.GIVEN in pool.project.decorators.effect_on(test):
-        yield Objection("under-given", f"{test.qualname} is under @given, which two classes may not share.")
+    if Behavior.GIVEN in pool.project.decorators.behavior_on(test):
+        yield Decline("under-given", f"{test.qualname} is under @given, which two classes may not share.")
 
 
 def _new_mixins(pool: Pool, candidates: list[_Candidate], fewest_tests: int) -> Iterator[Proposal]:
@@ -159,10 +162,10 @@ def _new_mixins(pool: Pool, candidates: list[_Candidate], fewest_tests: int) -> 
             names = ", ".join(group[0].name for group in groups[:3]) + f" and {len(groups) - 3} more" * (
                 len(groups) > 3
             )
-            yield propose(pool, result, "new-mixin", f"{len(users)} copies of {names}")
+            yield propose_merge(pool, result, "new-mixin", f"{len(users)} copies of {names}")
         elif fewest_tests == 1:
             for candidate, _ in found:
-                candidate.objection = candidate.objection or result
+                candidate.decline = candidate.decline or result
 
 
 def _is_wrapper(test: Function) -> bool:
@@ -175,10 +178,10 @@ def _is_wrapper(test: Function) -> bool:
     )
 
 
-def _too_little(pool: Pool, groups: list[list[Function]], tests: list[list[Function]]) -> Objection | None:
+def _too_little(pool: Pool, groups: list[list[Function]], tests: list[list[Function]]) -> Decline | None:
     """Set-up and builders move only along with tests, and a few one-line tests do not make a class."""
     if not tests:
-        return Objection("not-worth-a-mixin", "No base can take it, and the classes share no test to make a mixin for.")
+        return Decline("not-worth-a-mixin", "No base can take it, and the classes share no test to make a mixin for.")
     is_enough = (
         sum(map(repeated_lines, groups)) >= pool.homes.mixin_lines
         and 2 * sum(map(repeated_lines, tests)) >= pool.homes.mixin_lines
@@ -187,5 +190,5 @@ def _too_little(pool: Pool, groups: list[list[Function]], tests: list[list[Funct
     return (
         None
         if is_enough
-        else Objection("not-worth-a-mixin", "No base can take it, and it is too little for a new mixin.")
+        else Decline("not-worth-a-mixin", "No base can take it, and it is too little for a new mixin.")
     )

@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 
+from codemods.api.findings import Finding, Proposal, Site
 from codemods.edits import classes, excerpts, positions
 from codemods.edits.draft import Draft
 from codemods.index import known, syntax
 from codemods.index.module import Class
 from codemods.index.project import Project
-from codemods.transforms.findings import Concern, Doubt, Finding, Objection, Proposal, Refusal, Site, weigh
+from codemods.index.suppression import is_suppressed
+from codemods.model import Decline
+from codemods.operations.operation import Concern, Doubt, Operation, paths_of, weigh
 
 
 def revive_hidden_classes(project: Project) -> Iterator[Finding]:
@@ -29,12 +32,12 @@ def _examine(project: Project, old: Class, new: Class) -> Iterator[Finding]:
         not tests
         or not suite.runners_of(new)
         or old in hierarchy.lineage(new)
-        or Site(new, new.node).is_ignored("merge-classes")
+        or is_suppressed(new.module, new.node.lineno, "merge-classes")
     ):
         return
     site, verdict = Site(old, old.node), weigh(_concerns(project, old, new))
-    if isinstance(verdict, Objection):
-        yield Refusal(site, verdict)
+    if isinstance(verdict, Decline):
+        yield site.decline(verdict)
         return
     prefixes = {test.id.rpartition("::")[0]: test.cls for cls in suite.runners_of(new) for test in suite.tests_of(cls)}
     revived = [
@@ -47,7 +50,10 @@ def _examine(project: Project, old: Class, new: Class) -> Iterator[Finding]:
         f"Merge the two classes named {old.name}, so that {len(revived)} hidden test{'s' * (len(revived) != 1)} can run"
     )
     yield Proposal(
-        site, "hidden-class", title, partial(_merge, old, new), doubts=verdict, others=(new,), revived=tuple(revived)
+        site,
+        "hidden-class",
+        title,
+        Operation(partial(_merge, old, new), paths_of((new,)), concerns=verdict, revived=tuple(revived)),
     )
 
 
@@ -65,12 +71,12 @@ def _concerns(project: Project, old: Class, new: Class) -> Iterator[Concern]:
         syntax.last_name(node) == old.name
         for node in syntax.walk_scope(*between, *(b for n in between for b in getattr(n, "bases", ())))
     ):
-        yield Objection("still-used", f"Code between the two classes named {old.name} uses the first.")
+        yield Decline("still-used", f"Code between the two classes named {old.name} uses the first.")
     headers = [
         [*map(syntax.structure, (*cls.node.bases, *cls.node.keywords, *cls.node.decorator_list))] for cls in (old, new)
     ]
     if headers[0] != headers[1] or not classes.has_block(old) or not classes.has_block(new):
-        yield Objection(
+        yield Decline(
             "conflicting-members", f"The two classes named {old.name} have other bases or decorators; rename one."
         )
     ours, theirs = _members(old), _members(new)
@@ -78,7 +84,7 @@ def _concerns(project: Project, old: Class, new: Class) -> Iterator[Concern]:
         # A member that only the hidden class has must not change what the running tests do.
         is_felt = name in known.CLASS_HOOKS or project.hierarchy.find(new, name) or name.startswith("__")
         if theirs.get(name, None if is_felt else code) != code:
-            yield Objection("conflicting-members", f"The two classes named {old.name} differ in {name}; rename one.")
+            yield Decline("conflicting-members", f"The two classes named {old.name} differ in {name}; rename one.")
     yield Doubt("These tests have not run for some time, and may fail; see that they are still wanted.")
 
 

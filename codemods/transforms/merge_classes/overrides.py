@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 from functools import partial
 
+from codemods.api.findings import Finding, Proposal, site_of
 from codemods.clones.fingerprint import fingerprint
 from codemods.edits import classes, excerpts
 from codemods.edits.draft import Draft
 from codemods.index import syntax
+from codemods.index.definitions import header_key, owner_of
 from codemods.index.module import Function
 from codemods.index.project import Project
-from codemods.transforms.findings import Concern, Finding, Objection, Proposal, Refusal, weigh
+from codemods.model import Decline
+from codemods.operations import method_resolution
+from codemods.operations.meanings import meanings
+from codemods.operations.method_resolution import Move
+from codemods.operations.move_method import move_concerns
+from codemods.operations.operation import Concern, Operation, paths_of, weigh
 from codemods.transforms.merge_classes.pool import Pool
-from codemods.transforms.sharing import resolution
-from codemods.transforms.sharing.concerns import move_concerns
-from codemods.transforms.sharing.meanings import meanings
-from codemods.transforms.sharing.methods import header_key, owner_of, site_of
-from codemods.transforms.sharing.resolution import Move
 
 
 def remove_redundant_overrides(pool: Pool) -> Iterator[Finding]:
@@ -30,8 +32,8 @@ def remove_redundant_overrides(pool: Pool) -> Iterator[Finding]:
         move = Move([[method]], owner_of(inherited), inherited)
         verdict = weigh(_concerns(project, method, inherited, move))
         pool.taken.add(method)
-        if isinstance(verdict, Objection):
-            yield Refusal(site_of(method), verdict)
+        if isinstance(verdict, Decline):
+            yield site_of(method).decline(verdict)
         else:
             title = f"Remove {method.qualname}, a copy of {inherited.qualname}, {method.size} lines"
             has_words = "#" in method.text or method.body != method.node.body or _has_comment_above(method)
@@ -41,9 +43,7 @@ def remove_redundant_overrides(pool: Pool) -> Iterator[Finding]:
                 site_of(method),
                 "redundant-override",
                 title,
-                edit,
-                doubts=verdict,
-                others=(inherited,) if has_words else (),
+                Operation(edit, paths_of((inherited,) if has_words else ()), concerns=verdict),
             )
 
 
@@ -58,14 +58,14 @@ def _concerns(project: Project, method: Function, inherited: Function, move: Mov
     yield from move_concerns(project, method)
     yield from move_concerns(project, inherited)
     if header_key(method) != header_key(inherited):
-        yield Objection("different-decorators", f"It repeats {inherited.qualname} with other decorators or defaults.")
+        yield Decline("different-decorators", f"It repeats {inherited.qualname} with other decorators or defaults.")
     if meanings(project, method, with_header=True) != meanings(project, inherited, with_header=True):
-        yield Objection("different-globals", f"It repeats {inherited.qualname}, where a name means something else.")
-    yield from resolution.resolution_concerns(project, move)
+        yield Decline("different-globals", f"It repeats {inherited.qualname}, where a name means something else.")
+    yield from method_resolution.resolution_concerns(project, move)
 
 
 def _remove(method: Function, inherited: Function, move: Move, draft: Draft) -> None:
-    draft.claim(*resolution.claims(draft.project, move))
+    draft.claim(*method_resolution.claims(draft.project, move))
     classes.remove_definition(draft.file(method.module), method)
     for span in excerpts.comments_from([method], inherited):
         draft.file(inherited.module).replace_text(span.start, span.end, span.text)

@@ -4,18 +4,20 @@ import ast
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from codemods.api.findings import Proposal, site_of
 from codemods.clones.fingerprint import fingerprint, group_by, outline
 from codemods.edits import classes, excerpts
 from codemods.edits.draft import Draft
+from codemods.index.definitions import owner_of
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
-from codemods.model import Problem
-from codemods.transforms.findings import Concern, Doubt, Objection, Proposal, weigh
-from codemods.transforms.sharing import resolution
-from codemods.transforms.sharing.concerns import move_concerns
+from codemods.model import Decline, Problem
+from codemods.operations import method_resolution
+from codemods.operations.method_resolution import Move
+from codemods.operations.move_method import move_concerns
+from codemods.operations.operation import Concern, Doubt, Operation, paths_of, weigh
 from codemods.transforms.sharing.homes import Home, Homes
-from codemods.transforms.sharing.methods import owner_of, repeated_lines, shareable_methods, site_of
-from codemods.transforms.sharing.resolution import Move
+from codemods.transforms.sharing.methods import repeated_lines, shareable_methods
 
 Groups = Sequence[Sequence[Function]]
 
@@ -43,15 +45,15 @@ class Pool:
 
 def sift(
     copies: Sequence[Function], concerns: Callable[[Function], Iterable[Concern]]
-) -> tuple[list[Function], list[Doubt], Objection | None]:
-    """The copies that may be merged, the doubts about those, and the first objection to any other."""
+) -> tuple[list[Function], list[Doubt], Decline | None]:
+    """The copies that may be merged, the doubts about those, and the first decline to any other."""
     verdicts = {copy: weigh(concerns(copy)) for copy in copies}
     clear = [copy for copy, verdict in verdicts.items() if verdict == ()]
     doubted = {copy: verdict for copy, verdict in verdicts.items() if isinstance(verdict, tuple)}
-    objection = next((verdict for verdict in verdicts.values() if isinstance(verdict, Objection)), None)
+    decline = next((verdict for verdict in verdicts.values() if isinstance(verdict, Decline)), None)
     if len(clear) > 1:  # the doubted ones can follow, once these are merged
-        return clear, [], objection
-    return list(doubted), [doubt for doubts in doubted.values() for doubt in doubts], objection
+        return clear, [], decline
+    return list(doubted), [doubt for doubts in doubted.values() for doubt in doubts], decline
 
 
 @dataclass(frozen=True)
@@ -72,29 +74,29 @@ def plan_move(
     kept: list[Function],
     topic: Sequence[str] = (),
     staying: Collection[ast.expr] = (),
-) -> Merge | Objection:
+) -> Merge | Decline:
     """Into `target`, or else into a new mixin."""
     project, move = pool.project, Move(groups, target)
     if target and any(group[0].name in target.bindings for group in groups):
-        return Objection("method-resolution", f"{target.name} has another {groups[0][0].name} already.")
-    verdict = weigh(resolution.resolution_concerns(project, move))
-    if isinstance(verdict, Objection):
+        return Decline("method-resolution", f"{target.name} has another {groups[0][0].name} already.")
+    verdict = weigh(method_resolution.resolution_concerns(project, move))
+    if isinstance(verdict, Decline):
         return verdict
-    if target and not resolution.is_only_a_base(project, target):
-        return Objection("method-resolution", f"Classes that are made at run time may inherit from {target.name}.")
+    if target and not method_resolution.is_only_a_base(project, target):
+        return Decline("method-resolution", f"Classes that are made at run time may inherit from {target.name}.")
     code = [(method, True) for method in kept]
     home = (
         pool.homes.in_base(target, code, staying)
         if target
         else pool.homes.in_mixin(list(move.owners), code, topic, staying)
     )
-    if isinstance(home, Objection):
+    if isinstance(home, Decline):
         return home
     doubts = [d for group in groups for copy in group for d in move_concerns(project, copy) if isinstance(d, Doubt)]
     return Merge(move, home, kept, tuple(dict.fromkeys([*verdict, *doubts])))
 
 
-def propose(pool: Pool, merge: Merge, kind: str, what: str, remarks: Sequence[str] = ()) -> Proposal:
+def propose_merge(pool: Pool, merge: Merge, kind: str, what: str, remarks: Sequence[str] = ()) -> Proposal:
     groups, home, project = merge.move.groups, merge.home, pool.project
     copies = [copy for group in groups for copy in group]
     pool.taken.update(copies)
@@ -104,16 +106,18 @@ def propose(pool: Pool, merge: Merge, kind: str, what: str, remarks: Sequence[st
         site_of(copies[0]),
         kind,
         f"Move {what} to {where}, {sum(map(repeated_lines, groups))} lines",
-        lambda draft: _write(merge, draft),
-        doubts=merge.doubts,
-        others=(*copies[1:], *(merge.attributes or ())),
-        other_files=(home.module.path,),
-        remarks=(*remarks, *home.remarks(project, merge.kept)),
+        Operation(
+            lambda draft: _write(merge, draft),
+            (*paths_of((*copies[1:], *(merge.attributes or ()))), *(home.module.path,)),
+            concerns=merge.doubts,
+            remarks=(*remarks, *home.remarks(project, merge.kept)),
+        ),
+        copies=tuple(copies),
     )
 
 
 def _write(merge: Merge, draft: Draft) -> None:
-    draft.claim(*resolution.claims(draft.project, merge.move))
+    draft.claim(*method_resolution.claims(draft.project, merge.move))
     methods = []
     for group, kept in zip(merge.move.groups, merge.kept, strict=True):
         own = set(kept.nodes) if merge.names else set()

@@ -5,21 +5,25 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from codemods.api.findings import Finding
 from codemods.clones.fingerprint import fingerprint, group_by, value_key
 from codemods.clones.naming import common_words, name_holes
 from codemods.clones.template import Hole, Template, generalise, is_mutable
 from codemods.edits.excerpts import best_documented
 from codemods.index import syntax
+from codemods.index.definitions import header_key, is_test
 from codemods.index.module import Class, External, Function, Module, Variable
 from codemods.index.project import Project
-from codemods.transforms.findings import Finding, Objection, weigh
-from codemods.transforms.merge_classes.pool import Merge, Pool, plan_move, propose
-from codemods.transforms.sharing.concerns import move_concerns
+from codemods.model import Decline
+from codemods.operations.add_attribute import is_free_attribute
+from codemods.operations.evaluate_earlier import is_fixed_at_import
+from codemods.operations.meanings import meanings
+from codemods.operations.method_resolution import shared_bases
+from codemods.operations.move_method import move_concerns
+from codemods.operations.operation import weigh
+from codemods.transforms.merge_classes.pool import Merge, Pool, plan_move, propose_merge
 from codemods.transforms.sharing.homes import NOISE
-from codemods.transforms.sharing.meanings import meanings
-from codemods.transforms.sharing.methods import header_key, is_test, repeated_lines
-from codemods.transforms.sharing.resolution import is_free_attribute, shared_bases
-from codemods.transforms.sharing.values import is_fixed_at_import
+from codemods.transforms.sharing.methods import repeated_lines
 
 _MOST_VALUES = 3
 _MOST_SEEDS = 20
@@ -47,9 +51,7 @@ def merge_twins(pool: Pool) -> Iterator[Finding]:
     for family in group_by(
         candidates, lambda cls: tuple((m.name, fingerprint(m).shape, header_key(m)) for m in by_name[cls])
     ):
-        clear = [
-            c for c in family if not any(isinstance(weigh(move_concerns(project, m)), Objection) for m in shared[c])
-        ]
+        clear = [c for c in family if not any(isinstance(weigh(move_concerns(project, m)), Decline) for m in shared[c])]
         values = {
             cls: [value for m in by_name[cls] for value in fingerprint(m).values] for cls in _unrelated(project, clear)
         }
@@ -128,7 +130,7 @@ def _merge(pool: Pool, twins: list[Class], groups: list[list[Function]]) -> Iter
         merge = replace(merge, names=names, attributes=attributes if named else {})
         listed = ", ".join(cls.name for cls in twins[:2]) + ", ..." * (len(twins) > 2)
         what = f"the body of {len(twins)} twin classes ({listed})"
-        yield propose(pool, merge, "twin-classes", what, list(_same_but_for_name(twins, attributes)))
+        yield propose_merge(pool, merge, "twin-classes", what, list(_same_but_for_name(twins, attributes)))
 
 
 def _holes_can_be_attributes(project: Project, template: Template) -> bool:

@@ -1,13 +1,18 @@
 """Copies of a test that differ only in values become one test with a table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
 
+from codemods.api import Effect, File, rule
+from codemods.api.findings import Finding, in_each
 from codemods.index.module import Class, Module
-from codemods.index.project import Project
-from codemods.model import Problem
-from codemods.transforms.findings import Finding
 from codemods.transforms.parametrize.groups import findings_in
 
+KINDS = {
+    "mark": "The copies become one test under `pytest.mark.parametrize`.",
+    "expand": "The copies become one test under `parameterized.expand`.",
+    "subtest": "The copies become one loop under `subTest`.",
+}
 REASONS = {
     "exact-duplicate": "Two tests have the same body under two names. One is usually a paste that nobody edited.",
     "same-name": "Two tests in one scope have one name, so the first never runs.",
@@ -23,11 +28,19 @@ REASONS = {
 }
 
 
-def find(project: Project, modules: Iterable[Module]) -> Iterator[Finding]:
-    for module in modules:
-        scopes: list[Module | Class] = [module, *module.all_classes]
-        for scope in scopes:
-            try:
-                yield from findings_in(project, scope)
-            except RecursionError:
-                yield Problem(module.path, 0, "nested too deeply to analyse")
+@rule(
+    "parametrize",
+    effect=Effect.SAME,
+    title="Fold copies of tests into parametrized tests",
+    safe_because="Each old test is one row, with the same values, and runs in the same order.",
+    kinds=KINDS,
+    reasons=REASONS,
+)
+def parametrize(file: File) -> Iterator[Finding]:
+    """Copies of a test that differ only in values become one test with a table.
+
+    Numbered copies hide what varies, and a fix reaches only some of them. A table shows it, and each old test keeps
+    a case of its own under a new id.
+    """
+    scopes: list[Module | Class] = [file.module, *file.module.all_classes]
+    return in_each(scopes, partial(findings_in, file.project))

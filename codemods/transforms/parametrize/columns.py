@@ -8,12 +8,12 @@ from codemods.clones.fingerprint import Fingerprint, fingerprint, leaves_of, val
 from codemods.clones.naming import name_holes
 from codemods.clones.template import Hole, Template, generalise, is_literal, is_mutable
 from codemods.index import syntax
+from codemods.index.definitions import defaults_of
 from codemods.index.hooks import PYTEST_OWN_FIXTURES
 from codemods.index.memo import remembered
 from codemods.index.module import Function, Import
 from codemods.index.project import Project
 from codemods.index.suite import is_fixture
-from codemods.transforms.share_tolerances.slots import defaults_of
 
 Place = ast.expr | tuple[ast.expr, str]  # a value, or a call that lacks this keyword
 

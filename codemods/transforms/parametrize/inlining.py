@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from codemods.clones.template import is_literal, is_mutable
 from codemods.edits.excerpts import has_own_lines
 from codemods.index import syntax
+from codemods.index.definitions import defaults_of, is_plainly_bound
 from codemods.index.module import Function
 from codemods.index.project import Project
+from codemods.index.suppression import is_suppressed
 from codemods.transforms.parametrize.columns import Column, fixture_names, helper_called
-from codemods.transforms.share_tolerances.slots import defaults_of
-from codemods.transforms.sharing.methods import is_plainly_bound, site_of
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,6 @@ def _can_become_the_test(project: Project, helper: Function, copies: Sequence[Fu
         and {mention.scope for mention in project.uses.of(helper)} == set(copies)
         and not is_imported
         and not project.files.unreadable_with(helper.name)
-        and not site_of(helper).is_ignored("parametrize")
+        and not is_suppressed(helper.module, helper.node.lineno, "parametrize")
         and "__all__" not in module.bindings
     )

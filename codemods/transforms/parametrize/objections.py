@@ -7,18 +7,19 @@ from collections.abc import Iterator
 from codemods.clones.template import is_literal, is_mutable
 from codemods.edits.excerpts import has_own_lines
 from codemods.index import flow, syntax
-from codemods.index.decorators import Effect, combined
+from codemods.index.decorators import Behavior, combined
 from codemods.index.hooks import required_parameters
 from codemods.index.module import Class, Function, Variable
 from codemods.index.project import Project
 from codemods.index.suite import is_fixture
-from codemods.transforms.findings import Concern, Doubt, Objection
+from codemods.model import Decline
+from codemods.operations.evaluate_earlier import is_fixed_at_import
+from codemods.operations.move_method import class_concerns
+from codemods.operations.operation import Concern, Doubt
 from codemods.transforms.parametrize.columns import Column, helper_called
 from codemods.transforms.parametrize.inlining import only_call
 from codemods.transforms.parametrize.surroundings import reads_own_name, runs_with
 from codemods.transforms.parametrize.table import Form, Table
-from codemods.transforms.sharing.concerns import class_concerns
-from codemods.transforms.sharing.values import is_fixed_at_import
 
 # Past these, a row no longer fits a line or two, and the copies are easier to read.
 _MOST_COLUMNS = 5
@@ -33,33 +34,33 @@ _NAMELESS = re.compile(r"((first|second|third|fourth|fifth)_)?(number|items|text
 def about_copy(project: Project, test: Function, form: Form | None) -> Iterator[Concern]:
     owner, hierarchy = test.owner, project.hierarchy
     if owner and any(len(list(hierarchy.definitions(heir, test.name))) > 1 for heir in hierarchy.descendants(owner)):
-        yield Objection("referenced", f"{test.name} overrides a test, or a subclass overrides it.")
+        yield Decline("referenced", f"{test.name} overrides a test, or a subclass overrides it.")
     if not owner and any(run.module is not test.module for run in project.suite.runs_of(test)):
-        yield Objection("referenced", f"Another module imports {test.name}.")
+        yield Decline("referenced", f"Another module imports {test.name}.")
     if form and ((uses := project.uses.of(test)) or project.files.unreadable_with(test.name)):
-        yield Objection(
+        yield Decline(
             "referenced", f"{test.name} is used at {uses[0].where if uses else 'a file that cannot be parsed'}."
         )
     if reads_own_name(project, test):
-        yield Objection("reads-own-name", f"{test.name}, or what sets it up, reads the test's name.")
+        yield Decline("reads-own-name", f"{test.name}, or what sets it up, reads the test's name.")
     if test.is_generator or not has_own_lines(test) or test.node.args.vararg or (owner and not test.receiver):
-        yield Objection("decorator", f"{test.name} is not a plain test with a body of its own.")
-    refused = Effect.GIVEN | Effect.OPAQUE | Effect.EXPANDS
-    refused |= Effect.EXPECTS_FAILURE | Effect.PATCHES if form is Form.SUBTEST else Effect.NONE
-    refused |= Effect.PARAMETRIZES if form is not Form.MARK else Effect.NONE
+        yield Decline("decorator", f"{test.name} is not a plain test with a body of its own.")
+    refused = Behavior.GIVEN | Behavior.OPAQUE | Behavior.EXPANDS
+    refused |= Behavior.EXPECTS_FAILURE | Behavior.PATCHES if form is Form.SUBTEST else Behavior.NONE
+    refused |= Behavior.PARAMETRIZES if form is not Form.MARK else Behavior.NONE
     for decorator in project.decorators.on(test):
-        if decorator.effect & refused:
-            yield Objection("decorator", f"{decorator.label} on {test.name} may not work with a table.")
-        elif Effect.UNKNOWN in decorator.effect:
+        if decorator.behavior & refused:
+            yield Decline("decorator", f"{decorator.label} on {test.name} may not work with a table.")
+        elif Behavior.UNKNOWN in decorator.behavior:
             yield Doubt(f"{decorator.label} could not be resolved; see that it passes new arguments on.")
     if form is Form.EXPAND and owner:
         if test.is_async:
-            yield Objection("decorator", "Older versions of `parameterized` do not await a test.")
+            yield Decline("decorator", "Older versions of `parameterized` do not await a test.")
         for concern in class_concerns(project, owner):
-            yield Objection("decorator", concern.message) if isinstance(concern, Objection) else concern
+            yield Decline("decorator", concern.message) if isinstance(concern, Decline) else concern
     if form is Form.SUBTEST:
         if re.search(r"\breturn\b|[sS]kip|addCleanup", test.text):
-            yield Objection("decorator", f"{test.name} returns, skips or registers a clean-up, which one row cannot.")
+            yield Decline("decorator", f"{test.name} returns, skips or registers a clean-up, which one row cannot.")
         yield Doubt("The rows share one setUp and tearDown; see that none leaves state for the next.")
     for base in hierarchy.unresolved_bases(owner) if owner else ():
         yield Doubt(f"The base class {base} could not be resolved; see that it can run a table of tests.")
@@ -90,7 +91,7 @@ def about_table(project: Project, table: Table) -> Iterator[Concern]:
             if any(b.statement.lineno > first for b in (copy.owner or copy.module).bindings.get(name, ()))
         ]
         if late:
-            yield Objection("import-time", f"A mark of {copy.name} reads {min(late)}, which is defined further down.")
+            yield Decline("import-time", f"A mark of {copy.name} reads {min(late)}, which is defined further down.")
     if _changes_order(project, table):
         yield Doubt("Other tests run between the copies now; see that none depends on that order.")
 
@@ -111,23 +112,23 @@ def _changes_order(project: Project, table: Table) -> bool:
 def _readable(project: Project, table: Table) -> Iterator[Concern]:
     first = table.copies[0]
     if len(table.columns) > _MOST_COLUMNS:
-        yield Objection("too-wide", f"The table would have {len(table.columns)} columns.")
+        yield Decline("too-wide", f"The table would have {len(table.columns)} columns.")
     for row in zip(*(column.values for column in table.columns), strict=True):
         sizes = [len(ast.unparse(cell)) for cell in row]
         has_text_block = any(
             isinstance(p, ast.Constant) and p.lineno != p.end_lineno for cell in row for p in syntax.walk(cell)
         )
         if max(sizes) > _LONGEST_CELL or sum(sizes) > _LONGEST_ROW or has_text_block:
-            yield Objection("too-wide", "A value is too long for a row of a table.")
+            yield Decline("too-wide", "A value is too long for a row of a table.")
     nameless = [c.name for c in table.columns if _NAMELESS.fullmatch(c.name) and not c.assignment and not table.inlined]
     if len(nameless) > _MOST_NAMELESS_COLUMNS:
-        yield Objection("no-good-name", f"Columns called {', '.join(nameless)} would not say what they hold.")
+        yield Decline("no-good-name", f"Columns called {', '.join(nameless)} would not say what they hold.")
     call = only_call(first)
     only_calls_helper = call and helper_called(project, first, call)
     is_long = syntax.last_line(first.node) - first.body[0].lineno + 1 >= _LONG_BODY
     is_numbered = all(re.fullmatch(r"\d+|default", name) for name in table.ids)
     if len(table.copies) == 2 and not (is_numbered or (table.has_common_name and (only_calls_helper or is_long))):
-        yield Objection("too-few", "Their names say more than the ids of two rows would.")
+        yield Decline("too-few", "Their names say more than the ids of two rows would.")
 
 
 def _values(project: Project, table: Table, column: Column) -> Iterator[Concern]:
@@ -138,11 +139,11 @@ def _values(project: Project, table: Table, column: Column) -> Iterator[Concern]
         if table.form is Form.SUBTEST and not any(isinstance(part, ast.Call) for part in syntax.walk(value)):
             continue
         if not is_fixed_at_import(project, copy, value, line):
-            yield Objection("import-time", f"{ast.unparse(value)} is patched, or not yet defined, at import.")
+            yield Decline("import-time", f"{ast.unparse(value)} is patched, or not yet defined, at import.")
         is_computed = not is_literal(value) and not syntax.dotted(value)
         has_attribute = any(isinstance(part, ast.Attribute) for part in syntax.walk(value))
         if (is_computed or has_attribute) and any(_expects_error(project, first, node, is_computed) for node in around):
-            yield Objection("import-time", f"{ast.unparse(value)} may be there to raise.")
+            yield Decline("import-time", f"{ast.unparse(value)} may be there to raise.")
         if is_computed:
             yield Doubt(f"{ast.unparse(value)} will be evaluated at import; see that it is cheap and needs no set-up.")
         elif has_attribute and _is_protected(project, copy, value, around):
@@ -160,7 +161,7 @@ def _values(project: Project, table: Table, column: Column) -> Iterator[Concern]
             if getattr(node, "iter", None) not in places
         )
         if repeats or (table.form is not Form.SUBTEST and _runs_more_than_once(project, first)):
-            yield Objection(
+            yield Decline(
                 "shared-value", f"Several runs would share the one `{column.name}` of a row, and may change it."
             )
 
@@ -181,16 +182,17 @@ def _expects_error(project: Project, test: Function, node: ast.AST, is_computed:
 
 
 def _is_protected(project: Project, test: Function, value: ast.expr, around: list[ast.AST]) -> bool:
-    effects = combined(
-        d.effect for run in project.suite.runs_of(test) for d in project.decorators.around(test, run.cls, run.module)
+    behaviors = combined(
+        d.behavior for run in project.suite.runs_of(test) for d in project.decorators.around(test, run.cls, run.module)
     )
     attributes = (part for part in syntax.walk(value) if isinstance(part, ast.Attribute))
     if not all(isinstance(project.names.resolve(test, part), Class | Function | Variable) for part in attributes) and (
-        Effect.EXPECTS_FAILURE in effects or any(_SKIP_CALL.search(other.text) for other in runs_with(project, test))
+        Behavior.EXPECTS_FAILURE in behaviors
+        or any(_SKIP_CALL.search(other.text) for other in runs_with(project, test))
     ):
         return True
     return (
-        Effect.SKIPS in effects
+        Behavior.SKIPS in behaviors
         or "skip" in test.text.lower()
         or any(isinstance(node, ast.If | ast.IfExp) for node in around)
     )
@@ -209,7 +211,7 @@ def _is_compared(project: Project, function: Function, node: ast.AST) -> bool:
 def _runs_more_than_once(project: Project, test: Function) -> bool:
     runs = project.suite.runs_of(test)
     if len(runs) > 1 or any(
-        d.effect & (Effect.PARAMETRIZES | Effect.EXPANDS)
+        d.behavior & (Behavior.PARAMETRIZES | Behavior.EXPANDS)
         for d in project.decorators.around(test, runs[0].cls, runs[0].module)
     ):
         return True

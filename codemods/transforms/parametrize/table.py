@@ -14,10 +14,10 @@ from codemods.index.files import stem_of
 from codemods.index.memo import remembered
 from codemods.index.module import Function, Variable
 from codemods.index.project import Project
-from codemods.transforms.findings import Objection
+from codemods.model import Decline
+from codemods.operations.add_attribute import is_free_attribute
 from codemods.transforms.parametrize.columns import Column, columns_of
 from codemods.transforms.parametrize.inlining import Inlined, inline
-from codemods.transforms.sharing.resolution import is_free_attribute
 
 _JOINING_WORD = re.compile(
     r"(?i)_*(with|without|and|or|but|of|to|in|is|for|from|when|if|unless|on|at|as|by|no|non|not)"
@@ -91,13 +91,13 @@ def shared_decorators(project: Project, test: Function, form: Form | None) -> Ha
 
 def build_table(
     project: Project, copies: Sequence[Function], form: Form, reserved: set[str], *, computed: bool
-) -> Table | Objection:
+) -> Table | Decline:
     ordered = sorted(copies, key=lambda copy: copy.node.lineno if form is Form.MARK else copy.name)
     columns = columns_of(project, ordered, computed=computed)
     if columns is None:
-        return Objection("no-good-name", "One of the values has no name that is free.")
+        return Decline("no-good-name", "One of the values has no name that is free.")
     if not columns:
-        return Objection("too-few", "Only their marks differ.")
+        return Decline("too-few", "Only their marks differ.")
     stem, ids = _split_names([copy.name for copy in ordered])
     has_common_name = bool(re.sub("^test_*", "", stem))
     stem = stem if has_common_name else f"test_{_topic(ordered[0], columns)}"
@@ -105,7 +105,7 @@ def build_table(
         (name for name in (stem, f"{stem}_cases") if name not in reserved and _is_free(project, ordered, name)), None
     )
     if not name or len(set(ids)) < len(ids):
-        return Objection("no-good-name", f"The name {stem} is taken, or the rows' ids would not differ.")
+        return Decline("no-good-name", f"The name {stem} is taken, or the rows' ids would not differ.")
     common = set.intersection(*({syntax.structure(node) for node in copy.node.decorator_list} for copy in ordered))
     marks = [[node for node in copy.node.decorator_list if syntax.structure(node) not in common] for copy in ordered]
     inlined = inline(project, ordered, columns) if form is not Form.SUBTEST else None

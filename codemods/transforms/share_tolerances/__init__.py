@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 
-from codemods.index.project import Project
-from codemods.transforms.findings import Finding
+from codemods.api import Effect, Suite, rule
+from codemods.api.findings import Finding
 from codemods.transforms.share_tolerances.attributes import hoist_repeated_values, report_ignored_parameters
 from codemods.transforms.share_tolerances.copies import share_copies
 from codemods.transforms.sharing import methods
 
+KINDS = {
+    "super-call": "An override that only loosened a tolerance calls `super()` with it.",
+    "shared-helper": "Copies that differ in tolerances call one helper.",
+    "class-attribute": "A tolerance that a class repeats becomes its attribute.",
+}
 REASONS = {code: meaning for code, meaning in methods.REASONS.items() if code not in ("under-given", "stateful")} | {
     "already-shared": "Each copy is one call of shared code with its own tolerance, which is the form to aim for.",
     "no-default": "One copy leaves a tolerance out, and no value is known to equal leaving it out.",
@@ -17,7 +22,21 @@ REASONS = {code: meaning for code, meaning in methods.REASONS.items() if code no
 }
 
 
-def find(project: Project) -> Iterator[Finding]:
-    yield from share_copies(project)
-    yield from hoist_repeated_values(project)
-    yield from report_ignored_parameters(project)
+@rule(
+    "share-tolerances",
+    effect=Effect.SAME,
+    title="Make test tolerances parameters and attributes",
+    safe_because="Every comparison keeps its effective tolerance.",
+    kinds=KINDS,
+    reasons=REASONS,
+    whole_suite=True,
+)
+def share_tolerances(suite: Suite) -> Iterator[Finding]:
+    """A test that was copied to loosen a tolerance is written once, with a parameter.
+
+    Numeric suites copy a whole test to change one number, and scatter the same number over a class. Every
+    comparison keeps the tolerance that it has.
+    """
+    yield from share_copies(suite.project)
+    yield from hoist_repeated_values(suite.project)
+    yield from report_ignored_parameters(suite.project)

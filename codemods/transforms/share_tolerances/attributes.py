@@ -6,19 +6,22 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
+from codemods.api.findings import Finding, Proposal, Site, site_of
 from codemods.edits import classes, excerpts
 from codemods.edits.draft import Draft
 from codemods.index import syntax
 from codemods.index.memo import by_text, remembered
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
-from codemods.transforms.findings import Finding, Objection, Proposal, Refusal, Site
+from codemods.index.suppression import is_suppressed
+from codemods.model import Decline
+from codemods.operations.add_attribute import is_free_attribute
+from codemods.operations.operation import Operation
 from codemods.transforms.share_tolerances.effective import check_unchanged
 from codemods.transforms.share_tolerances.naming import plain_name
 from codemods.transforms.share_tolerances.slots import Slot, tolerances
 from codemods.transforms.share_tolerances.table import BOUND
-from codemods.transforms.sharing.methods import site_of, test_classes
-from codemods.transforms.sharing.resolution import is_free_attribute
+from codemods.transforms.sharing.methods import test_classes
 
 _FEWEST_METHODS = 3
 _NUMBER = re.compile(r"(?:[<=,]) ?(\d*\.?\d+(?:[eE]-?\d+)?)(?=[,)\s])")
@@ -69,7 +72,7 @@ def _methods_that_repeat_a_number(cls: Class, extra_keywords: tuple[str, ...]) -
         method
         for method, own in numbers.items()
         if any(counts[number] >= _FEWEST_METHODS for number in own)
-        and not site_of(method).is_ignored("share-tolerances")
+        and not is_suppressed(method.module, method.node.lineno, "share-tolerances")
         and "opied from" not in cls.module.source.line(syntax.first_line(method.node) - 1)
     ]
 
@@ -99,22 +102,21 @@ def _hoist(project: Project, cls: Class, uses: list[Use]) -> Finding:
     value = first.module.source.segment(slot.node) if slot.node else ""
     name = next((name for name in (plain, f"default_{plain}") if is_free_attribute(project, [cls], name)), None)
     if not name:
-        return Refusal(
-            site, Objection("no-good-name", f"{cls.name} repeats {value}, but its family uses `{plain}` already.")
+        return site.decline(
+            Decline("no-good-name", f"{cls.name} repeats {value}, but its family uses `{plain}` already.")
         )
     for mention in (mention for method in methods for mention in project.uses.of(method)):
         if isinstance(mention.node, ast.Attribute) and isinstance(
             project.names.resolve(mention.scope, mention.node.value), Class
         ):
             message = f"{cls.name} repeats {value}, but {mention.where} may use one of its methods on another class."
-            return Refusal(site, Objection("tied-to-class", message))
+            return site.decline(Decline("tied-to-class", message))
     return Proposal(
         site,
         "class-attribute",
         f"Use {cls.name}.{name} for the {value} in {len(methods)} methods",
-        partial(_write, cls, name, value, uses),
+        Operation(partial(_write, cls, name, value, uses), (), invariants=(partial(check_unchanged, methods, ()),)),
         key=slot.kind,
-        invariant=partial(check_unchanged, methods, ()),
     )
 
 
@@ -127,7 +129,7 @@ def _write(cls: Class, name: str, value: str, uses: list[Use], draft: Draft) -> 
         file.replace_text(span.start, span.end, span.text)
 
 
-def report_ignored_parameters(project: Project) -> Iterator[Refusal]:
+def report_ignored_parameters(project: Project) -> Iterator[Decline]:
     for module in project.suite.test_code:
         for function in module.all_functions:
             names = [
@@ -146,4 +148,4 @@ def report_ignored_parameters(project: Project) -> Iterator[Refusal]:
                     message = (
                         f"{function.qualname} accepts `{name}` and never uses it, so what callers pass has no effect."
                     )
-                    yield Refusal(site_of(function), Objection("ignored-tolerance", message))
+                    yield site_of(function).decline(Decline("ignored-tolerance", message))

@@ -6,29 +6,26 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from codemods.api.findings import Finding, Proposal, site_of
 from codemods.clones.fingerprint import fingerprint, group_by, outline
 from codemods.edits import calls, excerpts
 from codemods.edits.draft import Draft
 from codemods.index import syntax
-from codemods.index.decorators import Effect
+from codemods.index.decorators import Behavior
+from codemods.index.definitions import defaults_of, is_test, owner_of, super_names
 from codemods.index.memo import by_text, remembered
 from codemods.index.module import Function
 from codemods.index.project import Project
-from codemods.transforms.findings import Finding, Objection, Proposal, Refusal, weigh
+from codemods.model import Decline
+from codemods.operations import method_resolution
+from codemods.operations.meanings import different_globals, meanings
+from codemods.operations.operation import Operation, paths_of, weigh
 from codemods.transforms.share_tolerances import naming
 from codemods.transforms.share_tolerances.effective import check_unchanged
-from codemods.transforms.share_tolerances.slots import Slot, defaults_of, parameters_of, tolerances
-from codemods.transforms.sharing import helpers, resolution
+from codemods.transforms.share_tolerances.slots import Slot, parameters_of, tolerances
+from codemods.transforms.sharing import helpers
 from codemods.transforms.sharing.homes import Home, Homes
-from codemods.transforms.sharing.meanings import different_globals, meanings
-from codemods.transforms.sharing.methods import (
-    is_test,
-    owner_of,
-    repeated_lines,
-    shareable_methods,
-    site_of,
-    super_names,
-)
+from codemods.transforms.sharing.methods import repeated_lines, shareable_methods
 
 _ATTRIBUTE = re.compile(r"\.[^\W\deE]\w*")
 _COMMENT = re.compile(r"#.*")
@@ -61,7 +58,7 @@ def share_copies(project: Project) -> Iterator[Finding]:
         if repeated_lines(group) < project.settings.min_lines or not _differ(project, group):
             continue
         if _only_delegates(project, group[0]):
-            yield _refusal(group, Objection("already-shared", "Each is one call of the shared check already."))
+            yield _declined(group, Decline("already-shared", "Each is one call of the shared check already."))
             continue
         alike = [
             copies
@@ -70,9 +67,9 @@ def share_copies(project: Project) -> Iterator[Finding]:
         ]
         for copies in alike:
             result = _share(project, homes, copies)
-            yield _refusal(copies, result) if isinstance(result, Objection) else result
+            yield _declined(copies, result) if isinstance(result, Decline) else result
         if not alike:
-            yield _refusal(group, different_globals(project, group))
+            yield _declined(group, different_globals(project, group))
 
 
 @by_text
@@ -119,43 +116,41 @@ def _differ(project: Project, copies: Sequence[Function]) -> bool:
     return len({_read(project, copy).tolerances for copy in copies}) > 1
 
 
-def _refusal(copies: Sequence[Function], objection: Objection) -> Refusal:
-    message = f"{len(copies)} copies of {copies[0].name} differ only in tolerances. {objection.message}"
-    return Refusal(site_of(copies[0]), Objection(objection.reason, message))
+def _declined(copies: Sequence[Function], decline: Decline) -> Decline:
+    message = f"{len(copies)} copies of {copies[0].name} differ only in tolerances. {decline.message}"
+    return site_of(copies[0]).decline(Decline(decline.reason, message))
 
 
-def _columns(project: Project, copies: list[Function], kept: Function) -> list[Column] | Objection:
+def _columns(project: Project, copies: list[Function], kept: Function) -> list[Column] | Decline:
     rows = [tolerances(project).slots(copy) for copy in copies]
     if len({tuple(slot.kind for slot in row) for row in rows}) > 1:
-        return Objection("no-default", "Their comparisons do not take the same tolerances.")
+        return Decline("no-default", "Their comparisons do not take the same tolerances.")
     found: dict[object, dict[Function, list[Slot]]] = {}
     for slots in zip(*rows, strict=True):
         if len(set(map(_key, slots))) > 1:
             if any(not slot.node and not (slot.default and slot.is_open) for slot in slots):
-                return Objection(
-                    "no-default", f"One leaves out {slots[0].keyword}, and no value is known to equal that."
-                )
+                return Decline("no-default", f"One leaves out {slots[0].keyword}, and no value is known to equal that.")
             for copy, slot in zip(copies, slots, strict=True):
                 found.setdefault((slots[0].kind, *map(_key, slots)), {}).setdefault(copy, []).append(slot)
     if len(found) > _MOST_PARAMETERS:
-        return Objection("too-many-values", f"They would need {len(found)} parameters.")
+        return Decline("too-many-values", f"They would need {len(found)} parameters.")
     names = naming.name_slots(project, [slots[kept][0] for slots in found.values()], naming.words_in(project, copies))
     if names is None:
-        return Objection("no-good-name", "Every name for one of the parameters is taken.")
+        return Decline("no-good-name", "Every name for one of the parameters is taken.")
     return list(map(Column, names, found.values()))
 
 
-def _share(project: Project, homes: Homes, copies: list[Function]) -> Proposal | Objection:
+def _share(project: Project, homes: Homes, copies: list[Function]) -> Proposal | Decline:
     verdicts = {copy: weigh(helpers.helper_concerns(project, copy)) for copy in copies}
-    copies = [copy for copy, verdict in verdicts.items() if not isinstance(verdict, Objection)]
+    copies = [copy for copy, verdict in verdicts.items() if not isinstance(verdict, Decline)]
     if len(copies) < 2 or not _differ(project, copies):
-        return next(verdict for verdict in verdicts.values() if isinstance(verdict, Objection))
+        return next(verdict for verdict in verdicts.values() if isinstance(verdict, Decline))
     doubts = tuple({d: None for copy in copies if isinstance(v := verdicts[copy], tuple) for d in v})
     lineage = project.hierarchy.lineage
     base = next((c for c in copies if all(owner_of(c) in lineage(owner_of(other)) for other in copies)), None)
     kept = base or excerpts.best_documented(copies)
     columns = _columns(project, copies, kept)
-    if isinstance(columns, Objection):
+    if isinstance(columns, Decline):
         return columns
     lines, invariant = repeated_lines(copies), partial(check_unchanged, copies, ())
     overrides = [copy for copy in copies if copy is not base]
@@ -163,40 +158,46 @@ def _share(project: Project, homes: Homes, copies: list[Function]) -> Proposal |
         title = f"Call {base.qualname} with other tolerances where {len(overrides)} copied it, {lines} lines"
         edit = partial(_call_super, base, overrides, columns)
         return Proposal(
-            site_of(overrides[0]), "super-call", title, edit, doubts=doubts, others=tuple(copies), invariant=invariant
+            site_of(overrides[0]),
+            "super-call",
+            title,
+            Operation(edit, paths_of(tuple(copies)), concerns=doubts, invariants=(invariant,)),
+            copies=tuple(copies),
         )
     home = _home(project, homes, copies, kept, base)
-    if isinstance(home, Objection):
+    if isinstance(home, Decline):
         return home
     name = helpers.helper_name(project, homes, copies, [home.base] if home.base else list(home.users))
     if not name:
-        return Objection("no-good-name", "Every name that would describe a helper is taken.")
+        return Decline("no-good-name", "Every name that would describe a helper is taken.")
     homes.reserve(name, home.name)
     return Proposal(
         site_of(copies[0]),
         "shared-helper",
         f"Share {len(copies)} copies of {kept.name} as {home.name}.{name}, {lines} lines",
-        partial(_call_helper, name, home, kept, copies, columns),
-        doubts=doubts,
-        others=tuple(copies[1:]),
-        other_files=(home.module.path,),
-        remarks=tuple(home.remarks(project, [kept])),
-        invariant=invariant,
+        Operation(
+            partial(_call_helper, name, home, kept, copies, columns),
+            (*paths_of(tuple(copies[1:])), *(home.module.path,)),
+            concerns=doubts,
+            remarks=tuple(home.remarks(project, [kept])),
+            invariants=(invariant,),
+        ),
+        copies=tuple(copies),
     )
 
 
 def _home(
     project: Project, homes: Homes, copies: list[Function], kept: Function, base: Function | None
-) -> Home | Objection:
+) -> Home | Decline:
     home = homes.in_base(owner_of(base), [(kept, False)]) if base else helpers.base_for(project, homes, copies, kept)
     if isinstance(home, Home):
         return home
     if repeated_lines(copies) < homes.mixin_lines:
-        return home or Objection("not-worth-a-mixin", "They share no base, and hold too little for a new mixin.")
+        return home or Decline("not-worth-a-mixin", "They share no base, and hold too little for a new mixin.")
     owners = [owner_of(copy) for copy in copies]
     users = [cls for cls in owners if set(owners).isdisjoint(project.hierarchy.lineage(cls)[1:])]
-    if not resolution.can_take_mixin(project, users):
-        return Objection("method-resolution", "A new mixin would change the order of some class's bases.")
+    if not method_resolution.can_take_mixin(project, users):
+        return Decline("method-resolution", "A new mixin would change the order of some class's bases.")
     return homes.in_mixin(users, [(kept, False)])
 
 
@@ -204,8 +205,8 @@ def _can_call_super(project: Project, override: Function, base: Function) -> boo
     """`super()` runs the base's decorators again, and reaches the next class in each subclass's order."""
     own = {syntax.structure(node) for node in override.node.decorator_list}
     for decorator in project.decorators.on(base):
-        is_repeated_skip = decorator.effect is Effect.SKIPS and syntax.structure(decorator.node) in own
-        if decorator.effect not in (Effect.NONE, Effect.PARAMETRIZES) and not is_repeated_skip:
+        is_repeated_skip = decorator.behavior is Behavior.SKIPS and syntax.structure(decorator.node) in own
+        if decorator.behavior not in (Behavior.NONE, Behavior.PARAMETRIZES) and not is_repeated_skip:
             return False
     owner, hierarchy = owner_of(override), project.hierarchy
     reached = hierarchy.dispatch(owner, base.name, through_super=True)

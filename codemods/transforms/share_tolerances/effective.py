@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from codemods.edits.errors import EditError
 from codemods.index import syntax
 from codemods.index.checks import receiver_kind
+from codemods.index.definitions import defaults_of
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Variable
 from codemods.index.project import Project
-from codemods.transforms.share_tolerances.slots import Slot, defaults_of, tolerances
+from codemods.transforms.share_tolerances.slots import Slot, tolerances
 
 _COMPUTED = "computed"
 _DEEPEST = 12

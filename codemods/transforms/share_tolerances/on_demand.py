@@ -5,25 +5,26 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
+from codemods.api.findings import Proposal, site_of
 from codemods.edits import calls, classes, excerpts
 from codemods.edits.draft import Draft
 from codemods.index import syntax
 from codemods.index.checks import receiver_kind
-from codemods.index.decorators import Effect
+from codemods.index.decorators import Behavior
+from codemods.index.definitions import defaults_of, header_nodes
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.model import CodemodsError
-from codemods.transforms.findings import Doubt, Proposal
+from codemods.operations.meanings import meaning
+from codemods.operations.operation import Doubt, Operation, paths_of
 from codemods.transforms.share_tolerances import naming
 from codemods.transforms.share_tolerances.effective import check_unchanged
 from codemods.transforms.share_tolerances.reach import Reach, Use, reach_from
-from codemods.transforms.share_tolerances.slots import Slot, defaults_of, is_number, parameters_in, tolerances
+from codemods.transforms.share_tolerances.slots import Slot, is_number, parameters_in, tolerances
 from codemods.transforms.share_tolerances.table import EXCLUSIVE
 from codemods.transforms.share_tolerances.target import Target
-from codemods.transforms.sharing.meanings import meaning
-from codemods.transforms.sharing.methods import header_nodes, site_of
 
-_TAKES_NO_NEW_PARAMETER = Effect.GIVEN | Effect.OPAQUE | Effect.GENERATES
+_TAKES_NO_NEW_PARAMETER = Behavior.GIVEN | Behavior.OPAQUE | Behavior.GENERATES
 
 
 @dataclass
@@ -199,20 +200,19 @@ def _proposal(
         site,
         "tolerance",
         title,
-        partial(_write, target, edits),
-        doubts=tuple(doubts),
-        others=tuple(others),
-        invariant=invariant,
+        Operation(
+            partial(_write, target, edits), paths_of(tuple(others)), concerns=tuple(doubts), invariants=(invariant,)
+        ),
     )
 
 
 def _takes_parameters(project: Project, function: Function) -> Iterator[Doubt]:
     for decorator in project.decorators.on(function):
-        if decorator.effect & _TAKES_NO_NEW_PARAMETER:
+        if decorator.behavior & _TAKES_NO_NEW_PARAMETER:
             raise CodemodsError(
                 f"{function.qualname} is under {decorator.label}, which may refuse or drop a new parameter"
             )
-        if Effect.UNKNOWN in decorator.effect:
+        if Behavior.UNKNOWN in decorator.behavior:
             yield Doubt(f"{decorator.label} could not be resolved; see that it passes keyword arguments on.")
 
 
@@ -236,7 +236,9 @@ def _check_overrides(project: Project, caller: Function, call: ast.Call, keyword
 def _check_override(project: Project, target: Target, cls: Class) -> None:
     function = target.function
     for decorator in project.decorators.on(function):
-        if decorator.effect & (_TAKES_NO_NEW_PARAMETER | Effect.EXPANDS | Effect.PATCHES | Effect.EXPECTS_FAILURE):
+        if decorator.behavior & (
+            _TAKES_NO_NEW_PARAMETER | Behavior.EXPANDS | Behavior.PATCHES | Behavior.EXPECTS_FAILURE
+        ):
             raise CodemodsError(
                 f"{function.qualname} is under {decorator.label}, so {cls.name} cannot call it through super()"
             )

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from codemods.index import syntax
+from codemods.index.definitions import defaults_of
 from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.model import CodemodsError
-from codemods.transforms.share_tolerances.slots import Slot, defaults_of, parameters_in, tolerances
+from codemods.transforms.share_tolerances.slots import Slot, parameters_in, tolerances
 from codemods.transforms.share_tolerances.table import BOUND, EXCLUSIVE
 from codemods.transforms.share_tolerances.target import Target
 

@@ -9,6 +9,7 @@ from functools import cache, cached_property
 
 from codemods.index import syntax
 from codemods.index.checks import receiver_kind
+from codemods.index.definitions import defaults_of
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Import, Module
 from codemods.index.project import Project
@@ -219,17 +220,6 @@ def _names_of_test_code(project: Project, module: Module) -> set[str]:
 @cache
 def _may_compare(name: str) -> bool:
     return bool(re.search(r"close|approx|almost|_near|_equal$|^assert_|^check_|^compare", name, re.IGNORECASE))
-
-
-@remembered
-def defaults_of(function: Function) -> dict[str, ast.expr]:
-    arguments = function.node.args
-    pairs = [*zip(reversed([*arguments.posonlyargs, *arguments.args]), reversed(arguments.defaults), strict=False)]
-    return {
-        item.arg: value
-        for item, value in [*pairs, *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)]
-        if value
-    }
 
 
 def parameters_of(function: Function, slots: list[Slot]) -> dict[str, Slot]:

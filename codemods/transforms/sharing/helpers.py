@@ -10,14 +10,16 @@ from codemods.edits import excerpts, positions
 from codemods.edits.calls import keyword_spans
 from codemods.edits.draft import Draft
 from codemods.index import syntax
+from codemods.index.definitions import owner_of, super_names
 from codemods.index.files import stem_of
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
-from codemods.transforms.findings import Concern, Objection
-from codemods.transforms.sharing.concerns import body_concerns
+from codemods.model import Decline
+from codemods.operations.add_attribute import is_free_attribute
+from codemods.operations.method_resolution import shared_bases
+from codemods.operations.move_method import body_concerns
+from codemods.operations.operation import Concern
 from codemods.transforms.sharing.homes import NOISE, Home, Homes
-from codemods.transforms.sharing.methods import owner_of, super_names
-from codemods.transforms.sharing.resolution import is_free_attribute, shared_bases
 from codemods.workspace.source import Span
 
 
@@ -44,12 +46,12 @@ class Helper:
 def helper_concerns(project: Project, test: Function) -> Iterator[Concern]:
     yield from body_concerns(project, test)
     if super_names(test):
-        yield Objection("method-resolution", f"`super()` in {test.qualname} would reach another method from a helper.")
+        yield Decline("method-resolution", f"`super()` in {test.qualname} would reach another method from a helper.")
     if not test.receiver or test.is_decorated("classmethod") or test.is_generator or not excerpts.has_own_lines(test):
-        yield Objection("tied-to-class", f"{test.qualname} is not a plain method with a body of its own.")
+        yield Decline("tied-to-class", f"{test.qualname} is not a plain method with a body of its own.")
 
 
-def base_for(project: Project, homes: Homes, copies: Sequence[Function], kept: Function) -> Home | Objection | None:
+def base_for(project: Project, homes: Homes, copies: Sequence[Function], kept: Function) -> Home | Decline | None:
     """None where the classes share no base in test code."""
     bases = shared_bases(project, [owner_of(copy) for copy in copies])
     bases.sort(key=lambda base: kept.name not in base.bindings)

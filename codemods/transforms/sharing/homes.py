@@ -13,14 +13,14 @@ from codemods.edits import classes, excerpts
 from codemods.edits.draft import Draft
 from codemods.edits.spelling import NewImport
 from codemods.index import syntax
+from codemods.index.definitions import is_test
 from codemods.index.files import stem_of
 from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
-from codemods.transforms.findings import Objection
-from codemods.transforms.sharing.concerns import class_concerns
-from codemods.transforms.sharing.dependencies import NoHomeError, import_path, imports_for, would_cycle
-from codemods.transforms.sharing.methods import is_test
-from codemods.transforms.sharing.resolution import shared_bases
+from codemods.model import Decline
+from codemods.operations.method_resolution import shared_bases
+from codemods.operations.move_method import class_concerns
+from codemods.operations.move_to_module import NoHomeError, import_path, imports_for, would_cycle
 from codemods.workspace.source import SourceFile
 
 NOISE = frozenset(re.findall(r"\w+", "test tests tester testing case cases base mixin fast slow nightly integration"))
@@ -138,23 +138,23 @@ class Homes:
         # A new class is more for a reader to learn than a new method, so it must save about four times as much.
         self.mixin_lines = 4 * project.settings.min_lines - 3
 
-    def in_base(self, base: Class, code: Code, staying: Collection[ast.expr] = ()) -> Home | Objection:
+    def in_base(self, base: Class, code: Code, staying: Collection[ast.expr] = ()) -> Home | Decline:
         project = self._project
         for concern in class_concerns(project, base):
-            if isinstance(concern, Objection):
+            if isinstance(concern, Decline):
                 return concern
         if not classes.has_block(base) or base.owner:
-            return Objection("no-home", f"{base.name} is nested, or written on one line.")
+            return Decline("no-home", f"{base.name} is nested, or written on one line.")
         try:
             return Home(base.module, imports_for(project, code, base.module, base.node.lineno, staying), base)
         except NoHomeError as error:
-            return Objection("no-home", f"It cannot move to {base.name}: {error}.")
+            return Decline("no-home", f"It cannot move to {base.name}: {error}.")
 
     def in_mixin(
         self, users: Sequence[Class], code: Code, topic: Sequence[str] = (), staying: Collection[ast.expr] = ()
-    ) -> Home | Objection:
+    ) -> Home | Decline:
         """`topic` has words for what the methods do, where their own names do not say."""
-        problem = Objection("no-home", "The classes have no module in common that all can import.")
+        problem = Decline("no-home", "The classes have no module in common that all can import.")
         for module, beside in self._places(users):
             line = (
                 syntax.last_line(beside.node)
@@ -167,11 +167,11 @@ class Homes:
                 imports = imports_for(self._project, code, module, line, staying)
                 paths = {cls: self._path_to(cls.module, module) for cls in users}
             except NoHomeError as error:
-                problem = Objection("no-home", f"It cannot move to {module.path}: {error}.")
+                problem = Decline("no-home", f"It cannot move to {module.path}: {error}.")
                 continue
             name = self._mixin_name(users, [function for function, _ in code], module, topic)
             if not name:
-                return Objection("no-good-name", "Every name that would describe a mixin for it is taken.")
+                return Decline("no-good-name", "Every name that would describe a mixin for it is taken.")
             return Home(
                 module, imports, None, name, beside, {c: NewImport(p, name) if p else None for c, p in paths.items()}
             )

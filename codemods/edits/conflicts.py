@@ -6,12 +6,12 @@ from collections.abc import Hashable
 from codemods.edits.draft import Draft
 
 
-class Territory:
+class Conflicts:
     def __init__(self) -> None:
         self._extents: dict[str, list[tuple[int, int]]] = {}
         self._claims: dict[Hashable, object] = {}
 
-    def take(self, draft: Draft) -> bool:
+    def try_add(self, draft: Draft) -> bool:
         """Add the draft, unless it touches the text of an earlier one or contradicts its claims."""
         claims = draft.claims | {
             (path, needed.bound): needed if needed.member or needed.alias else needed.bound

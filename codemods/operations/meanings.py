@@ -6,17 +6,12 @@ from collections.abc import Collection, Hashable, Sequence
 from codemods.clones.fingerprint import fingerprint
 from codemods.clones.template import is_mutable
 from codemods.index import syntax
+from codemods.index.definitions import header_key, header_names, header_nodes, is_plainly_bound
 from codemods.index.memo import by_text, remembered
 from codemods.index.mentions import mentions
 from codemods.index.module import Function, Import, Module, Scope
 from codemods.index.project import Project
-from codemods.transforms.findings import Objection
-from codemods.transforms.sharing.methods import (
-    header_key,
-    header_names,
-    header_nodes,
-    is_plainly_bound,
-)
+from codemods.model import Decline
 
 
 def meaning(project: Project, scope: Scope, name: str) -> Hashable:
@@ -75,8 +70,8 @@ def reaches_its_module(function: Function) -> bool:
     return any(isinstance(node, ast.Global) or (isinstance(node, ast.ImportFrom) and node.level) for node in nodes)
 
 
-def different_globals(project: Project, copies: Sequence[Function]) -> Objection:
+def different_globals(project: Project, copies: Sequence[Function]) -> Decline:
     names = [name for name in sorted(copies[0].globals) if len({meaning(project, c, name) for c in copies}) > 1]
-    return Objection(
+    return Decline(
         "different-globals", f"`{names[0]}` is not the same in each." if names else "They use their own modules."
     )

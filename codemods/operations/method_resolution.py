@@ -1,20 +1,18 @@
 """What every class would find after methods move: the same as now, or the move is wrong."""
 
 import ast
-import re
-import unittest
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
 from codemods.index import known, syntax
+from codemods.index.definitions import is_test, owner_of, super_names
 from codemods.index.hierarchy import Ancestor, linearize
 from codemods.index.memo import remembered
-from codemods.index.mentions import mentions
 from codemods.index.module import Class, External, Function
 from codemods.index.project import Project
-from codemods.transforms.findings import Concern, Doubt, Objection
-from codemods.transforms.sharing.methods import is_test, owner_of, super_names
+from codemods.model import Decline
+from codemods.operations.operation import Concern, Doubt
 
 NEW_MIXIN = External("the new mixin")
 
@@ -62,7 +60,7 @@ def resolution_concerns(project: Project, move: Move) -> Iterator[Concern]:
     after = _After(project, move)
     for cls in affected(project, move):
         if not move.target and not after.keeps_order(cls):
-            yield Objection("method-resolution", f"A new mixin would change the order of the bases of {cls.name}.")
+            yield Decline("method-resolution", f"A new mixin would change the order of the bases of {cls.name}.")
         for method in move.by_name.values():
             yield from after.compare(cls, method)
         if project.suite.tests_of(cls) and not project.hierarchy.may_be_test_case(cls) and after.reorders(cls):
@@ -127,13 +125,13 @@ class _After:
         old, new = self._trace(old_order, name, False), self._trace(new_order, name, True)
         if old != new and not (old is None and self._may_gain(cls, method)):
             what = "would gain" if old is None else "would run another"
-            yield Objection("method-resolution", f"{cls.name} {what} {name}.")
+            yield Decline("method-resolution", f"{cls.name} {what} {name}.")
         for ancestor in self._hierarchy.lineage(cls):
             for caller in _super_callers(ancestor).get(name, ()):
                 starts = [order[order.index(ancestor) + 1 :] for order in (old_order, new_order)]
                 is_moved = caller in self._move.leaving or caller is self._move.kept
                 if not is_moved and self._trace(starts[0], name, False) != self._trace(starts[1], name, True):
-                    yield Objection(
+                    yield Decline(
                         "method-resolution", f"`super().{name}` in {caller.qualname} would reach another method."
                     )
 
@@ -165,15 +163,8 @@ def _is_unresolved(ancestor: External) -> bool:
 @cache
 def _may_define(ancestor: External, name: str) -> bool:
     if ancestor.name in known.TEST_CASES:
-        return name in known.UNITTEST_HOOKS or _is_of_test_case(name)
+        return name in known.UNITTEST_HOOKS or known.is_of_test_case(name)
     return not ancestor.name.startswith(("abc.", "typing.")) and not name.startswith(("test", "_test"))
-
-
-def _is_of_test_case(name: str) -> bool:
-    if hasattr(unittest.TestCase, name):
-        return True
-    is_for_asyncio = bool(re.search("(?i)async|loop", name)) and not name.startswith("test")  # it is slow to import
-    return is_for_asyncio and hasattr(unittest.IsolatedAsyncioTestCase, name)
 
 
 @remembered
@@ -214,20 +205,3 @@ def shared_bases(project: Project, classes: Sequence[Class]) -> list[Class]:
     ]
     depth = {base: sum(base in hierarchy.lineage(other)[1:] for other in bases) for base in bases}
     return sorted(bases, key=lambda base: (depth[base], -len(hierarchy.descendants(base))))
-
-
-def is_free_attribute(project: Project, classes: Sequence[Class], name: str) -> bool:
-    """Whether no class that shares a `self` with these defines, sets or reads the name."""
-    relatives = {relative for cls in classes for relative in project.hierarchy.family(cls)}
-    if hasattr(unittest.TestCase, name) or any(name in relative.bindings for relative in relatives):
-        return False
-    modules = {relative.module for relative in relatives}
-    return not any(
-        getattr(mention.scope, "owner", None) in relatives
-        and (
-            syntax.dotted(getattr(mention.node, "value", mention.node)) in ("self", "cls")
-            or isinstance(mention.node, ast.Constant)
-        )
-        for module in modules
-        for mention in mentions(module, name)
-    )

@@ -5,20 +5,16 @@ from collections.abc import Iterator
 
 from codemods.clones.template import is_mutable
 from codemods.index import syntax
-from codemods.index.decorators import Decorator, Effect
+from codemods.index.decorators import Behavior, Decorator
+from codemods.index.definitions import header_names, header_nodes, owner_of, super_names
 from codemods.index.memo import by_text, remembered
 from codemods.index.mentions import Mention, mentions
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
-from codemods.transforms.findings import Concern, Doubt, Objection
-from codemods.transforms.sharing.methods import (
-    header_names,
-    header_nodes,
-    owner_of,
-    super_names,
-)
+from codemods.model import Decline
+from codemods.operations.operation import Concern, Doubt
 
-REWRITES_METHODS = Effect.PATCHES | Effect.EXPANDS | Effect.OPAQUE | Effect.WRAPS
+REWRITES_METHODS = Behavior.PATCHES | Behavior.EXPANDS | Behavior.OPAQUE | Behavior.WRAPS
 _BINDING = {"staticmethod", "classmethod", "property", "cached_property"}
 _INTROSPECTION = (
     "<locals>",
@@ -41,13 +37,13 @@ def body_concerns(project: Project, method: Function) -> Iterator[Concern]:
             *source.comments_above(syntax.first_line(owner.node)),
         ]
         if any("opied from" in comment.text for comment in above) or "# Copied from" in method.text:
-            yield Objection("marked-as-copy", f"{method.qualname} is marked as a copy that a tool keeps in step.")
+            yield Decline("marked-as-copy", f"{method.qualname} is marked as a copy that a tool keeps in step.")
     if private := _name_tied_to_class(method):
-        yield Objection("tied-to-class", f"{method.qualname} uses {private}, which depends on its class.")
+        yield Decline("tied-to-class", f"{method.qualname} uses {private}, which depends on its class.")
     if super_names(method) is None:
-        yield Objection("tied-to-class", f"{method.qualname} uses `super` with a class of its own choosing.")
+        yield Decline("tied-to-class", f"{method.qualname} uses `super` with a class of its own choosing.")
     if clue := _introspection_in(method):
-        yield Objection("reads-own-source", f"{method.qualname} uses {clue}, which may depend on where it is written.")
+        yield Decline("reads-own-source", f"{method.qualname} uses {clue}, which may depend on where it is written.")
     yield from class_concerns(project, owner)
 
 
@@ -72,9 +68,9 @@ def class_concerns(project: Project, cls: Class) -> list[Concern]:
 
 def _class_concerns(project: Project, cls: Class) -> Iterator[Concern]:
     for decorator in project.decorators.on(cls):
-        if decorator.effect & REWRITES_METHODS:
-            yield Objection("class-decorator", f"{decorator.label} rewrites the methods of {cls.name}.")
-        elif Effect.UNKNOWN in decorator.effect:
+        if decorator.behavior & REWRITES_METHODS:
+            yield Decline("class-decorator", f"{decorator.label} rewrites the methods of {cls.name}.")
+        elif Behavior.UNKNOWN in decorator.behavior:
             yield Doubt(f"{decorator.label} could not be resolved; see that it leaves the methods of {cls.name} alone.")
     for ancestor in project.hierarchy.lineage(cls):
         has_metaclass = any(syntax.last_name(item.value) != "ABCMeta" for item in ancestor.node.keywords)
@@ -92,27 +88,29 @@ def _move_concerns(project: Project, method: Function) -> Iterator[Concern]:
     yield from body_concerns(project, method)
     owner = owner_of(method)
     for decorator in project.decorators.on(method):
-        if Effect.GIVEN in decorator.effect:
-            yield Objection("under-given", f"{method.qualname} is under @given, which two classes may not share.")
-        elif decorator.effect & (Effect.PARAMETRIZES | Effect.EXPANDS | Effect.PATCHES) and _holds_state(decorator):
-            yield Objection("stateful", f"{decorator.label} on {method.qualname} holds an iterator or a mutable value.")
-        elif Effect.OPAQUE in decorator.effect and not _only_binds(decorator.node):
-            yield Objection("stateful", f"{decorator.label} wraps {method.qualname}, and may keep state for each copy.")
-        elif Effect.UNKNOWN in decorator.effect and syntax.last_name(decorator.node) not in _BINDING:
+        if Behavior.GIVEN in decorator.behavior:
+            yield Decline("under-given", f"{method.qualname} is under @given, which two classes may not share.")
+        elif decorator.behavior & (Behavior.PARAMETRIZES | Behavior.EXPANDS | Behavior.PATCHES) and _holds_state(
+            decorator
+        ):
+            yield Decline("stateful", f"{decorator.label} on {method.qualname} holds an iterator or a mutable value.")
+        elif Behavior.OPAQUE in decorator.behavior and not _only_binds(decorator.node):
+            yield Decline("stateful", f"{decorator.label} wraps {method.qualname}, and may keep state for each copy.")
+        elif Behavior.UNKNOWN in decorator.behavior and syntax.last_name(decorator.node) not in _BINDING:
             yield Doubt(f"{decorator.label} could not be resolved; see that classes can share what it returns.")
     arguments = method.node.args
     if any(node and is_mutable(node) for node in (*arguments.defaults, *arguments.kw_defaults)):
-        yield Objection("stateful", f"{method.qualname} has a mutable default, which the classes would share.")
+        yield Decline("stateful", f"{method.qualname} has a mutable default, which the classes would share.")
     if names := owner.bindings.keys() & header_names(method):
-        yield Objection("tied-to-class", f"{method.qualname} reads {min(names)} from the body of its class.")
+        yield Decline("tied-to-class", f"{method.qualname} reads {min(names)} from the body of its class.")
     if method.name in _read_in_class_body(owner):
-        yield Objection("tied-to-class", f"The body of {owner.name} refers to {method.name}.")
+        yield Decline("tied-to-class", f"The body of {owner.name} refers to {method.name}.")
     for mention in _uses_in_module(owner):
         parent = mention.parents[0] if mention.parents else None
         is_called = len(mention.parents) > 1 and getattr(mention.parents[1], "func", None) is parent
         takes_method = isinstance(parent, ast.Attribute) and parent.attr in (method.name, "__dict__") and not is_called
         if takes_method or syntax.dotted(getattr(parent, "func", mention.node)) == "vars":
-            yield Objection("tied-to-class", f"{mention.where} handles the methods of {owner.name} itself.")
+            yield Decline("tied-to-class", f"{mention.where} handles the methods of {owner.name} itself.")
     for base in project.hierarchy.unresolved_bases(owner):
         yield Doubt(f"The base class {base} could not be resolved; see that it treats inherited methods alike.")
 
@@ -134,10 +132,10 @@ def _holds_state(decorator: Decorator) -> bool:
     call = decorator.node
     if not isinstance(call, ast.Call):
         return False
-    if Effect.PATCHES in decorator.effect:
+    if Behavior.PATCHES in decorator.behavior:
         values = [*call.args, *(item.value for item in call.keywords)]
         return syntax.last_name(call.func) != "dict" and any(map(is_mutable, values))
-    rows = syntax.argument(call, int(Effect.PARAMETRIZES in decorator.effect), "argvalues", "input")
+    rows = syntax.argument(call, int(Behavior.PARAMETRIZES in decorator.behavior), "argvalues", "input")
     if not isinstance(rows, ast.List | ast.Tuple):
         return bool(rows and not syntax.dotted(rows) and syntax.dotted(syntax.callee(rows)) != "range")
     is_param = [syntax.last_name(syntax.callee(row)) == "param" for row in rows.elts]

@@ -8,14 +8,14 @@ from collections.abc import Collection, Iterator, Sequence
 from codemods.edits.spelling import NewImport
 from codemods.edits.text import PRAGMA
 from codemods.index import known, syntax
+from codemods.index.definitions import header_nodes
 from codemods.index.files import stem_of
 from codemods.index.locator import folders_above
 from codemods.index.memo import remembered
 from codemods.index.mentions import is_near, mentions
 from codemods.index.module import Binding, Function, Import, Module
 from codemods.index.project import Project
-from codemods.transforms.sharing.meanings import globals_without, meaning, reaches_its_module
-from codemods.transforms.sharing.methods import header_nodes
+from codemods.operations.meanings import globals_without, meaning, reaches_its_module
 
 _PATCHES = ("patch", "attr", "swap", "stub", "item", "override")
 _NAMES_ANY_MODULE = re.compile(r"\.module\b")

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 
 from codemods.index import flow, known, syntax
 from codemods.index.checks import Checking, receiver_kind
-from codemods.index.decorators import Decorator, Effect
+from codemods.index.decorators import Behavior, Decorator
 from codemods.index.flow import Place
 from codemods.index.mentions import Mention
 from codemods.index.module import Function, Module, Variable
 from codemods.index.project import Project
 from codemods.index.suite import Test
-from codemods.transforms.findings import Concern, Doubt, Objection
+from codemods.model import Decline
+from codemods.operations.operation import Concern, Doubt
 
 SKIP_EXCEPTIONS = ("unittest.SkipTest", "pytest.skip.Exception")
 _RANK = re.compile(r"(^|_)rank(_|$)|is_(local_)?(main_process|master)|global_zero|process_(index|zero)", re.IGNORECASE)
@@ -58,7 +59,7 @@ def may_name_skip(module: Module, node: ast.expr) -> bool:
 def after_check(project: Project, function: Function, nodes: list[ast.AST], what: str) -> Iterator[Concern]:
     checking = project.checks.in_code(function, nodes)
     if checking is Checking.YES:
-        yield Objection("after-check", f"{what} comes after a check, so the test has done real work by then.")
+        yield Decline("after-check", f"{what} comes after a check, so the test has done real work by then.")
     elif checking is Checking.PERHAPS:
         yield Doubt(
             f"{function.qualname} first calls a method of a base class outside the root; see that it checks nothing."
@@ -78,19 +79,19 @@ def on_rank(function: Function, place: Place) -> Iterator[Concern]:
             nodes.append(earlier.value if any(is_text) else syntax.callee(earlier.value))  # `getenv("RANK")`
     parts = (part for node in nodes for part in syntax.walk(node))
     if any(_RANK.search(syntax.string_value(part) or syntax.last_name(part)) for part in parts):
-        yield Objection("on-rank", "The condition reads a process's rank; another process does the checking.")
+        yield Decline("on-rank", "The condition reads a process's rank; another process does the checking.")
 
 
 def decorator_concerns(decorator: Decorator) -> Iterator[Concern]:
-    if Effect.EXPECTS_FAILURE in decorator.effect:
-        yield Objection("expected-failure", f"{decorator.label} expects a failure, and a skip would hide a pass.")
-    elif Effect.OPAQUE in decorator.effect:
-        yield Objection(
+    if Behavior.EXPECTS_FAILURE in decorator.behavior:
+        yield Decline("expected-failure", f"{decorator.label} expects a failure, and a skip would hide a pass.")
+    elif Behavior.OPAQUE in decorator.behavior:
+        yield Decline(
             "opaque-decorator",
             f"{decorator.label} wraps the test, and may repeat it, catch a skip or check afterwards. "
             "If it does none of these, list it under transparent-decorators.",
         )
-    elif Effect.UNKNOWN in decorator.effect:
+    elif Behavior.UNKNOWN in decorator.behavior:
         yield Doubt(
             f"{decorator.label} could not be resolved; see that it calls the test once and lets a skip through."
         )
@@ -149,20 +150,20 @@ def chains_to(project: Project, function: Function, stop: Callable[[Function], b
             continue
         uses = project.uses.of(current)
         if path := project.files.unreadable_with(current.name):
-            chains.concerns.append(Objection("referenced", f"{path} could not be parsed, and it names {current.name}."))
+            chains.concerns.append(Decline("referenced", f"{path} could not be parsed, and it names {current.name}."))
         if lookup := project.uses.computed_lookup(current):
             chains.concerns.append(
                 Doubt(f"{lookup.where} looks up methods by name; see that it does not call {current.name}.")
             )
         if not uses and not runs and not _is_replaced_test(project, current):
-            chains.concerns.append(Objection("not-from-a-test", f"No test is seen to call {current.qualname}."))
+            chains.concerns.append(Decline("not-from-a-test", f"No test is seen to call {current.qualname}."))
         for mention in uses:
             if site := _call_site(mention, current):
                 chains.calls.append(site)
                 chains.functions += [site.caller] if site.caller not in chains.functions else []
             else:
                 message = f"{current.name} is used at {mention.where} other than by a plain call from a test."
-                chains.concerns.append(Objection("referenced", message))
+                chains.concerns.append(Decline("referenced", message))
     return chains
 
 
