@@ -1,10 +1,13 @@
 """Whether a value in a test's body may be evaluated at import instead."""
 
 import ast
+from collections.abc import Iterator
 
 from codemods.index import syntax
 from codemods.index.module import Class, Function, Variable
 from codemods.index.project import Project
+from codemods.model import Decline
+from codemods.operations.operation import Concern
 
 # The runners, their fixtures and `contextlib` replace these around a test.
 _REPLACED_AT_RUN_TIME = frozenset(
@@ -48,3 +51,9 @@ def _is_member_of_known(project: Project, function: Function, node: ast.expr) ->
         if symbol:
             return not isinstance(symbol, Variable) or isinstance(symbol.scope, Class)
     return True
+
+
+def evaluate_earlier(project: Project, function: Function, node: ast.expr, line: int) -> Iterator[Concern]:
+    """An expression in the function's body is to be evaluated at import, just above that line of its module."""
+    if not is_fixed_at_import(project, function, node, line):
+        yield Decline("import-time", f"{ast.unparse(node)} is patched, or not yet defined, at import.")
