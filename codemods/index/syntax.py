@@ -1,6 +1,7 @@
 """Small questions about syntax trees."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 from typing import get_args
 
@@ -221,3 +222,16 @@ def depth(root: ast.AST) -> int:
     while level:
         level, count = [child for node in level for child in ast.iter_child_nodes(node)], count + 1
     return count
+
+
+def name_pattern(node: ast.expr) -> str:
+    """The result is a regular expression for the strings that the expression can give."""
+    if (text := string_value(node)) is not None:
+        return ".*".join(map(re.escape, re.split(r"%\w|\{\w*\}", text)))
+    if isinstance(node, ast.JoinedStr):
+        return "".join(map(name_pattern, node.values))
+    if isinstance(node, ast.BinOp):
+        return name_pattern(node.left) + (name_pattern(node.right) if isinstance(node.op, ast.Add) else "")
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "format":
+        return name_pattern(node.func.value)
+    return ".*"

@@ -154,21 +154,9 @@ def _computed_lookups(cls: Class) -> Iterator[tuple[re.Pattern[str], Mention]]:
                 key = node.args[1]
                 is_own_name = syntax.last_name(key) == "_testMethodName"
                 if receiver_kind(method, node.args[0]) and not isinstance(key, ast.Constant) and not is_own_name:
-                    yield re.compile(_name_pattern(key)), Mention(method, node, ())
+                    yield re.compile(syntax.name_pattern(key)), Mention(method, node, ())
 
 
 def _may_look_up(method: Function) -> bool:
     subjects = _LOOKED_INTO.findall(method.text) if "getattr" in method.text else ()
     return any(subject in (method.receiver, "type", "super", "") for subject in subjects)
-
-
-def _name_pattern(node: ast.expr) -> str:
-    if (text := syntax.string_value(node)) is not None:
-        return ".*".join(map(re.escape, re.split(r"%\w|\{\w*\}", text)))
-    if isinstance(node, ast.JoinedStr):
-        return "".join(map(_name_pattern, node.values))
-    if isinstance(node, ast.BinOp):
-        return _name_pattern(node.left) + (_name_pattern(node.right) if isinstance(node.op, ast.Add) else "")
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "format":
-        return _name_pattern(node.func.value)
-    return ".*"

@@ -1,27 +1,121 @@
-"""This operation gives a class a new attribute."""
+"""This operation gives a class a new attribute or helper method."""
 
 import ast
+import re
 import unittest
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from codemods.index import syntax
-from codemods.index.mentions import mentions
-from codemods.index.module import Class
+from codemods.edits import classes
+from codemods.edits.draft import Draft
+from codemods.index import known, syntax
+from codemods.index.attributes import Touched, touched_by_class, touched_by_runner
+from codemods.index.checks import receiver_kind
+from codemods.index.decorators import Behavior
+from codemods.index.definitions import header_names, owner_of
+from codemods.index.memo import remembered
+from codemods.index.module import Class, Function
 from codemods.index.project import Project
+from codemods.model import Decline
+from codemods.operations.operation import Concern, Doubt, Operation, checked, weigh
+
+_OF_TEST_CASE = frozenset(dir(unittest.TestCase()))
+_READ_BY_PYTEST = known.CLASS_HOOKS | {"pytestmark", "place_as", "runTest"}
+# The known subclasses of `TestCase` read these besides.
+_READ_BY_FRAMEWORK = {
+    "django": "allowed_host async_client async_client_class available_apps client client_class cls_atomics databases "
+    "fixtures host live_server_url modify_settings port reset_sequences serialized_rollback server_thread settings "
+    "static_handler",
+    "absl": "create_tempdir create_tempfile enter_context tempfile_cleanup",
+}
+_READ_BY_FRAMEWORK["rest_framework"] = _READ_BY_FRAMEWORK["django"]
 
 
-def is_free_attribute(project: Project, classes: Sequence[Class], name: str) -> bool:
-    """Whether no class that shares a `self` with these defines, sets or reads the name."""
-    relatives = {relative for cls in classes for relative in project.hierarchy.family(cls)}
-    if hasattr(unittest.TestCase, name) or any(name in relative.bindings for relative in relatives):
-        return False
-    modules = {relative.module for relative in relatives}
-    return not any(
-        getattr(mention.scope, "owner", None) in relatives
-        and (
-            syntax.dotted(getattr(mention.node, "value", mention.node)) in ("self", "cls")
-            or isinstance(mention.node, ast.Constant)
-        )
-        for module in modules
-        for mention in mentions(module, name)
-    )
+def add_attributes(project: Project, cls: Class, values: Mapping[str, str]) -> Operation:
+    """Each name is bound to its code, after the attributes that open the class."""
+
+    def edit(draft: Draft) -> None:
+        # Another class of the family must not take one of the names in the same stage.
+        draft.claim(*((heir, name) for heir in project.hierarchy.descendants(cls) for name in values))
+        draft.claim((cls, "its attributes"))
+        classes.add_attributes(draft.file(cls.module), cls, [f"{name} = {code}" for name, code in values.items()])
+
+    concerns = (concern for name in values for concern in attribute_concerns(project, [cls], name))
+    return Operation(edit, (cls.module.path,), checked(concerns))
+
+
+def is_free_attribute(project: Project, holders: Sequence[Class], name: str) -> bool:
+    """This picks among names. It rules out those that are taken, and `attribute_concerns` gives the doubts."""
+    return not isinstance(weigh(attribute_concerns(project, holders, name)), Decline)
+
+
+def attribute_concerns(project: Project, holders: Sequence[Class], name: str) -> Iterator[Concern]:
+    """Nothing that can get hold of one of these classes, or of a subclass, may read or set the name."""
+    hierarchy = project.hierarchy
+    relatives = dict.fromkeys(relative for cls in holders for relative in hierarchy.family(cls))
+    if where := _user_of(project, list(relatives), name):
+        yield Decline("no-good-name", f"The name {name} is in use {where}.")
+    for touched in [*(touched_by_class(project, cls) for cls in relatives), touched_by_runner(project)]:
+        yield from _unknown_uses(touched, name)
+    for cls in relatives:
+        for base in hierarchy.unresolved_bases(cls):
+            yield Doubt(f"The base class {base} could not be resolved; see that it does not read `{name}`.")
+        for decorator in project.decorators.on(cls):
+            if Behavior.UNKNOWN in decorator.behavior:
+                yield Doubt(f"{decorator.label} could not be resolved; see that it does not use `{name}`.")
+
+
+def _user_of(project: Project, relatives: Sequence[Class], name: str) -> str | None:
+    if name in _OF_TEST_CASE or name in _READ_BY_PYTEST or name.startswith("__"):
+        return "by the test runner"
+    for cls in relatives:
+        if name in cls.bindings or name in _read_in_body(cls):
+            return f"in {cls.name}"
+        if where := touched_by_class(project, cls).names.get(name):
+            return f"at {where}"
+        for base in project.hierarchy.externals(cls):
+            if name in _READ_BY_FRAMEWORK.get(base.partition(".")[0], "").split():
+                return f"by {base}"
+    members = set(relatives)
+    for mention in project.uses.mentions(name):
+        holder = mention.node.value if isinstance(mention.node, ast.Attribute) else None
+        if mention.parents and isinstance(call := mention.parents[0], ast.Call) and mention.node in call.args[1:2]:
+            holder = call.args[0]  # It may be `setattr(Class, "name", value)`.
+        if (
+            holder
+            and syntax.last_name(holder)[:1].isupper()
+            and project.names.resolve(mention.scope, holder) in members
+        ):
+            return f"at {mention.where}"
+    where = touched_by_runner(project).names.get(name)
+    return f"at {where}" if where else None
+
+
+@remembered
+def _read_in_body(cls: Class) -> frozenset[str]:
+    """A new attribute would hide a global of its name from the class's body, its decorators and its defaults."""
+    others = [node for node in cls.node.body if not isinstance(node, syntax.FunctionNode)]
+    return frozenset(syntax.names_read(*others)).union(*map(header_names, cls.functions))
+
+
+def _unknown_uses(touched: Touched, name: str) -> Iterator[Doubt]:
+    for pattern, where in touched.patterns.items():
+        if re.fullmatch(pattern, name):
+            yield Doubt(f"{where} uses attributes by a computed name; see that `{name}` is not one of them.")
+    for stranger, where in touched.strangers.items():
+        yield Doubt(f"{where} hands the test to {stranger}; see that it does not use `{name}`.")
+
+
+def borrowed_concerns(project: Project, method: Function) -> Iterator[Concern]:
+    """A method that comes to need an attribute, a helper or `super()` of its class may run on no other class."""
+    owner, hierarchy = owner_of(method), project.hierarchy
+    for mention in project.uses.of(method):
+        node, scope = mention.node, mention.scope
+        if isinstance(node, ast.Constant):
+            yield Doubt(f"{mention.where} names {method.name} in a string; see that no other class takes it over.")
+        elif isinstance(node, ast.Attribute) and isinstance(project.names.resolve(scope, node.value), Class):
+            caller = scope.owner if isinstance(scope, Function) else scope
+            first = mention.call.args[:1] if mention.call else []
+            passes_self = isinstance(scope, Function) and any(receiver_kind(scope, item) for item in first)
+            is_heir = isinstance(caller, Class) and owner in hierarchy.lineage(caller)
+            if not (is_heir and (passes_self or caller is scope)):
+                yield Decline("tied-to-class", f"{mention.where} may run {method.qualname} on another class.")

@@ -1,0 +1,68 @@
+"""Some helpers look at their caller's frame, to name a golden file or to find data beside it."""
+
+import ast
+
+from codemods.index import syntax
+from codemods.index.checks import receiver_kind
+from codemods.index.memo import remembered
+from codemods.index.module import Class, Function, Module
+from codemods.index.project import Project
+
+# Python has no other way to a running frame.
+_FRAME_FUNCTIONS = frozenset(
+    [
+        "inspect.currentframe",
+        "inspect.stack",
+        "sys._current_frames",
+        "sys._getframe",
+        "sys._getframemodulename",
+        "traceback.extract_stack",
+        "traceback.format_stack",
+        "traceback.print_stack",
+        "traceback.walk_stack",
+    ]
+)
+
+
+@remembered
+def frame_reader(project: Project, function: Function) -> Function | None:
+    """The result reads the stack, and is the function itself or one that it calls.
+
+    Calls are followed through the test code, and one module deep into the library.
+    """
+    pending, seen = [function], {function}
+    for current in pending:
+        if _reads_frames(project, current):
+            return current
+        is_library = not project.files.is_parsed(current.module.path)
+        for callee in _callees(project, current) if not is_library or _can_read_frames(current.module) else ():
+            if callee not in seen and (not is_library or callee.module is current.module):
+                seen.add(callee)
+                pending.append(callee)
+    return None
+
+
+@remembered
+def _can_read_frames(module: Module) -> bool:
+    return any(name.rpartition(".")[2] in module.words for name in _FRAME_FUNCTIONS)
+
+
+@remembered
+def _reads_frames(project: Project, function: Function) -> bool:
+    calls = (node for node in function.nodes if isinstance(node, ast.Call)) if _can_read_frames(function.module) else ()
+    return any(project.names.qualified(function, call.func) in _FRAME_FUNCTIONS for call in calls)
+
+
+@remembered
+def _callees(project: Project, function: Function) -> list[Function]:
+    found: list[object] = []
+    is_library = not project.files.is_parsed(function.module.path)
+    for head in (node.func for node in function.nodes if isinstance(node, ast.Call)):
+        if isinstance(head, ast.Attribute) and function.owner and (kind := receiver_kind(function, head.value)):
+            found += project.hierarchy.dispatch(function.owner, head.attr, through_super=kind == "super")
+        elif is_library:
+            found.append(function.module.own(syntax.dotted(head) or ""))
+        else:
+            symbol = project.names.resolve(function, head)
+            found.append(symbol.own("__init__") if isinstance(symbol, Class) else symbol)
+    return [item for item in dict.fromkeys(found) if isinstance(item, Function)]
