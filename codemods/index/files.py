@@ -1,6 +1,5 @@
 """Which files are tests, which support them, and which are the library. Parses each at most once."""
 
-import fnmatch
 import posixpath
 import re
 from bisect import bisect
@@ -48,11 +47,6 @@ class Files:
         self._reusable: dict[str, Module | None] = {**earlier._reusable, **earlier._modules} if earlier else {}
         has_same_paths = earlier and earlier.snapshot.paths == snapshot.paths
         self.names: Names = Names(earlier.names.locator if earlier and has_same_paths else Locator(snapshot), self.load)
-        patterns = snapshot.workspace.settings.pytest.python_files
-        self._pytest_pattern = re.compile(
-            "|".join(f"(?:.*/)?{fnmatch.translate(p)}" for p in patterns if "/" in p) or "(?!)"
-        )
-        self._pytest_name = re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)")
         paths = self._likely_test_code()
         self._spares_memory = not earlier and sum(len(self.data(path)) for path in paths) > _MOST_KEPT_WHOLE
         for done, path in enumerate(paths):
@@ -128,7 +122,8 @@ class Files:
         return [self._parsed[path] for path in self.names.locations(module) if path in self._parsed]
 
     def pytest_collects(self, path: str) -> bool:
-        return bool(self._pytest_name.match(posixpath.basename(path)) or self._pytest_pattern.match(path))
+        workspace = self.snapshot.workspace
+        return any(config.is_test_file(workspace.absolute(path)) for config in workspace.pytest.above(path))
 
     def is_collected(self, path: str) -> bool:
         return self.pytest_collects(path) or posixpath.basename(path).startswith("test")

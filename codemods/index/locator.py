@@ -22,7 +22,10 @@ class Locator:
         self._paths = snapshot.paths
         self._folders = {folder for path in self._paths for folder in folders_above(path)}
         self._root_name = snapshot.workspace.root.name
-        configured = (posixpath.normpath(path) for path in snapshot.workspace.settings.pytest.pythonpath)
+        configured = (
+            posixpath.relpath(path, snapshot.workspace.absolute(""))
+            for path in snapshot.workspace.settings.pytest.pythonpath
+        )
         self._source_folders = [*("" if path == "." else path for path in configured), "src", "lib"]
         self._top_packages: dict[str, list[str]] = {}
         for folder in self._folders:
@@ -32,6 +35,15 @@ class Locator:
 
     def is_package(self, folder: str) -> bool:
         return posixpath.join(folder, "__init__.py") in self._paths
+
+    def import_root(self, path: str) -> str:
+        """The result is the first folder above the file that is no package, which pytest puts on `sys.path`."""
+        return next((folder for folder in folders_above(path) if not self.is_package(folder)), "")
+
+    def module_name(self, path: str) -> str:
+        """The name starts at the outermost package, or is the file's own name where there is none."""
+        name = path[len(self.import_root(path)) :].lstrip("/")
+        return name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
     def at(self, stem: str) -> str | None:
         for path in (f"{stem}/__init__.py" if stem else "__init__.py", f"{stem}.py"):

@@ -5,10 +5,12 @@ from functools import cached_property
 from codemods.index.checks import Checks
 from codemods.index.decorators import Decorators
 from codemods.index.files import Files, Progress, no_progress
+from codemods.index.fixtures import Fixtures
 from codemods.index.hierarchy import Hierarchy
 from codemods.index.hooks import Hooks
 from codemods.index.memo import Memo
 from codemods.index.references import References
+from codemods.index.runner import Runner
 from codemods.index.suite import CollectedTests
 from codemods.index.uses import Uses
 from codemods.workspace.snapshot import Snapshot
@@ -44,6 +46,14 @@ class Project:
     @cached_property
     def uses(self) -> Uses:
         return Uses(self.files, self.hierarchy)
+
+    @cached_property
+    def runner(self) -> Runner:
+        return Runner(self.files)
+
+    @cached_property
+    def fixtures(self) -> Fixtures:
+        return Fixtures(self.files, self.hierarchy, self.runner)
 
     @cached_property
     def hooks(self) -> Hooks:

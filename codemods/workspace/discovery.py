@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from codemods.model import CodemodsError
-from codemods.workspace.settings import read_toml, subtable
+from codemods.workspace.tables import read_toml, subtable
 
 _NEVER_SOURCE = {"__pycache__", "node_modules", "site-packages"}
 _HOLDS_SETTINGS = re.compile(r"\.(?!git$|hg$|svn$|tox$|nox$|hypothesis$|eggs$|.*cache$).*")

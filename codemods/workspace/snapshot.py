@@ -11,6 +11,7 @@ from pathlib import Path
 
 from codemods.model import CodemodsError
 from codemods.workspace.discovery import Matcher, compile_patterns, find_root, git_top_level, walk
+from codemods.workspace.pytest_config import PytestConfigs
 from codemods.workspace.settings import Settings, load_settings
 from codemods.workspace.source import MAX_BYTES, SourceFile, UnreadableError
 from codemods.workspace.style import Styles
@@ -26,7 +27,9 @@ class Workspace:
         self.targets = targets = [_existing(path) for path in paths]
         # A link to a file belongs to the project that holds the link, wherever it leads.
         self.root = find_root(targets[0] if targets[0].is_dir() else _existing(paths[0].parent))
+        self._base = self.root.as_posix().rstrip("/")
         self.settings: Settings = load_settings(self.root)
+        self.pytest = PytestConfigs(self.root, git_top_level(self.root) or self.root)
         self.styles = Styles(self.root)
         for target in targets:
             if not target.is_relative_to(self.root):
@@ -49,10 +52,12 @@ class Workspace:
         """The project as it is now: itself, unless its settings or its Python files differ."""
         fresh = copy.copy(self)
         fresh.settings = load_settings(self.root)
+        fresh.pytest = PytestConfigs(self.root, git_top_level(self.root) or self.root)
         fresh._is_excluded = fresh._compile_exclusions()
         fresh.python_files, fresh._contents, fresh._other_texts = self._find_python_files(), {}, None
         with contextlib.suppress(UnreadableError):
             is_alike = (fresh.settings, fresh.python_files) == (self.settings, self.python_files)
+            is_alike = is_alike and self.pytest.is_current()
             if is_alike and all(fresh.read(path) == data for path, data in self._contents.items()):
                 return self
         return fresh
@@ -67,6 +72,9 @@ class Workspace:
     def prefix(self) -> str:
         """Leads from the git top level to the root."""
         return "".join(f"{part}/" for part in self.root.relative_to(git_top_level(self.root) or self.root).parts)
+
+    def absolute(self, path: str) -> str:
+        return f"{self._base}/{path}".removesuffix("/")
 
     def is_excluded(self, path: str) -> bool:
         return bool(self._is_excluded(path))

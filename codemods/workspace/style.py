@@ -6,8 +6,8 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from codemods.model import CodemodsError
-from codemods.workspace.settings import Table, read_ini, read_toml, subtable
 from codemods.workspace.source import SourceFile
+from codemods.workspace.tables import Table, read_ini, read_toml, subtable
 
 _FORMATTER_DEFAULT = 88
 _PEP_8 = 79
