@@ -30,6 +30,15 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True)
+class HandEdit:
+    """In a review, the user was given a file as `before`, and saved it as `after`."""
+
+    path: str
+    before: bytes
+    after: bytes
+
+
+@dataclass(frozen=True)
 class Change:
     """One rewrite, made whole or not at all."""
 
@@ -47,6 +56,14 @@ class Change:
     effect: Effect = Effect.SAME
     names: tuple[str, ...] = ()  # The change invents these, and `--rename` can change them.
     summary: str = ""  # A pull request shows this beside the title. It may be a skip's reason.
+    # This maps the names that the change would have invented to those that the user gave.
+    user_names: Mapping[str, str] = field(default_factory=dict, hash=False)
+    hand_edits: tuple[HandEdit, ...] = ()
+
+    @property
+    def edited(self) -> bool:
+        """The user may have changed anything in `files`, and not only what the transform did."""
+        return bool(self.hand_edits)
 
 
 @dataclass(frozen=True)

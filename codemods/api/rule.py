@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from codemods.api.findings import Finding
+from codemods.api.suite import Suite
 from codemods.model import Effect
 
 Search = Callable[[Any], Iterable[Finding]]  # It is given a `File`, or the `Suite`.
+# This is given the suite and whether the transform was selected. It returns a sentence, or "" for none.
+ClosingLine = Callable[[Suite, bool], str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,7 @@ class Rule:
     whole_suite: bool
     default: bool
     needs: tuple[str, ...]
+    closing_line: ClosingLine | None = None
 
 
 def rule(
@@ -42,6 +46,7 @@ def rule(
     whole_suite: bool = False,
     default: bool = True,
     needs: Sequence[str] = (),
+    closing_line: ClosingLine | None = None,
 ) -> Callable[[Search], Rule]:
     """Make a transform of a function that is given each `File` of test code, and yields changes and declines.
 
@@ -58,6 +63,8 @@ def rule(
         whole_suite: The function is called once, with the `Suite`, and not for each file.
         default: If this is false, the transform runs only when it is named.
         needs: The changes of these transforms must be made first.
+        closing_line: Plain `check` calls this with the `Suite` and whether the transform was selected, and prints
+            the sentence that it returns. It can report progress, or mention a transform that must be named.
     """
 
     def decorate(search: Search) -> Rule:
@@ -77,6 +84,7 @@ def rule(
             whole_suite=whole_suite,
             default=default,
             needs=tuple(needs),
+            closing_line=closing_line,
         )
 
     return decorate

@@ -2,11 +2,11 @@
 
 import typer
 
-from codemods.cli.options import Selection
+from codemods.cli.options import NamedSelection
 from codemods.cli.testing import Testing, Verify
 
 
-def diff(selection: Selection) -> None:
+def diff(selection: NamedSelection) -> None:
     """Show what `apply` would write. Piped, this is a plain patch."""
     from codemods.plan.planner import make_plan
     from codemods.ui import console, diffs, report
@@ -23,7 +23,7 @@ def diff(selection: Selection) -> None:
 
 
 def apply(
-    selection: Selection,
+    selection: NamedSelection,
     testing: Testing,
     with_verify: Verify = False,
 ) -> None:

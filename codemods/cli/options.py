@@ -1,17 +1,20 @@
-"""The options that select changes."""
+"""These options select changes."""
 
 import gc
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from codemods.model import CodemodsError
+
 if TYPE_CHECKING:
     from codemods.index.files import Progress
     from codemods.index.project import Project
     from codemods.plan.planner import Report, Request
+    from codemods.workspace.snapshot import Workspace
 
 
 Paths = Annotated[
@@ -39,9 +42,15 @@ Jobs = Annotated[
 ]
 
 
+Renames = Annotated[
+    list[str] | None,
+    typer.Option("--rename", metavar="ID:OLD=NEW", help="Change a name that a change invents. Repeatable."),
+]
+
+
 @dataclass(frozen=True)
 class Selection:
-    """Which changes a command is about."""
+    """This says which changes a command is about."""
 
     paths: Paths = None
     transforms: Transforms = None
@@ -50,26 +59,55 @@ class Selection:
     jobs: Jobs = None
 
     def open(self, progress: "Progress") -> "tuple[Project, Request]":
-        from codemods.plan.planner import Request, open_project, select_transforms
+        from codemods.plan.planner import open_project
         from codemods.workspace.snapshot import Workspace
 
         workspace = Workspace(self.paths or [])
-        transforms = select_transforms(workspace, self.transforms or [])
+        request = self.request(workspace)
         gc.disable()
         project = open_project(workspace, progress)
         gc.freeze()  # the trees stay to the end, so no collection need go through them
         gc.enable()
-        return project, Request(transforms, self.unsafe, frozenset(self.only or []))
+        return project, request
+
+    def request(self, workspace: "Workspace") -> "Request":
+        from codemods.plan.planner import Request, select_transforms
+
+        return Request(select_transforms(workspace, self.transforms or []), self.unsafe, frozenset(self.only or []))
 
     def command(self, name: str, *flags: str) -> str:
-        """The same selection, for another command."""
+        """The result is a command line that gives the same selection to another command."""
         words = ["codemods", name, *map(str, self.paths or [])]
         words += [word for transform in self.transforms or [] for word in ("-t", transform)]
         words += [word for change in self.only or [] for word in ("--only", change)]
-        return shlex.join([*words, *["--unsafe"] * (self.unsafe and "--unsafe" not in flags), *flags])
+        words += ["--unsafe"] if self.unsafe and "--unsafe" not in flags else []
+        return shlex.join([*words, *flags])
 
     def hints(self, report: "Report", *, lists_declined: bool = False, command: str = "check") -> list[tuple[str, str]]:
         hints = [("See the unsafe ones", self.command(command, "--unsafe"))] if report.need_unsafe else []
         if report.declined and not lists_declined:
             hints.append(("See what was declined", self.command("check", "--declined")))
         return hints
+
+
+@dataclass(frozen=True)
+class NamedSelection(Selection):
+    """The commands that make changes without asking also take the user's names."""
+
+    renames: Renames = None
+
+    def __post_init__(self) -> None:
+        from codemods.plan.renames import parse_renames
+
+        for change_id in parse_renames(self.renames or []):
+            if self.only and change_id not in self.only:
+                raise CodemodsError(f"--rename {change_id}: --only leaves that change out")
+
+    def request(self, workspace: "Workspace") -> "Request":
+        from codemods.plan.renames import parse_renames
+
+        return replace(super().request(workspace), renames=parse_renames(self.renames or []))
+
+    def command(self, name: str, *flags: str) -> str:
+        renames = [] if name in ("check", "review") else [f"--rename={text}" for text in self.renames or []]
+        return super().command(name, *renames, *flags)

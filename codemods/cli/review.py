@@ -14,13 +14,14 @@ from codemods.cli.options import Selection
 from codemods.model import CodemodsError
 
 if TYPE_CHECKING:
-    from codemods.plan.outcome import Outcome
+    from codemods.plan.review_result import ReviewResult
 
 
 def review(selection: Selection) -> None:
     """Walk through the changes, and take the ones you want."""
     from codemods.plan.ahead import Ahead
     from codemods.plan.review import Review
+    from codemods.plan.review_result import result_of
     from codemods.ui import console
     from codemods.ui.review import Screens
     from codemods.workspace.signals import ENDING, handled
@@ -40,13 +41,14 @@ def review(selection: Selection) -> None:
             finally:  # whatever ends the review, what was accepted is kept
                 with console.saying("Finishing..."):
                     ahead.stop()
-                    outcome = session.finish()
+                    reviewed = session.finish()
+                    outcome = result_of(reviewed, reviewed.end.project, reviewed.end.decisions)
                 _write_and_report(project.workspace.root, outcome, selection)
                 stack.close()
     raise typer.Exit(2 if outcome.unwritten_edits else 0)
 
 
-def _write_and_report(root: Path, outcome: "Outcome", selection: Selection) -> None:
+def _write_and_report(root: Path, outcome: "ReviewResult", selection: Selection) -> None:
     from codemods.ui import console
     from codemods.ui.outcome import keep_as_patch, show_outcome
     from codemods.workspace.writer import write_all

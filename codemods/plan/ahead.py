@@ -5,7 +5,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from codemods.plan.review import Item, NotReadyError, Review
+from codemods.plan.review import Question, Review
+from codemods.plan.scheduler import NotReadyError
 from codemods.workspace.snapshot import FileEdit
 
 Result = TypeVar("Result")
@@ -13,7 +14,7 @@ _UNNOTICED = 0.02  # seconds
 
 
 class Ahead:
-    """One thread does all analysis, whose caches two could not share. The caller's only reads what is finished."""
+    """One thread does all analysis, since two could not share its caches. The caller only reads what is finished."""
 
     def __init__(self, review: Review) -> None:
         self._review = review
@@ -22,13 +23,13 @@ class Ahead:
         self._guesses: list[Future[object]] = []
 
     def prepare(self, lay_out: Callable[[list[FileEdit]], object]) -> None:
-        """For any key on the current change. An error here comes again if the result is needed."""
+        """Start on what any key for the current change may need. An error here comes again if the result is needed."""
         self._drop_guesses()
         self._guesses = [self._thread.submit(job) for job in self._review.preparations(lay_out)]
 
-    def current(self, when_slow: Callable[[], None]) -> Item | None:
+    def current(self, when_slow: Callable[[], None]) -> Question | None:
         try:
-            return self._review.current(may_work=False)
+            return self._review.current(may_analyse=False)
         except NotReadyError:
             return self.run(self._review.current, when_slow)
 

@@ -1,12 +1,13 @@
-"""Where a review stands. Each state is a value, so going back is cheap."""
+"""A decision says what becomes of one change. A state holds all that a run has decided so far."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from codemods.api import Rule
+from codemods.index.project import Project
 from codemods.model import Change
-from codemods.plan.stage import Stage
+from codemods.plan.stage import Stage, Step
 
 
 class Choice(StrEnum):
@@ -17,53 +18,52 @@ class Choice(StrEnum):
 
 @dataclass(frozen=True)
 class Decision:
+    """The change is as it will be made: renamed, edited, or turned into suppression comments if it is ignored."""
+
     stage: Stage
     change: Change
     choice: Choice
-    exemption: Change | None = None  # writes the comments, if it is ignored
 
     @property
     def files(self) -> tuple[str, ...]:
-        """Those that it writes."""
-        return () if self.choice is Choice.SKIPPED else (self.exemption or self.change).files
+        """These are the files that it writes."""
+        return () if self.choice is Choice.SKIPPED else self.change.files
+
+    @property
+    def identity(self) -> Hashable:
+        return self.stage.identity(self.change)
 
 
 @dataclass(frozen=True)
 class State:
-    stage: Stage
-    position: int = 0
-    taken: tuple[Change, ...] = ()  # in this stage
+    """A run stands here. A state never changes, so going back to an earlier one is cheap."""
+
+    project: Project  # These are the files without the changes in `taken`.
+    stages: tuple[Stage, ...] = ()  # The last one is at work.
+    steps: tuple[Step, ...] = ()
     decisions: tuple[Decision, ...] = ()
-    for_the_rest: Mapping[str, Choice] = field(default_factory=dict)
-    settled: frozenset[Rule] = frozenset()  # those with nothing more to offer on these files
-    begun: frozenset[Rule] = frozenset()
+    waiting: tuple[Change, ...] = ()  # These changes of the stage need a decision.
+    taken: tuple[Change, ...] = ()  # These are made when the stage ends.
+    failed: frozenset[str] = frozenset()  # These are the ids of the changes that failed our own check.
+    settled: frozenset[Rule] = frozenset()  # These have nothing more to offer on `project`.
+    for_the_rest: Mapping[Rule, Choice] = field(default_factory=dict)
+    skipped_files: frozenset[str] = frozenset()
     is_over: bool = False
 
+    @property
+    def stage(self) -> Stage:
+        return self.stages[-1]
 
-def likeness_of(stage: Stage, change: Change) -> Hashable:
-    """Finds a skipped change again in a later stage."""
-    proposal = stage.proposals[change]
-    return (
-        change.transform,
-        change.path,
-        proposal.site.qualname,
-        change.kind,
-        proposal.key,
-        proposal.is_fallback,
-    )
+    @property
+    def begun(self) -> set[Rule]:
+        return {stage.transform for stage in self.stages}
 
-
-def at_start_of(stage: Stage, earlier: State, decisions: tuple[Decision, ...], settled: frozenset[Rule]) -> State:
-    return State(stage, 0, (), decisions, earlier.for_the_rest, settled, earlier.begun | {stage.transform})
-
-
-def after_deciding(state: State, change: Change, choice: Choice, *, for_the_rest: bool = False) -> State:
-    exemption = state.stage.exemption(change) if choice is Choice.IGNORED else None
-    taken = [] if choice is Choice.SKIPPED else [exemption or change]
-    return replace(
-        state,
-        position=state.stage.changes.index(change) + 1,
-        taken=(*state.taken, *taken),
-        decisions=(*state.decisions, Decision(state.stage, change, choice, exemption)),
-        for_the_rest={**state.for_the_rest, change.transform: choice} if for_the_rest else state.for_the_rest,
-    )
+    def decided(self, changes: Iterable[Change], choice: Choice) -> "State":
+        changes = tuple(changes)
+        ids = {change.id for change in changes}
+        return replace(
+            self,
+            decisions=(*self.decisions, *(Decision(self.stage, change, choice) for change in changes)),
+            waiting=tuple(change for change in self.waiting if change.id not in ids),
+            taken=self.taken if choice is Choice.SKIPPED else (*self.taken, *changes),
+        )

@@ -1,48 +1,29 @@
-"""Run the transforms, stage by stage, until none has more to do."""
+"""A plan holds the changes that a command makes without asking, and the files as they will be."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 from codemods.api import Rule
+from codemods.api.findings import Proposal
 from codemods.edits.layout import Layout
-from codemods.edits.selfcheck import Mapper
 from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
-from codemods.model import Change, CodemodsError, Decline, Problem, Safety
-from codemods.plan.stage import Found, Stage, Step
+from codemods.model import Change, CodemodsError, Safety
+from codemods.plan.decisions import Choice, State
+from codemods.plan.replay import as_reviewed
+from codemods.plan.request import Report, Request, report_on, require_ids
+from codemods.plan.scheduler import Scheduler, in_running_order
+from codemods.plan.stage import Stage, Step
 from codemods.plan.workers import helpers
 from codemods.transforms.catalog import TRANSFORMS
 from codemods.workspace.settings import suggestion
 from codemods.workspace.snapshot import FileEdit, Snapshot, Workspace
 
-_MOST_STAGES = 200
-# Given a stage and the independent changes on offer in it, returns those to make.
+__all__ = ["Plan", "Report", "Request", "find_transform", "make_plan", "open_project", "select_transforms"]
+
+# This is given a stage and independent changes that are on offer in it, and returns those to make.
 Chooser = Callable[[Stage, list[Change]], Sequence[Change]]
-
-
-@dataclass(frozen=True)
-class Request:
-    transforms: tuple[Rule, ...]
-    unsafe: bool = False
-    only: frozenset[str] = frozenset()
-    files: frozenset[str] | None = None  # only the changes that stay within these
-
-    def names(self, change: Change) -> bool:
-        return (not self.only or change.id in self.only) and (self.files is None or self.files.issuperset(change.files))
-
-    def admits(self, change: Change) -> bool:
-        return self.names(change) and (self.unsafe or change.safety is Safety.SAFE)
-
-
-@dataclass
-class Report:
-    """What a run found or made, and what it left."""
-
-    request: Request
-    changes: list[Change] = field(default_factory=list)
-    need_unsafe: list[Change] = field(default_factory=list)
-    declined: list[Decline] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -68,12 +49,12 @@ def find_transform(name: str, where: str = "") -> Rule:
 
 
 def select_transforms(workspace: Workspace, names: Sequence[str]) -> tuple[Rule, ...]:
-    """Those named, else those of the `select` setting, else all; always in the catalog's order."""
+    """The result holds those that are named, or else those of the `select` setting, or else the default ones."""
     select = workspace.settings.select
     defaults = [transform for transform in TRANSFORMS if transform.default]
     configured = defaults if select is None else [find_transform(n, "[tool.codemods] select: ") for n in select]
     chosen = [find_transform(name) for name in names] or configured
-    return tuple(transform for transform in TRANSFORMS if transform in chosen)
+    return in_running_order([transform for transform in TRANSFORMS if transform in chosen])
 
 
 def open_project(workspace: Workspace, progress: Progress = no_progress) -> Project:
@@ -96,58 +77,43 @@ def make_plan(
     jobs: int | None = 1,
 ) -> Plan:
     with helpers(project, jobs) as mapper:
-        return _settle(project, request, choose, progress, mapper)
+        scheduler = Scheduler(project, request, mapper, progress)
+        end = scheduler.run(scheduler.start, partial(_decide, request, choose))
+    found = [stage.found for stage in dict.fromkeys(end.stages)]
+    if choose is take_all:  # A change that is left out can take a renamed one with it.
+        require_ids(request.renames, found)
+    final = {stage.transform: stage.found for stage in end.stages}
+    changes = [change for step in end.steps for change in step.changes]
+    return Plan(project, list(end.steps), report_on(request, changes, found, final.values()))
 
 
-def _settle(project: Project, request: Request, choose: Chooser, progress: Progress, mapper: Mapper) -> Plan:
-    layout, current = Layout(), project
-    steps: list[Step] = []
-    stages: list[Stage] = []
-    latest: dict[Rule, Stage] = {}
-    blocked: set[str] = set()
-    while unsettled := [t for t in request.transforms if t not in latest or latest[t].project is not current]:
-        # Finish the transform at work, then those that have not run, before going back to any.
-        at_work = [stages[-1].transform] if stages and stages[-1].transform in unsettled else []
-        transform = (at_work or [t for t in unsettled if t not in latest] or unsettled)[0]
-        if len(stages) == _MOST_STAGES:
-            raise CodemodsError(f"{transform.name} does not settle, through a bug in codemods. Nothing was written.")
-        progress(transform.name, len(latest), len(request.transforms) + 1)
-        stage = latest[transform] = Stage(current, transform, layout, unsafe=request.unsafe)
-        stages.append(stage)
-        step = _advance(stage, request, choose, blocked, mapper)
-        if step:
-            steps.append(step)
-            current = step.after
-    changes = [change for step in steps for change in step.changes]
-    return Plan(
-        project, steps, report_on(request, changes, [s.found for s in stages], [s.found for s in latest.values()])
-    )
+def _decide(request: Request, choose: Chooser, state: State) -> State:
+    stage = state.stage
+    if request.reviewed is None:
+        offered = stage.independent(state.waiting)
+    else:
+        offered, skipped = as_reviewed(state, request.reviewed, unsafe=request.unsafe)
+        state = state.decided(skipped, Choice.SKIPPED)
+    chosen = choose(stage, offered) if offered else []
+    wanted = set(chosen)
+    state = state.decided((change for change in offered if change not in wanted), Choice.SKIPPED)
+    if offered and not chosen:  # The changes that were in their way get a turn.
+        return state
+    return replace(state.decided(chosen, Choice.ACCEPTED), waiting=())
 
 
-def _advance(stage: Stage, request: Request, choose: Chooser, blocked: set[str], mapper: Mapper) -> Step | None:
-    """Offer the stage's changes until some are made or none is left."""
-    while offered := stage.independent(
-        [c for c in stage.changes if request.admits(c) and c.id not in blocked and c not in stage.failed]
-    ):
-        chosen = choose(stage, offered)
-        step = stage.make(chosen, mapper)
-        blocked.update(change.id for change in (set(offered) - set(chosen)) | stage.failed)
-        if step.changes:
-            # An identical site in the same function would inherit the id of one that was made.
-            blocked.update(change.id for change in step.changes if request.only)
-            return step
-    blocked.update(change.id for change in stage.failed)
-    return None
-
-
-def report_on(request: Request, changes: list[Change], stages: Sequence[Found], final: Iterable[Found]) -> Report:
-    if unknown := request.only - {change.id for stage in stages for change in stage.changes}:
-        raise CodemodsError(f"there is no change with the id {min(unknown)!r}. `codemods check` lists the ids.")
-    report = Report(request, changes)
-    for stage in final:
-        report.need_unsafe += [c for c in stage.changes if request.names(c) and not request.admits(c)]
-        report.declined += [
-            d for d in stage.declined if not request.only and (request.files is None or d.path in request.files)
-        ]
-    report.problems = sorted({problem for stage in stages for problem in stage.problems})
-    return report
+def plan_one_change(project: Project, transform: Rule, proposal: Proposal | None, *, unsafe: bool) -> Plan:
+    """The plan makes a change that the user asked for by name. It is checked like any other."""
+    report = Report(Request((transform,), unsafe), problems=sorted(project.files.problems.values()))
+    if not proposal:
+        return Plan(project, [], report)
+    stage = Stage(project, transform, Layout(), [proposal])
+    if not stage.changes:
+        raise CodemodsError(stage.declined[0].message if stage.declined else f"{proposal.files[0]} is excluded")
+    if stage.changes[0].safety is Safety.UNSAFE and not unsafe:
+        raise CodemodsError(f"this needs --unsafe. {stage.changes[0].note}")
+    step = stage.make(stage.independent(stage.changes))
+    if not step.changes:
+        raise CodemodsError(stage.problems[0].message)
+    report.changes += step.changes
+    return Plan(project, [step], report)

@@ -1,8 +1,8 @@
-"""One transform's changes to one state of the files. Any subset of them can be rendered."""
+"""A stage holds one transform's changes to one state of the files. Any subset of them can be made."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -16,15 +16,17 @@ from codemods.edits.render import render
 from codemods.edits.selfcheck import Mapper, check_result
 from codemods.index.project import Project
 from codemods.index.suppression import is_suppressed
-from codemods.model import Change, CodemodsError, Decline, Effect, Problem, Safety
+from codemods.model import Change, CodemodsError, Decline, Effect, HandEdit, Problem, Safety
 from codemods.operations.suppress import suppress
+from codemods.plan.hand_edits import with_hand_edits
+from codemods.plan.renames import with_names
 from codemods.workspace.snapshot import FileEdit
 from codemods.workspace.source import UnreadableError
 
 
 @dataclass(frozen=True)
 class Step:
-    """Changes that were made together."""
+    """These changes were made together."""
 
     stage: "Stage"
     changes: tuple[Change, ...]
@@ -33,7 +35,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Found:
-    """What a stage holds, as plain data."""
+    """This is what a stage holds, as plain data that another process can send."""
 
     changes: list[Change]
     declined: list[Decline]
@@ -78,6 +80,7 @@ class Stage:
         self._layout = layout
         self._drafts: dict[Change, Draft] = {}
         self._keys: Counter[str] = Counter()
+        self._as_found: dict[str, Proposal] = {}  # This has each id's proposal before any revision by the user.
         for finding in _findings(project, transform, share) if findings is None else findings:
             if isinstance(finding, Problem):
                 self.problems.append(finding)
@@ -106,20 +109,32 @@ class Stage:
             if may_rewrite(finding.path):
                 self.declined.append(replace(finding, transform=self.transform.name))
         elif not (outside := [path for path in finding.files if not may_rewrite(path)]):
-            self.proposals[self._change(finding)] = finding
+            change = self._change(finding, self._new_id(finding))
+            self.proposals[change] = self._as_found[change.id] = finding
         elif len(outside) < len(finding.files):
             message = f"It also needs {', '.join(outside)}, which this run may not rewrite."
             decline = finding.site.decline(Decline("outside-paths", message))
             self.declined.append(replace(decline, transform=self.transform.name))
 
-    def _change(self, proposal: Proposal) -> Change:
-        site, operation, transform = proposal.site, proposal.operation, self.transform
-        key = "\0".join([transform.name, site.module.path, site.qualname, proposal.kind, proposal.key])
-        key += "+" if proposal.is_fallback else ""
+    def _key(self, proposal: Proposal) -> str:
+        site = proposal.site
+        key = "\0".join([self.transform.name, site.module.path, site.qualname, proposal.kind, proposal.key])
+        return f"{key}+" if proposal.is_fallback else key
+
+    def _new_id(self, proposal: Proposal) -> str:
+        key = self._key(proposal)
         self._keys[key] += 1
+        return hashlib.sha256(f"{key}\0{self._keys[key]}".encode("utf-8", "replace")).hexdigest()[:10]
+
+    def identity(self, change: Change) -> Hashable:
+        """This finds a change again in a later stage. Identical changes share it, whereas their ids can shift."""
+        return self._key(self._as_found[change.id])
+
+    def _change(self, proposal: Proposal, change_id: str) -> Change:
+        site, operation, transform = proposal.site, proposal.operation, self.transform
         doubts = [doubt.note for doubt in operation.doubts[:3]] + ([transform.unsafe] if transform.unsafe else [])
         return Change(
-            id=hashlib.sha256(f"{key}\0{self._keys[key]}".encode("utf-8", "replace")).hexdigest()[:10],
+            id=change_id,
             transform=transform.name,
             kind=str(proposal.kind),
             safety=Safety.UNSAFE if doubts else Safety.SAFE,
@@ -161,7 +176,7 @@ class Stage:
         return chosen
 
     def preview(self, change: Change) -> list[FileEdit]:
-        """The change alone, before our own check. Empty if it cannot be built."""
+        """The result is the change alone, before our own check. It is empty if the change cannot be built."""
         try:
             rendered = render(self.project, [self.draft(change)], self._layout)
         except CodemodsError:
@@ -174,13 +189,31 @@ class Stage:
         return sorted(edits, key=lambda edit: edit.path != change.path)
 
     def exemption(self, change: Change) -> Change:
-        """A change that writes the comments which keep this one from being found again."""
-        site, copies = self.proposals[change].site, self.proposals[change].copies
-        places = [(site.module, site.line), *((copy.module, copy.node.lineno) for copy in copies)]
-        proposal = Proposal(site, "exemption", change.title, suppress(places, self.transform.name))
-        exempting = replace(change, kind=proposal.kind, files=proposal.files, renamed={}, revived=())
+        """The result writes the comments that keep this change from being found again."""
+        found = self._as_found[change.id]
+        places = [(found.site.module, found.site.line), *((copy.module, copy.node.lineno) for copy in found.copies)]
+        title = f"Mark as ignored: {found.title}"
+        proposal = Proposal(found.site, "exemption", title, suppress(places, self.transform.name))
+        exempting = replace(self._change(proposal, change.id), safety=Safety.SAFE, note=None, effect=Effect.SAME)
         self.proposals[exempting] = proposal
         return exempting
+
+    def renamed(self, change: Change, names: Mapping[str, str], *, unsafe: bool) -> Change:
+        """The result is the same change with the user's names, checked again. A bad name is an error."""
+        proposal = with_names(self._as_found[change.id], names)
+        if outside := [path for path in proposal.files if not self.project.workspace.may_rewrite(path)]:
+            raise CodemodsError(f"with that name the change needs {outside[0]}, which this run may not rewrite")
+        revised = replace(self._change(proposal, change.id), user_names=dict(names))
+        if revised.safety is Safety.UNSAFE and not unsafe:
+            raise CodemodsError(f"the renamed change needs --unsafe. {revised.note}")
+        self.proposals[revised] = proposal
+        return revised
+
+    def edited(self, change: Change, edits: Sequence[HandEdit]) -> Change:
+        """The result makes the change, and then the user's edits."""
+        revised = replace(change, hand_edits=tuple(edits))
+        self.proposals[revised] = self.proposals[change]
+        return revised
 
     def make(self, changes: Sequence[Change], mapper: Mapper = map) -> Step:
         """Make independent changes in memory. One that fails our own check is dropped, and reported."""
@@ -205,7 +238,8 @@ class Stage:
         rendered = render(self.project, drafts, self._layout)
         invariants = [item for change in changes for item in self.proposals[change].operation.invariants]
         after = check_result(self.project, rendered, changes, drafts, invariants, mapper)
-        return Step(self, tuple(changes), after)
+        hand_edits = [edit for change in changes for edit in change.hand_edits]
+        return Step(self, tuple(changes), with_hand_edits(after, hand_edits))
 
     def _drop(self, change: Change, error: Exception) -> None:
         self.failed.add(change)

@@ -1,11 +1,11 @@
-"""What each transform finds in the files as they are. Nothing is rendered, so the transforms can run side by side."""
+"""A survey is what each transform finds in the files as they are. Nothing is made, so they can run side by side."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
-from codemods.plan.planner import Report, Request, report_on
+from codemods.plan.request import Report, Request, report_on, require_ids
 from codemods.plan.search import searching
 from codemods.plan.stage import Found
 
@@ -18,6 +18,22 @@ def survey(project: Project, request: Request, progress: Progress = no_progress,
 def report_of_search(request: Request, stages: Sequence[Found]) -> Report:
     changes = [change for stage in stages for change in stage.changes if request.admits(change)]
     return report_on(request, changes, stages, stages)
+
+
+def split_by_transform(project: Project, request: Request, jobs: int | None = 1) -> list[Request]:
+    """Each request of the result has one transform, and only those ids of `only` and `renames` that belong to it."""
+    if not request.only and not request.renames:
+        return [replace(request, transforms=(transform,)) for transform in request.transforms]
+    with searching(project, request.transforms, request.unsafe, jobs) as search:
+        stages = list(search.results())
+    require_ids([*request.only, *request.renames], stages)
+    requests = []
+    for transform in request.transforms:
+        ids = {change.id for stage in stages for change in stage.changes if change.transform == transform.name}
+        renames = {change_id: names for change_id, names in request.renames.items() if change_id in ids}
+        if not request.only or request.only & ids:
+            requests.append(replace(request, transforms=(transform,), only=request.only & ids, renames=renames))
+    return requests
 
 
 def touching(report: Report, paths: Collection[str]) -> Report:

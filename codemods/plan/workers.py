@@ -60,7 +60,7 @@ def _unless_stopped(work: Callable[[], Result]) -> Result:
         return work()
 
 
-class Pool:
+class WorkerPool:
     def __init__(self, executor: ProcessPoolExecutor) -> None:
         self._executor = executor
 
@@ -80,14 +80,14 @@ def _start_method() -> str | None:
 
 
 @contextmanager
-def process_pool(size: int, start_method: str | None = None) -> Iterator[Pool]:
+def process_pool(size: int, start_method: str | None = None) -> Iterator[WorkerPool]:
     """What is unfinished when the block ends is dropped."""
     context = multiprocessing.get_context(start_method or _start_method())
     stopped, stop = context.Pipe(duplex=False)
     executor = ProcessPoolExecutor(size, context, _start_worker, (stopped,))
     with stopped, stop:
         try:
-            yield Pool(executor)
+            yield WorkerPool(executor)
         finally:
             with signals_held():  # a shutdown that is cut short leaves a worker, for which our exit waits
                 stop.send(None)
@@ -106,7 +106,7 @@ def helpers(project: Project, jobs: int | None) -> Iterator[Mapper]:
 
 
 def _map_in(
-    pool: Pool, work: Callable[[str, bytes], Result], paths: Iterable[str], files: Iterable[bytes]
+    pool: WorkerPool, work: Callable[[str, bytes], Result], paths: Iterable[str], files: Iterable[bytes]
 ) -> Iterator[Result]:
     """The work starts at once. What is left of it when the results are asked for, this process joins in."""
     tasks = list(zip(paths, files, strict=True))

@@ -8,7 +8,7 @@ from rich.console import Console
 
 from codemods.edits.patch import unified
 from codemods.plan.decisions import Choice
-from codemods.plan.outcome import Outcome
+from codemods.plan.review_result import ReviewResult
 from codemods.ui.console import count, location, plain
 from codemods.workspace.snapshot import FileEdit
 
@@ -25,7 +25,7 @@ def keep_as_patch(edits: Sequence[FileEdit]) -> str:
     return f"What was not written is kept in {file.name}. Read it before you apply it: parts may no longer be safe."
 
 
-def show_outcome(console: Console, outcome: Outcome, rescue: str, commands: Sequence[tuple[str, str]]) -> None:
+def show_outcome(console: Console, outcome: ReviewResult, rescue: str, commands: Sequence[tuple[str, str]]) -> None:
     tally = Counter(decision.choice for decision in outcome.decisions)
     # A command that fills the screen would push the tally off it.
     for purpose, command in (item for item in commands if len(item[1]) > _LONG_COMMAND):

@@ -14,7 +14,7 @@ from rich.text import Text
 from codemods.model import CodemodsError, Safety
 from codemods.plan.ahead import Ahead
 from codemods.plan.decisions import Choice
-from codemods.plan.review import Item, Review
+from codemods.plan.review import Question, Review
 from codemods.transforms.catalog import TRANSFORMS
 from codemods.ui.console import count, location, plain
 from codemods.ui.editor import edit_files
@@ -42,7 +42,7 @@ class _Place(NamedTuple):
     line: int = 0  # within a row that is taller than a page
 
 
-def heading(item: Item, total: int | None) -> list[Text]:
+def heading(item: Question, total: int | None) -> list[Text]:
     change = item.change
     place = Text.assemble(
         (f"{item.number} of {total or f'{item.last_of_stage}+'}  ", "bold"), (change.transform, "bold cyan")
@@ -60,7 +60,7 @@ def _short(test_id: str) -> str:
     return "::".join(test_id.rpartition("/")[2].split("::")[-2:])
 
 
-def body(item: Item) -> list[Row]:
+def body(item: Question) -> list[Row]:
     renamed = [Row("dim", f"{_short(old)} -> {new.rpartition('::')[2]}") for old, new in item.change.renamed.items()]
     return [*renamed, *(Row("dim", f"runs again: {test}") for test in item.change.revived), *rows_of(item.edits)]
 
@@ -101,7 +101,7 @@ class Screens:
             self._terminal.callback(self._console.set_alt_screen, False)
             self._console.set_alt_screen(True)
 
-    def _ask(self, item: Item) -> bool:
+    def _ask(self, item: Question) -> bool:
         """Return whether to go on."""
         rows, pages = body(item), [_Place()]
         message: list[Text] = []
@@ -162,7 +162,7 @@ class Screens:
         finally:
             self._take_terminal()
 
-    def _show(self, item: Item, rows: Sequence[Row] | None, start: _Place, message: list[Text]) -> _Place:
+    def _show(self, item: Question, rows: Sequence[Row] | None, start: _Place, message: list[Text]) -> _Place:
         """Draw what fits from `start` on, and return where the next page starts. Without rows, only ask again."""
         console = self._console
         self._drawn_with = self._circumstances()

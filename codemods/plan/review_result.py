@@ -1,4 +1,4 @@
-"""What a review writes, given what has happened on disk since it began."""
+"""What a review may write depends on what has happened on disk since it began."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,14 +8,15 @@ from codemods.edits.layout import Layout
 from codemods.index.project import Project
 from codemods.model import Change, CodemodsError, Problem
 from codemods.plan.decisions import Choice, Decision
-from codemods.plan.planner import Report
+from codemods.plan.request import Report
+from codemods.plan.review import Reviewed
 from codemods.plan.stage import Stage
 from codemods.workspace.snapshot import FileEdit, Snapshot, Workspace
 from codemods.workspace.writer import is_stale
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ReviewResult:
     decisions: list[Decision]
     edits: list[FileEdit]
     stale: list[str]  # files to be written that changed on disk meanwhile
@@ -26,10 +27,10 @@ class Outcome:
     had_changes: bool
 
 
-def outcome_of(
-    start: Project, end: Project, decisions: Sequence[Decision], report: Report, had_changes: bool
-) -> Outcome:
-    edits = end.snapshot.edits_since(start.snapshot)
+def result_of(reviewed: Reviewed, made: Project, decisions: Sequence[Decision]) -> ReviewResult:
+    """`made` holds the files with these decisions, which are all of the review's unless the tests ruled some out."""
+    start, report = reviewed.start, reviewed.report
+    edits = made.snapshot.edits_since(start.snapshot)
     stale = [edit.path for edit in edits if is_stale(start.workspace.root, edit)]
     blocked = _with_shared_files(set(stale), decisions)
     unfounded: list[Change] = []
@@ -43,7 +44,7 @@ def outcome_of(
     except CodemodsError as error:  # the settings are broken now, so nothing can be confirmed
         blocked = {path for item in decisions for path in item.files}
         report = replace(report, problems=[*report.problems, Problem("the settings", 0, str(error))])
-    return Outcome(
+    return ReviewResult(
         [item for item in decisions if blocked.isdisjoint(item.files)],
         [edit for edit in edits if edit.path not in blocked],
         stale,
@@ -51,7 +52,7 @@ def outcome_of(
         [item for item in decisions if blocked.intersection(item.files)],
         [edit for edit in edits if edit.path in blocked],
         report,
-        had_changes,
+        reviewed.had_changes,
     )
 
 
@@ -72,5 +73,17 @@ def _no_longer_found(decisions: Sequence[Decision], today: Workspace, blocked: s
     for stage, changes in accepted.items():
         overlay = {path: data for path, data in stage.project.snapshot.overlay.items() if path not in blocked}
         again = Stage(Project(Snapshot(today, overlay), stage.project), stage.transform, Layout(), unsafe=unsafe)
-        lost += [c for c in changes if c not in again.proposals or again.preview(c) != stage.preview(c)]
+        lost += [change for change in changes if not _is_found_again(stage, change, again, unsafe)]
     return lost
+
+
+def _is_found_again(stage: Stage, change: Change, again: Stage, unsafe: bool) -> bool:
+    found = next((item for item in again.changes if item.id == change.id), None)
+    if found and change.user_names:
+        try:
+            found = again.renamed(found, change.user_names, unsafe=unsafe)
+        except CodemodsError:
+            return False
+    if not found or found != replace(change, hand_edits=()):
+        return False
+    return again.preview(found) == stage.preview(change)

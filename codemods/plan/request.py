@@ -1,0 +1,55 @@
+"""A request says which changes a run is about, and a report says what became of them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from codemods.api import Rule
+from codemods.model import Change, CodemodsError, Decline, Problem, Safety
+from codemods.plan.decisions import Decision
+from codemods.plan.stage import Found
+
+
+@dataclass(frozen=True)
+class Request:
+    transforms: tuple[Rule, ...]
+    unsafe: bool = False
+    only: frozenset[str] = frozenset()
+    files: frozenset[str] | None = None  # Only the changes that stay within these files are wanted.
+    # For a change's id, this maps the names that it invents to the user's.
+    renames: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    reviewed: tuple[Decision, ...] | None = None  # A plan makes what this review decided, and nothing else.
+
+    def selects(self, change: Change) -> bool:
+        return (not self.only or change.id in self.only) and (self.files is None or self.files.issuperset(change.files))
+
+    def admits(self, change: Change) -> bool:
+        return self.selects(change) and (self.unsafe or change.safety is Safety.SAFE)
+
+
+@dataclass
+class Report:
+    """This holds what a run found or made, and what it left."""
+
+    request: Request
+    changes: list[Change] = field(default_factory=list)
+    need_unsafe: list[Change] = field(default_factory=list)
+    declined: list[Decline] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def require_ids(wanted: Iterable[str], stages: Iterable[Found]) -> None:
+    if unknown := set(wanted) - {change.id for stage in stages for change in stage.changes}:
+        raise CodemodsError(f"there is no change with the id {min(unknown)!r}. `codemods check` lists the ids.")
+
+
+def report_on(request: Request, changes: list[Change], stages: Sequence[Found], final: Iterable[Found]) -> Report:
+    """What is left is read from the `final` stage of each transform."""
+    require_ids(request.only, stages)
+    report = Report(request, changes)
+    for stage in final:
+        report.need_unsafe += [c for c in stage.changes if request.selects(c) and not request.admits(c)]
+        report.declined += [
+            d for d in stage.declined if not request.only and (request.files is None or d.path in request.files)
+        ]
+    report.problems = sorted({problem for stage in stages for problem in stage.problems})
+    return report
