@@ -126,7 +126,7 @@ class _Flattener:
         self._out.append("]")
 
     def _visit(self, node: ast.AST, is_rigid: bool, is_slot: bool) -> None:
-        """Nothing inside an f-string, a pattern or a target is a leaf: those are rigid."""
+        """Nothing inside an f-string, a template string, a pattern or a target is a leaf: those are rigid."""
         kind, out = type(node), self._out
         if node in self._left_out:
             return
@@ -151,7 +151,7 @@ class _Flattener:
         elif type(node) is ast.Constant:
             out.append(f"!{node.value!r}")
         else:
-            self._visit_fields(node, is_rigid or kind is ast.JoinedStr or isinstance(node, ast.pattern))
+            self._visit_fields(node, is_rigid or kind in syntax.INTERPOLATED_STRINGS or isinstance(node, ast.pattern))
 
     def _visit_fields(self, node: ast.AST, is_rigid: bool) -> None:
         kind = type(node)

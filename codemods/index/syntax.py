@@ -11,6 +11,11 @@ _SIMPLE = frozenset([ast.Assign, ast.Expr, ast.Assert, ast.Return, ast.ImportFro
 _SCOPES = (*get_args(Definition), ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
+# Python 3.14's template strings are built as f-strings are.
+INTERPOLATED_STRINGS = (ast.JoinedStr, getattr(ast, "TemplateStr", ast.JoinedStr))
+INTERPOLATIONS = (ast.FormattedValue, getattr(ast, "Interpolation", ast.FormattedValue))
+
+
 def dotted(node: ast.AST) -> str | None:
     """`a.b.c` for a chain of attributes on a name."""
     parts = []

@@ -1,7 +1,6 @@
 """The imports that code needs in another module, and whether that module may have them."""
 
 import ast
-import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 
@@ -10,12 +9,13 @@ from codemods.edits.text import PRAGMA
 from codemods.index import known, syntax
 from codemods.index.definitions import header_nodes
 from codemods.index.files import stem_of
-from codemods.index.locator import folders_above
+from codemods.index.import_paths import import_path, imported_from, unproven_way_to_run
 from codemods.index.memo import remembered
 from codemods.index.mentions import is_near, mentions
 from codemods.index.module import Binding, Function, Import, Module
 from codemods.index.project import Project
 from codemods.operations.meanings import globals_without, meaning, reaches_its_module
+from codemods.operations.operation import Doubt
 
 _PATCHES = ("patch", "attr", "swap", "stub", "item", "override")
 _NAMES_ANY_MODULE = re.compile(r"\.module\b")
@@ -143,7 +143,7 @@ def _carried(
         origin = project.names.locator.find(module.path, item.module, item.level)
         if not origin or not item.member or not (source := import_path(project, home, origin) or ""):
             raise NoHomeError(f"{home.path} cannot import {alias.name}")
-    if location and project.files.is_parsed(location) and home.path in _imported_from(project, location):
+    if location and project.files.is_parsed(location) and home.path in imported_from(project, location):
         raise NoHomeError(f"{location} imports {home.path}, so {alias.name} would make a cycle")
     package = item.module.partition(".")[0]
     if not item.level and not known.is_standard(package) and not _requires(project, home, package):
@@ -174,42 +174,28 @@ def _requires(project: Project, home: Module, package: str) -> bool:
     return imports_it(home) or (not runs_by_itself and all(map(imports_it, project.files.importers(home))))
 
 
-@remembered
-def _imported_from(project: Project, path: str) -> frozenset[str]:
-    """The test code that importing this file runs, itself included."""
-    seen, pending = {path}, [path]
-    while pending:
-        module = project.files.load(pending.pop())
-        fresh = {other.path for other in project.files.imported_by(module)} - seen if module else set()
-        seen |= fresh
-        pending += fresh
-    return frozenset(seen)
+def import_from(project: Project, importer: Module, home: Module) -> str | None:
+    """The result is the `X` of `from X import name`, or None if the importer is the home itself."""
+    if importer is home:
+        return None
+    path = import_path(project, importer, home.path)
+    if not path or (home.path in project.snapshot.paths and importer.path in imported_from(project, home.path)):
+        raise NoHomeError(f"{importer.path} cannot import it")
+    return path
 
 
-def would_cycle(project: Project, importer: Module, home: Module) -> bool:
-    return home.path in project.snapshot.paths and importer.path in _imported_from(project, home.path)
+def move_doubts(
+    project: Project, functions: Sequence[Function], home: Module, importers: Collection[Module] = ()
+) -> Iterator[Doubt]:
+    """`functions` are all the copies that give way to code in the home. `importers` gain an import of it."""
+    for importer in importers:
+        if importer is not home and (command := unproven_way_to_run(project, importer, home.path)):
+            yield Doubt(f"If the tests are run as `{command}`, they cannot import {home.path}.")
+            break
 
 
-def import_path(project: Project, importer: Module, target: str) -> str | None:
-    """How the importer would spell the module, which need not exist yet."""
-    locator = project.names.locator
-    for item in importer.imports:
-        if item.member and locator.find(importer.path, item.module, item.level) == target:
-            return "." * item.level + item.module
-    stem = target.removesuffix(".py").removesuffix("/__init__")
-    above, own = list(folders_above(stem + ".py")), list(folders_above(importer.path))
-    top = next((folder for folder in above if not locator.is_package(folder)), None)
-    absolute = stem[len(top) :].lstrip("/").replace("/", ".") if top is not None else None
-    common = next(folder for folder in own if folder in above)
-    is_one_package = all(map(locator.is_package, own[: own.index(common) + 1] + above[: above.index(common)]))
-    has_absolute = absolute and importer.imports_package(absolute.partition(".")[0])
-    has_absolute = has_absolute or (absolute and "__main__" in importer.source.text)  # a script has no package
-    if is_one_package and (any(item.level for item in importer.imports) or not has_absolute):
-        return "." * (own.index(common) + 1) + stem[len(common) :].lstrip("/").replace("/", ".")
-    for item in importer.imports:  # a namespace package, spelled as the importer spells a neighbour
-        neighbour = locator.find(importer.path, item.module) if not item.level else None
-        is_beside = neighbour and posixpath.dirname(neighbour) == posixpath.dirname(target)
-        if is_beside and "." in item.module and not (neighbour or "").endswith("__init__.py"):
-            return f"{item.module.rpartition('.')[0]}.{posixpath.basename(stem)}"
-    own_top = next((folder for folder in own if not locator.is_package(folder)), None)
-    return absolute if has_absolute or top == own_top else None
+def move_remarks(project: Project, functions: Sequence[Function], home: Module) -> Iterator[str]:
+    moving = [function for function in functions if function.module is not home]
+    has_asserts = any(isinstance(node, ast.Assert) for function in moving for node in function.nodes)
+    if has_asserts and not project.runner.rewrites_asserts(home) and project.suite.has_pytest(moving[0].module):
+        yield f"For details when an `assert` in {home.path} fails, name it in pytest.register_assert_rewrite."

@@ -94,16 +94,27 @@ def _is_foreign(folder: Path, root: Path, hidden: bool) -> bool:
     return is_environment(folder) or os.path.lexists(folder / ".git")
 
 
-def walk(root: Path, wanted: Callable[[str], bool], *, hidden: bool = False) -> Iterator[str]:
-    """Yield the regular files whose names are wanted, relative to the root. Links are not followed."""
+def _rules_above(root: Path) -> _IgnoreRules:
     rules = _IgnoreRules()
     if top := git_top_level(root):
         rules = rules.adding(top / ".git" / "info" / "exclude", top)
         for parent in reversed([parent for parent in root.parents if parent.is_relative_to(top)]):
             rules = rules.adding(parent / ".gitignore", parent)
-        if rules.ignores(f"{root.as_posix()}/"):  # the user asked for this folder all the same
+        if rules.ignores(f"{root.as_posix()}/"):  # The user asked for this folder all the same.
             rules = _IgnoreRules()
-    pending = [(root, "", rules)]
+    return rules
+
+
+def is_ignored(root: Path, path: str) -> bool:
+    rules = _rules_above(root)
+    for folder in reversed(Path(path).parents):
+        rules = rules.adding(root / folder / ".gitignore", root / folder)
+    return rules.ignores((root / path).as_posix())
+
+
+def walk(root: Path, wanted: Callable[[str], bool], *, hidden: bool = False) -> Iterator[str]:
+    """Yield the regular files whose names are wanted, relative to the root. Links are not followed."""
+    pending = [(root, "", _rules_above(root))]
     while pending:
         folder, prefix, rules = pending.pop()
         try:

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from codemods.model import CodemodsError
-from codemods.workspace.discovery import Matcher, compile_patterns, find_root, git_top_level, walk
+from codemods.workspace.discovery import Matcher, compile_patterns, find_root, git_top_level, is_ignored, walk
 from codemods.workspace.pytest_config import PytestConfigs
 from codemods.workspace.settings import Settings, load_settings
 from codemods.workspace.source import MAX_BYTES, SourceFile, UnreadableError
@@ -78,6 +78,10 @@ class Workspace:
 
     def is_excluded(self, path: str) -> bool:
         return bool(self._is_excluded(path))
+
+    def is_ignored(self, path: str) -> bool:
+        """The result says whether git would overlook a new file at that path."""
+        return is_ignored(self.root, path)
 
     def may_rewrite(self, path: str) -> bool:
         return (path in self.named_files or path.startswith(self._folders)) and not self.is_excluded(path)

@@ -18,10 +18,11 @@ from codemods.index.files import stem_of
 from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
 from codemods.model import Decline
+from codemods.operations.create_module import licence_heading, support_module
 from codemods.operations.method_resolution import shared_bases
 from codemods.operations.move_method import class_concerns
-from codemods.operations.move_to_module import NoHomeError, import_path, imports_for, would_cycle
-from codemods.workspace.source import SourceFile
+from codemods.operations.move_to_module import NoHomeError, import_from, imports_for, move_doubts, move_remarks
+from codemods.operations.operation import Doubt
 
 NOISE = frozenset(re.findall(r"\w+", "test tests tester testing case cases base mixin fast slow nightly integration"))
 _FILLER = frozenset(re.findall(r"\w+", "with without and or of to in is for from when not no on the a an"))
@@ -42,14 +43,10 @@ class Home:
         return self.base.name if self.base else self.mixin
 
     def remarks(self, project: Project, functions: Sequence[Function]) -> Iterator[str]:
-        """pytest rewrites `assert` only in test modules and `conftest.py`."""
-        path = self.module.path
-        is_rewritten = project.files.pytest_collects(path) or stem_of(path) == "conftest"
-        has_asserts = any(
-            re.search(r"^\s*assert ", f.text, re.MULTILINE) and f.module is not self.module for f in functions
-        )
-        if has_asserts and not is_rewritten and project.suite.has_pytest(functions[0].module):
-            yield f"For details when an `assert` in {path} fails, name it in pytest.register_assert_rewrite."
+        return move_remarks(project, functions, self.module)
+
+    def doubts(self, project: Project, copies: Sequence[Function]) -> Iterator[Doubt]:
+        return move_doubts(project, copies, self.module, [cls.module for cls in self.users])
 
     def receive(self, draft: Draft, methods: Sequence[tuple[Function, str]]) -> None:
         """Each method comes as text, indented as the function beside it is."""
@@ -73,22 +70,12 @@ class Home:
             classes.add_class_above(file, self.beside, text)
         else:
             classes.add_class_below(
-                file, self.beside, text if self.module.source.text else _heading(methods[0][0].module) + text
+                file, self.beside, text if self.module.source.text else licence_heading(methods[0][0].module) + text
             )
         for cls, needed in self.users.items():
             user = draft.file(cls.module)
             user.imports += [needed] if needed else []
             classes.add_first_base(user, cls, self.mixin)
-
-
-def _heading(module: Module) -> str:
-    """A new file gets its neighbour's licence."""
-    source = module.source
-    count = next((number for number in range(1, source.line_count + 1) if not source.line(number).startswith("#")), 1)
-    lines = [
-        line.rstrip() + "\n" for line in source.lines[: count - 1] if not line.startswith("#!") and "coding" not in line
-    ]
-    return "".join(lines) + "\n\n" if re.search("(?i)copyright|licen[sc]e", "".join(lines)) else ""
 
 
 def _descriptions(
@@ -165,7 +152,7 @@ class Homes:
             )
             try:
                 imports = imports_for(self._project, code, module, line, staying)
-                paths = {cls: self._path_to(cls.module, module) for cls in users}
+                paths = {cls: import_from(self._project, cls.module, module) for cls in users}
             except NoHomeError as error:
                 problem = Decline("no-home", f"It cannot move to {module.path}: {error}.")
                 continue
@@ -182,14 +169,6 @@ class Homes:
 
     def is_reserved(self, name: str) -> bool:
         return name in self._taken
-
-    def _path_to(self, importer: Module, home: Module) -> str | None:
-        if importer is home:
-            return None
-        path = import_path(self._project, importer, home.path)
-        if not path or would_cycle(self._project, importer, home):
-            raise NoHomeError(f"{importer.path} cannot import it")
-        return path
 
     def _places(self, users: Sequence[Class]) -> Iterator[tuple[Module, Class | None]]:
         project = self._project
@@ -216,14 +195,7 @@ class Homes:
             posixpath.dirname(cls.module.path) == folder for cls in users
         ) or project.files.test_folders_of(posixpath.join(folder, "x"))
         for stem in ("mixins", f"{posixpath.basename(folder) or 'shared'}_mixins") if is_test_folder else ():
-            path = posixpath.join(folder, f"{stem}.py")
-            # Outside a package, modules of one name in two folders would hide each other.
-            is_clear = project.names.locator.is_package(folder) or not any(
-                stem_of(other) == stem for other in project.snapshot.paths - {path}
-            )
-            module = project.files.load(path) if path in project.snapshot.paths else Module(SourceFile(path, b""))
-            is_new = path not in project.snapshot.paths and not (project.workspace.root / path).exists()
-            if module and is_clear and stem.isidentifier() and (is_new or project.suite.is_test_code(module)):
+            if module := support_module(project, folder, stem):
                 yield module
                 return
 
