@@ -1,4 +1,4 @@
-"""A function's body with comments, docstrings, formatting and the names of its locals set aside."""
+"""A fingerprint is a function's body without comments, docstrings, formatting and the names of its locals."""
 
 import ast
 import re
@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import NamedTuple, TypeVar, cast
 
 from codemods.index import syntax
+from codemods.index.attribute_name import AttributeName
 from codemods.index.memo import by_text, remembered
 from codemods.index.module import Function
 
@@ -34,42 +35,53 @@ def value_key(node: ast.expr) -> str:
 
 
 def fingerprint(
-    function: Function, left_out: Collection[ast.AST | None] = (), *, computed: bool = False
+    function: Function, left_out: Collection[ast.AST | None] = (), *, computed: bool = False, attributes: bool = False
 ) -> Fingerprint:
     """With `computed`, any argument or assigned value that reads no local is a value.
 
+    With `attributes`, the name of an attribute that is read is a value too, unless it belongs to `self` or asserts.
     Copies may differ in the arguments and operands that are `left_out`, or in having them at all.
     """
     if left_out:
-        return _partial_fingerprint(function, computed, frozenset(left_out))
-    return _whole_fingerprint(function, computed, _renamed(function))
+        return _partial_fingerprint(function, computed, attributes, frozenset(left_out))
+    return _whole_fingerprint(function, computed, attributes, renamable_locals(function))
 
 
 @remembered
-def _partial_fingerprint(function: Function, computed: bool, left_out: frozenset[ast.AST | None]) -> Fingerprint:
-    return _Flattener(function, computed, left_out).fingerprint()
+def _partial_fingerprint(
+    function: Function, computed: bool, attributes: bool, left_out: frozenset[ast.AST | None]
+) -> Fingerprint:
+    return _Flattener(function, computed, attributes, left_out).fingerprint()
 
 
 @by_text
-def _whole_fingerprint(function: Function, computed: bool, renamed: frozenset[str]) -> Fingerprint:
+def _whole_fingerprint(function: Function, computed: bool, attributes: bool, renamed: frozenset[str]) -> Fingerprint:
     """`renamed` is all that it depends on besides the text."""
-    return _Flattener(function, computed).fingerprint()
+    return _Flattener(function, computed, attributes).fingerprint()
 
 
 def leaves_of(
-    function: Function, left_out: Collection[ast.AST | None] = (), *, computed: bool = False
+    function: Function, left_out: Collection[ast.AST | None] = (), *, computed: bool = False, attributes: bool = False
 ) -> list[ast.expr]:
-    """The nodes of the fingerprint's values."""
-    return _Flattener(function, computed, left_out).leaves
+    """The result holds the node of each of the fingerprint's values. An attribute's name is an `AttributeName`."""
+    return _Flattener(function, computed, attributes, left_out).leaves
+
+
+def name_may_differ(function: Function, node: ast.Attribute) -> bool:
+    """Copies may read another attribute here. Those that assert, or call another method of `self`, are other tests."""
+    if type(node.ctx) is not ast.Load or node.attr.startswith(("assert", "__")):
+        return False
+    owner = syntax.callee(node.value)
+    return type(owner) is not ast.Name or owner.id not in (function.receiver, "super")
 
 
 def outline(function: Function) -> Hashable:
-    """Equal for all copies, and far cheaper than a fingerprint."""
+    """The result is equal for all copies, and far cheaper than a fingerprint."""
     return function.sketch.outline, len(function.parameters)
 
 
 def group_by(items: Iterable[Item], *keys: Callable[[Item], Hashable]) -> list[list[Item]]:
-    """The groups of two or more that agree on every key. A key is asked only of those still in a group."""
+    """Each group has two or more items that agree on every key. A key is asked only of those still in a group."""
     groups = [list(items)]
     for key in keys:
         finer: list[list[Item]] = []
@@ -84,7 +96,7 @@ def group_by(items: Iterable[Item], *keys: Callable[[Item], Hashable]) -> list[l
 
 @by_text
 def _local_names(function: Function) -> tuple[frozenset[str], frozenset[str]]:
-    """All of them, and those that may have another name in a copy."""
+    """The result holds all of them, and then those that may have another name in a copy."""
     stored = frozenset(node.id for node in function.name_nodes if type(node.ctx) is not ast.Load)
     nodes = [] if function.is_flat else function.nodes
     fixed = {*function.parameters, *(name for node in nodes if (name := _name_given_by(node)))}
@@ -95,16 +107,19 @@ def _local_names(function: Function) -> tuple[frozenset[str], frozenset[str]]:
     ) - shared
 
 
-def _renamed(function: Function) -> frozenset[str]:
+def renamable_locals(function: Function) -> frozenset[str]:
     """A name that is a global too may be the global wherever only a comprehension binds it."""
     names, bindings = _local_names(function)[1], function.module.bindings
     return names if bindings.keys().isdisjoint(names) else names.difference(bindings)
 
 
 class _Flattener:
-    def __init__(self, function: Function, computed: bool, left_out: Collection[ast.AST | None] = ()) -> None:
+    def __init__(
+        self, function: Function, computed: bool, attributes: bool, left_out: Collection[ast.AST | None] = ()
+    ) -> None:
+        self._function, self._attributes = function, attributes
         self._computed, self._left_out = computed, left_out
-        self._locals, self._renamed = _local_names(function)[0], _renamed(function)
+        self._locals, self._renamed = _local_names(function)[0], renamable_locals(function)
         self._numbers: dict[str, str] = {function.receiver: "#self"} if function.receiver else {}
         self.leaves: list[ast.expr] = []
         arguments = function.node.args
@@ -138,7 +153,11 @@ class _Flattener:
             out.append("?")
             self.leaves.append(cast(ast.expr, node))
         elif type(node) is ast.Attribute:
-            out.append(f".{node.attr}")
+            if self._attributes and not is_rigid and name_may_differ(self._function, node):
+                out.append(".?")
+                self.leaves.append(AttributeName.of(node))
+            else:
+                out.append(f".{node.attr}")
             self._visit(node.value, is_rigid, False)
         elif type(node) is ast.Call:
             out.append("(")

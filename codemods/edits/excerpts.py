@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from codemods.edits import positions
 from codemods.edits.text import PRAGMA
 from codemods.index import syntax
+from codemods.index.attribute_name import AttributeName
 from codemods.index.memo import by_text
 from codemods.index.module import Function
 from codemods.workspace.source import Comment, SourceFile, Span
@@ -41,6 +42,13 @@ def replacing(source: SourceFile, names: Mapping[ast.expr, str]) -> list[Span]:
     spans = []
     for node, name in names.items():
         start, end = source.start(node), source.end(node)
+        if isinstance(node, AttributeName):
+            gap = " " if source.text[start - 1].isalnum() else ""
+            spans += [
+                Span(start, start, f"{gap}getattr("),
+                Span(source.text.rindex(".", start, end), end, f", {name})"),
+            ]
+            continue
         before, after = source.text[start - 1].isalnum(), source.text[end : end + 1].isalnum()
         spans.append(Span(start, end, " " * before + name + " " * after))
     return spans
