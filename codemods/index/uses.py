@@ -4,6 +4,7 @@ import ast
 import itertools
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from codemods.index import syntax
 from codemods.index.checks import receiver_kind
@@ -119,6 +120,16 @@ class Uses:
                 if pattern.fullmatch(function.name):
                     return mention
         return None
+
+    @cached_property
+    def called_by_skip_decorators(self) -> set[object]:
+        """The project itself calls these at import, in the condition of a skip."""
+        called: set[object] = set()
+        for mention in [mention for name in ("skipIf", "skipUnless", "skipif") for mention in self.mentions(name)]:
+            condition = syntax.argument(mention.call, 0, "condition") if mention.call else None
+            calls = [node for node in syntax.walk(condition) if isinstance(node, ast.Call)] if condition else []
+            called.update(self._names.resolve(mention.scope, call.func) for call in calls)
+        return called
 
     def is_patched(self, name: str, *homes: Module) -> bool:
         """Whether anything rebinds, patches or mutates a global or module attribute of this name."""

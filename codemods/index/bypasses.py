@@ -1,0 +1,108 @@
+"""These facts say what may keep an expression in a test from being evaluated, or may catch what it raises."""
+
+import ast
+from collections.abc import Iterator
+
+from codemods.index import flow, known, syntax
+from codemods.index.decorators import Behavior
+from codemods.index.memo import remembered
+from codemods.index.module import Class, Function, Module
+from codemods.index.project import Project
+
+_ALWAYS_RUNS_IT = Behavior.PARAMETRIZES | Behavior.EXPANDS | Behavior.PATCHES | Behavior.WRAPS | Behavior.GIVEN
+_SKIPPING_HOOKS = ("pytest_collection_modifyitems", "pytest_itemcollected", "pytest_runtest_setup")
+_CONDITIONAL = ast.If | ast.IfExp | ast.BoolOp | ast.Match | ast.While | ast.Lambda | syntax.Definition | flow.Try
+_RAISES = ("raises", "assertRaises", "assertRaisesRegex", "assertRaisesMessage", "assert_raises")
+_PLAIN_MANAGERS = ("subTest", "open", "no_grad", "inference_mode", "TemporaryDirectory", "NamedTemporaryFile")
+
+
+def ancestors(function: Function, node: ast.AST) -> Iterator[ast.AST]:
+    """The node's parent comes first. The function itself is left out."""
+    while (node := function.parents.get(node, function.node)) is not function.node:
+        yield node
+
+
+def bypass_of(project: Project, function: Function, node: ast.expr) -> str | None:
+    """The result names what may keep the node from being evaluated in a run that passes."""
+    if any(isinstance(parent, _CONDITIONAL) for parent in ancestors(function, node)):
+        return "a condition around it"
+    statements = syntax.statements(function.body)
+    if any(isinstance(other, ast.Return | ast.Continue) and other.lineno < node.lineno for other in statements):
+        return "an early exit"
+    return _skipper_of(project, function)
+
+
+@remembered
+def _skipper_of(project: Project, function: Function) -> str | None:
+    if _calls_skip(project, function):
+        return "a skip in the test"
+    runs = project.suite.runs_of(function)
+    if not runs and function.owner:  # A helper or a hook runs only if a test of its class does.
+        runs = [test for cls in project.suite.runners_of(function.owner) for test in project.suite.tests_of(cls)[:1]]
+    for test in runs:
+        for decorator in project.decorators.around(test.function or function, test.cls, test.module):
+            if not decorator.behavior or decorator.behavior & ~_ALWAYS_RUNS_IT:
+                return decorator.label
+        if skipper := _skipper_around(project, test.cls, test.module):
+            return skipper
+        used = project.fixtures.used_by(test)
+        skipping = (item.name for item in used.fixtures if item.function and _calls_skip(project, item.function))
+        for name in (*used.unknown, *skipping):
+            return f"the fixture {name}"
+    return None if runs else "its callers"
+
+
+@remembered
+def _skipper_around(project: Project, cls: Class | None, module: Module) -> str | None:
+    for base in project.hierarchy.unresolved_bases(cls) if cls else ():
+        return f"the base class {base}"
+    for plugin in project.runner.plugins(module).unknown:
+        return f"the plugin {plugin}"
+    for hook in project.runner.hooks(module, *_SKIPPING_HOOKS):
+        if not hook.function or _calls_skip(project, hook.function):
+            return f"{hook.name} in {hook.module.path}"
+    scopes: list[Class | Module] = [*(project.hierarchy.lineage(cls) if cls else ()), module]
+    for function in (function for scope in scopes for function in scope.functions):
+        if function.name in known.CLASS_HOOKS | known.MODULE_HOOKS and _calls_skip(project, function):
+            return function.qualname
+    return None
+
+
+@remembered
+def _calls_skip(project: Project, function: Function) -> bool:
+    """It names a skip or an xfail, itself or in the test code that it calls."""
+    reached = [function]
+    for current in reached:
+        names = (syntax.last_name(node).lower() for node in current.nodes)
+        if any("skip" in name or name == "xfail" for name in names):
+            return True
+        reached += [callee for callee in project.checks.callees_in(current, current.body) if callee not in reached]
+    return False
+
+
+def catchers_of(function: Function, node: ast.expr, *, any_error: bool) -> Iterator[ast.expr | flow.Try]:
+    """These `with` items and `try` statements around the node may expect it to warn or raise.
+
+    Without `any_error`, the node only reads attributes, and so can raise nothing but `AttributeError`.
+    """
+    inner: ast.AST = node
+    for parent in ancestors(function, node):
+        if isinstance(parent, flow.Try) and inner in parent.body:
+            if parent.handlers and (any_error or not all(_is_another_error(h.type) for h in parent.handlers)):
+                yield parent
+        elif isinstance(parent, flow.With):
+            heads = [item.context_expr for item in parent.items if item is not inner]
+            yield from (head for head in heads if not _lets_through(head, any_error))
+        inner = parent
+
+
+def _lets_through(manager: ast.expr, any_error: bool) -> bool:
+    name = syntax.last_name(syntax.callee(manager))
+    if name in _RAISES and isinstance(manager, ast.Call) and not any_error:
+        return _is_another_error(syntax.argument(manager, 0))
+    return name in _PLAIN_MANAGERS
+
+
+def _is_another_error(node: ast.expr | None) -> bool:
+    names = [syntax.last_name(item) for item in getattr(node, "elts", [node])]
+    return all(name.endswith("Error") and name not in ("AttributeError", "ImportError") for name in names)
