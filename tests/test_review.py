@@ -142,7 +142,7 @@ def test_keys_act_at_once(suite, keys, changed, closing):
 def test_keys_that_decide_nothing(suite):
     with Terminal(suite, *TWO) as terminal:
         assert terminal.screen.startswith("1 of 4  explicit-skips  test_a.py:7\n")
-        assert re.findall(r"^(\S)  \w", terminal.press("?"), re.MULTILINE) == list("ynadieuq?")
+        assert re.findall(r"^(\S)  \w", terminal.press("?"), re.MULTILINE) == list("ynadfireow/luq?")
         assert "nothing to go back to" in terminal.press("u")
         for key in "x", "Y", "\n", "\x1b", "\x1b[D", "\x1b[1;5a", "\x1by":
             assert "Press one of these keys" in terminal.press(key)
@@ -198,8 +198,9 @@ def pages_of(terminal, columns, rows):
 
 def test_a_long_diff_is_paged(demo):
     numbered = re.compile(r"^[ \d]{8}\d[ \d]{0,5} [-+ ] ", re.MULTILINE)
-    whole = piped(demo, "", "-t", "merge-classes")
+    whole = piped(demo, "w", "-t", "merge-classes").partition("] w\n")[2]
     with Terminal(demo, "-t", "merge-classes", columns=80, rows=20) as terminal:
+        terminal.press("w")
         pages = pages_of(terminal, 80, 20)
         assert len(pages) > 2 and "tests/test_carriers.py (continued)" in pages[1]
         assert numbered.findall("\n".join(pages)) == numbered.findall(whole) != []
@@ -405,8 +406,8 @@ def test_a_skipped_change_is_not_taken_for_its_twin(root, keys):
 
 def test_a_later_transform_is_shown_on_top_of_what_was_accepted(demo):
     args = "-t", "explicit-skips", "-t", "merge-classes"
-    assert "skipUnless" not in piped(demo, "d", *args).partition("  merge-classes  ")[2]
-    assert "skipUnless" in piped(demo, "a", *args).partition("  merge-classes  ")[2]
+    assert "skipUnless" not in piped(demo, "dw", *args).partition("  merge-classes  ")[2]
+    assert "skipUnless" in piped(demo, "aw", *args).partition("  merge-classes  ")[2]
 
 
 def test_undo_across_transforms(suite):

@@ -1,11 +1,15 @@
-"""`codemods check`."""
+"""The `check` command lists what would change."""
 
+from dataclasses import replace
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from codemods.cli.options import Selection
+
+if TYPE_CHECKING:
+    from codemods.plan.request import Report
 
 
 class CheckFormat(StrEnum):
@@ -24,7 +28,7 @@ def check(
     ] = None,
 ) -> None:
     """List what would change. Exits 1 if there is anything."""
-    from codemods.plan.survey import survey, touching
+    from codemods.plan.survey import closing_lines, survey, touching
     from codemods.ui import console, report
 
     with console.progress_bar() as progress:
@@ -51,14 +55,23 @@ def check(
         print("".join(f"{line}\n" for line in lines), end="")
     else:
         report.show_changes(console.out(), found.changes)
-        report.show_declined(console.out(), found.declined if declined else [])
-        closing = f"Found {report.extent(found.changes)}." if found.changes else "Nothing to change."
+        report.show_declined(console.out(), found.listed_declines(everything=declined))
         commands = [("See the diff", selection.command("diff"))] if found.changes else []
-        report.show_summary(
-            console.out(),
-            found,
-            "to change",
-            closing,
-            commands + selection.hints(found, lists_declined=declined),
-        )
+        commands += _wholly_unsafe(selection, found) + selection.hints(found, lists_declined=declined)
+        report.show_summary(console.out(), found, "to change", report.what_check_found(found), commands)
+        for line in closing_lines(project, request) if since is None and not request.only else []:
+            console.out().print(console.plain(line))
     raise typer.Exit(1 if found.changes else 0)
+
+
+def _wholly_unsafe(selection: Selection, found: "Report") -> list[tuple[str, str]]:
+    """Without --unsafe, a transform whose every change is unsafe would seem to have found nothing."""
+    from codemods.ui.console import count
+
+    hints = []
+    for transform in found.request.transforms:
+        number = sum(change.transform == transform.name for change in found.need_unsafe)
+        if transform.unsafe and number:
+            purpose = f"{transform.name} found {count(number, 'change')} for you to judge"
+            hints.append((purpose, replace(selection, transforms=[transform.name]).command("check", "--unsafe")))
+    return hints

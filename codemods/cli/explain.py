@@ -1,8 +1,14 @@
-"""`codemods list` and `codemods explain`."""
+"""The commands `list` and `explain` describe the transforms."""
 
-from typing import Annotated
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from codemods.api import Rule
 
 
 def list_transforms() -> None:
@@ -12,9 +18,37 @@ def list_transforms() -> None:
     show_list()
 
 
-def explain(name: Annotated[str, typer.Argument(metavar="NAME", help="A transform.")]) -> None:
-    """Show what a transform does, why, and what it declines."""
-    from codemods.plan.planner import find_transform
-    from codemods.ui.explain import show_explanation
+def explain(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A transform, a reason for a decline, or a change's id.")],
+) -> None:
+    """Show what a transform does and why, what a reason for a decline means, or one change."""
+    from codemods.model import CodemodsError
+    from codemods.plan.stage import ENGINE_REASONS
+    from codemods.transforms.catalog import TRANSFORMS
+    from codemods.ui.explain import show_explanation, show_reason
+    from codemods.workspace.settings import suggestion
 
-    show_explanation(find_transform(name))
+    transforms = TRANSFORMS
+    by_name = {transform.name: transform for transform in transforms}
+    reasons = {reason for transform in transforms for reason in transform.reasons}
+    if name in by_name:
+        show_explanation(by_name[name])
+    elif name in reasons or name in ENGINE_REASONS:
+        show_reason(name, transforms)
+    elif re.fullmatch("[0-9a-f]{10}", name):
+        _explain_change(name, transforms)
+    else:
+        hint = suggestion(name, [*by_name, *sorted(reasons)] if get_close_matches(name, reasons) else by_name)
+        raise CodemodsError(f"there is no transform {name!r}, nor a reason or change of that name. {hint}")
+
+
+def _explain_change(change_id: str, transforms: "Sequence[Rule]") -> None:
+    from codemods.plan.planner import find_change, open_project
+    from codemods.ui import console
+    from codemods.ui.explain import show_change
+    from codemods.workspace.snapshot import Workspace
+
+    with console.progress_bar() as progress:
+        project = open_project(Workspace([Workspace().root]), progress)
+        stage, change = find_change(project, transforms, change_id, progress)
+    show_change(stage.transform, change, stage.preview(change))

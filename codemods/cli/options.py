@@ -85,7 +85,7 @@ class Selection:
 
     def hints(self, report: "Report", *, lists_declined: bool = False, command: str = "check") -> list[tuple[str, str]]:
         hints = [("See the unsafe ones", self.command(command, "--unsafe"))] if report.need_unsafe else []
-        if report.declined and not lists_declined:
+        if not lists_declined and report.declined:
             hints.append(("See what was declined", self.command("check", "--declined")))
         return hints
 

@@ -23,7 +23,7 @@ def review(selection: Selection) -> None:
     from codemods.plan.review import Review
     from codemods.plan.review_result import result_of
     from codemods.ui import console
-    from codemods.ui.review import Screens
+    from codemods.ui.review import Dialogue
     from codemods.workspace.signals import ENDING, handled
 
     with contextlib.ExitStack() as stack:
@@ -37,7 +37,7 @@ def review(selection: Selection) -> None:
         with handled(ENDING, signal.SIG_IGN):  # a second Ctrl-C must not cost what the first one saves
             try:
                 with contextlib.suppress(KeyboardInterrupt), handled(ENDING, signal.default_int_handler):
-                    Screens(console.out(), session, ahead).run()
+                    Dialogue(console.out(), session, ahead).run()
             finally:  # whatever ends the review, what was accepted is kept
                 with console.saying("Finishing..."):
                     ahead.stop()

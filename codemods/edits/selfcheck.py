@@ -98,7 +98,7 @@ def _check_tests(before: Project, after: Project, changes: Sequence[Change]) -> 
 
     renamed = {old: function_id(new) for change in changes for old, new in change.renamed.items()}
     expected = {renamed.get(test_id, test_id) for test_id in before.suite.by_id}
-    expected.update(test_id for change in changes for test_id in change.revived)
+    expected.update(function_id(test_id) for change in changes for test_id in change.revived)
     if lost := expected - found:
         raise EditError(f"the test {min(lost)} would be lost")
     if extra := found - expected:

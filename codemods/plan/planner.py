@@ -12,7 +12,7 @@ from codemods.index.project import Project
 from codemods.model import Change, CodemodsError, Safety
 from codemods.plan.decisions import Choice, State
 from codemods.plan.replay import as_reviewed
-from codemods.plan.request import Report, Request, report_on, require_ids
+from codemods.plan.request import Report, Request, no_such_change, report_on, require_ids
 from codemods.plan.scheduler import Scheduler, in_running_order
 from codemods.plan.stage import Stage, Step
 from codemods.plan.workers import helpers
@@ -63,6 +63,17 @@ def open_project(workspace: Workspace, progress: Progress = no_progress) -> Proj
         if problem := project.files.problems.get(path):
             raise CodemodsError(f"{path}{f':{problem.line}' if problem.line else ''}: {problem.message}")
     return project
+
+
+def find_change(
+    project: Project, transforms: Sequence[Rule], change_id: str, progress: Progress
+) -> tuple[Stage, Change]:
+    for done, transform in enumerate(transforms):
+        progress(transform.name, done, len(transforms))
+        stage = Stage(project, transform, Layout())
+        if change := next((change for change in stage.changes if change.id == change_id), None):
+            return stage, change
+    raise no_such_change(change_id)
 
 
 def take_all(stage: Stage, offered: list[Change]) -> list[Change]:

@@ -36,10 +36,18 @@ class Report:
     declined: list[Decline] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
+    def listed_declines(self, *, everything: bool) -> list[Decline]:
+        """A probable bug is listed even if the user did not ask for the declines."""
+        return [item for item in self.declined if everything or item.suspect]
+
+
+def no_such_change(change_id: str) -> CodemodsError:
+    return CodemodsError(f"there is no change with the id {change_id!r}. `codemods check` lists the ids.")
+
 
 def require_ids(wanted: Iterable[str], stages: Iterable[Found]) -> None:
     if unknown := set(wanted) - {change.id for stage in stages for change in stage.changes}:
-        raise CodemodsError(f"there is no change with the id {min(unknown)!r}. `codemods check` lists the ids.")
+        raise no_such_change(min(unknown))
 
 
 def report_on(request: Request, changes: list[Change], stages: Sequence[Found], final: Iterable[Found]) -> Report:

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 
+from codemods.api import Rule
 from codemods.edits.conflicts import Conflicts
 from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
@@ -27,7 +28,7 @@ class Question:
 
     change: Change
     edits: list[FileEdit]
-    safe_because: str
+    transform: Rule
     number: int
     last_of_stage: int
     later: frozenset[str]  # These transforms have not had their turn.
@@ -103,7 +104,7 @@ class Review:
         change, done, begun = state.waiting[0], len(state.decisions), state.begun
         edits = self._scheduler.preview(state.stage, change)
         later = frozenset(transform.name for transform in self._request.transforms if transform not in begun)
-        return Question(change, edits, state.stage.transform.safe_because, done + 1, done + len(state.waiting), later)
+        return Question(change, edits, state.stage.transform, done + 1, done + len(state.waiting), later)
 
     def _advanced(self, state: State) -> State:
         return self._scheduler.run(state, partial(_decide_unasked, self._scheduler))

@@ -50,6 +50,8 @@ class Share(NamedTuple):
 
 
 _WHOLE = Share(0, 1)
+# A change of any transform can be declined for these reasons.
+ENGINE_REASONS = {"outside-paths": "The change also needs a file that is excluded, or outside the paths that you gave."}
 
 
 def _findings(project: Project, transform: Rule, share: Share) -> Iterable[Finding]:

@@ -3,11 +3,13 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from codemods.api import Suite
 from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
 from codemods.plan.request import Report, Request, report_on, require_ids
 from codemods.plan.search import searching
 from codemods.plan.stage import Found
+from codemods.transforms.catalog import TRANSFORMS
 
 
 def survey(project: Project, request: Request, progress: Progress = no_progress, jobs: int | None = 1) -> Report:
@@ -34,6 +36,16 @@ def split_by_transform(project: Project, request: Request, jobs: int | None = 1)
         if not request.only or request.only & ids:
             requests.append(replace(request, transforms=(transform,), only=request.only & ids, renames=renames))
     return requests
+
+
+def closing_lines(project: Project, request: Request) -> list[str]:
+    """A transform that was not selected has its say too, since it may want to be mentioned."""
+    lines = (
+        transform.closing_line(Suite(project), transform in request.transforms)
+        for transform in dict.fromkeys([*request.transforms, *TRANSFORMS])
+        if transform.closing_line
+    )
+    return [line for line in lines if line]
 
 
 def touching(report: Report, paths: Collection[str]) -> Report:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from urllib.parse import quote
 
-from codemods.model import Change, Safety
+from codemods.model import Change, Decline, Safety
 from codemods.plan.planner import Report
 from codemods.ui.console import visible
 
@@ -13,6 +13,10 @@ from codemods.ui.console import visible
 def _message(change: Change) -> str:
     label = "Unsafe: " if change.safety is Safety.UNSAFE else ""
     return f"{change.title}. {label}{change.note or ''}".strip()
+
+
+def _decline_message(item: Decline) -> str:
+    return f"Probable bug: {item.message}" if item.suspect else item.message
 
 
 def _command(level: str, path: str, line: int, title: str, message: str) -> str:
@@ -25,10 +29,9 @@ def _command(level: str, path: str, line: int, title: str, message: str) -> str:
 def as_github(report: Report, prefix: str, *, declined: bool) -> Iterator[str]:
     for change in report.changes:
         yield _command("error", prefix + change.path, change.line, f"codemods ({change.transform})", _message(change))
-    for item in report.declined if declined else ():
-        yield _command(
-            "notice", prefix + item.path, item.line, f"codemods ({item.transform}): {item.reason}", item.message
-        )
+    for item in report.listed_declines(everything=declined):
+        level, title = "warning" if item.suspect else "notice", f"codemods ({item.transform}): {item.reason}"
+        yield _command(level, prefix + item.path, item.line, title, _decline_message(item))
     for problem in report.problems:
         yield _command("warning", prefix + problem.path, problem.line, "codemods", problem.message)
 
@@ -50,7 +53,8 @@ def as_sarif(report: Report, prefix: str, *, declined: bool) -> str:
         for change in report.changes
     ]
     results += [
-        result(item.transform, "note", item.message, item.path, item.line) for item in report.declined if declined
+        result(item.transform, "warning" if item.suspect else "note", _decline_message(item), item.path, item.line)
+        for item in report.listed_declines(everything=declined)
     ]
     rules = [
         {"id": item.name, "shortDescription": {"text": item.summary}, "fullDescription": {"text": item.why}}

@@ -1,13 +1,16 @@
-"""`list` and `explain`. The examples are the fixtures that the tests run."""
+"""This is the output of `list` and `explain`. The examples are the fixtures that the tests run."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from codemods.api import Rule
+from codemods.model import Change, Safety
+from codemods.plan.stage import ENGINE_REASONS
 from codemods.transforms.catalog import TRANSFORMS
 from codemods.ui.console import out, plain
 from codemods.ui.diffs import show_highlighted
+from codemods.ui.report import safety_line, show_changes
 from codemods.workspace.settings import read_toml
 from codemods.workspace.snapshot import FileEdit
 
@@ -41,3 +44,29 @@ def show_explanation(transform: Rule) -> None:
     console.print(plain("What it declines", "bold"))
     for code, meaning in transform.reasons.items():
         console.print(textwrap.fill(f"{code}: {meaning}", width, initial_indent="  ", subsequent_indent="      "))
+
+
+def show_reason(reason: str, transforms: Sequence[Rule]) -> None:
+    console = out()
+    meanings = {transform.name: transform.reasons[reason] for transform in transforms if reason in transform.reasons}
+    console.print(plain(reason, "bold") + plain(" is a reason why a place is left alone."), end="\n\n")
+    for name, meaning in (meanings or {"any transform": ENGINE_REASONS[reason]}).items():
+        console.print(plain(name, "cyan") + plain(f": {meaning}"))
+    console.print(plain("See the places: ") + plain("codemods check --declined", "bold"))
+
+
+def show_change(transform: Rule, change: Change, edits: Sequence[FileEdit]) -> None:
+    console = out()
+    show_changes(console, [change])
+    console.print()
+    console.print(plain(transform.kinds.get(change.kind) or transform.summary))
+    if change.safety is Safety.SAFE:
+        console.print(safety_line(transform, change))
+    console.print()
+    for edit in edits:
+        show_highlighted(console, edit)
+    unsafe = " --unsafe" if change.safety is Safety.UNSAFE else ""
+    command = f"codemods apply -t {transform.name} --only {change.id}{unsafe}"
+    console.print(plain("Make it: ") + plain(command, "bold"))
+    if change.names:
+        console.print(plain(f"Add --rename {change.id}:OLD=NEW to change a name: {', '.join(change.names)}"))

@@ -1,8 +1,8 @@
-"""A diff with line numbers, syntax colours and the changed words marked. Lines wrap and are never cropped."""
+"""A review's diff has line numbers and syntax colours, and marks the changed words. Lines wrap, and none is cropped."""
 
 import difflib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
@@ -18,13 +18,14 @@ from codemods.workspace.source import SourceFile
 _CONTEXT = 3
 _LONGEST_COMPARED = 1000  # comparing words takes quadratic time
 _COLOURS = {"-": "red", "+": "green", " ": "dim"}
-_HUNK = "dim italic"
-_DEFINITION = re.compile(r"\s*(class|def|async def) ")
+HUNK = "dim italic"
+FOLD = "red italic"
+DEFINITION = re.compile(r"\s*(?:class|def|async def) +(\w+)")
 
 
 @dataclass(frozen=True)
 class Row:
-    """Coloured only when it is shown, which keeps a long diff quick."""
+    """A row is coloured only when it is shown, which keeps a long diff quick."""
 
     mark: str  # "-", "+" or " " for code; else the style of a heading
     text: str
@@ -35,9 +36,10 @@ class Row:
 
     def lines(self, width: int, hook: str) -> list[Text]:
         """`hook` marks the rest of a wrapped line."""
-        if self.mark == _HUNK:
-            pieces = _wrapped(plain(self.text, self.mark), max(width - 12, 10))
-            return [Text(f"{'' if index else '...':>9}   ", _HUNK) + piece for index, piece in enumerate(pieces)]
+        if self.mark in (HUNK, FOLD):
+            first, *rest = _wrapped(plain(self.text, self.mark), max(width - 12, 10))
+            gutter = Text(f"{'...':>9} {'-' if self.mark == FOLD else ' '} ", self.mark)
+            return [gutter + first, *(Text(" " * len(gutter)) + piece for piece in rest)]
         if self.mark not in _COLOURS:
             return _wrapped(plain(self.text, self.mark), width)
         code = highlighted(self.text.expandtabs(4))
@@ -81,10 +83,10 @@ def _text_lines(path: str, data: bytes | None) -> list[str]:
 
 
 def _enclosing(lines: list[str], first: int, changed: int) -> str:
-    """The innermost definition around the changed line that starts above `first`, and so is not in view."""
+    """The result is the innermost definition around the changed line that starts above `first`, out of view."""
     depth = next((_indent(line) for line in lines[changed:] if line.strip()), 0)
     for number in reversed(range(changed)):
-        is_definition = _DEFINITION.match(line := lines[number])
+        is_definition = DEFINITION.match(line := lines[number])
         if is_definition and _indent(line) < depth and number < first:
             return line.strip()
         if is_definition or (line.strip()[:1].isalpha() and line.rstrip().endswith(":")):
@@ -96,40 +98,31 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def rows_of(edits: Sequence[FileEdit]) -> list[Row]:
-    rows = []
-    for number, edit in enumerate(edits, 1):
-        notes = ["new file"] * (edit.before is None) + [f"file {number} of {len(edits)}"] * (len(edits) > 1)
-        heading = " ".join([edit.path, *(f"({note})" for note in notes)])
-        rows += [Row("", ""), Row("bold underline", heading, path=edit.path), *_remembered_rows(edit)]
-    return rows
-
-
 @cache
-def _remembered_rows(edit: FileEdit) -> list[Row]:
-    return list(_rows(edit))
-
-
-def _rows(edit: FileEdit) -> Iterator[Row]:
+def hunks_of(edit: FileEdit) -> list[list[Row]]:
+    """Each hunk starts with a row that says where it is, unless it starts the file."""
     old, new = _text_lines(edit.path, edit.before), _text_lines(edit.path, edit.after)
+    hunks = []
     for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
-        if first := group[0][1]:
-            changed = next(i for tag, i, *_ in group if tag != "equal")
-            yield Row(_HUNK, _enclosing(old, first, changed))
+        changed = next(i for tag, i, *_ in group if tag != "equal")
+        rows = [Row(HUNK, _enclosing(old, group[0][1], changed))] if group[0][1] else []
         for tag, i, j, k, m in group:
             if tag == "equal":
-                yield from (Row(" ", old[i + n], i + n + 1, k + n + 1) for n in range(j - i))
+                rows += (Row(" ", old[i + n], i + n + 1, k + n + 1) for n in range(j - i))
             else:
-                pairs = _partners(old[i:j], new[k:m])
-                reverse = {added: removed for removed, added in pairs.items()}
-                yield from (
-                    Row("-", old[i + n], i + n + 1, None, new[k + pairs[n]] if n in pairs else None)
-                    for n in range(j - i)
-                )
-                yield from (
-                    Row("+", new[k + n], None, k + n + 1, old[i + reverse[n]] if n in reverse else None)
-                    for n in range(m - k)
-                )
+                rows += _replacement(old[i:j], i + 1, new[k:m], k + 1)
+        hunks.append(rows)
+    return hunks
+
+
+def _replacement(removed: list[str], old_line: int, added: list[str], new_line: int) -> Iterator[Row]:
+    pairs = _partners(removed, added)
+    replaced_by = {old: added[new] for old, new in pairs.items()}
+    replaces = {new: removed[old] for old, new in pairs.items()}
+    for index, line in enumerate(removed):
+        yield Row("-", line, old_line + index, None, replaced_by.get(index))
+    for index, line in enumerate(added):
+        yield Row("+", line, None, new_line + index, replaces.get(index))
 
 
 def _are_alike(line: str, other: str) -> bool:
@@ -139,7 +132,7 @@ def _are_alike(line: str, other: str) -> bool:
 
 
 def _partners(removed: list[str], added: list[str]) -> dict[int, int]:
-    """Lines that are edits of one another."""
+    """The result pairs the lines that are edits of one another."""
     if len(removed) == len(added):
         return {index: index for index in range(len(removed)) if _are_alike(removed[index], added[index])}
     pairs: dict[int, int] = {}

@@ -3,13 +3,16 @@
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rich.console import Console
+from rich.text import Text
 
 from codemods.edits.patch import unified
 from codemods.plan.decisions import Choice
 from codemods.plan.review_result import ReviewResult
 from codemods.ui.console import count, location, plain
+from codemods.ui.topics import unsafe_topics
 from codemods.workspace.snapshot import FileEdit
 
 _LONG_COMMAND = 400
@@ -49,5 +52,7 @@ def show_outcome(console: Console, outcome: ReviewResult, rescue: str, commands:
         console.print(plain(f"  not written: {decision.change.title}"))
     if rescue:
         console.print(plain(rescue))
+    if outcome.report.need_unsafe:
+        console.print(Text("\n").join(unsafe_topics(replace(outcome.report, changes=[]))))
     for purpose, command in (item for item in commands if len(item[1]) <= _LONG_COMMAND):
         console.print(plain(f"{purpose}: ") + plain(command, "bold"))

@@ -1,4 +1,4 @@
-"""The list of changes, and the closing summary."""
+"""These functions print the list of changes, and the closing summary."""
 
 import dataclasses
 import json
@@ -9,8 +9,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from codemods.api import Rule
 from codemods.model import Change, Decline, Safety
-from codemods.plan.planner import Report
+from codemods.plan.request import Report
 from codemods.ui.console import count, location, plain
 
 _CHANGE_FIELDS = (
@@ -57,11 +58,22 @@ def show_changes(console: Console, changes: Iterable[Change]) -> None:
         console.print(Text("\n").join(lines))
 
 
+def safety_line(transform: Rule, change: Change) -> Text:
+    """We have shown nothing about a user's rule, and so do not call its changes safe."""
+    note = f" {change.note}" if change.note else ""
+    if change.safety is Safety.UNSAFE:
+        return Text.assemble(("Unsafe:", "bold red"), plain(note))
+    if transform.safe_because:
+        return Text.assemble(("Safe: ", "green"), plain(transform.safe_because + note))
+    return Text.assemble(("The rule says: ", "yellow"), plain(transform.summary + note))
+
+
 def show_declined(console: Console, declined: Sequence[Decline]) -> None:
     lines = [
         plain(location(item.path, item.line) + ": ", "bold")
         + plain(item.transform, "cyan")
-        + plain(f": declined ({item.reason}): ", "dim")
+        + (plain(": probable bug", "yellow") if item.suspect else plain(": declined", "dim"))
+        + plain(f" ({item.reason}): ", "dim")
         + plain(item.message)
         for item in declined
     ]
@@ -95,6 +107,14 @@ def show_summary(
     console.print(plain(closing))
     for purpose, command in commands:
         console.print(plain(f"{purpose}: ") + plain(command, "bold"))
+
+
+def what_check_found(report: Report) -> str:
+    suspects = sum(item.suspect for item in report.declined)
+    bugs = count(suspects, "probable bug")
+    if report.changes:
+        return f"Found {extent(report.changes)}" + (f", and {bugs}." if suspects else ".")
+    return f"Found {bugs} to look at, and no change to make." if suspects else "Nothing to change."
 
 
 def extent(changes: Sequence[Change]) -> str:

@@ -1,10 +1,9 @@
-"""The screens of `codemods review`."""
+"""The dialogue of `codemods review` shows each change, and acts on the user's keys."""
 
 import contextlib
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
 
 from rich.console import Console
 from rich.control import Control
@@ -12,88 +11,65 @@ from rich.segment import ControlType
 from rich.text import Text
 
 from codemods.model import CodemodsError, Safety
-from codemods.plan.ahead import Ahead
+from codemods.plan.ahead import Ahead, Result
 from codemods.plan.decisions import Choice
 from codemods.plan.review import Question, Review
-from codemods.transforms.catalog import TRANSFORMS
-from codemods.ui.console import count, location, plain
+from codemods.ui.console import location, plain
 from codemods.ui.editor import edit_files
 from codemods.ui.keys import Keys
-from codemods.ui.numbered import Row, rows_of
+from codemods.ui.numbered import hunks_of
+from codemods.ui.screen import HELP, PageStart, body, draw, heading
+from codemods.ui.topics import by_transform, topic_of, unsafe_topics
+from codemods.ui.views import View, rows_of
 
-HELP = {
-    "y": "accept this change",
-    "n": "skip it",
-    "a": "accept it and the rest of this transform",
-    "d": "skip it and the rest of this transform",
-    "i": "ignore it for good, with a `# codemods: ignore` comment",
-    "e": "edit the result in $VISUAL or $EDITOR, and accept that",
-    "u": "go back one decision",
-    "q": "quit, and write what was accepted",
-    "?": "show this help; space and b turn the pages of a long diff",
-}
 _CHOICES = {"y": Choice.ACCEPTED, "a": Choice.ACCEPTED, "n": Choice.SKIPPED, "d": Choice.SKIPPED, "i": Choice.IGNORED}
+_VIEWS = {"o": View.RESULT, "w": View.WHOLE}
 
 
-class _Place(NamedTuple):
-    """Where a page starts."""
+@dataclass
+class _Screen:
+    """This is how one question is being shown."""
 
-    row: int = 0
-    line: int = 0  # within a row that is taller than a page
-
-
-def heading(item: Question, total: int | None) -> list[Text]:
-    change = item.change
-    place = Text.assemble(
-        (f"{item.number} of {total or f'{item.last_of_stage}+'}  ", "bold"), (change.transform, "bold cyan")
-    )
-    if change.safety is Safety.UNSAFE:
-        why = Text.assemble(("Unsafe: ", "bold red"), plain(change.note or ""))
-    else:
-        safe = next(transform.safe_because for transform in TRANSFORMS if transform.name == change.transform)
-        why = Text.assemble(("Safe: ", "green"), plain(f"{safe} {change.note or ''}".strip()))
-    return [place + plain(f"  {location(change.path, change.line)}", "dim"), plain(change.title, "bold"), why]
+    question: Question
+    view: View = View.FOLDED
+    pages: list[PageStart] = field(default_factory=lambda: [PageStart()])  # The last one is shown.
+    next_page: PageStart | None = None
+    message: list[Text] = field(default_factory=list)
+    unfinished_edit: dict[str, bytes] | None = None
+    cursor: tuple[str, int] | None = None
 
 
-def _short(test_id: str) -> str:
-    """The heading has the path already."""
-    return "::".join(test_id.rpartition("/")[2].split("::")[-2:])
-
-
-def body(item: Question) -> list[Row]:
-    renamed = [Row("dim", f"{_short(old)} -> {new.rpartition('::')[2]}") for old, new in item.change.renamed.items()]
-    return [*renamed, *(Row("dim", f"runs again: {test}") for test in item.change.revived), *rows_of(item.edits)]
-
-
-def prompt(more: str = "") -> Text:
-    return Text.assemble((more, "reverse"), " " * bool(more), (f"Accept? [{','.join(HELP)}] ", "bold"))
-
-
-class Screens:
+class Dialogue:
     def __init__(self, console: Console, review: Review, ahead: Ahead) -> None:
         self._console, self._review, self._ahead, self._keys = console, review, ahead, Keys()
         self._is_paged = console.is_terminal and self._keys.is_terminal and not console.is_dumb_terminal
         self._terminal = contextlib.ExitStack()
         self._drawn_with = self._circumstances()
+        self._last_search = ""
 
     def _circumstances(self) -> object:
         return self._console.size, self._review.is_counted
 
-    def run(self) -> None:
-        if not self._is_paged:  # where nothing can be drawn again, the total must be right at once
+    def run(self, notice: str = "") -> None:
+        """The first screen also shows the notice."""
+        if not self._is_paged:  # Where nothing can be drawn again, the total must be right at once.
             self._review.count()
-        item = self._review.current()
+        question = self._review.current()
+        message = [plain(notice, "yellow")] if notice else []
         with self._terminal:
-            if item:
+            if question:
                 self._take_terminal()
-            while item and self._ask(item):
-                item = self._ahead.current(partial(self._say, "Looking for the next change..."))
+            while question and self._ask(_Screen(question, message=message)):
+                question, message = self._ahead.current(partial(self._say, "Looking for the next change...")), []
 
-    def _say(self, words: str) -> None:
-        """In place of the question, which is not open meanwhile."""
+    def _say(self, words: str, style: str = "dim") -> None:
+        """The words take the place of the question, which is not open meanwhile."""
         if self._is_paged:
             self._console.control(Control(ControlType.CARRIAGE_RETURN, (ControlType.ERASE_IN_LINE, 2)))
-            self._console.print(Text(words, "dim"), end="")
+            self._console.print(plain(words[1 - self._console.width :], style), end="")
+
+    def _wait_for(self, job: Callable[[], Result], words: str) -> Result:
+        return self._ahead.run(job, partial(self._say, words))
 
     def _take_terminal(self) -> None:
         self._terminal.enter_context(self._keys.listening())
@@ -101,115 +77,162 @@ class Screens:
             self._terminal.callback(self._console.set_alt_screen, False)
             self._console.set_alt_screen(True)
 
-    def _ask(self, item: Question) -> bool:
-        """Return whether to go on."""
-        rows, pages = body(item), [_Place()]
-        message: list[Text] = []
-        unfinished: dict[str, bytes] | None = None
-        cursor = item.change.path, _first_changed_line(rows)
-        next_page = self._show(item, rows, pages[-1], message)
+    def _ask(self, screen: _Screen) -> bool:
+        """The result says whether the review goes on."""
+        self._show(screen)
         if self._keys.is_terminal:
             self._ahead.prepare(rows_of)
         while True:
-            if (key := self._next_key()) is None:
-                next_page = self._show(item, rows, pages[-1], message)
+            if (line := self._next_key()) is None:
+                self._show(screen)
                 continue
             if not self._is_paged:
-                self._console.print(plain(key), end="\n\n")
-            if key in _CHOICES:
-                self._review.decide(item.change, _CHOICES[key], for_the_rest=key in "ad")
-                return True
-            if key == "q" or (key == "u" and self._review.undo()):
-                return key != "q"
-            if key == "e":
-                try:
-                    unfinished = unfinished or self._ahead.run(
-                        partial(self._review.files_to_edit, item.change), partial(self._say, "Opening the editor...")
-                    )
-                    unfinished = self._edited(unfinished, *cursor)
-                    accept = partial(self._review.accept_edited, item.change, unfinished)
-                    if not (problem := self._ahead.run(accept, partial(self._say, "Reading your edit..."))):
-                        return True
-                    cursor = problem.path, problem.line
-                    message = [plain(f"{location(problem.path, problem.line)}: {problem.message}", "red")]
-                    message.append(Text("Press e to go on with your edit; y takes the change without it."))
-                except CodemodsError as error:
-                    message = [plain(str(error), "red")]
-                    unfinished = None  # as the message says, the edit is dropped
-            elif key == " " and self._is_paged:
-                pages, message = [*pages, next_page] if next_page.row < len(rows) else pages, []
-            elif key == "b" and self._is_paged:
-                pages, message = pages[:-1] or pages, []
-            elif key == "?":
-                message = [Text.assemble((name, "bold"), f"  {meaning}") for name, meaning in HELP.items()]
-            elif key == "u":
-                message = [Text("There is nothing to go back to.")]
-            else:
-                message = [Text("Press one of these keys; ? explains them.")]
-            next_page = self._show(item, rows if self._is_paged else None, pages[-1], message)
+                self._console.print(plain(line), end="\n\n")
+            if line == "q":
+                return False
+            try:
+                if self._moves_on(screen, line):
+                    return True
+            except CodemodsError as error:
+                screen.message = [plain(part, "red") for part in str(error).split("\n")]
+            self._show(screen, only_ask=not self._is_paged and line not in _VIEWS)
+
+    def _moves_on(self, screen: _Screen, line: str) -> bool:
+        """Act on a key, and return whether another question follows. Through a pipe, `r` and `/` come with text."""
+        change, screen.message = screen.question.change, []
+        if line in _CHOICES:
+            self._review.decide(change, _CHOICES[line], for_the_rest=line in "ad")
+        elif line == "f":
+            self._review.skip_file(change.path)
+        elif line == "e":
+            return self._edit(screen)
+        elif line.partition(" ")[0] == "r":
+            return self._rename(screen, line[1:].strip())
+        elif line.startswith("/"):
+            return self._search(line[1:].strip())
+        elif line != "u" or not self._review.undo():
+            self._look(screen, line)
+            return False
+        return True
+
+    def _look(self, screen: _Screen, key: str) -> None:
+        """Act on a key that decides nothing."""
+        if key in _VIEWS:
+            screen.view, screen.pages = View.FOLDED if screen.view is _VIEWS[key] else _VIEWS[key], [PageStart()]
+        elif key == " " and self._is_paged:
+            screen.pages += [screen.next_page] if screen.next_page else []
+        elif key == "b" and self._is_paged:
+            screen.pages = screen.pages[:-1] or screen.pages
+        elif key == "l":
+            report = self._wait_for(self._review.count, "Counting...")
+            screen.message = [Text("The review began with:"), *by_transform(report.changes), *unsafe_topics(report)]
+        elif key == "?":
+            screen.message = [Text.assemble((name, "bold"), f"  {meaning}") for name, meaning in HELP.items()]
+        elif key == "u":
+            screen.message = [Text("There is nothing to go back to.")]
+        else:
+            screen.message = [Text("Press one of these keys; ? explains them.")]
 
     def _next_key(self) -> str | None:
-        """None if the screen is out of date first."""
+        """The result is None if the screen is out of date first."""
         while self._is_paged and not self._keys.is_waiting(0.2):
             if self._circumstances() != self._drawn_with:
                 return None
         return self._keys.read()
 
-    def _edited(self, files: dict[str, bytes], path: str, line: int) -> dict[str, bytes]:
+    def _read_line(self, label: str) -> str | None:
+        if self._is_paged:
+            return self._keys.read_line(lambda text: self._say(label + text, "bold"))
+        self._console.print(plain(label), end="")
+        text = self._keys.read_line(lambda _: None)
+        self._console.print(plain(text or ""))
+        return text
+
+    def _rename(self, screen: _Screen, text: str) -> bool:
+        change = screen.question.change
+        if not change.names:
+            raise CodemodsError("This change invents no name. Press e to edit it.")
+        if not self._keys.is_terminal:
+            old, _, new = (part.strip() for part in text.partition("="))
+            if not old or not new:
+                raise CodemodsError(f"Write r OLD=NEW, where OLD is one of: {', '.join(change.names)}")
+        elif not (old := self._which_name(screen)) or not (new := self._read_line(f"Rename {old} to: ") or ""):
+            return False
+        try:
+            self._wait_for(partial(self._review.rename, change, old, new), "Checking the name...")
+        except CodemodsError as error:
+            raise CodemodsError(f"Not renamed: {error}") from None
+        return True
+
+    def _which_name(self, screen: _Screen) -> str:
+        names = screen.question.change.names
+        if len(names) == 1:
+            return names[0]
+        numbered = {str(number): name for number, name in enumerate(names, 1)}
+        screen.message = [Text("  ").join(Text.assemble((f"{n}:", "bold"), plain(v)) for n, v in numbered.items())]
+        self._show(screen, only_ask=not self._is_paged)
+        screen.message = []
+        answer = self._read_line("Which one? Its number or name, or Enter for 1: ")
+        if answer is None:
+            return ""
+        name = answer if answer in names else numbered.get(answer or "1")
+        if not name:
+            raise CodemodsError(f"There is no name {answer!r} in that list.")
+        return name
+
+    def _search(self, text: str) -> bool:
+        if self._keys.is_terminal:
+            typed = self._read_line(f"Skip to [{self._last_search}]: " if self._last_search else "Skip to: ")
+            if typed is None:
+                return False
+            text = typed
+        self._last_search = text = text or self._last_search
+        if not text:
+            raise CodemodsError("Give the text to look for after the /.")
+        if not self._wait_for(partial(self._review.skip_until, partial(_mentions, text)), "Searching..."):
+            raise CodemodsError(f"No later change mentions {text!r}.")
+        return True
+
+    def _edit(self, screen: _Screen) -> bool:
+        change = screen.question.change
+        # If the editor fails, its message says that the edit is dropped.
+        files, screen.unfinished_edit = screen.unfinished_edit, None
+        files = files or self._wait_for(partial(self._review.files_to_edit, change), "Opening the editor...")
+        path, line = screen.cursor or (change.path, _first_changed_line(screen.question))
         self._terminal.close()
         try:
-            return edit_files(dict(sorted(files.items(), key=lambda file: file[0] != path)), line)
+            files = edit_files(dict(sorted(files.items(), key=lambda file: file[0] != path)), line)
         finally:
             self._take_terminal()
+        if problem := self._wait_for(partial(self._review.accept_edited, change, files), "Reading your edit..."):
+            screen.unfinished_edit, screen.cursor = files, (problem.path, problem.line)
+            screen.message = [
+                plain(f"{location(problem.path, problem.line)}: {problem.message}", "red"),
+                Text("Press e to go on with your edit; y takes the change without it."),
+            ]
+        return not problem
 
-    def _show(self, item: Question, rows: Sequence[Row] | None, start: _Place, message: list[Text]) -> _Place:
-        """Draw what fits from `start` on, and return where the next page starts. Without rows, only ask again."""
-        console = self._console
+    def _show(self, screen: _Screen, *, only_ask: bool = False) -> None:
         self._drawn_with = self._circumstances()
-        width = console.width if console.is_terminal else 100_000
-        top, bottom = (
-            [*_folded(console, texts, width)]
-            for texts in (heading(item, self._review.total(item)) if rows else [], message)
-        )
-        rows = rows or []
-        if start != _Place() and (path := next((row.path for row in rows[start.row :: -1] if row.path), "")):
-            top += _folded(console, [Text(), plain(f"{path} (continued)", "dim")] * (not rows[start.row].path), width)
-        asking = -(-len(prompt(f" {len(rows)} more lines: space, back: b ")) // width)
-        room = max(console.height - len(top) - len(bottom) - asking - 1, 1) if self._is_paged else sys.maxsize
-        lines, end = _page(
-            rows, start, width, room, ">" if console.options.ascii_only else "\N{RIGHTWARDS ARROW WITH HOOK}"
-        )
-        turns = [f"{count(len(rows) - end.row, 'more line')}: space"] * (end.row < len(rows))
-        turns += ["back: b"] * (start != _Place())
-        with console:
-            if self._is_paged:
-                console.control(Control.home(), Control.clear())
-            shown = [*top, *lines, Text()] if rows else []
-            console.print(Text("\n").join([*shown, *bottom, prompt(f" {', '.join(turns)} " * bool(turns))]), end="")
-        return end
+        top = heading(screen.question, self._review.total(screen.question))
+        rows = [] if only_ask else body(screen.question, screen.view)
+        end = draw(self._console, top, rows, screen.pages[-1], screen.message, is_paged=self._is_paged)
+        screen.next_page = end if end.row < len(rows) else None
 
 
-def _page(rows: Sequence[Row], start: _Place, width: int, room: int, hook: str) -> tuple[list[Text], _Place]:
-    lines: list[Text] = []
-    for index in range(start.row, len(rows)):
-        skipped = start.line if index == start.row else 0
-        wrapped = rows[index].lines(width, hook)[skipped:]
-        if len(lines) + len(wrapped) > room:
-            return (lines, _Place(index)) if lines else (wrapped[:room], _Place(index, skipped + room))
-        lines += wrapped
-    return lines, _Place(len(rows))
+def _mentions(text: str, question: Question) -> bool:
+    change = question.change
+    places = [change.id, change.transform, change.title, change.note or "", *change.files]
+    places += ["unsafe", topic_of(change)] if change.safety is Safety.UNSAFE else []
+    places += [row.text for edit in question.edits for hunk in hunks_of(edit) for row in hunk if row.mark != " "]
+    return any(text.casefold() in place.casefold() for place in places)
 
 
-def _first_changed_line(rows: Sequence[Row]) -> int:
-    """In the first file, as it will be."""
+def _first_changed_line(question: Question) -> int:
+    """The line is counted in the first file, as it will be."""
     line = 0
-    for row in rows:
+    for row in rows_of(question.edits, View.WHOLE):
         if row.mark in ("+", "-"):
             break
         line = row.new or line
     return line + 1
-
-
-def _folded(console: Console, texts: list[Text], width: int) -> Iterator[Text]:
-    for text in texts:
-        yield from text.wrap(console, width, overflow="fold")
