@@ -13,7 +13,7 @@ import unittest
 
 import pytest
 
-from codemods.transforms.share_tolerances import table
+from codemods.index.tolerances import table
 from tests.support import REPOSITORY, findings, invoke, read, write
 from tests.support.cases import all_cases
 

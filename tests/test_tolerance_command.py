@@ -41,10 +41,16 @@ def tolerance(root, *args):
 def refusal(root, source, *args):
     write(root, {"test_m.py": source})
     before = read(root)
-    done = run(root, "tolerance", *args, text=True)
-    assert (done.returncode, done.stdout, read(root)) == (2, "", before)
-    assert "Traceback" not in done.stderr and "a bug in codemods" not in done.stderr
-    return " ".join(done.stderr.split())
+    with pytest.raises(CodemodsError) as refused:
+        invoke(root, "tolerance", *args)
+    assert read(root) == before and "a bug in codemods" not in str(refused.value)
+    return str(refused.value)
+
+
+def test_a_refusal_is_status_2(root):
+    write(root, {"test_m.py": SUITE})
+    done = run(root, "tolerance", HALF, "--set", "atol=loose", text=True)
+    assert (done.returncode, done.stdout) == (2, "") and "is not a number" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -188,10 +194,126 @@ def test_the_self_check_stops_a_default_that_loosens_another_test(root, monkeypa
 
 
 def test_the_self_check_stops_a_wrong_class_attribute(root, monkeypatch):
-    real = attributes._write
-    monkeypatch.setattr(attributes, "_write", lambda cls, name, _, *rest: real(cls, name, "0.5", *rest))
+    real = attributes.add_attributes
+    monkeypatch.setattr(attributes, "add_attributes", lambda *args: real(*args[:2], dict.fromkeys(args[2], "0.5")))
     methods = "".join(f"def test_{n}(self):\n    assert abs({n}) < 1e-3\n" for n in range(3))
     write(root, {"test_m.py": "class TestSum:\n" + textwrap.indent(methods, "    ")})
     before = read(root)
     assert "the tolerances of" in invoke(root, "apply", "-t", "share-tolerances").stderr
     assert read(root) == before
+
+
+MIXED = """\
+from numpy.testing import assert_allclose
+
+
+def test_mixed():
+    assert_allclose(1.0, 1.0, rtol=1e-12)
+    assert_allclose(
+        1.0, 1.05, rtol=0.1
+    )
+"""
+
+
+def test_different_values_are_flattened_only_on_request(root):
+    message = refusal(root, MIXED, "test_m.py::test_mixed", "--set", "rtol=2e-2")
+    assert "--unsafe" in message and "1e-12 at test_m.py:5, 0.1 at test_m.py:6" in message
+    output = invoke(root, "tolerance", "test_m.py::test_mixed", "--set", "rtol=2e-2", "--unsafe").stdout
+    assert "rtol=2e-2 (was 1e-12)" in output and "rtol=2e-2 (was 0.1)" in output
+
+
+def test_a_line_sets_one_assertion(root):
+    write(root, {"test_m.py": MIXED})
+    after = tolerance(root, "test_m.py:7", "--set", "rtol=0.2")
+    assert "rtol=1e-12" in after and "rtol=0.2" in after and "rtol=0.1" not in after
+
+
+def test_a_line_sets_one_call_of_a_helper(root):
+    write(root, {"test_m.py": SUITE.replace("(1.0, 1.001)\n", "(1.0, 1.001)\n        self.compare(2.0, 2.0)\n")})
+    after = tolerance(root, "test_m.py:12", "--set", "atol=1e-2")
+    assert "self.compare(1.0, 1.001, atol=1e-2)\n        self.compare(2.0, 2.0)\n" in after
+
+
+TABLE = """\
+import pytest
+from numpy.testing import assert_allclose
+from parameterized import parameterized
+
+
+@{table}
+def test_sum({parameters}):
+    assert_allclose(size, size, atol={atol})
+"""
+
+
+@pytest.mark.parametrize(
+    ("table", "parameters", "row", "expected"),
+    [
+        (
+            'pytest.mark.parametrize("size, atol", [(16, 1e-3), (32, 1e-6)])',
+            "size, atol",
+            "16-0.001",
+            '"size, atol", [(16, 0.5), (32, 1e-6)])\ndef test_sum(size, atol)',
+        ),
+        (
+            'pytest.mark.parametrize("size", [16, 32])',
+            "size",
+            "32",
+            '"size, atol", [(16, 1e-6), (32, 0.5)])\ndef test_sum(size, atol)',
+        ),
+        (
+            'pytest.mark.parametrize(("size",), [pytest.param(16, id="half")])',
+            "size",
+            "half",
+            '("size", "atol"), [pytest.param(16, 0.5, id="half")])\ndef test_sum(size, atol)',
+        ),
+        (
+            'parameterized.expand([("half", 16), ("full", 32)])',
+            "_, size",
+            "full",
+            '[("half", 16, 1e-6), ("full", 32, 0.5)])\ndef test_sum(_, size, atol)',
+        ),
+    ],
+    ids=["its cell", "a new column", "pytest.param", "parameterized"],
+)
+def test_a_row_gets_the_value_alone(root, table, parameters, row, expected):
+    atol = "atol" if "atol" in parameters else "1e-6"
+    write(root, {"test_m.py": TABLE.format(table=table, parameters=parameters, atol=atol)})
+    after = tolerance(root, f"test_m.py::test_sum[{row}]", "--set", "atol=0.5")
+    assert expected in after and "atol=atol" in after
+
+
+@pytest.mark.parametrize(
+    ("target", "message"),
+    [
+        ("test_m.py::test_sum[61]", "no rows called '61'"),
+        ("test_m.py:6", "holds several rows"),
+        ("test_m.py:1", "neither in a function nor in a row"),
+        ("test_m.py::test_sum[16]", "no one literal `atol`"),
+    ],
+)
+def test_a_row_that_cannot_be_set(root, target, message):
+    source = TABLE.format(table='pytest.mark.parametrize("size", [16, 32])', parameters="size", atol="1 / size")
+    assert message in refusal(root, source, target, "--set", "atol=0.5")
+
+
+@pytest.mark.parametrize(
+    ("base", "check", "setting"),
+    [
+        ("twisted.trial.unittest.TestCase", "assertAlmostEqual(a, 1)", "places=2"),
+        ("jax.test.JaxTestCase", "assertAllClose(a, 1, 1e-3, 1e-3)", "atol=1"),
+    ],
+)
+def test_a_base_outside_the_root_may_have_its_own_signature(root, base, check, setting):
+    source = f"""
+        import {base.rpartition(".")[0]}
+
+
+        class SumTest({base}):
+            def compare(self, a):
+                self.{check}
+
+            def test_sum(self):
+                self.compare(1)
+    """
+    assert "no value is known" in refusal(root, source, "test_m.py::SumTest::test_sum", "--set", setting)

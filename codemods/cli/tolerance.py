@@ -1,5 +1,6 @@
 """`codemods tolerance`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,25 +9,38 @@ from codemods.cli.options import Unsafe
 
 
 def tolerance(
-    target: Annotated[str, typer.Argument(metavar="FILE::[Class::]function", help="A test, or a helper.")],
+    target: Annotated[
+        str,
+        typer.Argument(
+            metavar="TARGET", help="FILE::[Class::]function, FILE::test[row], or FILE:LINE for one assertion or row."
+        ),
+    ],
     settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Give this test this tolerance. Repeatable.")
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Give the target this tolerance. Repeatable."),
     ] = None,
     unsafe: Unsafe = False,
     preview: Annotated[bool, typer.Option("--diff", help="Show the change, and write nothing.")] = False,
 ) -> None:
-    """Make a function's tolerances parameters, or give one test another value."""
-    from codemods.plan.tolerance import plan_tolerance
+    """Make a function's tolerances parameters, or give one test, row or assertion another value."""
+    from codemods.plan.planner import open_project, plan_one_change
+    from codemods.transforms.share_tolerances import share_tolerances
+    from codemods.transforms.share_tolerances.on_demand import expose, set_values
+    from codemods.transforms.share_tolerances.target import find_target, parse_settings, split_target
     from codemods.ui import console, diffs, report
+    from codemods.workspace.snapshot import Workspace
     from codemods.workspace.writer import write_all
 
+    values, (file, place) = parse_settings(settings or []), split_target(target)
+    workspace = Workspace([Path(file), Workspace([Path(file)]).root])
     with console.progress_bar() as progress:
-        plan, outcome = plan_tolerance(target, settings or [], unsafe, progress)
+        project = open_project(workspace, progress)
+        found = find_target(project, next(iter(workspace.named_files), file), place)
+        edit = set_values(project, found, values) if values else expose(project, found)
+        plan = plan_one_change(project, share_tolerances, edit.proposal, unsafe=unsafe)
     console.warn(plan.report.problems)
     if preview:
         diffs.show_edits(plan.edits)
     else:
         write_all(plan.before.workspace.root, plan.edits)
-    report.show_tolerance(
-        console.err() if preview else console.out(), plan.report.changes, outcome.reached, outcome.left
-    )
+    report.show_tolerance(console.err() if preview else console.out(), plan.report.changes, edit.reached, edit.left)

@@ -119,3 +119,11 @@ def borrowed_concerns(project: Project, method: Function) -> Iterator[Concern]:
             is_heir = isinstance(caller, Class) and owner in hierarchy.lineage(caller)
             if not (is_heir and (passes_self or caller is scope)):
                 yield Decline("tied-to-class", f"{mention.where} may run {method.qualname} on another class.")
+
+
+def self_concerns(project: Project, method: Function) -> Iterator[Concern]:
+    """The method will read a new attribute from `self`, which must be an instance of its class all through it."""
+    receivers = sum(isinstance(node, ast.arg) and node.arg == method.receiver for node in method.nodes)
+    if receivers != 1 or method.receiver in method.assigned:
+        yield Decline("tied-to-class", f"{method.qualname} has no `self`, or uses that name for something else too.")
+    yield from borrowed_concerns(project, method)

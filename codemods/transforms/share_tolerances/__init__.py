@@ -1,11 +1,12 @@
-"""One check, written once, with its tolerance as a parameter."""
+"""A check is written once, with its tolerance as a parameter."""
 
 from collections.abc import Iterator
 
 from codemods.api import Effect, Suite, rule
 from codemods.api.findings import Finding
-from codemods.transforms.share_tolerances.attributes import hoist_repeated_values, report_ignored_parameters
+from codemods.transforms.share_tolerances.attributes import name_repeated_values
 from codemods.transforms.share_tolerances.copies import share_copies
+from codemods.transforms.share_tolerances.unused_parameters import report_unused_parameters
 from codemods.transforms.sharing import methods
 
 KINDS = {
@@ -18,6 +19,8 @@ REASONS = {code: meaning for code, meaning in methods.REASONS.items() if code no
     "no-default": "One copy leaves a tolerance out, and no value is known to equal leaving it out.",
     "too-many-values": "The copies would need more than four parameters.",
     "not-worth-a-mixin": "The classes share no base, and the copies hold too little for a new mixin.",
+    "too-short": "The copies hold one statement, or never run, so a helper would only hide them.",
+    "not-worth-a-name": "A class repeats a value, but a name for it would not make the class easier to read.",
     "ignored-tolerance": "A tolerance parameter is accepted and never used. Using it may make tests fail.",
 }
 
@@ -38,5 +41,5 @@ def share_tolerances(suite: Suite) -> Iterator[Finding]:
     comparison keeps the tolerance that it has.
     """
     yield from share_copies(suite.project)
-    yield from hoist_repeated_values(suite.project)
-    yield from report_ignored_parameters(suite.project)
+    yield from name_repeated_values(suite.project)
+    yield from report_unused_parameters(suite.project)

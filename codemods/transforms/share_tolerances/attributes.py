@@ -1,151 +1,159 @@
-"""A tolerance that a class repeats becomes its attribute, and one that is never used is reported."""
+"""A tolerance that a whole class shares becomes its attribute."""
 
 import ast
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 
-from codemods.api.findings import Finding, Proposal, Site, site_of
-from codemods.edits import classes, excerpts
+from codemods.api.findings import Finding, Proposal, site_of
+from codemods.edits import excerpts
 from codemods.edits.draft import Draft
-from codemods.index import syntax
-from codemods.index.memo import by_text, remembered
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.index.suppression import is_suppressed
+from codemods.index.tolerances.bounds import is_number
+from codemods.index.tolerances.candidates import may_repeat_a_tolerance
+from codemods.index.tolerances.slots import Slot, tolerances
+from codemods.index.tolerances.table import BOUND, WHOLE_NUMBERS
 from codemods.model import Decline
-from codemods.operations.add_attribute import is_free_attribute
-from codemods.operations.operation import Operation
+from codemods.operations.add_attribute import add_attributes, is_free_attribute, self_concerns
+from codemods.operations.operation import Operation, checked, combine
 from codemods.transforms.share_tolerances.effective import check_unchanged
 from codemods.transforms.share_tolerances.naming import plain_name
-from codemods.transforms.share_tolerances.slots import Slot, tolerances
-from codemods.transforms.share_tolerances.table import BOUND
 from codemods.transforms.sharing.methods import test_classes
 
 _FEWEST_METHODS = 3
-_NUMBER = re.compile(r"(?:[<=,]) ?(\d*\.?\d+(?:[eE]-?\d+)?)(?=[,)\s])")
-_TOLERANCE_NAME = re.compile(r"(\w+_)?([ar]tol|tol|tolerance|max_diff(erence)?|max_error)")
-_MAY_COMPARE = re.compile(r"tol|delta|places|decimal|lmost|lose|approx|Less|Greater|<|max_diff")
-Use = tuple[Function, Slot]
+_NEARLY_ALL = 0.8  # A base class may have exceptions, since its subclasses gain a way to set the rule.
 
 
-def hoist_repeated_values(project: Project) -> Iterator[Finding]:
+@dataclass(frozen=True)
+class _Repeated:
+    """Several methods of a class give one kind of tolerance the same literal value."""
+
+    code: str
+    uses: list[tuple[Function, Slot]]
+    share: float  # This is the part of all the class's tolerances of that kind which have the value.
+
+    @property
+    def slot(self) -> Slot:
+        return self.uses[0][1]
+
+    @property
+    def methods(self) -> list[Function]:
+        return list(dict.fromkeys(method for method, _ in self.uses))
+
+
+def name_repeated_values(project: Project) -> Iterator[Finding]:
     for cls in test_classes(project):
-        if project.workspace.may_rewrite(cls.module.path):
-            yield from (_hoist(project, cls, uses) for uses in _repeated_values(project, cls))
+        is_candidate = may_repeat_a_tolerance(cls, _FEWEST_METHODS, project.settings.tolerance_keywords)
+        if is_candidate and project.workspace.may_rewrite(cls.module.path) and (values := _repeated(project, cls)):
+            yield _examine(project, cls, values)
 
 
-def _repeated_values(project: Project, cls: Class) -> Iterator[list[Use]]:
-    index = tolerances(project)
-    slots: dict[Function, list[Slot]] = {}
-    uses: dict[str, dict[object, list[Use]]] = {}
-    for method in _methods_that_repeat_a_number(cls, project.settings.tolerance_keywords):
-        slots[method] = index.find(seen := method.for_a_glance())
-        for slot in slots[method] if slots[method] and _has_one_self(seen) else ():
-            if slot.is_literal and isinstance(slot.node, ast.Constant) and slot.node.value:
-                uses.setdefault(slot.kind, {}).setdefault(slot.node.value, []).append((method, slot))
-    for kind, by_value in uses.items():
-        commonest = max(by_value.values(), key=lambda found: len({method for method, _ in found}))
-        if len({method for method, _ in commonest}) < _FEWEST_METHODS:
-            continue
-        slots |= {method: index.find(method.for_a_glance()) for method in cls.functions if method not in slots}
-        of_kind = [(method, slot) for method, own in slots.items() for slot in own if slot.kind == kind]
-        # A plain bound has no name of its own, so one name is true only of a value that nearly all have.
-        is_rare = kind == BOUND and 4 * len(commonest) < 3 * sum(slot.is_literal for _, slot in of_kind)
-        if not is_rare and not any(_is_attribute(method, slot) for method, slot in of_kind):
-            yield commonest
+def _repeated(project: Project, cls: Class) -> list[_Repeated]:
+    by_kind: dict[str, list[tuple[Function, Slot]]] = {}
+    for method in cls.functions:
+        for slot in tolerances(project).slots(method):
+            if slot.node and _value(slot) != 0:
+                by_kind.setdefault(slot.kind, []).append((method, slot))
+    found = []
+    for stated in by_kind.values():
+        literals = [
+            (method, slot)
+            for method, slot in stated
+            if slot.is_literal and not is_suppressed(cls.module, slot.site.lineno, "share-tolerances")
+        ]
+        methods_by_value = Counter(value for _, value in {(method, _value(slot)): None for method, slot in literals})
+        for value, count in methods_by_value.most_common(1):
+            if count >= _FEWEST_METHODS and not any(_reads_attribute(*use) for use in stated):
+                uses = [(method, slot) for method, slot in literals if _value(slot) == value]
+                code = cls.module.source.segment(uses[0][1].node or uses[0][1].site)
+                found.append(_Repeated(code, uses, len(uses) / len(stated)))
+    return found
 
 
-def _is_attribute(method: Function, slot: Slot) -> bool:
-    holder = getattr(slot.node, "value", None)
+def _value(slot: Slot) -> object:
+    return slot.node.value if isinstance(slot.node, ast.Constant) else None
+
+
+def _reads_attribute(method: Function, slot: Slot) -> bool:
+    holder = slot.node.value if isinstance(slot.node, ast.Attribute) else None
     return isinstance(holder, ast.Name) and holder.id == method.receiver
 
 
-@remembered
-def _methods_that_repeat_a_number(cls: Class, extra_keywords: tuple[str, ...]) -> list[Function]:
-    """From the text alone, which spares looking into most methods."""
-    methods = cls.functions if len(cls.functions) >= _FEWEST_METHODS else ()
-    numbers = {method: _numbers_in(method, extra_keywords) for method in methods}
-    counts = Counter(number for own in numbers.values() for number in own)
-    return [
-        method
-        for method, own in numbers.items()
-        if any(counts[number] >= _FEWEST_METHODS for number in own)
-        and not is_suppressed(method.module, method.node.lineno, "share-tolerances")
-        and "opied from" not in cls.module.source.line(syntax.first_line(method.node) - 1)
-    ]
+def _examine(project: Project, cls: Class, values: list[_Repeated]) -> Finding:
+    site, listed = site_of(cls), " and ".join(f"{value.slot.keyword or 'the bound'} {value.code}" for value in values)
+    names: dict[str, _Repeated] = {}
+    for value in values:
+        plain = plain_name(project, value.slot)
+        name = next((name for name in (plain, f"default_{plain}") if is_free_attribute(project, [cls], name)), None)
+        if not name or name in names:
+            return site.decline(Decline("no-good-name", f"{cls.name} repeats {listed}, but `{plain}` is in use."))
+        names[name] = value
+    if why_not := _why_not_worth_it(project, cls, names):
+        return site.decline(Decline("not-worth-a-name", f"{cls.name} repeats {listed}, but {why_not}."))
+    proposal = _propose(project, cls, names, {})
+    return site.decline(proposal) if isinstance(proposal, Decline) else proposal
 
 
-@by_text
-def _numbers_in(method: Function, extra_keywords: tuple[str, ...]) -> frozenset[float]:
-    text = method.text
-    if not ("e-" in text or _MAY_COMPARE.search(text) or any(word in text for word in extra_keywords)):
-        return frozenset()
-    return frozenset(
-        float(number)
-        for line in text.splitlines(True)
-        for number in _NUMBER.findall(line)
-        if "." in number or "e" in number.lower() or _MAY_COMPARE.search(line)
+def _why_not_worth_it(project: Project, cls: Class, names: Mapping[str, _Repeated]) -> str | None:
+    values = names.values()
+    has_subclasses = len([heir for heir in project.suite.runners_of(cls) if heir is not cls]) > 1
+    if any(value.share < (_NEARLY_ALL if has_subclasses else 1) for value in values):
+        return "it has other values too"
+    if not has_subclasses and all(value.slot.kind in WHOLE_NUMBERS for value in values):
+        return "a number of digits is as plain as a name for it"
+    if any(value.slot.kind == BOUND and 2 * len(value.methods) < len(cls.functions) for value in values):
+        return "a plain bound in a few of its methods is not the tolerance of the class"
+    named = {slot.node for value in values for _, slot in value.uses}
+    for method, slot in (use for value in values for use in value.uses):
+        beside = [other.node for other in tolerances(project).slots(method) if other.site is slot.site]
+        beside += [item.value for item in getattr(slot.site, "keywords", ()) if (item.arg or "").endswith("tol")]
+        if any(is_number(node) and getattr(node, "value", 0) and node not in named for node in beside):
+            return "other tolerances would stay as numbers beside the name"
+    growth: Counter[int] = Counter()
+    for node, code in _replacements(names).items():
+        growth[node.lineno] += len(code) - len(cls.module.source.segment(node))
+    limit = project.workspace.styles.of(cls.module.source).line_length
+    if any(limit - added < len(cls.module.source.line(line).rstrip()) <= limit for line, added in growth.items()):
+        return "lines would wrap"
+    return None
+
+
+def _replacements(names: Mapping[str, _Repeated]) -> dict[ast.expr, str]:
+    uses = ((name, method, slot) for name, value in names.items() for method, slot in value.uses)
+    return {slot.node: f"{method.receiver}.{name}" for name, method, slot in uses if slot.node}
+
+
+def _propose(
+    project: Project, cls: Class, ours: Mapping[str, _Repeated], renames: Mapping[str, str]
+) -> Proposal | Decline:
+    names = {renames.get(name, name): value for name, value in ours.items()}
+    if len(names) < len(ours):
+        return Decline("no-good-name", "Two attributes would have one name.")
+    methods = list(dict.fromkeys(method for value in names.values() for method in value.methods))
+    use_them = Operation(
+        partial(_use_attributes, cls, names),
+        (cls.module.path,),
+        checked(concern for method in methods for concern in self_concerns(project, method)),
+        invariants=(partial(check_unchanged, methods, ()),),
     )
-
-
-@by_text
-def _has_one_self(method: Function) -> bool:
-    receivers = sum(isinstance(node, ast.arg) and node.arg == method.receiver for node in method.nodes)
-    return receivers == 1 and method.receiver not in method.assigned
-
-
-def _hoist(project: Project, cls: Class, uses: list[Use]) -> Finding:
-    site, (first, slot) = Site(cls, cls.node), uses[0]
-    plain, methods = plain_name(project, slot), list(dict.fromkeys(method for method, _ in uses))
-    value = first.module.source.segment(slot.node) if slot.node else ""
-    name = next((name for name in (plain, f"default_{plain}") if is_free_attribute(project, [cls], name)), None)
-    if not name:
-        return site.decline(
-            Decline("no-good-name", f"{cls.name} repeats {value}, but its family uses `{plain}` already.")
-        )
-    for mention in (mention for method in methods for mention in project.uses.of(method)):
-        if isinstance(mention.node, ast.Attribute) and isinstance(
-            project.names.resolve(mention.scope, mention.node.value), Class
-        ):
-            message = f"{cls.name} repeats {value}, but {mention.where} may use one of its methods on another class."
-            return site.decline(Decline("tied-to-class", message))
-    return Proposal(
-        site,
+    operation = combine(add_attributes(project, cls, {name: value.code for name, value in names.items()}), use_them)
+    listed = " and ".join(f"{cls.name}.{name} for the {value.code}" for name, value in names.items())
+    return operation.decline or Proposal(
+        site_of(cls),
         "class-attribute",
-        f"Use {cls.name}.{name} for the {value} in {len(methods)} methods",
-        Operation(partial(_write, cls, name, value, uses), (), invariants=(partial(check_unchanged, methods, ()),)),
-        key=slot.kind,
+        f"Use {listed} in {len(methods)} methods",
+        operation,
+        key=min(value.slot.kind for value in names.values()),
+        names=tuple(names),
+        rename=partial(_propose, project, cls, names),
     )
 
 
-def _write(cls: Class, name: str, value: str, uses: list[Use], draft: Draft) -> None:
-    """Another class of the family must not take the name in the same stage."""
-    draft.claim(*((heir, name) for heir in draft.project.hierarchy.descendants(cls)), (cls, "its attributes"))
+def _use_attributes(cls: Class, names: Mapping[str, _Repeated], draft: Draft) -> None:
     file = draft.file(cls.module)
-    classes.add_attributes(file, cls, [f"{name} = {value}"])
-    for span in excerpts.replacing(file.source, {slot.node: f"{m.receiver}.{name}" for m, slot in uses if slot.node}):
+    for span in excerpts.replacing(file.source, _replacements(names)):
         file.replace_text(span.start, span.end, span.text)
-
-
-def report_ignored_parameters(project: Project) -> Iterator[Decline]:
-    for module in project.suite.test_code:
-        for function in module.all_functions:
-            names = [
-                name
-                for name in function.parameters
-                if _TOLERANCE_NAME.fullmatch(name)
-                or name in ("delta", "places", "decimal")
-                or name in project.settings.tolerance_keywords
-            ]
-            does_work = names and not all(
-                syntax.is_filler(node) or isinstance(node, ast.Raise) for node in function.body
-            )
-            read = syntax.names_read(*function.body) if does_work else set(names)
-            for name in names:
-                if name not in read and "locals" not in read:
-                    message = (
-                        f"{function.qualname} accepts `{name}` and never uses it, so what callers pass has no effect."
-                    )
-                    yield site_of(function).decline(Decline("ignored-tolerance", message))
+    file.moves_code = True

@@ -10,7 +10,7 @@ from codemods.index.definitions import defaults_of
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Variable
 from codemods.index.project import Project
-from codemods.transforms.share_tolerances.slots import Slot, tolerances
+from codemods.index.tolerances.slots import Slot, tolerances
 
 _COMPUTED = "computed"
 _DEEPEST = 12

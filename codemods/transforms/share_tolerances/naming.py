@@ -9,8 +9,8 @@ from codemods.edits.draft import FileDraft
 from codemods.index import syntax
 from codemods.index.module import Function
 from codemods.index.project import Project
-from codemods.transforms.share_tolerances.slots import Slot, tolerances
-from codemods.transforms.share_tolerances.table import BOUND, WHOLE_NUMBERS
+from codemods.index.tolerances.slots import Slot, tolerances
+from codemods.index.tolerances.table import BOUND, WHOLE_NUMBERS
 
 _ORDINALS = ("second", "third", "fourth", "fifth", "sixth")
 _NOT_A_SUBJECT = {"np", "numpy", "torch", "self", "math", "abs", "max", "pytest", "expected", "actual"}

@@ -2,7 +2,7 @@
 
 import ast
 import posixpath
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from codemods.clones.naming import common_words, snake_case
@@ -10,49 +10,46 @@ from codemods.edits import excerpts, positions
 from codemods.edits.calls import keyword_spans
 from codemods.edits.draft import Draft
 from codemods.index import syntax
-from codemods.index.definitions import owner_of, super_names
+from codemods.index.definitions import owner_of
 from codemods.index.files import stem_of
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.model import Decline
 from codemods.operations.add_attribute import is_free_attribute
+from codemods.operations.extract_helper import helper_concerns as helper_concerns
 from codemods.operations.method_resolution import shared_bases
-from codemods.operations.move_method import body_concerns
-from codemods.operations.operation import Concern
 from codemods.transforms.sharing.homes import NOISE, Home, Homes
 from codemods.workspace.source import Span
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """A keyword-only parameter that the helper gains."""
+    """The helper gains this keyword-only parameter."""
 
     name: str
     annotation: str
     values: Mapping[Function, str]
-    # In each copy, the values that it replaces, and the calls that gain it under a keyword.
+    # In each copy, it replaces these values, and these calls gain it under a keyword.
     places: Mapping[Function, Sequence[ast.expr | tuple[ast.expr, str]]]
+    default: str = ""  # A copy that left the value out goes on doing so.
+
+    @property
+    def declaration(self) -> str:
+        equals = " = " if self.annotation else "="
+        return self.name + self.annotation + (equals + self.default if self.default else "")
 
 
 @dataclass(frozen=True)
 class Helper:
     name: str
     home: Home
-    kept: Function  # the copy whose text the helper gets
+    kept: Function  # The helper gets the text of this copy.
     copies: Sequence[Function]
     parameters: Sequence[Parameter] = field(default=())
 
 
-def helper_concerns(project: Project, test: Function) -> Iterator[Concern]:
-    yield from body_concerns(project, test)
-    if super_names(test):
-        yield Decline("method-resolution", f"`super()` in {test.qualname} would reach another method from a helper.")
-    if not test.receiver or test.is_decorated("classmethod") or test.is_generator or not excerpts.has_own_lines(test):
-        yield Decline("tied-to-class", f"{test.qualname} is not a plain method with a body of its own.")
-
-
 def base_for(project: Project, homes: Homes, copies: Sequence[Function], kept: Function) -> Home | Decline | None:
-    """None where the classes share no base in test code."""
+    """The result is None where the classes share no base in test code."""
     bases = shared_bases(project, [owner_of(copy) for copy in copies])
     bases.sort(key=lambda base: kept.name not in base.bindings)
     found = [homes.in_base(base, [(kept, False)]) for base in bases[:1]]
@@ -90,7 +87,7 @@ def helper_name(project: Project, homes: Homes, copies: Sequence[Function], hold
 
 
 def forwarded(function: Function) -> list[str]:
-    """The arguments that hand the function's parameters on."""
+    """These arguments hand the function's parameters on."""
     arguments = function.node.args
     return [
         *(item.arg for item in (*arguments.posonlyargs, *arguments.args) if item.arg != function.receiver),
@@ -101,16 +98,21 @@ def forwarded(function: Function) -> list[str]:
 
 
 def _header(helper: Helper) -> str:
-    """Without defaults: each test keeps its own, and passes every argument."""
+    """The test's own parameters have no defaults here: each test keeps its own, and passes every argument."""
     function = helper.kept
     source, arguments = function.module.source, function.node.args
 
     def written(item: ast.arg, stars: str = "") -> str:
         return stars + item.arg + (f": {source.segment(item.annotation)}" if item.annotation else "")
 
-    keywords = [*map(written, arguments.kwonlyargs), *(item.name + item.annotation for item in helper.parameters)]
-    parts = [*map(written, arguments.posonlyargs), *["/"] * bool(arguments.posonlyargs), *map(written, arguments.args)]
-    parts += [written(arguments.vararg, "*")] if arguments.vararg else ["*"] * bool(keywords)
+    keywords = [*map(written, arguments.kwonlyargs), *(item.declaration for item in helper.parameters)]
+    parts = [
+        *map(written, arguments.posonlyargs),
+        *(["/"] if arguments.posonlyargs else []),
+        *map(written, arguments.args),
+    ]
+    if arguments.vararg or keywords:
+        parts.append(written(arguments.vararg, "*") if arguments.vararg else "*")
     parts += [*keywords, *([written(arguments.kwarg, "**")] if arguments.kwarg else [])]
     returns = f" -> {source.segment(function.node.returns)}" if function.node.returns else ""
     prefix = "async " if function.is_async else ""
@@ -123,7 +125,7 @@ def call_statement(function: Function, callee: str, keywords: Sequence[str]) -> 
     returns = any(
         isinstance(node, ast.Return) and not syntax.is_bare_return(node) for node in syntax.statements(function.body)
     )
-    prefix = "return " * returns + "await " * function.is_async
+    prefix = ("return " if returns else "") + ("await " if function.is_async else "")
     return f"{prefix}{callee}({', '.join([*arguments[:cut], *keywords, *arguments[cut:]])})"
 
 
@@ -160,5 +162,5 @@ def write_helper(helper: Helper, draft: Draft) -> None:
     helper.home.receive(draft, [(kept, _header(helper) + excerpts.excerpt(source, first, last, spans))])
     shared = {comment.words for comment in source.comments_in(first, positions.bottom_line(source, kept.node))}
     for copy in helper.copies:
-        values = [f"{item.name}={item.values[copy]}" for item in helper.parameters]
+        values = [f"{item.name}={item.values[copy]}" for item in helper.parameters if item.values[copy] != item.default]
         replace_body(draft, copy, call_statement(copy, f"{copy.receiver}.{helper.name}", values), shared)

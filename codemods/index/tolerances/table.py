@@ -1,6 +1,7 @@
-"""What a tolerance is, in each library's comparisons."""
+"""These tables say what a tolerance is in each library's comparisons."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -58,3 +59,10 @@ METHODS: dict[str, Signature] = {
 BOUND = "bound"  # the kind of the limit in `assert diff < 1e-4`
 WHOLE_NUMBERS = frozenset({"places", "decimal"})
 EXCLUSIVE = {"places": "delta", "delta": "places"}
+
+
+def method_signature(name: str, unresolved_bases: Collection[str]) -> Signature:
+    """A base that we cannot read may have other defaults: Twisted rounds to a whole number for `places=None`."""
+    if name == "assertAllClose" and set(unresolved_bases) == {"tensorflow.test.TestCase"}:
+        return _relative_and_absolute(2, "1e-06", "1e-06")
+    return tuple(replace(item, default=None) for item in METHODS[name]) if unresolved_bases else METHODS[name]

@@ -1,4 +1,4 @@
-"""The places in a function where a tolerance is given, or could be."""
+"""A slot is a place in a function where a tolerance is given, or could be."""
 
 import ast
 import re
@@ -13,20 +13,19 @@ from codemods.index.definitions import defaults_of
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Import, Module
 from codemods.index.project import Project
-from codemods.transforms.share_tolerances import table
-from codemods.transforms.share_tolerances.table import BOUND, Signature
+from codemods.index.tolerances import table
+from codemods.index.tolerances.bounds import is_bound, is_number
+from codemods.index.tolerances.table import BOUND, Signature
 
-_DIFFERENCE = re.compile(r"abs|diff|err(or)?s?($|_)|dist|drift|deviation|delta|norm$|resid|mse|mae", re.IGNORECASE)
-_COUNT = re.compile(r"^len$|count|size|shape|numel|^n(um)?_|mem|bytes|time|elapsed|duration|seconds", re.IGNORECASE)
 _ORDERINGS = ("assertLess", "assertLessEqual", "assertGreater", "assertGreaterEqual")
 
 
 @dataclass(frozen=True, eq=False)
 class Slot:
-    kind: str  # `atol`, `places`, ... or BOUND; for a helper, that of the comparison in it
-    keyword: str  # what the call names it
+    kind: str  # This is `atol`, `places`, BOUND or the like. A helper has the kind of the comparison in it.
+    keyword: str  # The call uses this name for it.
     site: ast.Call | ast.Compare
-    node: ast.expr | None  # None where it is left out
+    node: ast.expr | None  # This is None where the tolerance is left out.
     default: str | None = None
     helper: Function | None = None
     signature: Signature = ()
@@ -37,20 +36,17 @@ class Slot:
 
     @property
     def is_open(self) -> bool:
-        """Left out, and no `*args` or `**kwargs` can be giving it."""
+        """It is left out, and no other argument can be giving it."""
         arguments = [*getattr(self.site, "args", ()), *getattr(self.site, "keywords", ())]
-        return self.node is None and not any(
-            isinstance(a, ast.Starred) or getattr(a, "arg", "") is None for a in arguments
-        )
+        if self.node or any(isinstance(item, ast.Starred) or getattr(item, "arg", "") is None for item in arguments):
+            return False
+        has_unknown_position = any(item.name == self.kind and item.position is None for item in self.signature)
+        return not has_unknown_position or len(getattr(self.site, "args", ())) <= 2
 
     @property
     def holder(self) -> ast.AST | None:
-        """The argument that gives it."""
+        """This is the argument that gives it."""
         return next((item for item in getattr(self.site, "keywords", ()) if item.value is self.node), self.node)
-
-
-def is_number(node: ast.AST | None) -> bool:
-    return isinstance(node, ast.Constant) and type(node.value) in (int, float)
 
 
 @remembered
@@ -64,17 +60,13 @@ class Tolerances:
         self._slots: dict[Function, list[Slot]] = {}
 
     def slots(self, function: Function) -> list[Slot]:
-        """In source order. Every tolerance of a comparison has one, stated or not."""
+        """Every tolerance of a comparison has a slot, stated or not. They come in source order."""
         if function not in self._slots:
-            self._slots[function] = []  # ends recursion
-            found = self.find(seen := function.for_a_glance())
-            self._slots[function] = self.find(function) if found and seen is not function else found
+            self._slots[function] = []  # This ends recursion.
+            self._slots[function] = self._find(function)
         return self._slots[function]
 
-    def find(self, function: Function) -> list[Slot]:
-        """The same, without holding on to the function."""
-        if self._slots.get(function):
-            return self._slots[function]
+    def _find(self, function: Function) -> list[Slot]:
         sites = _sites(function, self._project.settings.tolerance_keywords)
         known = _names_of_test_code(self._project, function.module)
         found = [slot for node, root in sites if not root or root in known for slot in self._slots_at(function, node)]
@@ -84,7 +76,7 @@ class Tolerances:
         return sorted(found, key=lambda slot: (slot.site.lineno, slot.site.col_offset))
 
     def callee(self, function: Function, call: ast.Call, cls: Class | None = None) -> Function | None:
-        """The project's function that the call reaches, when the method runs on `cls`."""
+        """The call reaches this function of the project when the method runs on `cls`."""
         project, head, owner = self._project, call.func, function.owner
         target: object = None
         if isinstance(head, ast.Attribute) and owner and (kind := receiver_kind(function, head.value)):
@@ -97,11 +89,11 @@ class Tolerances:
         return target if isinstance(target, Function) else None
 
     def _is_in_test_code(self, function: Function, head: ast.expr) -> bool:
-        """Spares parsing the library for every call into it."""
+        """This spares parsing the library for every call into it."""
         return _root_of(head) in _names_of_test_code(self._project, function.module)
 
     def parameters(self, function: Function) -> dict[str, Slot]:
-        """Its parameters that flow into a tolerance, each with the first that it does."""
+        """These parameters flow into a tolerance, and each comes with the first that it reaches."""
         return parameters_of(function, self.slots(function))
 
     def _slots_at(self, function: Function, node: ast.Call | ast.Assert) -> Iterator[Slot]:
@@ -115,7 +107,7 @@ class Tolerances:
             yield from _bounds_in(function, node.args[0])
         elif name in _ORDERINGS and len(node.args) > 1:
             value, limit = node.args[:2] if "Less" in name else node.args[1::-1]
-            yield from [Slot(BOUND, "", node, limit)] if _is_bound(function, value, limit) else []
+            yield from [Slot(BOUND, "", node, limit)] if is_bound(function, value, limit) else []
         elif signature := self._signature(function, node, name):
             for item in signature:
                 yield Slot(
@@ -135,7 +127,10 @@ class Tolerances:
 
     def _signature(self, function: Function, call: ast.Call, name: str) -> Signature:
         if name in table.METHODS:
-            return table.METHODS[name]
+            owners = self._project.hierarchy.descendants(function.owner) if function.owner else []
+            bases = {base for cls in owners for base in self._project.hierarchy.unresolved_bases(cls)}
+            is_on_self = isinstance(call.func, ast.Attribute) and receiver_kind(function, call.func.value)
+            return table.method_signature(name, bases if is_on_self else {"an unknown object"})
         is_alias = isinstance(call.func, ast.Name) and _is_alias(function, name)
         qualified = self._project.names.qualified(function, call.func) if _may_compare(name) or is_alias else ""
         return table.FUNCTIONS.get(qualified.replace("pandas._testing", "pandas.testing"), ())
@@ -145,13 +140,14 @@ class Tolerances:
         if len(helper.parameters) <= bool(helper.receiver):
             return
         positional = [item.arg for item in (*arguments.posonlyargs, *arguments.args)]
-        is_bound = isinstance(call.func, ast.Attribute) and (
+        takes_self = isinstance(call.func, ast.Attribute) and (
             receiver_kind(function, call.func.value) or helper.is_decorated("classmethod")
         )
-        positional = positional[1:] if helper.receiver and is_bound else positional
+        positional = positional[1:] if helper.receiver and takes_self else positional
         for name, inner in self.parameters(helper).items():
             default = defaults_of(helper).get(name)
-            written = helper.module.source.segment(default) if default and isinstance(default, ast.Constant) else None
+            is_known = isinstance(default, ast.Constant) and self._is_the_only_default(function, call, helper, name)
+            written = helper.module.source.segment(default) if default and is_known else None
             given = syntax.argument(call, positional.index(name) if name in positional else None, name)
             yield Slot(inner.kind, name, call, given, written, helper)
         for inner in self.slots(helper) if arguments.kwarg else ():  # `def close(a, b, **kwargs)`
@@ -162,9 +158,20 @@ class Tolerances:
             if passes_on and inner.node is None:
                 yield Slot(inner.kind, inner.keyword, call, syntax.argument(call, None, inner.keyword), inner.default)
 
+    def _is_the_only_default(self, function: Function, call: ast.Call, helper: Function, name: str) -> bool:
+        """An override of the helper may have another default, and so may the `TestCase` method that it replaces."""
+        if not (function.owner and isinstance(call.func, ast.Attribute) and receiver_kind(function, call.func.value)):
+            return True
+        hierarchy = self._project.hierarchy
+        if helper.name in table.METHODS and not hierarchy.find(function.owner, helper.name):
+            return False
+        versions = hierarchy.dispatch(function.owner, helper.name)
+        defaults = (defaults_of(item).get(name) if isinstance(item, Function) else None for item in versions)
+        return len(set(map(syntax.structure, defaults))) == 1
+
     @cached_property
     def bound_name(self) -> str:
-        """What the project calls a parameter that is a plain bound."""
+        """The project uses this name for a parameter that is a plain bound."""
         names = Counter(
             name
             for module in self._project.suite.test_code
@@ -177,7 +184,7 @@ class Tolerances:
 
 @remembered
 def _sites(function: Function, keywords: tuple[str, ...]) -> list[tuple[ast.Call | ast.Assert, str]]:
-    """What may have a tolerance. A call that comes with a name has one only if the name is of test code."""
+    """These nodes may have a tolerance. A call that comes with a name has one only if the name is of test code."""
     sites: list[tuple[ast.Call | ast.Assert, str]] = []
     for node in function.nodes:
         if type(node) is ast.Assert:
@@ -203,7 +210,7 @@ def _root_of(node: ast.expr) -> str:
 
 
 def _is_alias(function: Function, name: str) -> bool:
-    """Of a comparison that is imported under another name."""
+    """A comparison may be imported under another name."""
     return _may_compare(getattr(function.module.own(name), "member", "") or "")
 
 
@@ -251,26 +258,6 @@ def _bounds_in(function: Function, test: ast.expr) -> list[Slot]:
         ):
             sides = (node.left, node.comparators[0])
             value, limit = sides if isinstance(node.ops[0], ast.Lt | ast.LtE) else sides[::-1]
-            if _is_bound(function, value, limit):
+            if is_bound(function, value, limit):
                 found.append(Slot(BOUND, "", node, limit))
     return found
-
-
-@remembered
-def _is_bound(function: Function, value: ast.expr, limit: ast.expr) -> bool:
-    """An upper limit on a difference, and not on a count or a size."""
-    if isinstance(value, ast.Constant) or not (
-        is_number(limit) or syntax.dotted(limit) or isinstance(limit, ast.IfExp)
-    ):
-        return False
-    names = [name for node in syntax.walk(value) if (name := syntax.last_name(node))]
-    if any(map(_COUNT.search, names)) and not any(name in ("abs", "fabs") for name in names):
-        return False
-    number = limit.value if isinstance(limit, ast.Constant) else None
-    is_small = isinstance(number, float) and 0 < number < 0.1
-    if is_small or re.search(r"tol|eps|max_diff", syntax.last_name(limit), re.IGNORECASE):
-        return True
-    if spelled := syntax.dotted(value):
-        sources = [n.value for n in function.nodes if type(n) is ast.Assign and syntax.dotted(n.targets[0]) == spelled]
-        names += map(syntax.last_name, syntax.walk(*sources))
-    return any(map(_DIFFERENCE.search, names)) and number != 0 and "len" not in names

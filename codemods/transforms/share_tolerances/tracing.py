@@ -1,4 +1,4 @@
-"""The comparisons that a test reaches with one tolerance, and the calls that lead to them."""
+"""This follows one tolerance from a test to its comparisons, through the calls that lead to them."""
 
 import ast
 from collections.abc import Iterator
@@ -8,11 +8,12 @@ from codemods.index import syntax
 from codemods.index.definitions import defaults_of
 from codemods.index.module import Function
 from codemods.index.project import Project
+from codemods.index.tolerances.slots import Slot, parameters_in, tolerances
+from codemods.index.tolerances.table import BOUND, EXCLUSIVE
 from codemods.model import CodemodsError
-from codemods.transforms.share_tolerances.slots import Slot, parameters_in, tolerances
-from codemods.transforms.share_tolerances.table import BOUND, EXCLUSIVE
 from codemods.transforms.share_tolerances.target import Target
 
+UNSTATED = "the default"
 Call = tuple[Function, ast.Call, Function]
 
 
@@ -22,26 +23,36 @@ class Use:
     slot: Slot
 
     @property
+    def place(self) -> str:
+        return f"{self.function.module.path}:{self.slot.site.lineno}"
+
+    @property
     def where(self) -> str:
         what = syntax.last_name(self.slot.site.func) if isinstance(self.slot.site, ast.Call) else "a bound"
-        return f"{self.function.module.path}:{self.slot.site.lineno}: {what} in {self.function.qualname}"
+        return f"{self.place}: {what} in {self.function.qualname}"
 
     @property
     def text(self) -> str | None:
         return self.function.module.source.segment(self.slot.node) if self.slot.node else self.slot.default
 
+    @property
+    def old_value(self) -> str:
+        """A parameter stands for its default."""
+        default = defaults_of(self.function).get(self.text or "")
+        return self.function.module.source.segment(default) if default else self.text or UNSTATED
+
 
 @dataclass
-class Reach:
-    uses: list[Use] = field(default_factory=list)  # where the value goes in
-    comparisons: list[Use] = field(default_factory=list)  # where it arrives, which may be in a helper
-    calls: list[Call] = field(default_factory=list)  # that must pass it on
-    left: list[tuple[Use, str]] = field(default_factory=list)
-    parameter: str | None = None
+class Trace:
+    uses: list[Use] = field(default_factory=list)  # The value goes in at these.
+    comparisons: dict[Use, str] = field(default_factory=dict)  # It arrives at these, and each has its old value.
+    calls: list[Call] = field(default_factory=list)  # These must pass it on.
+    left: list[tuple[Use, str]] = field(default_factory=list)  # These stay as they are, each for its reason.
+    parameter: str | None = None  # The target has this parameter for it already.
 
 
-def reach_from(project: Project, target: Target, name: str) -> Reach:
-    index, reach = tolerances(project), Reach()
+def trace_from(project: Project, target: Target, name: str) -> Trace:
+    index, trace = tolerances(project), Trace()
 
     def answers(slot: Slot) -> bool:
         aliases = (
@@ -54,23 +65,30 @@ def reach_from(project: Project, target: Target, name: str) -> Reach:
     own = [
         parameter for parameter, slot in index.parameters(target.function).items() if answers(slot) or parameter == name
     ]
-    if runner_fills := [parameter for parameter in own if parameter not in defaults_of(target.function)]:
-        raise CodemodsError(f"{target.label} is given `{runner_fills[0]}` from outside. Change it where it is given.")
-    if target.is_inherited and own:
-        reach.parameter = name if name in own else own[0]
-        reach.comparisons = list(_arrivals(project, target.function, reach.parameter))
-        reach.left += _beside(project, reach.comparisons)
-        return reach
+    own = [] if target.statement else own
+    cells = {parameter: cell for parameter in own if target.row and (cell := target.row.cell(parameter))}
+    if not cells and (given := [parameter for parameter in own if parameter not in defaults_of(target.function)]):
+        raise CodemodsError(
+            f"{target.label} is given `{given[0]}` from outside. Change it there, or name a row as FILE::test[row]."
+        )
+    if cells or (target.is_inherited and own):
+        values = cells or {parameter: defaults_of(target.function)[parameter] for parameter in own}
+        trace.parameter = name if name in values else next(iter(values))
+        old = target.function.module.source.segment(values[trace.parameter])
+        trace.comparisons = dict.fromkeys(_arrivals(project, target.function, trace.parameter), old)
+        trace.left += _beside(project, list(trace.comparisons))
+        return trace
     functions, calls, found, others = [target.function], [], [], set()
     for function in functions:
         uses = [
             Use(function, slot)
             for slot in index.slots(function)
+            if target.holds(function, slot.site)
             if answers(slot) or (function is target.function and name in parameters_in(function, slot.node))
         ]
         others |= {slot.keyword or "tolerance" for slot in index.slots(function)}
         found += uses
-        for call in (node for node in function.nodes if isinstance(node, ast.Call)):
+        for call in (node for node in function.nodes if isinstance(node, ast.Call) and target.holds(function, node)):
             callee = index.callee(function, call, target.cls)
             if callee and project.suite.is_test_code(callee.module) and not any(use.slot.site is call for use in uses):
                 calls.append((function, call, callee))
@@ -78,27 +96,28 @@ def reach_from(project: Project, target: Target, name: str) -> Reach:
     is_stated = any(use.slot.node or use.slot.helper for use in found)
     for use in found:
         if why := _why_left(project, use, is_stated, target):
-            reach.left.append((use, why))
+            trace.left.append((use, why))
         else:
-            reach.uses.append(use)
-            reach.comparisons += _arrivals(project, use.slot.helper, use.slot.keyword) if use.slot.helper else [use]
-    reach.left += _beside(project, [use for use in reach.comparisons if use not in reach.uses])
-    if not reach.uses:
+            trace.uses.append(use)
+            arrivals = _arrivals(project, use.slot.helper, use.slot.keyword) if use.slot.helper else [use]
+            trace.comparisons |= dict.fromkeys(arrivals, use.old_value)
+    trace.left += _beside(project, [use for use in trace.comparisons if use not in trace.uses])
+    if not trace.uses:
         detail = (
-            f"{reach.left[0][0].where}: {name} {reach.left[0][1]}."
-            if reach.left
+            f"{trace.left[0][0].where}: {name} {trace.left[0][1]}."
+            if trace.left
             else f"It has: {', '.join(sorted(others)) or 'none'}."
         )
         raise CodemodsError(f"{target.label} reaches no comparison whose `{name}` can be set. {detail}")
-    needed = {use.function for use in reach.uses}
+    needed = {use.function for use in trace.uses}
     while more := {caller for caller, _, callee in calls if callee in needed} - needed:
         needed |= more
-    reach.calls = [call for call in calls if call[2] in needed and call[2] is not target.function]
-    return reach
+    trace.calls = [call for call in calls if call[2] in needed and call[2] is not target.function]
+    return trace
 
 
 def _beside(project: Project, arrivals: list[Use]) -> Iterator[tuple[Use, str]]:
-    """Where the value comes in by an existing parameter, the comparisons there that do not read it."""
+    """Where the value comes in by an existing parameter, these comparisons beside it do not read that."""
     for function, kind in dict.fromkeys((use.function, use.slot.kind) for use in arrivals):
         for slot in tolerances(project).slots(function):
             if slot.kind == kind and not slot.helper and Use(function, slot) not in arrivals:
