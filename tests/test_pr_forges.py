@@ -11,10 +11,10 @@ from markdown_it import MarkdownIt
 
 from codemods.forge import api, client
 from codemods.forge.address import parse_address
-from codemods.forge.body import Marker, marker_in
 from codemods.forge.gitlab import GitLab
 from codemods.forge.login import FORGES
 from codemods.forge.markdown import code, prose
+from codemods.forge.markers import Marker, marker_in
 from tests.support import REPOSITORY, invoke, run
 from tests.support.forges import (
     BRANCH,

@@ -5,13 +5,13 @@ import shlex
 import shutil
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 
-from codemods.forge import job
-from codemods.forge.batches import split
+from codemods.cli import pull_requests
+from codemods.forge.remotes import Remote
 from codemods.forge.repository import GitError, Repository
+from codemods.forge.splitting import Splitter
 from tests.support import invoke, read, run, write
 from tests.support.forges import BRANCH, IDLE, TOKEN, bare_remote, branches, commit, git, pr, set_up_user
 
@@ -160,7 +160,7 @@ def test_an_amended_commit_is_left_alone_and_the_push_has_a_lease(root, remote):
     git(root, "push", "-qf", "origin", f"HEAD:{BRANCH}")
     assert "left alone" in pr(root)
     with pytest.raises(GitError, match="stale info"):
-        Repository(root).push("origin", ours, BRANCH, ours)
+        Remote(Repository(root), "origin").push(ours, BRANCH, ours)
 
 
 def test_splitting(root, remote):
@@ -175,10 +175,8 @@ def test_splitting(root, remote):
 
 
 def test_a_change_is_never_split():
-    plan = SimpleNamespace(
-        report=SimpleNamespace(changes=[SimpleNamespace(files=tuple(names)) for names in ("ab", "cd", "e", "bc")])
-    )
-    assert list(split(plan, None, 1)) == [("1", set("abcd")), ("2", {"e"})]
+    parts = Splitter(max_files=1).parts(["ab", "cd", "e", "bc"])
+    assert list(parts) == [("1", set("abcd")), ("2", {"e"})]
 
 
 def test_the_command_in_the_body_reproduces_the_branch(root, remote, monkeypatch):
@@ -187,7 +185,7 @@ def test_the_command_in_the_body_reproduces_the_branch(root, remote, monkeypatch
     command = re.search("^codemods (apply .*)", pr(root, "--max-files", 1, "--dry-run"), re.MULTILINE)[1]
     invoke(root, *shlex.split(command))
     assert git(root, "diff", f"origin/{BRANCH}-1") == ""
-    monkeypatch.setattr(job, "_LONGEST_COMMAND", 10)
+    monkeypatch.setattr(pull_requests, "_LONGEST_COMMAND", 10)
     assert "codemods pr -t explicit-skips --max-files=1 --no-push" in pr(root, "--max-files", 1, "--dry-run")
 
 

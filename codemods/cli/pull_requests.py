@@ -1,8 +1,8 @@
-"""`codemods pr`."""
+"""`codemods pr` is here, with the options that it shares with `review --pr`."""
 
 import contextlib
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,9 +13,13 @@ from codemods.cli.options import Selection
 from codemods.cli.testing import Testing, Verify
 
 if TYPE_CHECKING:
-    from codemods.forge.batches import Judged
+    from codemods.forge.batches import Batch, Judged
+    from codemods.forge.destination import Destination
+    from codemods.forge.planning import BatchPlan
     from codemods.index.project import Project
     from codemods.plan.planner import Plan, Request
+
+_LONGEST_COMMAND = 2000
 
 
 class ForgeName(StrEnum):
@@ -24,81 +28,126 @@ class ForgeName(StrEnum):
     GITEA = "gitea"
 
 
-def pr(
-    selection: Selection,
-    testing: Testing,
+@dataclass(frozen=True)
+class PullRequestOptions:
+    """These options say where pull requests go, and what they look like."""
+
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the branches, titles and bodies. Write nothing.")
-    ] = False,
-    no_push: Annotated[bool, typer.Option("--no-push", help="Make local branches only.")] = False,
+    ] = False
+    no_push: Annotated[bool, typer.Option("--no-push", help="Make local branches only.")] = False
     remote: Annotated[
         str | None, typer.Option(metavar="NAME", help="Where the base is. Default: the only remote, or origin.")
-    ] = None,
-    push_remote: Annotated[str | None, typer.Option(metavar="NAME", help="A fork to push the branches to.")] = None,
+    ] = None
+    push_remote: Annotated[str | None, typer.Option(metavar="NAME", help="A fork to push the branches to.")] = None
     base: Annotated[
         str | None, typer.Option(metavar="BRANCH", help="What to merge into. Default: the remote's default branch.")
-    ] = None,
+    ] = None
     forge_name: Annotated[
         ForgeName | None, typer.Option("--forge", help="Default: told from the remote's address.")
-    ] = None,
+    ] = None
     api_url: Annotated[
         str | None, typer.Option(metavar="URL", help="The forge's API. Default: on the remote's host.")
-    ] = None,
-    title: Annotated[
-        str, typer.Option(metavar="TEMPLATE", help="May hold {summary}, {transform} and {count}.")
-    ] = "{summary}",
-    draft: Annotated[bool, typer.Option("--draft", help="Open new pull requests as drafts.")] = False,
+    ] = None
+    title: Annotated[str, typer.Option(metavar="TEMPLATE", help="May hold {summary}, {transform} and {count}.")] = (
+        "{summary}"
+    )
+    draft: Annotated[bool, typer.Option("--draft", help="Open new pull requests as drafts.")] = False
     labels: Annotated[
         list[str] | None, typer.Option("--label", metavar="NAME", help="For new pull requests. Repeatable.")
-    ] = None,
+    ] = None
     reviewers: Annotated[
         list[str] | None, typer.Option("--reviewer", metavar="NAME", help="For new pull requests. Repeatable.")
-    ] = None,
-    sign_off: Annotated[bool, typer.Option("--signoff", help="Add a Signed-off-by line to each commit.")] = False,
-    by_owner: Annotated[
+    ] = None
+    sign_off: Annotated[bool, typer.Option("--signoff", help="Add a Signed-off-by line to each commit.")] = False
+    split_by_owner: Annotated[
         bool, typer.Option("--split-by-owner", help="One pull request for each owner in CODEOWNERS.")
-    ] = False,
-    most_files: Annotated[
+    ] = False
+    max_files: Annotated[
         int | None, typer.Option("--max-files", metavar="N", min=1, help="Split a batch that has more files.")
-    ] = None,
-    with_verify: Verify = False,
-) -> None:
+    ] = None
+
+    @contextlib.contextmanager
+    def open(self, selection: Selection, *, runs_tests: bool) -> "Iterator[Destination]":
+        """Check the remotes and the token, and copy the base commit to a temporary folder."""
+        from codemods.forge.batches import check_template
+        from codemods.forge.destination import DestinationOptions, open_destination
+        from codemods.ui.pull_requests import show_warning
+
+        check_template(self.title)
+        options = DestinationOptions(
+            self.remote,
+            self.push_remote,
+            self.base,
+            self.forge_name,
+            self.api_url,
+            self.split_by_owner,
+            self.max_files,
+            commits=not self.dry_run,
+            pushes=not (self.dry_run or self.no_push),
+            runs_tests=runs_tests,
+        )
+        with open_destination(selection.paths or [Path()], options, show_warning) as destination:
+            yield destination
+
+    def publish(self, destination: "Destination", plan: "BatchPlan") -> int:
+        """Publish the plan, or print it in a dry run, and return the exit status."""
+        from codemods.forge.publish import Publisher, PublishOptions
+        from codemods.ui import console, pull_requests
+
+        console.warn(plan.problems)
+        pull_requests.show_left_out(plan)
+        if self.dry_run:
+            pull_requests.show_dry_run(plan, self.title, destination.base_name)
+        else:
+            reviewers = tuple(name.removeprefix("@") for name in self.reviewers or [])
+            options = PublishOptions(self.title, self.draft, self.sign_off, tuple(self.labels or []), reviewers)
+            if pull_requests.show_events(Publisher(destination, plan, options).publish(), destination.warnings):
+                return 2
+        return 1 if plan.left_out else 0
+
+    def publish_reviewed(self, destination: "Destination", batches: "Sequence[Batch]") -> int:
+        """Publish what a user has reviewed, which a later `pr` leaves alone, and return the exit status."""
+        from codemods.forge.planning import plan_reviewed
+
+        return self.publish(destination, plan_reviewed(destination, batches))
+
+
+def pr(selection: Selection, testing: Testing, options: PullRequestOptions, with_verify: Verify = False) -> None:
     """Open or update one pull request for each transform. Your branch and work tree are not touched.
 
     It is safe to run again. The token comes from GH_TOKEN, GITHUB_TOKEN, GH_ENTERPRISE_TOKEN, GITLAB_TOKEN
     or GITEA_TOKEN.
     """
-    from codemods.forge.batches import check_template
-    from codemods.forge.destination import Route, reach
-    from codemods.forge.job import Order, work_on
-    from codemods.forge.publish import Wishes
-    from codemods.ui import console, pull_requests
+    from codemods.forge.login import tokens_hidden
+    from codemods.forge.planning import BatchPlanner
+    from codemods.ui import console
     from codemods.verify.verifier import verify
     from codemods.workspace.signals import termination_as_interrupt
 
-    testing.require_verify(with_verify)
-    check_template(title)
-    route = Route(remote, push_remote, base, forge_name, api_url, commits=not dry_run, pushes=not (dry_run or no_push))
-    paths, only = selection.paths or [], frozenset(selection.only or [])
-    order = Order(paths, selection.transforms or [], selection.unsafe, only, by_owner, most_files, testing.allow or [])
-
-    def verifier(project: "Project", request: "Request", home: Path) -> "tuple[Plan, Sequence[Judged]]":
-        verified = verify(project, request, replace(testing.options(), home=home), testing.admitted, progress)
+    def verifier(project: "Project", request: "Request") -> "tuple[Plan, Sequence[Judged]]":
+        test_options = replace(testing.options(), home=destination.checkout.home)
+        with tokens_hidden():
+            verified = verify(project, request, test_options, testing.admitted, progress)
         return verified.plan, verified.judgements
 
-    with termination_as_interrupt(), contextlib.ExitStack() as stack:
-        to = stack.enter_context(reach((paths or [Path()])[0], route, pull_requests.show_warning))
+    def reproducer(transform: str, ids: Sequence[str]) -> str:
+        """The command is `apply` or, where the ids of a part are too many to list, `pr` for all the parts."""
+        paths = [Path(path) for path in destination.checkout.relative_paths]
+        whole = replace(selection, paths=[] if paths == [Path()] else paths, transforms=[transform])
+        flags = ["--verify", *(f"--allow={verdict}" for verdict in testing.allow or [])] if with_verify else []
+        command = replace(whole, only=list(ids)).command("apply", *flags)
+        if len(command) <= _LONGEST_COMMAND or selection.only or not ids:
+            return command
+        flags += ["--split-by-owner"] if options.split_by_owner else []
+        flags += [f"--max-files={options.max_files}"] if options.max_files else []
+        return whole.command("pr", *flags, "--no-push")
+
+    testing.require_verify(with_verify)
+    with termination_as_interrupt(), options.open(selection, runs_tests=with_verify) as destination:
         with console.progress_bar() as progress:
-            work = stack.enter_context(
-                work_on(to.repository, to.base, order, verifier if with_verify else None, progress)
-            )
-        console.warn(work.problems)
-        names = tuple(name.removeprefix("@") for name in reviewers or [])
-        wishes = Wishes(title, work.scope, draft, sign_off, tuple(labels or []), names)
-        pull_requests.show_left_out(work.left_out)
-        failed = False
-        if dry_run:
-            pull_requests.show_dry_run(work.batches, wishes, to.base_name)
-        else:
-            failed = pull_requests.show_events(to.publish(work, wishes), to.warnings)
-    raise typer.Exit(2 if failed else 1 if work.left_out else 0)
+            project, request = replace(selection, paths=destination.checkout.paths).open(progress)
+            planner = BatchPlanner(destination, project, verifier if with_verify else None, reproducer, progress)
+            plan = planner.plan(request)
+        status = options.publish(destination, plan)
+    raise typer.Exit(status)

@@ -1,1 +1,1 @@
-"""Commits, branches and pull requests. Knows no transform."""
+"""This package makes commits, branches and pull requests. It names no transform."""

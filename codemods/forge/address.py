@@ -1,4 +1,4 @@
-"""What a remote's address says: the host, the repository, and which forge it is."""
+"""A remote's address tells the host, the repository, and which forge it is."""
 
 import re
 from dataclasses import dataclass
@@ -10,8 +10,8 @@ _SSH_HOSTS = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
 
 @dataclass(frozen=True)
 class Address:
-    host: str  # empty for a path on this machine
-    origin: str  # of its web pages
+    host: str  # It is empty for a path on this machine.
+    origin: str  # The forge's web pages are there.
     path: str
 
     @property
@@ -25,7 +25,7 @@ class Address:
 
     @property
     def slug(self) -> str:
-        """`owner/name`. What comes before it is where the forge is mounted."""
+        """The slug is `owner/name`. What comes before it is where the forge is mounted."""
         return "/".join(self.path.split("/")[-2:])
 
     @property
@@ -46,7 +46,7 @@ def parse_address(url: str) -> Address:
         return Address("", "", "")
     if not host:
         return Address("", "", "/".join(cleaned(parts.path).split("/")[-2:]))
-    is_web = parts.scheme in ("http", "https")  # an ssh port is not the web server's
+    is_web = parts.scheme in ("http", "https")  # An ssh port is not the web server's.
     return Address(
         host,
         f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}" if is_web else f"https://{host}",

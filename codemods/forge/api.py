@@ -1,4 +1,4 @@
-"""What we need of a forge."""
+"""Each forge has an adapter with this interface."""
 
 import time
 from abc import ABC, abstractmethod
@@ -18,7 +18,7 @@ class PullRequest:
     url: str
     branch: str
     head: str
-    title: str  # without a draft's prefix
+    title: str  # It is without a draft's prefix.
     body: str
     is_open: bool
     is_merged: bool
@@ -29,7 +29,7 @@ class Forge(ABC):
     """Only pull requests from our own head repository to the base branch are listed."""
 
     token_variables: ClassVar[tuple[str, ...]]
-    longest_body: ClassVar[int]
+    longest_body: ClassVar[int] = 65_536  # This is GitHub's limit, and Gitea states none.
     reference: ClassVar[str] = "#"
 
     def __init__(self, url: str, token: str, target: Address, source: Address) -> None:
@@ -45,11 +45,25 @@ class Forge(ABC):
     def _connect(self, url: str, token: str) -> Client: ...
 
     @abstractmethod
-    def check_access(self) -> None: ...
+    def check_access(self) -> None:
+        """Raise ApiError unless the token can see the repository."""
+
+    @abstractmethod
+    def why_cannot_open(self) -> str | None:
+        """Return why no pull request could be opened with the token, as far as the forge tells beforehand."""
+
+    def _refusal_of_empty_request(self, path: str) -> str | None:
+        """A forge checks the permission before the fields, so a request with none asks without opening anything."""
+        try:
+            self.client.call("POST", path, json={}, repeatable=False)
+        except ApiError as error:
+            if error.status in (401, 403):
+                return str(error)
+        return None
 
     @abstractmethod
     def pull_requests(self, branch: str | None = None) -> Iterator[PullRequest]:
-        """The open ones; or, with a branch, all of that branch."""
+        """Yield the open ones or, with a branch, all of that branch."""
 
     @abstractmethod
     def _create(self, branch: str, title: str, body: str, draft: bool) -> PullRequest: ...
@@ -61,15 +75,15 @@ class Forge(ABC):
     def assign(self, pull: PullRequest, labels: Sequence[str], reviewers: Sequence[str]) -> None: ...
 
     def open(self, branch: str, title: str, body: str, draft: bool) -> PullRequest:
-        """A request that failed may have opened it all the same, so look before asking again."""
+        """A request that failed may have opened it all the same, so we look before we ask again."""
         for attempt in range(_ATTEMPTS):
             try:
                 return self._create(branch, title, body, draft)
             except ApiError as error:
-                is_unclear = error.is_passing or error.status in (409, 422)
+                is_unclear = error.is_transient or error.status in (409, 422)
                 if is_unclear and (found := next((p for p in self.pull_requests(branch) if p.is_open), None)):
                     return found
-                if not error.is_passing or attempt == _ATTEMPTS - 1:
+                if not error.is_transient or attempt == _ATTEMPTS - 1:
                     raise
             time.sleep(2.0**attempt)
         raise AssertionError("unreachable")

@@ -1,22 +1,22 @@
-"""One transform's changes as one pull request, or as several smaller ones."""
+"""A batch holds the changes of one pull request."""
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Protocol
 
 from codemods.edits.patch import unified
-from codemods.model import Change, CodemodsError, Verdict
-from codemods.plan.planner import Plan
-from codemods.workspace.discovery import compile_patterns
+from codemods.model import Change, CodemodsError, Declined, Verdict
+from codemods.workspace.snapshot import FileEdit
 
-_CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS", ".gitea/CODEOWNERS")
+_LONGEST_TITLE = 200
 
 
 class Judged(Protocol):
+    """A change has this verdict from a run of the tests."""
+
     @property
     def change(self) -> Change: ...
     @property
@@ -25,31 +25,46 @@ class Judged(Protocol):
     def why(self) -> str: ...
 
 
-@dataclass(frozen=True, eq=False)
-class Batch:
-    part: str  # empty unless the changes were split
-    plan: Plan
-    verdicts: Sequence[Judged]
-    prefix: str  # of the root, from the top level
-    command: str
+class Described(Protocol):
+    """A rule says this much about itself in a commit and a pull request."""
 
     @property
-    def transform(self) -> str:
-        return self.plan.report.request.transforms[0].name
+    def name(self) -> str: ...
+    @property
+    def title(self) -> str: ...
+    @property
+    def summary(self) -> str: ...
+    @property
+    def why(self) -> str: ...
+    @property
+    def why_safe(self) -> str: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """One rule makes these edits to the base commit, and they need no other batch."""
+
+    rule: Described
+    changes: Sequence[Change]
+    edits: Sequence[FileEdit]
+    verdicts: Sequence[Judged] = ()  # They include those on changes that were left out.
+    declined: Sequence[Declined] = ()
+    part: str = ""  # It is empty unless the rule's changes were split.
+    prefix: str = ""  # It leads from the git top level to the root.
+    command: str = ""  # It reproduces the edits.
+    is_reviewed: bool = False
 
     @property
     def branch(self) -> str:
-        return f"codemods/{self.transform}" + f"-{self.part}" * bool(self.part)
+        return "-".join(filter(None, [f"codemods/{self.rule.name}", self.part]))
 
     @cached_property
-    def files(self) -> dict[str, bytes]:
-        return {self.prefix + edit.path: edit.after for edit in self.plan.edits}
+    def files(self) -> Mapping[str, bytes]:
+        return {self.prefix + edit.path: edit.after for edit in self.edits}
 
     @cached_property
     def _changed_lines(self) -> list[list[bytes]]:
-        return [
-            [line for line in unified(edit).split(b"\n")[2:] if line[:1] in (b"+", b"-")] for edit in self.plan.edits
-        ]
+        return [[line for line in unified(edit).split(b"\n")[2:] if line[:1] in (b"+", b"-")] for edit in self.edits]
 
     @property
     def line_counts(self) -> tuple[int, int]:
@@ -57,19 +72,20 @@ class Batch:
         return marks.count(b"+"), marks.count(b"-")
 
     @property
-    def content(self) -> str:
-        """The same for the same changed lines, wherever the base has moved them."""
+    def content_hash(self) -> str:
+        """The same changed lines have the same hash, wherever the base has moved them."""
         return hashlib.sha256(repr([list(self.files), self._changed_lines]).encode()).hexdigest()[:16]
 
     def title(self, template: str) -> str:
-        report = self.plan.report
-        fields = {
-            "transform": self.transform,
-            "summary": report.request.transforms[0].title,
-            "count": str(len(report.changes)),
-        }
-        text = re.sub(r"\{(\w+)\}", lambda hit: fields[hit[1]], " ".join(template.split()))
-        return text[:200] + f" ({self.part})" * bool(self.part)
+        fields = {"transform": self.rule.name, "summary": self.rule.title, "count": str(len(self.changes))}
+        text = re.sub(r"\{(\w+)\}", lambda hit: fields[hit[1]], " ".join(template.split()))[:_LONGEST_TITLE]
+        return f"{text} ({self.part})" if self.part else text
+
+
+def left_out(verdicts: Sequence[Judged], changes: Sequence[Change]) -> list[Judged]:
+    """Return the verdicts on changes that are not among those made."""
+    made = {change.id for change in changes}
+    return [item for item in verdicts if item.change.id not in made]
 
 
 def check_template(template: str) -> None:
@@ -77,43 +93,3 @@ def check_template(template: str) -> None:
         raise CodemodsError(f"--title has no field {{{min(unknown)}}}. Use {{transform}}, {{summary}} or {{count}}.")
     if not template.strip():
         raise CodemodsError("--title is empty")
-
-
-def owners_in(top: Path) -> Callable[[str], str]:
-    """The last line that matches a path decides."""
-    file = next((top / name for name in _CODEOWNERS if (top / name).is_file()), None)
-    if not file:
-        raise CodemodsError("--split-by-owner needs a CODEOWNERS file, and the base has none")
-    rules = []
-    for line in file.read_text(encoding="utf-8-sig", errors="replace").splitlines():
-        words = re.findall(r"(?:\\.|\S)+", re.sub(r"(^|\s)#.*", "", line))
-        if words and not re.match(r"\^?\[|!", words[0]):
-            try:
-                rules.append(
-                    (
-                        compile_patterns([words[0]]),
-                        "-".join(re.findall(r"[A-Za-z0-9]+", " ".join(words[1:]))).lower()[:60],
-                    )
-                )
-            except ValueError:  # the forges pass over such a line too
-                continue
-    return lambda path: next((owners for matches, owners in reversed(rules) if matches(path)), "") or "unowned"
-
-
-def split(
-    plan: Plan, owner_of: Callable[[str], str] | None, most_files: int | None
-) -> Iterator[tuple[str, frozenset[str]]]:
-    """Each part's name and files. Files that one change ties together stay together."""
-    units: list[set[str]] = []
-    for change in plan.report.changes:
-        touching = [unit for unit in units if not unit.isdisjoint(change.files)]
-        units = [*(unit for unit in units if unit not in touching), set(change.files).union(*touching)]
-    by_owner: dict[str, list[set[str]]] = {}
-    for unit in sorted(units, key=min):
-        parts = by_owner.setdefault(owner_of(min(unit)) if owner_of else "", [set()])
-        if most_files and parts[-1] and len(parts[-1] | unit) > most_files:
-            parts.append(set())
-        parts[-1] |= unit
-    for owner, parts in by_owner.items():
-        for number, files in enumerate(parts, 1):
-            yield "-".join(filter(None, [owner, str(number) * (len(parts) > 1)])), frozenset(files)

@@ -1,40 +1,143 @@
-"""The text of a pull request, written for its reviewer."""
+"""The text of a pull request is written for its reviewer."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from codemods.forge.batches import Batch
+from codemods.forge.batches import Batch, left_out
 from codemods.forge.markdown import block, code, prose
-from codemods.model import Change, Safety
+from codemods.forge.markers import Marker
+from codemods.model import Change, Safety, Verdict
 
-# On a line of its own, which text from the user's code never is. People and bots may write below it.
-_MARKER = re.compile(r"^<!-- codemods (\S+) scope=(\w+) content=(\w+)( pending)? -->\s*$", re.MULTILINE)
 _MOST_ROWS = 300
+_MOST_UNFOLDED_ROWS = 10
+_LONGEST_ROW_TEXT = 500
+_LONGEST_COMMAND = 4000
+
+
+def write_body(batch: Batch, related: Sequence[str], marker: Marker, longest: int) -> str:
+    """Lists get shorter until the text fits, so that no section is cut off."""
+    rows = _MOST_ROWS
+    while len((body := _Body(batch, rows).text(related, marker)).encode()) > longest - 100 and rows:
+        rows = rows * 2 // 3
+    return body
 
 
 @dataclass(frozen=True)
-class Marker:
-    """Ends each body, and is all that we remember between runs."""
+class _Body:
+    """Each section is a list of paragraphs, which is empty if there is nothing to say."""
 
-    transform: str
-    scope: str  # stands for the paths and ids that the run was narrowed to, and for --unsafe
-    content: str  # stands for the changed lines; "none" once we have closed it ourselves
-    is_pending: bool = False  # its labels and reviewers are yet to be set
+    batch: Batch
+    most_rows: int
 
-    def __str__(self) -> str:
-        pending = " pending" * self.is_pending
-        return f"<!-- codemods {self.transform} scope={self.scope} content={self.content}{pending} -->"
+    def text(self, related: Sequence[str], marker: Marker) -> str:
+        sections = [
+            self._introduction(),
+            self._probable_bugs(),
+            self._unsafe_changes(),
+            self._changes(),
+            self._notes(),
+            self._renamed_tests(),
+            self._verification(),
+            self._related(related),
+            self._declined(),
+            self._reproduction(),
+            [str(marker)],
+        ]
+        return "\n\n".join(paragraph for section in sections for paragraph in section if paragraph)
 
+    def _list(self, rows: Sequence[str], label: str, *, head: str = "", is_folded: bool = False) -> str:
+        text = head + "\n".join(rows[: self.most_rows])
+        if len(rows) > self.most_rows:
+            text += f"\n\n... and {len(rows) - self.most_rows} more."
+        if is_folded or len(rows) > _MOST_UNFOLDED_ROWS:
+            return f"<details>\n<summary>{label}</summary>\n\n{text}\n\n</details>"
+        return text
 
-def marker_in(body: str) -> Marker | None:
-    hit = _MARKER.search(body)
-    return Marker(hit[1], hit[2], hit[3], bool(hit[4])) if hit else None
+    def _section(self, heading: str, rows: Sequence[str], noun: str, lead: str = "", head: str = "") -> list[str]:
+        return [f"### {heading}", lead, self._list(rows, _plural(len(rows), noun), head=head)] if rows else []
 
+    def _introduction(self) -> list[str]:
+        batch, rule, (added, removed) = self.batch, self.batch.rule, self.batch.line_counts
+        unsafe = sum(change.safety is Safety.UNSAFE for change in batch.changes)
+        safe = len(batch.changes) - unsafe
+        extent = f"{_plural(len(batch.changes), 'change')} in {_plural(len(batch.files), 'file')}"
+        counts = f"**{extent}** (+{added}, -{removed} lines)"
+        paragraphs = [prose(rule.summary), prose(rule.why) if rule.why != rule.summary else ""]
+        if batch.is_reviewed:
+            return [
+                *paragraphs,
+                f"{counts}. Its author chose each change in `codemods review`, and may have edited it.",
+            ]
+        if not rule.why_safe:
+            return [*paragraphs, f"{counts}. The rule is the project's own, and `codemods` does not vouch for it."]
+        paragraphs.append(f"{counts}: {safe} safe, {unsafe} unsafe.")
+        return [*paragraphs, f"**What makes a change safe:** {prose(rule.why_safe)}" if safe else ""]
 
-def with_marker(body: str, marker: Marker) -> str:
-    return f"{_MARKER.sub('', body).rstrip()}\n\n{marker}"
+    def _probable_bugs(self) -> list[str]:
+        absent = left_out(self.batch.verdicts, self.batch.changes)
+        rows = [
+            f"- {_where(item.change)}: {prose(item.change.title)} ({'left out' if item in absent else 'included'}): "
+            + code(_shortened(item.why))
+            for item in self.batch.verdicts
+            if item.verdict is Verdict.EXPOSED
+        ]
+        lead = "Each of these changes makes a test check more, and the test then fails. The code or the test is wrong."
+        return self._section("Probable bugs", rows, "failure", lead)
+
+    def _unsafe_changes(self) -> list[str]:
+        rows = [
+            f"- {_where(change)}: {prose(change.title)}. {prose(change.note or '')}"
+            for change in self.batch.changes
+            if change.safety is Safety.UNSAFE
+        ]
+        return self._section("Unsafe: look at these first", rows, "unsafe change")
+
+    def _changes(self) -> list[str]:
+        rows = [f"| {_where(change)} | {prose(change.title)}{_other_files(change)} |" for change in self.batch.changes]
+        return self._section("Changes", rows, "change", head="| file | tests and change |\n| --- | --- |\n")
+
+    def _notes(self) -> list[str]:
+        notes = [change.note for change in self.batch.changes if change.note and change.safety is Safety.SAFE]
+        return self._section("Notes", [f"- {prose(note)}" for note in dict.fromkeys(notes)], "note")
+
+    def _renamed_tests(self) -> list[str]:
+        rows = [
+            f"- {code(old)} is now {code(new.rpartition('::')[2])}"
+            for change in self.batch.changes
+            for old, new in change.renamed.items()
+        ]
+        return self._section("Renamed tests", rows, "renamed test")
+
+    def _verification(self) -> list[str]:
+        verdicts = self.batch.verdicts
+        if not verdicts:
+            return []
+        absent = left_out(verdicts, self.batch.changes)
+        tally = ", ".join(f"{number} {verdict}" for verdict, number in Counter(v.verdict for v in verdicts).items())
+        rows = [
+            f"- {item.verdict}{', left out' if item in absent else ''}: {_where(item.change)}: "
+            + prose(_shortened(item.why))
+            for item in verdicts
+        ]
+        lead = f"The tests that these changes affect ran before and after: {tally}."
+        return ["### Verification", lead, self._list(rows, "Verdicts", is_folded=True)]
+
+    def _related(self, related: Sequence[str]) -> list[str]:
+        named = ", ".join(related[: self.most_rows + 1])
+        text = f"These touch some of the same files, and may conflict once one is merged: {named}."
+        return ["### Related", text] if related else []
+
+    def _declined(self) -> list[str]:
+        rows = [
+            f"- {code(f'{item.path}:{item.line}')} ({prose(item.reason)}): {prose(item.message)}"
+            for item in self.batch.declined
+        ]
+        return [self._list(rows, f"{len(rows)} declined", is_folded=True)] if rows else []
+
+    def _reproduction(self) -> list[str]:
+        command = self.batch.command[:_LONGEST_COMMAND]
+        return ["To reproduce it, from the top of the repository:", block(command)] if command else []
 
 
 def _where(change: Change) -> str:
@@ -42,78 +145,14 @@ def _where(change: Change) -> str:
 
 
 def _plural(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def write_body(batch: Batch, siblings: Sequence[str], marker: Marker, longest: int) -> str:
-    """Lists get shorter until it fits, so that no section is cut off."""
-    rows = _MOST_ROWS
-    while len((body := _body(batch, siblings, marker, rows)).encode()) > longest - 100 and rows:
-        rows = rows * 2 // 3
-    return body
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_ROW_TEXT else f"{text[:_LONGEST_ROW_TEXT]}..."
 
 
-def _body(batch: Batch, siblings: Sequence[str], marker: Marker, most: int) -> str:
-    def cut(rows: list[str]) -> str:
-        return "\n".join(rows[:most]) + f"\n\n... and {len(rows) - most} more." * (len(rows) > most)
-
-    def folded(summary: str, rows: list[str]) -> list[str]:
-        return [f"<details>\n<summary>{summary}</summary>\n\n{cut(rows)}\n\n</details>"] if rows else []
-
-    report, (added, removed) = batch.plan.report, batch.line_counts
-    changes, transform = report.changes, report.request.transforms[0]
-    unsafe = [change for change in changes if change.safety is Safety.UNSAFE]
-    counts = (
-        f"**{_plural(len(changes), 'change')} in {_plural(len(batch.files), 'file')}** (+{added}, -{removed} lines)"
-    )
-    parts = [prose(transform.summary), prose(transform.why)]
-    parts.append(f"{counts}: {len(changes) - len(unsafe)} safe, {len(unsafe)} unsafe.")
-    if len(unsafe) < len(changes):
-        parts.append(f"**What makes a change safe:** {prose(transform.safe_because)}")
-    if unsafe:
-        parts += [
-            "### Unsafe: look at these first",
-            cut([f"- {_where(c)}: {prose(c.title)}. {prose(c.note or '')}" for c in unsafe]),
-        ]
-    parts += [
-        "### Changes",
-        "| file | tests and change |\n| --- | --- |\n"
-        + cut([f"| {_where(c)} | {prose(c.title)}{_also(c)} |" for c in changes]),
-    ]
-    if notes := list(
-        dict.fromkeys(f"- {prose(change.note)}" for change in changes if change.note and change not in unsafe)
-    ):
-        parts += ["### Notes", cut(notes)]
-    if renamed := [
-        f"- {code(old)} is now {code(new.rpartition('::')[2])}" for c in changes for old, new in c.renamed.items()
-    ]:
-        parts += ["### Renamed tests", cut(renamed)]
-    if batch.verdicts:
-        tally = ", ".join(
-            f"{number} {verdict}" for verdict, number in Counter(item.verdict for item in batch.verdicts).items()
-        )
-        rows = [
-            f"- {item.verdict}{', left out' * (item.change not in changes)}: {_where(item.change)}: {prose(item.why)}"
-            for item in batch.verdicts
-        ]
-        parts += [
-            "### Verification",
-            f"The tests that these changes reach ran before and after: {tally}.",
-            *folded("Verdicts", rows),
-        ]
-    if siblings:
-        named = ", ".join(siblings[: most + 1])
-        parts += ["### Related", f"These touch some of the same files, and may conflict once one is merged: {named}."]
-    declined = [
-        f"- {code(f'{item.path}:{item.line}')} ({item.reason}): {prose(item.message)}" for item in report.declined
-    ]
-    parts += folded(f"{len(declined)} declined", declined)
-    return "\n\n".join(
-        [*parts, "To reproduce it, from the top of the repository:", block(batch.command[:4000]), str(marker)]
-    )
-
-
-def _also(change: Change) -> str:
+def _other_files(change: Change) -> str:
     others = [path for path in change.files if path != change.path]
-    more = f" and {len(others) - 3} more" * (len(others) > 3)
+    more = f" and {len(others) - 3} more" if len(others) > 3 else ""
     return f"; also in {', '.join(map(code, others[:3]))}{more}" if others else ""

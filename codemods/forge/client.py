@@ -1,4 +1,4 @@
-"""HTTP for the forges: bounded retries, pages, and a token that goes to one origin only."""
+"""The HTTP client retries within bounds, turns pages, and sends the token to one origin only."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -9,7 +9,7 @@ import httpx
 from codemods.model import CodemodsError
 
 _ATTEMPTS = 4
-_LONGEST_WAIT = 900  # seconds
+_LONGEST_WAIT_SECONDS = 900
 _TIMEOUT = 30
 _MOST_PAGES = 200
 
@@ -17,10 +17,10 @@ _MOST_PAGES = 200
 class ApiError(CodemodsError):
     def __init__(self, message: str, status: int = 0) -> None:
         super().__init__(message)
-        self.status = status  # 0 where no reply came
+        self.status = status  # It is 0 where no reply came.
 
     @property
-    def is_passing(self) -> bool:
+    def is_transient(self) -> bool:
         return self.status == 0 or self.status >= 500
 
 
@@ -28,7 +28,7 @@ class Client:
     def __init__(self, url: str, token: str, headers: Mapping[str, str], write_pause: float = 0) -> None:
         self._token, self._write_pause, self._last_write = token, write_pause, float("-inf")
         self._http = httpx.Client(base_url=url, headers={"User-Agent": "codemods", **headers}, timeout=_TIMEOUT)
-        self.tell: Callable[[str], None] = lambda text: None  # of a long wait
+        self.warn: Callable[[str], None] = lambda text: None
 
     def close(self) -> None:
         self._http.close()
@@ -37,12 +37,21 @@ class Client:
         """A call that is not `repeatable` may have worked although it failed, and is the caller's to retry."""
         return self._content(self._send(method, path, repeatable, options))
 
+    def get_with_headers(self, path: str) -> tuple[Any, Mapping[str, str]]:
+        response = self._send("GET", path, True, {})
+        return self._content(response), response.headers
+
     def pages(self, path: str, **parameters: Any) -> Iterator[Any]:
-        """The `Link` header says whether there is more, but its address is never followed."""
+        """Any of three headers may say that there is more. The address in `Link` is never followed."""
+        seen = 0
         for page in range(1, _MOST_PAGES + 1):
             response = self._send("GET", path, True, {"params": {**parameters, "page": page}})
-            yield from self._content(response)
-            if "next" not in response.links and not response.headers.get("x-next-page"):
+            items = self._content(response) or []
+            yield from items
+            seen += len(items)
+            total = response.headers.get("x-total-count", "")
+            is_short = bool(items) and total.isdecimal() and seen < int(total)
+            if not (is_short or "next" in response.links or response.headers.get("x-next-page")):
                 return
 
     def _content(self, response: httpx.Response) -> Any:
@@ -65,20 +74,16 @@ class Client:
             else:
                 if response.is_success:
                     return response
-                error = ApiError(
-                    self._scrubbed(f"{method} {response.url.path} gave {response.status_code}: {_complaint(response)}")[
-                        :600
-                    ],
-                    response.status_code,
-                )
+                text = f"{method} {response.url.path} gave {response.status_code}: {_complaint(response)}"
+                error = ApiError(self._scrubbed(text)[:600], response.status_code)
                 if (wait := _rate_limit_wait(response)) is not None:
                     error = ApiError(f"the forge's rate limit holds for another {wait:.0f} s. Run again later.", 429)
-            if wait is None and repeatable and error.is_passing:
+            if wait is None and repeatable and error.is_transient:
                 wait = 2.0**attempt
-            if wait is None or wait > _LONGEST_WAIT or attempt == _ATTEMPTS - 1:
+            if wait is None or wait > _LONGEST_WAIT_SECONDS or attempt == _ATTEMPTS - 1:
                 break
             if error.status == 429:
-                self.tell(f"waiting {wait:.0f} s for the forge's rate limit")
+                self.warn(f"waiting {wait:.0f} s for the forge's rate limit")
             time.sleep(wait)
         raise error
 
@@ -87,7 +92,7 @@ class Client:
             time.sleep(max(self._last_write + self._write_pause - time.monotonic(), 0))
             self._last_write = time.monotonic()
         response, home = self._http.request(method, path, **options), self._http.base_url
-        for _ in range(3):  # a renamed repository redirects
+        for _ in range(3):  # A renamed repository redirects.
             following = response.next_request
             if not following or following.method != method:
                 break
@@ -119,8 +124,6 @@ def _rate_limit_wait(response: httpx.Response) -> float | None:
     if headers.get("retry-after", "").isdecimal():
         return int(headers["retry-after"])
     reset = headers.get("x-ratelimit-reset") or headers.get("ratelimit-reset", "")
-    return (
-        max(int(reset) - time.time(), 1)
-        if reset.isdecimal() and headers.get("x-ratelimit-remaining", "0") == "0"
-        else 60
-    )
+    if reset.isdecimal() and headers.get("x-ratelimit-remaining", "0") == "0":
+        return max(int(reset) - time.time(), 1)
+    return 60

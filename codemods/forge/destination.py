@@ -1,28 +1,32 @@
-"""Where the base comes from and the branches go. What can be wrong with that is found here, before any work."""
+"""The base comes from here, and the branches go here. What can be wrong with that is found before any work."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from codemods.forge.api import Forge
-from codemods.forge.job import Work, find_base
+from codemods.forge.checkout import Checkout, check_out
+from codemods.forge.codeowners import read_codeowners
 from codemods.forge.login import log_in
-from codemods.forge.publish import Event, Publisher, Wishes
+from codemods.forge.remotes import Remote
 from codemods.forge.repository import Repository
+from codemods.forge.splitting import Splitter
+from codemods.model import CodemodsError
 
 
 @dataclass(frozen=True)
-class Route:
-    """As the user gave it."""
-
+class DestinationOptions:
     remote: str | None
     push_remote: str | None
     base: str | None
     forge: str | None
     api_url: str | None
+    split_by_owner: bool
+    max_files: int | None
     commits: bool
     pushes: bool
+    runs_tests: bool
 
 
 @dataclass(frozen=True)
@@ -30,38 +34,69 @@ class Destination:
     repository: Repository
     base: str
     base_name: str
-    remote: str | None  # to push to
-    forge: Forge | None
+    base_remote: Remote | None
+    push_remote: Remote | None  # Without one, the branches are local.
+    forge: Forge | None  # Without one, no pull request is opened.
+    checkout: Checkout
+    splitter: Splitter
 
     @property
     def warnings(self) -> list[str]:
         return self.forge.warnings if self.forge else []
 
-    def publish(self, work: Work, wishes: Wishes) -> Iterator[Event]:
-        publisher = Publisher(self.repository, self.base, self.base_name, self.remote, self.forge, wishes)
-        return publisher.publish(work.batches, work.settled)
-
 
 @contextlib.contextmanager
-def reach(start: Path, route: Route, tell: Callable[[str], None]) -> Iterator[Destination]:
-    start = start.resolve()
+def open_destination(
+    paths: Sequence[Path], options: DestinationOptions, warn: Callable[[str], None]
+) -> Iterator[Destination]:
+    start = paths[0].resolve()
     repository = Repository(next(folder for folder in (start, *start.parents) if folder.is_dir()))
-    remote = route.remote or _default_remote(repository.remotes, is_needed=route.pushes)
-    target = repository.address(remote) if remote else None
-    if route.commits:
+    name = options.remote or _default_remote(repository.remotes, is_needed=options.pushes)
+    remote = Remote(repository, name) if name else None
+    if options.commits:
         repository.require_identity()
-    forge = None
-    if target and route.pushes:
-        source = repository.address(route.push_remote) if route.push_remote else target
-        forge = log_in(repository, target, source, route.forge, route.api_url, tell)
-    with contextlib.closing(forge.client) if forge else contextlib.nullcontext():
-        base_name, base = find_base(repository, remote, route.base)
+    with contextlib.ExitStack() as stack:
+        push_remote = forge = None
+        if remote and options.pushes:
+            push_remote = Remote(repository, options.push_remote or remote.name, for_pushing=True)
+            forge = log_in(repository, remote.address, push_remote.address, options.forge, options.api_url, warn)
+        if forge:
+            stack.callback(forge.client.close)
+        base_name, base = _fetch_base(remote, options.base) if remote else _local_base(repository, options.base)
         if forge:
             forge.base = base_name
-        yield Destination(repository, base, base_name, (route.push_remote or remote) if route.pushes else None, forge)
+        checkout = stack.enter_context(check_out(repository, base, paths, runs_tests=options.runs_tests))
+        splitter = _splitter(checkout, options, options.forge or (remote.address.forge if remote else None))
+        yield Destination(repository, base, base_name, remote, push_remote, forge, checkout, splitter)
 
 
 def _default_remote(remotes: list[str], *, is_needed: bool) -> str | None:
     if len(remotes) == 1:
         return remotes[0]
     return "origin" if remotes or is_needed else None
+
+
+def _fetch_base(remote: Remote, given: str | None) -> tuple[str, str]:
+    """Return the base's name and commit."""
+    branches, default = remote.branches()
+    name = given or default or ""
+    if name not in branches:
+        lacking = f"branch {given}" if given else "default branch"
+        raise CodemodsError(f"{remote.name} has no {lacking}. Name one with --base.")
+    remote.fetch(name)
+    return name, branches[name]
+
+
+def _local_base(repository: Repository, given: str | None) -> tuple[str, str]:
+    """Return the base's name and commit. A branch has its plain name, however the user spelled it."""
+    name, resolve = given or "HEAD", ("rev-parse", "--verify", "--end-of-options")
+    commit = repository.run(*resolve, f"{name}^{{commit}}", failure=f"there is no commit {name}")
+    reference = repository.ask("rev-parse", "--symbolic-full-name", *resolve[1:], name) or ""
+    return reference.removeprefix("refs/heads/") if reference.startswith("refs/heads/") else name, commit
+
+
+def _splitter(checkout: Checkout, options: DestinationOptions, forge: str | None) -> Splitter:
+    if not options.split_by_owner:
+        return Splitter(None, options.max_files)
+    owners_of, prefix = read_codeowners(checkout.top, forge), checkout.prefix
+    return Splitter(lambda path: owners_of(prefix + path), options.max_files)

@@ -1,4 +1,4 @@
-"""Gitea and Forgejo."""
+"""This adapter speaks to Gitea and Forgejo."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -12,7 +12,6 @@ from codemods.forge.github import reviewer_fields
 
 class Gitea(Forge):
     token_variables = ("GITEA_TOKEN", "FORGEJO_TOKEN")
-    longest_body = 65_536  # it states none
 
     @staticmethod
     def api_url(address: Address) -> str:
@@ -28,6 +27,14 @@ class Gitea(Forge):
     def check_access(self) -> None:
         self._source_id = self.client.call("GET", f"repos/{self.source.slug}")["id"]
 
+    def why_cannot_open(self) -> str | None:
+        repository = self.client.call("GET", self._repo)
+        if repository.get("archived"):
+            return "the repository is archived"
+        if repository.get("has_pull_requests") is False:
+            return "the repository has pull requests turned off"
+        return self._refusal_of_empty_request(f"{self._repo}/pulls")
+
     def _listed(self, state: str) -> list[PullRequest]:
         items = self.client.pages(f"{self._repo}/pulls", state=state, limit=50)
         return [
@@ -38,7 +45,7 @@ class Gitea(Forge):
 
     @cached_property
     def _closed(self) -> list[PullRequest]:
-        """It cannot filter by branch, and `/pulls/{base}/{head}` gives only one of several."""
+        """Gitea cannot filter by branch, and `/pulls/{base}/{head}` gives only one of several."""
         return self._listed("closed")
 
     def pull_requests(self, branch: str | None = None) -> Iterator[PullRequest]:
@@ -48,7 +55,7 @@ class Gitea(Forge):
 
     def _create(self, branch: str, title: str, body: str, draft: bool) -> PullRequest:
         head = branch if self.source.slug == self.target.slug else f"{self.source.slug.partition('/')[0]}:{branch}"
-        fields = {"title": "WIP: " * draft + title, "body": body, "base": self.base, "head": head}
+        fields = {"title": f"WIP: {title}" if draft else title, "body": body, "base": self.base, "head": head}
         return _pull_request(self.client.call("POST", f"{self._repo}/pulls", json=fields, repeatable=False))
 
     def update(self, pull: PullRequest, title: str, body: str, *, close: bool = False) -> None:
@@ -68,14 +75,14 @@ class Gitea(Forge):
     def _labels(self) -> dict[str, int]:
         try:
             shared = list(self.client.pages(f"orgs/{self.target.slug.partition('/')[0]}/labels", limit=50))
-        except ApiError:  # the owner is a user, or the token may not look
+        except ApiError:  # The owner is a user, or the token may not look.
             shared = []
         return {item["name"]: item["id"] for item in (*shared, *self.client.pages(f"{self._repo}/labels", limit=50))}
 
 
 def _pull_request(item: dict[str, Any]) -> PullRequest:
     head, (prefix, title) = item["head"], split_draft(item["title"], "WIP: ", "[WIP] ")
-    branch = head["label"].rpartition(":")[2]  # `ref` no longer names a branch that was deleted
+    branch = head["label"].rpartition(":")[2]  # `ref` no longer names a branch that was deleted.
     return PullRequest(
         item["number"],
         item["html_url"],

@@ -1,4 +1,4 @@
-"""GitHub, and GitHub Enterprise."""
+"""This adapter speaks to GitHub and GitHub Enterprise."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,10 +7,12 @@ from codemods.forge.address import Address
 from codemods.forge.api import Forge, PullRequest
 from codemods.forge.client import ApiError, Client
 
+# Fine-grained tokens and those of apps and workflows start like this. No reply lists what they may do.
+_UNSCOPED_TOKENS = ("github_pat_", "ghs_", "ghu_")
+
 
 class GitHub(Forge):
     token_variables = ("GH_TOKEN", "GITHUB_TOKEN")
-    longest_body = 65_536
 
     @staticmethod
     def is_hosted(address: Address) -> bool:
@@ -25,6 +27,7 @@ class GitHub(Forge):
         )
 
     def _connect(self, url: str, token: str) -> Client:
+        self._has_scopes = not token.startswith(_UNSCOPED_TOKENS)
         headers = {"Authorization": f"Bearer {token}", "Accept": "application/vnd.github+json"}
         return Client(url, token, headers, write_pause=1)
 
@@ -38,6 +41,18 @@ class GitHub(Forge):
     def check_access(self) -> None:
         # A renamed repository answers under its old name, but lists its pull requests under the new one.
         self._source_name: str = self.client.call("GET", f"repos/{self.source.slug}").get("full_name", self.source.slug)
+
+    def why_cannot_open(self) -> str | None:
+        repository, headers = self.client.get_with_headers(self._repo)
+        if repository.get("archived"):
+            return "the repository is archived"
+        if repository.get("has_pull_requests") is False:
+            return "the repository has pull requests turned off"
+        if not self._has_scopes:
+            return self._refusal_of_empty_request(f"{self._repo}/pulls")
+        scopes = headers.get("x-oauth-scopes", "repo").replace(",", " ").split()
+        needed = "repo" if repository.get("private") else "public_repo"
+        return None if "repo" in scopes or needed in scopes else f"it lacks the scope {needed}"
 
     def pull_requests(self, branch: str | None = None) -> Iterator[PullRequest]:
         which = {"state": "all", "head": self._head(branch)} if branch else {"state": "open"}

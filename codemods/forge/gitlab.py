@@ -1,4 +1,4 @@
-"""GitLab."""
+"""This adapter speaks to GitLab."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from urllib.parse import quote, urlsplit
 
 from codemods.forge.address import Address
 from codemods.forge.api import Forge, PullRequest, split_draft
-from codemods.forge.client import Client
+from codemods.forge.client import ApiError, Client
 
 
 class GitLab(Forge):
@@ -27,8 +27,18 @@ class GitLab(Forge):
         return f"projects/{quote(address.path.removeprefix(self._mount), safe='')}"
 
     def check_access(self) -> None:
-        self._target_id = self.client.call("GET", self._project(self.target))["id"]
+        self._target_project = self.client.call("GET", self._project(self.target))
+        self._target_id = self._target_project["id"]
         self._source_id = self.client.call("GET", self._project(self.source))["id"]
+
+    def why_cannot_open(self) -> str | None:
+        if self._target_project.get("can_create_merge_request_in") is False:
+            return "the project takes no merge requests from its user"
+        try:
+            scopes = self.client.call("GET", "personal_access_tokens/self", repeatable=False).get("scopes", [])
+        except ApiError:  # Only access tokens can describe themselves.
+            return None
+        return "it lacks the scope api" if "read_api" in scopes and "api" not in scopes else None
 
     def pull_requests(self, branch: str | None = None) -> Iterator[PullRequest]:
         which = {"state": "all", "source_branch": branch} if branch else {"state": "opened"}
@@ -43,7 +53,7 @@ class GitLab(Forge):
 
     def _create(self, branch: str, title: str, body: str, draft: bool) -> PullRequest:
         fields = {
-            "title": "Draft: " * draft + title,
+            "title": f"Draft: {title}" if draft else title,
             "description": body,
             "source_branch": branch,
             "target_branch": self.base,

@@ -1,4 +1,4 @@
-"""Which files have changed since a commit."""
+"""Git tells which files have changed since a commit."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +11,7 @@ _FEW = 5
 
 
 def changed_since(root: Path, revision: str) -> set[str]:
-    """Relative to the root. Uncommitted work and new files count."""
+    """The paths are relative to the root. Uncommitted work and new files count."""
     repository = Repository(root)
     failure = f"--since: there is no commit {revision!r}"
     commit = repository.run("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}", failure=failure)
@@ -21,12 +21,12 @@ def changed_since(root: Path, revision: str) -> set[str]:
 
 
 def paths_to_add(root: Path, written: Sequence[str]) -> list[str]:
-    """These files and none of the user's other work. Of many, a folder stands for all that have changed in it."""
+    """Name these files and none of the user's other work. Of many, a folder stands for all that have changed in it."""
     if len(written) <= _FEW:
         return list(written)
     try:
         others = changed_since(root, "HEAD").difference(written)
-    except CodemodsError:  # no repository, or no commit yet
+    except CodemodsError:  # There is no repository, or no commit yet.
         return list(written)
     mixed = {"", *(folder for path in others for folder in folders_above(path))}
     return sorted({min([path, *(f for f in folders_above(path) if f not in mixed)], key=len) for path in written})

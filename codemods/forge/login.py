@@ -1,4 +1,4 @@
-"""Choose the forge and its token, and see that it accepts the token."""
+"""The forge and its token are chosen here, and the forge is asked whether the token will do."""
 
 import contextlib
 import os
@@ -26,15 +26,15 @@ def log_in(
     source: Address,
     name: str | None,
     api_url: str | None,
-    tell: Callable[[str], None],
+    warn: Callable[[str], None],
 ) -> Forge | None:
-    """None for a forge that we do not know."""
+    """Return None for a forge that we do not know."""
     kind = FORGES.get(name or target.forge or "")
     if not kind:
         if api_url:
             raise CodemodsError("--api-url needs --forge here, since the remote's address does not tell the forge")
         if target.host:
-            tell(f"{target.host} is not known as a forge, so branches are only pushed. Name it with --forge.")
+            warn(f"{target.host} is not known as a forge, so branches are only pushed. Name it with --forge.")
         return None
     if not api_url and not target.host:
         raise CodemodsError("the remote is a folder on this machine, so --forge needs --api-url")
@@ -44,9 +44,10 @@ def log_in(
         raise CodemodsError("--api-url must be an http or https address, without a user or password")
     variable, token = _token(kind, target, is_named=bool(name or api_url), may_ask_gh=not api_url)
     forge = kind(url, token, target, source)
-    forge.client.tell = tell
+    forge.client.warn = warn
     try:
         forge.check_access()
+        reason = forge.why_cannot_open()
     except ApiError as error:
         forge.client.close()
         if error.status in (401, 403, 404):
@@ -54,6 +55,9 @@ def log_in(
                 f"{api.host} refused the token in {variable}, or it cannot see {source.path}. Set {variable}. ({error})"
             ) from None
         raise
+    if reason:
+        forge.client.close()
+        raise CodemodsError(f"the token in {variable} cannot open pull requests in {target.path}: {reason}")
     if api.origin == target.origin or (api.host == f"api.{target.host}" and target.origin.startswith("https:")):
         repository.offer_token(target.origin, token)
     return forge
@@ -69,7 +73,7 @@ def _is_plain_web_address(url: str) -> bool:
 
 @contextlib.contextmanager
 def tokens_hidden() -> Iterator[None]:
-    """For while the user's tests run, since what they report is printed and goes into the body."""
+    """The user's tests get no token, since what they report is printed and goes into the pull request."""
     names = [*_ENTERPRISE_VARIABLES, *(name for kind in FORGES.values() for name in kind.token_variables)]
     hidden = {name: os.environ.pop(name) for name in names if name in os.environ}
     try:
@@ -88,12 +92,8 @@ def _token(kind: type[Forge], target: Address, *, is_named: bool, may_ask_gh: bo
     if kind is GitHub and may_ask_gh and not any(token for _, token in found):
         with contextlib.suppress(OSError, subprocess.SubprocessError):
             command = ["gh", "auth", "token", "--hostname", target.host]
-            found.append(
-                (
-                    variables[0],
-                    subprocess.run(command, capture_output=True, text=True, check=True, timeout=30).stdout.strip(),
-                )
-            )
+            done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=30)
+            found.append((variables[0], done.stdout.strip()))
     variable, token = next(((variable, token) for variable, token in found if token), ("", ""))
     if not token:
         raise CodemodsError(f"there is no token for the forge. Set {' or '.join(variables)}, or use --no-push.")

@@ -2,9 +2,9 @@
 
 import re
 
-# A word that no forge gives a meaning to. Hexadecimal ones could be taken for commits.
+# No forge gives such a word a meaning. Hexadecimal words could be taken for commits.
 _PLAIN_WORD = re.compile(r"(?![0-9a-f]{7})\(?(?:[A-Za-z]+(?:['-][A-Za-z]+)*|\d{1,6}%?)[).,;:]*")
-_WORD = re.compile(r"`[^`]+`\S*|\w\S*\([\w, ]*\)\S*|\S+")  # a code span or a signature is one word
+_WORD = re.compile(r"`[^`]+`\S*|\w\S*\([\w, ]*\)\S*|\S+")  # A code span or a signature is one word.
 
 
 def _printable(text: str) -> str:
@@ -12,7 +12,7 @@ def _printable(text: str) -> str:
 
 
 def code(text: str) -> str:
-    """A code span, which is also safe in a table's cell."""
+    """Return a code span, which is also safe in a table's cell."""
     text = _printable(text).replace("|", "\N{BROKEN BAR}")
     ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"

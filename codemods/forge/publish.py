@@ -1,4 +1,4 @@
-"""Bring branches and pull requests in line with the batches. Any step may be run again."""
+"""Branches and pull requests are brought in line with the batches. Any step may be run again."""
 
 import contextlib
 import textwrap
@@ -7,18 +7,21 @@ from dataclasses import dataclass, replace
 
 from codemods.forge.api import Forge, PullRequest
 from codemods.forge.batches import Batch
-from codemods.forge.body import Marker, marker_in, with_marker, write_body
+from codemods.forge.body import write_body
+from codemods.forge.branches import Branches
 from codemods.forge.client import ApiError
-from codemods.forge.repository import Commit, GitError, Repository
+from codemods.forge.destination import Destination
+from codemods.forge.markers import REVIEWED_SCOPE, Marker, marker_in, with_marker
+from codemods.forge.planning import BatchPlan
+from codemods.forge.repository import Commit, GitError
 from codemods.model import CodemodsError
 
-DEFAULT_BODY_LIMIT = 65_536
+_REVIEWED = "left alone: it holds changes that were reviewed. Review them again, or delete the branch to start afresh."
 
 
 @dataclass(frozen=True)
-class Wishes:
+class PublishOptions:
     title: str
-    scope: str
     draft: bool = False
     sign_off: bool = False
     labels: tuple[str, ...] = ()
@@ -32,138 +35,146 @@ class Event:
     is_failure: bool = False
 
 
-def preview_body(batch: Batch, batches: Sequence[Batch], wishes: Wishes) -> str:
-    siblings = [f"`{other.branch}`" for other in _siblings(batch, batches)]
-    return write_body(batch, siblings, Marker(batch.transform, wishes.scope, batch.content), DEFAULT_BODY_LIMIT)
-
-
-def _siblings(batch: Batch, batches: Sequence[Batch]) -> list[Batch]:
-    return [other for other in batches if other is not batch and other.files.keys() & batch.files.keys()]
+def preview_body(batch: Batch, plan: BatchPlan) -> str:
+    related = [other for other in plan.batches if other is not batch and other.files.keys() & batch.files.keys()]
+    marker = Marker(batch.rule.name, plan.scope, batch.content_hash)
+    return write_body(batch, [f"`{other.branch}`" for other in related], marker, Forge.longest_body)
 
 
 class Publisher:
-    """Without a remote, it makes local branches. Without a forge, it only pushes."""
+    def __init__(self, destination: Destination, plan: BatchPlan, options: PublishOptions) -> None:
+        self._destination, self._plan, self._options = destination, plan, options
+        self._repository, self._forge = destination.repository, destination.forge
+        self._branches = Branches(destination)
+        self._open = {pull.branch: pull for pull in self._forge.pull_requests()} if self._forge else {}
+        self._files = self._files_of_other_transforms() | {batch.branch: set(batch.files) for batch in plan.batches}
 
-    def __init__(
-        self, repository: Repository, base: str, base_name: str, remote: str | None, forge: Forge | None, wishes: Wishes
-    ) -> None:
-        self._repository, self._base, self._base_name = repository, base, base_name
-        self._remote, self._forge, self._wishes = remote, forge, wishes
-        self._branches = repository.remote_branches(remote)[0] if remote else repository.local_branches()
-        self._open = {pull.branch: pull for pull in forge.pull_requests()} if forge else {}
-        self._elsewhere: dict[str, set[str]] = {}  # the files of our open pull requests for other transforms
-
-    def publish(self, batches: Sequence[Batch], transforms: Sequence[str]) -> Iterator[Event]:
-        """Our other open pull requests for `transforms` are closed."""
-        for branch, pull in self._open.items():
-            if batches and (marker := marker_in(pull.body)) and marker.transform not in transforms:
-                with contextlib.suppress(GitError):
-                    if tip := self._tip(branch):
-                        self._elsewhere[branch] = self._repository.files_changed_by(tip.id)
-        ours: dict[Batch, str] = {}
-        for batch in batches:
+    def publish(self) -> Iterator[Event]:
+        """A branch that fails does not stop the others."""
+        statuses: dict[Batch, str] = {}
+        for batch in self._plan.batches:
             try:
-                status, is_ours = self._bring_up_to_date(batch, batches)
+                if reason := self._why_left_alone(batch):
+                    yield Event(batch.branch, reason)
+                elif self._forge:
+                    statuses[batch] = self._open_or_refresh(self._forge, batch)
+                else:
+                    yield Event(batch.branch, self._make_branch_only(batch))
             except CodemodsError as error:
                 yield Event(batch.branch, str(error), is_failure=True)
-                continue
-            if is_ours and self._forge:
-                ours[batch] = status
-            else:
-                yield Event(batch.branch, status)
-        for batch, status in ours.items():  # now that all have numbers to refer to each other by
-            try:
-                yield Event(batch.branch, f"{self._complete(batch, batches, status)} {self._open[batch.branch].url}")
-            except CodemodsError as error:
-                yield Event(
-                    batch.branch, f"{self._open[batch.branch].url}: {error}. Run again to finish.", is_failure=True
-                )
-        yield from self._close_obsolete({batch.branch for batch in batches}, transforms)
+        if self._forge:
+            # The texts come last, since they refer to each other by number.
+            for batch, status in statuses.items():
+                url = self._open[batch.branch].url
+                try:
+                    yield Event(batch.branch, f"{self._complete(self._forge, batch, status)} {url}")
+                except CodemodsError as error:
+                    yield Event(batch.branch, f"{url}: {error}. Run again to finish.", is_failure=True)
+            yield from self._close_obsolete(self._forge)
+        if self._branches.has_deepened:
+            yield Event(self._destination.base_name, "more of its history was fetched, since the fork lacked it")
 
-    def _tip(self, branch: str) -> Commit | None:
-        if branch not in self._branches:
-            return None
-        if self._remote and self._repository.ask("cat-file", "-e", self._branches[branch]) is None:
-            self._repository.fetch(self._remote, branch)
-        return self._repository.commit_at(self._branches[branch])
+    def _files_of_other_transforms(self) -> dict[str, set[str]]:
+        """Return the files of each open pull request of ours that this run does not replace or close."""
+        files = {}
+        for branch, pull in self._open.items():
+            if self._plan.batches and (marker := marker_in(pull.body)) and marker.transform not in self._plan.complete:
+                with contextlib.suppress(GitError):
+                    if tip := self._branches.tip(branch):
+                        files[branch] = self._repository.files_changed_by(tip.id)
+        return files
 
-    def _bring_up_to_date(self, batch: Batch, batches: Sequence[Batch]) -> tuple[str, bool]:
-        forge, branch, repository = self._forge, batch.branch, self._repository
-        tip, title = self._tip(branch), batch.title(self._wishes.title)
-        earlier = list(forge.pull_requests(branch)) if forge and branch not in self._open else []
-        is_merged = tip and (
-            any(p.is_merged and p.head == tip.id for p in earlier) or repository.contains(self._base, tip.id)
-        )
-        if tip and not tip.is_ours and not is_merged:
-            return "left alone: someone else has committed on it", False
+    def _why_left_alone(self, batch: Batch) -> str | None:
+        if batch.branch == self._destination.base_name:
+            raise CodemodsError("it is the base itself, so nothing was committed on it. Name another with --base.")
+        has_none_open = batch.branch not in self._open
+        earlier = list(self._forge.pull_requests(batch.branch)) if self._forge and has_none_open else []
+        if (tip := self._branches.tip(batch.branch)) and not self._is_merged(tip, earlier):
+            if tip.is_reviewed and not batch.is_reviewed:
+                return _REVIEWED
+            if not tip.is_generated and not tip.is_reviewed:
+                return "left alone: someone else has committed on it"
         for pull in earlier:
-            if (
-                not pull.is_open
-                and not pull.is_merged
-                and (marker := marker_in(pull.body))
-                and marker.content == batch.content
-            ):
-                return f"not opened again: the same changes were closed unmerged in {pull.url}", False
-        tree = repository.write_tree(self._base, batch.files)
-        why = textwrap.fill(batch.plan.report.request.transforms[0].why, 72)
-        message = repository.message_for(f"{title}\n\n{why}", tree, sign_off=self._wishes.sign_off)
-        is_current = tip and (tip.tree, tip.parents, tip.message) == (tree, (self._base,), message)
-        if not is_current:
-            commit = repository.write_commit(self._base, tree, message)
-            if self._remote:
-                repository.push(self._remote, commit, branch, self._branches.get(branch))
-            else:
-                repository.set_branch(branch, commit, self._branches.get(branch))
-        if not forge:
-            done = "is up to date" if is_current else "pushed" if self._remote else "made"
-            return f"{done}. To propose it, open a pull request from {branch} into {self._base_name}: {title}", True
-        if branch in self._open:
-            return "up to date" if is_current else "refreshed", True
-        is_pending = bool(self._wishes.labels or self._wishes.reviewers)
-        self._open[branch] = forge.open(
-            branch, title, self._body(forge, batch, batches, is_pending), self._wishes.draft
-        )
-        return "opened", True
+            marker = marker_in(pull.body)
+            if not pull.is_open and not pull.is_merged and marker and marker.content == batch.content_hash:
+                return f"not opened again: the same changes were closed unmerged in {pull.url}"
+        return None
 
-    def _body(self, forge: Forge, batch: Batch, batches: Sequence[Batch], is_pending: bool = False) -> str:
-        files = self._elsewhere | {other.branch: set(other.files) for other in batches}
-        related = [b for b in files if b != batch.branch and b in self._open and not files[b].isdisjoint(batch.files)]
-        siblings = [f"{forge.reference}{number}" for number in sorted(self._open[b].number for b in related)]
-        marker = Marker(batch.transform, self._wishes.scope, batch.content, is_pending)
-        return write_body(batch, siblings, marker, forge.longest_body)
+    def _is_merged(self, tip: Commit, earlier: Sequence[PullRequest]) -> bool:
+        is_squashed = any(pull.is_merged and pull.head == tip.id for pull in earlier)
+        return is_squashed or self._repository.contains(self._destination.base, tip.id)
 
-    def _complete(self, batch: Batch, batches: Sequence[Batch], status: str) -> str:
-        forge, pull = self._forge, self._open[batch.branch]
-        assert forge
+    def _update_branch(self, batch: Batch) -> bool:
+        """Return whether the branch had to move."""
+        repository, base, tip = self._repository, self._destination.base, self._branches.tip(batch.branch)
+        tree = repository.write_tree(base, batch.files)
+        text = f"{batch.title(self._options.title)}\n\n{textwrap.fill(batch.rule.why, 72)}".strip()
+        message = repository.message_for(text, tree, is_reviewed=batch.is_reviewed, sign_off=self._options.sign_off)
+        if tip and (tip.tree, tip.parents, tip.message) == (tree, (base,), message):
+            return False
+        self._branches.move(batch.branch, repository.write_commit(base, tree, message))
+        return True
+
+    def _make_branch_only(self, batch: Batch) -> str:
+        moved = "pushed" if self._destination.push_remote else "made"
+        status = moved if self._update_branch(batch) else "is up to date"
+        proposal = f"open a pull request from {batch.branch} into {self._destination.base_name}"
+        return f"{status}. To propose it, {proposal}: {batch.title(self._options.title)}"
+
+    def _open_or_refresh(self, forge: Forge, batch: Batch) -> str:
+        has_moved = self._update_branch(batch)
+        if batch.branch in self._open:
+            return "refreshed" if has_moved else "up to date"
+        options = self._options
+        body = self._body(forge, batch, is_pending=bool(options.labels or options.reviewers))
+        self._open[batch.branch] = forge.open(batch.branch, batch.title(options.title), body, options.draft)
+        return "opened"
+
+    def _body(self, forge: Forge, batch: Batch, *, is_pending: bool = False) -> str:
+        numbers = [
+            self._open[branch].number
+            for branch, files in self._files.items()
+            if branch != batch.branch and branch in self._open and not files.isdisjoint(batch.files)
+        ]
+        marker = Marker(batch.rule.name, self._plan.scope, batch.content_hash, is_pending)
+        related = [f"{forge.reference}{number}" for number in sorted(numbers)]
+        return write_body(batch, related, marker, forge.longest_body)
+
+    def _complete(self, forge: Forge, batch: Batch, status: str) -> str:
+        """Set what is missing of the labels, reviewers, title and text, and return the status after that."""
+        pull = self._open[batch.branch]
         if (marker := marker_in(pull.body)) and marker.is_pending:
             try:
-                forge.assign(pull, self._wishes.labels, self._wishes.reviewers)
+                forge.assign(pull, self._options.labels, self._options.reviewers)
             except ApiError as error:
-                if error.status not in (403, 404, 422):  # those would fail again on every run
+                if error.status not in (403, 404, 422):  # Those would fail again on every run.
                     raise
                 forge.warnings.append(f"a label or reviewer of {pull.url} was refused: {error}")
-        title = batch.title(self._wishes.title).removeprefix(pull.draft_prefix)  # a template may hold the prefix
-        body = self._body(forge, batch, batches)
+        title = batch.title(self._options.title).removeprefix(pull.draft_prefix)  # A template may hold the prefix.
+        body = self._body(forge, batch)
         if (title, body) == (pull.title, pull.body.replace("\r\n", "\n").strip()):
             return status
         forge.update(pull, title, body)
         return "refreshed" if status == "up to date" else status
 
-    def _close_obsolete(self, current: set[str], transforms: Sequence[str]) -> Iterator[Event]:
+    def _close_obsolete(self, forge: Forge) -> Iterator[Event]:
+        current = {batch.branch for batch in self._plan.batches}
         for branch, pull in self._open.items():
             marker = marker_in(pull.body)
-            is_ours = marker and marker.transform in transforms and marker.scope == self._wishes.scope
-            if marker and is_ours and branch not in current and branch.startswith(f"codemods/{marker.transform}"):
+            if not marker or marker.transform not in self._plan.complete or branch in current:
+                continue
+            if marker.scope == REVIEWED_SCOPE:
+                yield Event(branch, _REVIEWED)
+            elif marker.scope == self._plan.scope and branch.startswith(f"codemods/{marker.transform}"):
                 try:
-                    yield Event(branch, self._close(pull, marker))
+                    yield Event(branch, self._close(forge, pull, marker))
                 except CodemodsError as error:
                     yield Event(branch, str(error), is_failure=True)
 
-    def _close(self, pull: PullRequest, marker: Marker) -> str:
-        assert self._forge
-        if (tip := self._tip(pull.branch)) and not tip.is_ours:
+    def _close(self, forge: Forge, pull: PullRequest, marker: Marker) -> str:
+        if (tip := self._branches.tip(pull.branch)) and not tip.is_generated:
             return f"left open, though nothing is left to do: someone else has committed on it. {pull.url}"
-        text = f"Closed, since nothing is left to do on this branch.\n\n{pull.body}"[: self._forge.longest_body - 200]
+        text = f"Closed, since nothing is left to do on this branch.\n\n{pull.body}"[: forge.longest_body - 200]
         body = with_marker(text, replace(marker, content="none", is_pending=False))
-        self._forge.update(pull, pull.title, body, close=True)
+        forge.update(pull, pull.title, body, close=True)
         return f"closed, since nothing is left to do: {pull.url}"

@@ -1,19 +1,18 @@
-"""Git, through its plumbing, so that the user's branch, index and work tree are never involved."""
+"""Git is driven through its plumbing, so that the user's branch, index and work tree are never involved."""
 
 import os
 import re
-import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from codemods.forge.address import Address, parse_address, without_credentials
+from codemods.forge.address import without_credentials
 from codemods.model import CodemodsError
-from codemods.workspace.discovery import is_environment
 
-_TRAILER = "Codemods-Tree"
+_GENERATED_TRAILER = "Codemods-Tree"
+_REVIEWED_TRAILER = "Codemods-Reviewed-Tree"
 _NEEDS_LOGIN = re.compile(r"could not read (Username|Password)|Authentication failed|terminal prompts disabled")
 _PLAIN_INDEX = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false")
 
@@ -30,9 +29,16 @@ class Commit:
     message: str
 
     @property
-    def is_ours(self) -> bool:
+    def is_generated(self) -> bool:
+        return self._has_trailer(_GENERATED_TRAILER)
+
+    @property
+    def is_reviewed(self) -> bool:
+        return self._has_trailer(_REVIEWED_TRAILER)
+
+    def _has_trailer(self, name: str) -> bool:
         """A commit on top of ours lacks the trailer, and an amended one has another tree."""
-        return len(self.parents) == 1 and f"\n{_TRAILER}: {self.tree}" in self.message
+        return len(self.parents) == 1 and f"\n{name}: {self.tree}" in self.message
 
 
 class Repository:
@@ -80,7 +86,7 @@ class Repository:
             return None
 
     def offer_token(self, origin: str, token: str) -> None:
-        """For when git has no login of its own. Other helpers are off then, so none stores it."""
+        """Git gets the token only if it has no login of its own. Other helpers are off then, so none stores it."""
         helper = '!f() { echo username=oauth2; echo "password=$CODEMODS_GIT_TOKEN"; }; f'
         first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
         self._login = {"CODEMODS_GIT_TOKEN": token, "GIT_CONFIG_COUNT": str(first + 2)}
@@ -92,35 +98,6 @@ class Repository:
     @property
     def remotes(self) -> list[str]:
         return self.run("remote").split()
-
-    def address(self, remote: str) -> Address:
-        """As it is configured, or else after `insteadOf`, which may turn an alias into an address."""
-        if remote not in self.remotes:
-            raise CodemodsError(f"there is no remote {remote!r}. Add it, name another with --remote, or use --no-push.")
-        written = parse_address(self.ask("config", "--get", f"remote.{remote}.url") or "")
-        expanded = parse_address(self.run("remote", "get-url", remote))
-        return written if "." in written.host or not expanded.host else expanded
-
-    def remote_branches(self, remote: str) -> tuple[dict[str, str], str | None]:
-        """Each branch's commit, and the default branch."""
-        listing = self.run(
-            "ls-remote", "--symref", remote, "HEAD", "refs/heads/*", failure=f"cannot read the remote {remote}"
-        )
-        default = re.search(r"^ref: refs/heads/(\S+)\tHEAD", listing, re.MULTILINE)
-        pairs = re.findall(r"^([0-9a-f]+)\trefs/heads/(\S+)$", listing, re.MULTILINE)
-        return {name: commit for commit, name in pairs}, default[1] if default else None
-
-    def fetch(self, remote: str, branch: str) -> None:
-        """Objects only: no reference of the user's moves."""
-        flags = (
-            "--quiet",
-            "--no-tags",
-            "--no-write-fetch-head",
-            "--no-recurse-submodules",
-            "--no-auto-gc",
-            "--refmap=",
-        )
-        self.run("fetch", *flags, remote, f"refs/heads/{branch}", failure=f"cannot fetch {branch} from {remote}")
 
     def commit_at(self, name: str) -> Commit:
         head, _, message = self.run("cat-file", "commit", name).partition("\n\n")
@@ -140,55 +117,20 @@ class Repository:
         )
         return {path: (facts.split()[0], facts.split()[2]) for facts, _, path in rows if facts.split()[1] == "blob"}
 
-    def export(self, commit: str, folder: Path, *, for_running: bool) -> None:
-        """The blobs as they are stored, with no filter or line-end conversion."""
-        entries = {
-            p: e
-            for p, e in self._entries(commit).items()
-            if not {"..", ".git"} & set(p.lower().replace("\\", "/").split("/"))
-        }
-        (folder / ".git").mkdir(parents=True)  # marks the top level
-        links = []
+    def blobs(self, commit: str) -> Iterator[tuple[str, str, bytes]]:
+        """Yield each file's path, mode and content as it is stored, with no filter or line-end conversion."""
+        entries = self._entries(commit)
         with tempfile.TemporaryFile() as wanted:
             wanted.write("".join(f"{blob}\n" for _, blob in entries.values()).encode())
             wanted.seek(0)
             process = self._execute(["cat-file", "--batch"], {}, istream=wanted, as_process=True)
             for path, (mode, _) in entries.items():
                 header = process.stdout.readline().split()
-                if len(header) < 3:
-                    if path.endswith(".py"):
-                        raise GitError(f"the repository lacks the content of {path}")
-                    continue
-                data, target = process.stdout.read(int(header[2]) + 1)[:-1], folder / path
-                target.parent.mkdir(parents=True, exist_ok=True)
-                if mode == "120000":
-                    links.append((target, os.fsdecode(data)))
-                else:
-                    target.write_bytes(data)
-                    target.chmod(int(mode[-3:], 8))
+                if len(header) >= 3:
+                    yield path, mode, process.stdout.read(int(header[2]) + 1)[:-1]
+                elif path.endswith(".py"):
+                    raise GitError(f"the repository lacks the content of {path}")
             process.wait()
-        if for_running:
-            self._copy_ignored(folder)
-            for target, destination in links:  # last, so that nothing is written through one
-                if not os.path.lexists(target):
-                    target.symlink_to(destination)
-
-    def _copy_ignored(self, folder: Path) -> None:
-        """Tests may need compiled extensions and generated files, which no commit has."""
-        for path in filter(
-            None, self.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").split("\0")
-        ):
-            source, target = self.top / path, folder / path
-            if (
-                not is_environment(source)
-                and source.name not in ("__pycache__", ".tox", ".nox")
-                and target.parent.is_dir()
-                and not target.exists()
-            ):
-                if source.is_dir():
-                    shutil.copytree(source, target, symlinks=True)
-                elif source.is_file():
-                    shutil.copy2(source, target)
 
     def require_identity(self) -> str:
         advice = "git does not know who you are. Set user.name and user.email with `git config`"
@@ -211,32 +153,25 @@ class Repository:
                 self.run(*_PLAIN_INDEX, "update-index", "-z", "--index-info", environment=index, stdin=stdin)
             return self.run(*_PLAIN_INDEX, "write-tree", "--missing-ok", environment=index)
 
-    def message_for(self, text: str, tree: str, *, sign_off: bool) -> str:
-        return f"{text}\n\n{_TRAILER}: {tree}" + (f"\nSigned-off-by: {self.require_identity()}" if sign_off else "")
+    def message_for(self, text: str, tree: str, *, is_reviewed: bool, sign_off: bool) -> str:
+        message = f"{text}\n\n{_REVIEWED_TRAILER if is_reviewed else _GENERATED_TRAILER}: {tree}"
+        return f"{message}\nSigned-off-by: {self.require_identity()}" if sign_off else message
 
     def write_commit(self, base: str, tree: str, message: str) -> str:
         sign = ["-S"] if self.ask("config", "--type=bool", "commit.gpgsign") == "true" else []
         return self.run("commit-tree", *sign, "-p", base, "-m", message, tree, failure="cannot make the commit")
 
-    def push(self, remote: str, commit: str, branch: str, expected: str | None) -> None:
-        """The lease fails if the branch is no longer where we saw it."""
-        lease = f"--force-with-lease=refs/heads/{branch}:{expected or ''}"
-        flags = ("--quiet", "--no-follow-tags", "--recurse-submodules=no", lease)
-        self.run(
-            "push", *flags, remote, f"{commit}:refs/heads/{branch}", failure=f"{remote} refused the push of {branch}"
-        )
-
     def local_branches(self) -> dict[str, str]:
-        return dict(
-            line.split(" ")
-            for line in self.run(
-                "for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads"
-            ).splitlines()
-        )
+        listing = self.run("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads")
+        return dict(line.split(" ") for line in listing.splitlines())
 
     def set_branch(self, branch: str, commit: str, expected: str | None) -> None:
-        if f"branch refs/heads/{branch}" in self.run("worktree", "list", "--porcelain").splitlines():
-            raise GitError(f"{branch} is checked out, so it is left alone")
-        self.run(
-            "update-ref", f"refs/heads/{branch}", commit, expected or "", failure=f"cannot set the branch {branch}"
-        )
+        """Unlike `update-ref`, `git branch` refuses a branch that any work tree has checked out, rebases or bisects."""
+        if self.local_branches().get(branch) != expected:
+            raise GitError(f"{branch} has moved meanwhile, so it is left alone")
+        try:
+            self.run("branch", "--force", "--no-track", "--", branch, commit, failure=f"cannot set the branch {branch}")
+        except GitError as error:
+            if "cannot force update" in str(error).lower():
+                raise GitError(f"{branch} is checked out, or in a rebase or bisection, so it is left alone") from None
+            raise

@@ -1,25 +1,28 @@
-"""What `codemods pr` did, or would do."""
+"""These functions show what `codemods pr` did, or would do."""
 
 from collections.abc import Iterable, Sequence
 
-from codemods.forge.batches import Batch, Judged
-from codemods.forge.publish import Event, Wishes, preview_body
+from codemods.forge.planning import BatchPlan
+from codemods.forge.publish import Event, preview_body
 from codemods.ui.console import err, fail, location, out, plain
 
 
-def show_dry_run(batches: Sequence[Batch], wishes: Wishes, base: str) -> None:
+def show_dry_run(plan: BatchPlan, title: str, base: str) -> None:
     console = out()
-    for batch in batches:
+    for batch in plan.batches:
         console.print(plain(batch.branch, "bold cyan") + plain(f" into {base}"))
-        console.print(plain(batch.title(wishes.title), "bold"), end="\n\n")
-        console.print(preview_body(batch, batches, wishes), end="\n\n")
-    console.print("This was a dry run: nothing was written." if batches else "Nothing to change.")
+        console.print(plain(batch.title(title), "bold"), end="\n\n")
+        console.print(preview_body(batch, plan), end="\n\n")
+    console.print("This was a dry run: nothing was written." if plan.batches else "Nothing to change.")
 
 
-def show_left_out(verdicts: Iterable[Judged]) -> None:
-    for item in verdicts:
+def show_left_out(plan: BatchPlan) -> None:
+    for item in plan.left_out:
         where = location(item.change.path, item.change.line)
         out().print(plain(f"left out, {item.verdict}: ", "yellow") + plain(f"{where}: {item.why}"))
+    for name, needed in plan.waiting.items():
+        text = f": waits for the changes of {' and '.join(needed)}. Run this again once they are merged, to open it."
+        out().print(plain(f"codemods/{name}", "bold cyan") + plain(text))
 
 
 def show_warning(text: str) -> None:
@@ -27,7 +30,7 @@ def show_warning(text: str) -> None:
 
 
 def show_events(events: Iterable[Event], warnings: Sequence[str]) -> bool:
-    """Return whether any was a failure."""
+    """Return whether any event was a failure."""
     seen = []
     for event in events:
         seen.append(event)
