@@ -67,7 +67,7 @@ class _Body:
         if batch.is_reviewed:
             return [
                 *paragraphs,
-                f"{counts}. Its author chose each change in `codemods review`, and may have edited it.",
+                f"{counts}. Each was chosen, and perhaps edited, in `codemods review`.",
             ]
         if not rule.why_safe:
             return [*paragraphs, f"{counts}. The rule is the project's own, and `codemods` does not vouch for it."]
