@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
+from codemods.api import Rule
 from codemods.edits.patch import unified
-from codemods.model import Change, CodemodsError, Declined, Verdict
+from codemods.model import Change, CodemodsError, Decline, Verdict
 from codemods.workspace.snapshot import FileEdit
 
 _LONGEST_TITLE = 200
@@ -25,30 +26,15 @@ class Judged(Protocol):
     def why(self) -> str: ...
 
 
-class Described(Protocol):
-    """A rule says this much about itself in a commit and a pull request."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def title(self) -> str: ...
-    @property
-    def summary(self) -> str: ...
-    @property
-    def why(self) -> str: ...
-    @property
-    def why_safe(self) -> str: ...
-
-
 @dataclass(frozen=True, eq=False)
 class Batch:
     """One rule makes these edits to the base commit, and they need no other batch."""
 
-    rule: Described
+    rule: Rule
     changes: Sequence[Change]
     edits: Sequence[FileEdit]
     verdicts: Sequence[Judged] = ()  # They include those on changes that were left out.
-    declined: Sequence[Declined] = ()
+    declined: Sequence[Decline] = ()
     part: str = ""  # It is empty unless the rule's changes were split.
     prefix: str = ""  # It leads from the git top level to the root.
     command: str = ""  # It reproduces the edits.

@@ -33,6 +33,7 @@ class _Body:
     def text(self, related: Sequence[str], marker: Marker) -> str:
         sections = [
             self._introduction(),
+            self._kinds(),
             self._probable_bugs(),
             self._unsafe_changes(),
             self._changes(),
@@ -63,16 +64,25 @@ class _Body:
         safe = len(batch.changes) - unsafe
         extent = f"{_plural(len(batch.changes), 'change')} in {_plural(len(batch.files), 'file')}"
         counts = f"**{extent}** (+{added}, -{removed} lines)"
-        paragraphs = [prose(rule.summary), prose(rule.why) if rule.why != rule.summary else ""]
+        paragraphs = [prose(rule.summary), prose(rule.why)]
         if batch.is_reviewed:
             return [
                 *paragraphs,
                 f"{counts}. Each was chosen, and perhaps edited, in `codemods review`.",
             ]
-        if not rule.why_safe:
-            return [*paragraphs, f"{counts}. The rule is the project's own, and `codemods` does not vouch for it."]
+        if not rule.safe_because:
+            return [*paragraphs, f"{counts}. `codemods` has not shown that this rule's changes are safe."]
         paragraphs.append(f"{counts}: {safe} safe, {unsafe} unsafe.")
-        return [*paragraphs, f"**What makes a change safe:** {prose(rule.why_safe)}" if safe else ""]
+        return [*paragraphs, f"**What makes a change safe:** {prose(rule.safe_because)}" if safe else ""]
+
+    def _kinds(self) -> list[str]:
+        counts = Counter(change.kind for change in self.batch.changes)
+        rows = [
+            f"- {prose(description)} ({_plural(counts[kind], 'change')})"
+            for kind, description in self.batch.rule.kinds.items()
+            if kind in counts
+        ]
+        return self._section("What it does", rows, "kind")
 
     def _probable_bugs(self) -> list[str]:
         absent = left_out(self.batch.verdicts, self.batch.changes)
@@ -94,7 +104,7 @@ class _Body:
         return self._section("Unsafe: look at these first", rows, "unsafe change")
 
     def _changes(self) -> list[str]:
-        rows = [f"| {_where(change)} | {prose(change.title)}{_other_files(change)} |" for change in self.batch.changes]
+        rows = [f"| {_where(change)} | {_description(change)} |" for change in self.batch.changes]
         return self._section("Changes", rows, "change", head="| file | tests and change |\n| --- | --- |\n")
 
     def _notes(self) -> list[str]:
@@ -150,6 +160,11 @@ def _plural(number: int, noun: str) -> str:
 
 def _shortened(text: str) -> str:
     return text if len(text) <= _LONGEST_ROW_TEXT else f"{text[:_LONGEST_ROW_TEXT]}..."
+
+
+def _description(change: Change) -> str:
+    text = prose(change.title) + _other_files(change)
+    return f"{text}. {prose(_shortened(change.summary))}" if change.summary else text
 
 
 def _other_files(change: Change) -> str:

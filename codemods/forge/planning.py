@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from codemods.api import Rule
 from codemods.forge.batches import Batch, Judged, left_out
 from codemods.forge.destination import Destination
 from codemods.forge.markers import REVIEWED_SCOPE
@@ -31,6 +32,13 @@ class BatchPlan:
     left_out: list[Judged] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
+    def waits(self, rule: Rule) -> bool:
+        """Put the rule among those that wait, if it needs changes that the base does not have yet."""
+        unmerged = {*(batch.rule.name for batch in self.batches), *self.waiting}
+        if needed := [name for name in rule.needs if name in unmerged]:
+            self.waiting[rule.name] = needed
+        return bool(needed)
+
 
 @dataclass(frozen=True)
 class BatchPlanner:
@@ -48,6 +56,8 @@ class BatchPlanner:
         for rule in request.transforms:
             ids = frozenset(change.id for change in chosen if change.transform == rule.name)
             if ids or not request.only:
+                if result.waits(rule):
+                    continue
                 self._add_batches(result, replace(request, transforms=(rule,), only=ids))
             # Tests that could not run do not show that a pull request is obsolete.
             verdicts = [item.verdict for item in result.left_out if item.change.transform == rule.name]
