@@ -428,7 +428,7 @@ def test_a_hunk_is_headed_by_what_it_is_inside_of(demo):
 
 
 def test_renamed_tests_are_listed(demo):
-    assert "::test_parse_grams -> test_parse[grams]\n" in piped(demo, "", "-t", "parametrize")
+    assert "\ntest_parse_grams -> test_parse[grams]\n" in piped(demo, "", "-t", "parametrize")
 
 
 @pytest.mark.parametrize("args", ["", "--unsafe", "-t merge-classes"])

@@ -78,6 +78,12 @@ def _changed_words(line: str, partner: str) -> Iterator[tuple[int, int]]:
             yield starts[first], starts[last]
 
 
+def replaced_words(old: str, new: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The result holds what an edit of a line takes out, and what it puts in."""
+    removed = tuple(old[start:end] for start, end in _changed_words(old, new))
+    return removed, tuple(new[start:end] for start, end in _changed_words(new, old))
+
+
 def _text_lines(path: str, data: bytes | None) -> list[str]:
     return [line.rstrip("\r\n") for line in SourceFile(path, data or b"").lines]
 

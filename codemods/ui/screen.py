@@ -8,12 +8,11 @@ from rich.console import Console
 from rich.control import Control
 from rich.text import Text
 
-from codemods.model import Change
 from codemods.plan.review import Question
 from codemods.ui.console import count, location, plain
 from codemods.ui.numbered import FOLD, Row
 from codemods.ui.report import safety_line
-from codemods.ui.views import View, rows_of
+from codemods.ui.views import View, abridged, rows_of
 
 HELP = {
     "y": "accept this change",
@@ -51,23 +50,21 @@ def heading(question: Question, total: int | None) -> list[Text]:
 
 def body(question: Question, view: View) -> list[Row]:
     change = question.change
-    tests = [f"{_short(old)} -> {new.rpartition('::')[2]}" for old, new in change.renamed.items()]
+    tests = [_renaming(old, new) for old, new in change.renamed.items()]
     tests += [f"runs again: {test}" for test in change.revived]
     if view is not View.WHOLE and len(tests) > _MOST_TESTS:
         tests[_MOST_TESTS - 1 :] = [f"and {len(tests) - _MOST_TESTS + 1} more tests"]
-    return [*(Row("dim", line) for line in [*_names(change), *tests]), *rows_of(question.edits, view)]
+    names = abridged(change.names, len(change.names) if view is View.WHOLE else _MOST_NAMES)
+    lines = [f"New names (r renames): {names}", *tests] if names else tests
+    return [*(Row("dim", line) for line in lines), *rows_of(question.edits, view)]
 
 
-def _names(change: Change) -> list[str]:
-    names = list(change.names)
-    if len(names) > _MOST_NAMES:
-        names[_MOST_NAMES - 1 :] = [f"and {len(names) - _MOST_NAMES + 1} more"]
-    return [f"New names (r renames): {', '.join(names)}"] if names else []
-
-
-def _short(test_id: str) -> str:
-    """The heading has the path already."""
-    return "::".join(test_id.rpartition("/")[2].split("::")[-2:])
+def _renaming(old: str, new: str) -> str:
+    """The screen shows the file and the class already, so they are named only if they change."""
+    scope = old.rpartition("::")[0] + "::"
+    if new.startswith(scope):
+        return f"{old.removeprefix(scope)} -> {new.removeprefix(scope)}"
+    return f"{old.partition('::')[2]} -> {new.partition('::')[2]}"
 
 
 def _prompt(hints: Sequence[str], width: int) -> Text:

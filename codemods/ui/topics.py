@@ -11,14 +11,15 @@ from codemods.plan.request import Report
 from codemods.ui.console import count, plain
 
 _MOST_TOPICS = 8
-# These parts of a note are particular to one change: code, quoted text, and any path, identifier or number.
-_PARTICULAR = re.compile(r"`[^`]*`|\"[^\"]*\"|[\w/:.-]*(?:\w[._/]\w|[a-z][A-Z]|\d|_)[\w/:-]*(?:\.\w+)*")
+_QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"")
+_PLAIN_WORD = re.compile(r"[A-Za-z][a-z]*(?:[-'][a-z]+)*[,;:]?")
 
 
 def topic_of(change: Change) -> str:
-    """The topic is the first sentence of the note, without the names in it."""
-    general = re.sub(r"\*(?:(?:, | and )\*)+", "*", _PARTICULAR.sub("*", change.note or ""))
-    return general.partition(". ")[0].removesuffix(".").replace("*", "...")
+    """The topic is the first sentence of the note, without the code, names and numbers of this one change."""
+    sentence = _QUOTED.sub("*", change.note or "").partition(". ")[0].removesuffix(".")
+    words = [word if _PLAIN_WORD.fullmatch(word) else "..." for word in sentence.split()]
+    return re.sub(r"\.\.\.(?: (?:and )?\.\.\.)+", "...", " ".join(words))
 
 
 def unsafe_topics(report: Report) -> list[Text]:

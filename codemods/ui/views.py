@@ -1,16 +1,18 @@
 """A review can show a change in three ways. A long diff leads with the result, and folds the removed copies."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
 from enum import Enum, auto
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from codemods.ui.console import count
-from codemods.ui.numbered import DEFINITION, FOLD, HUNK, Row, hunks_of
+from codemods.ui.numbered import DEFINITION, FOLD, HUNK, Row, hunks_of, replaced_words
 from codemods.workspace.snapshot import FileEdit
 
 _LONGEST_UNFOLDED = 26  # With its heading, a diff of this many rows fits a window of 40 lines.
 _SHORTEST_FOLD = 4
 _MOST_NAMES = 4
+_MOST_REPEATS = 2
 
 
 class View(Enum):
@@ -23,12 +25,14 @@ def rows_of(edits: Sequence[FileEdit], view: View = View.FOLDED) -> list[Row]:
     whole = [row for edit in edits for row in _file(edit, edits, hunks_of(edit))]
     if view is View.WHOLE or (view is View.FOLDED and len(whole) <= _LONGEST_UNFOLDED):
         return whole
-    result = max((hunk for edit in edits for hunk in hunks_of(edit)), key=_added, default=[])
+    result = max((hunk for edit in edits for hunk in hunks_of(edit)), key=_new_lines, default=[])
     rows: list[Row] = []
+    repeats = _Repeats()
     for edit in sorted(edits, key=lambda edit: not any(hunk is result for hunk in hunks_of(edit))):
         hunks = sorted(hunks_of(edit), key=lambda hunk: hunk is not result)
         if view is View.FOLDED:
-            rows += _file(edit, edits, [_folded(hunk, has_context=hunk is result) for hunk in hunks])
+            folded = [_folded(hunk, has_context=hunk is result) for hunk in hunks]
+            rows += _file(edit, edits, repeats.folded(folded))
         elif added := [[row for row in hunk if row.mark != "-"] for hunk in hunks if _added(hunk)]:
             rows += _file(edit, edits, added)
     return rows or [Row("", ""), Row("dim", "This change only removes lines.")]
@@ -36,6 +40,38 @@ def rows_of(edits: Sequence[FileEdit], view: View = View.FOLDED) -> list[Row]:
 
 def _added(hunk: list[Row]) -> int:
     return sum(row.mark == "+" for row in hunk)
+
+
+def _new_lines(hunk: list[Row]) -> tuple[int, bool]:
+    """The result of a change is where it writes new lines, other than imports, and does not just edit old ones."""
+    new = [row for row in hunk if row.mark == "+" and row.partner is None]
+    return sum(not row.text.startswith(("import ", "from ")) for row in new), bool(_added(hunk))
+
+
+class _Repeats:
+    """The same replacement of words is shown a few times, and after that only counted."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[Hashable] = Counter()
+
+    def folded(self, hunks: list[list[Row]]) -> list[list[Row]]:
+        kept, lines = [], []
+        for hunk in hunks:
+            changed = [row for row in hunk if row.mark != HUNK]
+            kinds = [replaced_words(row.partner, row.text) for row in changed if row.mark == "+" and row.partner]
+            only_edits = all(row.partner is not None for row in changed)
+            if only_edits and all(self._seen[kind] >= _MOST_REPEATS for kind in kinds):
+                lines += [str(row.new) for row in changed if row.new]
+            else:
+                kept.append(hunk)
+                self._seen.update(kinds)
+        if lines:
+            kept.append([Row(FOLD, f"the same edit in {count(len(lines), 'more line')}: {abridged(lines, 12)}")])
+        return kept
+
+
+def abridged(words: Sequence[str], most: int) -> str:
+    return ", ".join(words if len(words) <= most else [*words[: most - 1], f"and {len(words) - most + 1} more"])
 
 
 def _file(edit: FileEdit, edits: Sequence[FileEdit], hunks: list[list[Row]]) -> list[Row]:
@@ -57,7 +93,22 @@ def _folded(hunk: list[Row], *, has_context: bool) -> list[Row]:
         if not _added(hunk) and len(removed) >= _SHORTEST_FOLD:
             return [_fold(removed, _owner(hunk) or _name_in(place))]
         hunk = [row for row in hunk if row.mark != " " and row.text.strip()] or hunk
+    else:
+        hunk = _trimmed(hunk)
     return list(_with_folds(hunk))
+
+
+def _trimmed(hunk: list[Row]) -> list[Row]:
+    """A blank line sets the change apart from its neighbours, so the context ends there unless it names a scope."""
+    changed = [index for index, row in enumerate(hunk) if row.mark in ("+", "-")]
+    top = [row for row in hunk[: changed[0]] if row.mark == HUNK or DEFINITION.match(row.text)]
+    above = list(takewhile(_is_code, reversed(hunk[: changed[0]])))[::-1]
+    below = takewhile(_is_code, hunk[changed[-1] + 1 :]) if hunk[changed[-1]].text.strip() else []
+    return [*(row for row in top if row not in above), *above, *hunk[changed[0] : changed[-1] + 1], *below]
+
+
+def _is_code(row: Row) -> bool:
+    return row.mark == " " and bool(row.text.strip())
 
 
 def _with_folds(rows: list[Row]) -> Iterator[Row]:
@@ -86,8 +137,6 @@ def _owner(hunk: list[Row]) -> str:
 
 def _fold(removed: list[Row], owner: str) -> Row:
     names = list(dict.fromkeys(filter(None, (_name_in(row.text) for row in removed))))
-    if len(names) > _MOST_NAMES:
-        names[_MOST_NAMES - 1 :] = [f"and {len(names) - _MOST_NAMES + 1} more"]
     text = f"{count(len(removed), 'line')} removed at {removed[0].old}"
     text += f" in {owner}" if owner else ""
-    return Row(FOLD, f"{text}: {', '.join(names)}" if names else text)
+    return Row(FOLD, f"{text}: {abridged(names, _MOST_NAMES)}" if names else text)
