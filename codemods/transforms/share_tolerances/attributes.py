@@ -99,10 +99,11 @@ def _examine(project: Project, cls: Class, values: list[_Repeated]) -> Finding:
 
 def _why_not_worth_it(project: Project, cls: Class, names: Mapping[str, _Repeated]) -> str | None:
     values = names.values()
-    has_subclasses = len([heir for heir in project.suite.runners_of(cls) if heir is not cls]) > 1
-    if any(value.share < (_NEARLY_ALL if has_subclasses else 1) for value in values):
+    runners = project.suite.runners_of(cls)
+    is_a_base = cls not in runners or len(runners) > 2
+    if any(value.share < (_NEARLY_ALL if is_a_base else 1) for value in values):
         return "it has other values too"
-    if not has_subclasses and all(value.slot.kind in WHOLE_NUMBERS for value in values):
+    if not is_a_base and all(value.slot.kind in WHOLE_NUMBERS for value in values):
         return "a number of digits is as plain as a name for it"
     if any(value.slot.kind == BOUND and 2 * len(value.methods) < len(cls.functions) for value in values):
         return "a plain bound in a few of its methods is not the tolerance of the class"

@@ -76,10 +76,11 @@ def propose_helper(
     if project.suite.is_test_name(name) or name.startswith("test"):
         return Decline("no-good-name", f"A helper called {name} would run as a test.")
     copies = sharing.copies
+    holders = [home.base] if home.base else list(home.users)
     operation = Operation(
         partial(_call_helper, sharing, home, name),
         (*paths_of(copies), home.module.path),
-        checked([*sharing.doubts, *attribute_concerns(project, [home.base] if home.base else [*home.users], name)]),
+        checked([*sharing.doubts, *attribute_concerns(project, holders, name), *home.doubts(project, copies)]),
         remarks=tuple(home.remarks(project, [sharing.kept])),
         invariants=(partial(check_unchanged, copies, ()),),
     )
