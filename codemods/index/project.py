@@ -8,6 +8,7 @@ from codemods.index.files import Files, Progress, no_progress
 from codemods.index.fixtures import Fixtures
 from codemods.index.hierarchy import Hierarchy
 from codemods.index.hooks import Hooks
+from codemods.index.marks import Marks
 from codemods.index.memo import Memo
 from codemods.index.references import References
 from codemods.index.runner import Runner
@@ -36,8 +37,12 @@ class Project:
         return CollectedTests(self.files, self.hierarchy)
 
     @cached_property
+    def marks(self) -> Marks:
+        return Marks(self.runner)
+
+    @cached_property
     def decorators(self) -> Decorators:
-        return Decorators(self.names, self.hierarchy, self.settings.transparent_decorators)
+        return Decorators(self.names, self.hierarchy, self.marks, self.settings.transparent_decorators)
 
     @cached_property
     def checks(self) -> Checks:

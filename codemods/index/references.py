@@ -1,32 +1,63 @@
-"""Test names in files that are not code: CI configuration, scripts and lists of known failures."""
+"""This module finds a test's name outside its code: in CI settings, lists of known failures, and names of files."""
 
 import re
 from functools import cached_property
 
 from codemods.index.files import Files, stem_of
-from codemods.index.module import Function
+from codemods.index.module import Class, Function
+
+_SELECTION = re.compile(rb"""-k[ =]+(?:"([^"\n]+)"|'([^'\n]+)'|(\w+))""")
 
 
 class References:
     def __init__(self, files: Files) -> None:
-        self._files = files
+        self._files, self._workspace = files, files.snapshot.workspace
+        self._holders: dict[str, dict[bytes, list[tuple[str, bytes]]]] = {}
 
-    @cached_property
-    def _holders(self) -> dict[bytes, list[tuple[str, bytes]]]:
-        workspace = self._files.snapshot.workspace
-        prefixes = {b"test", *(re.split(r"[*?[]", p)[0].encode() for p in workspace.settings.pytest.python_functions)}
-        word = rb"(?:%s)\w+" % b"|".join(map(re.escape, prefixes))
-        holders: dict[bytes, list[tuple[str, bytes]]] = {}
-        texts = [(path, data, word) for path, data in workspace.other_texts()]
-        texts += [(path, self._files.data(path), rb"::(%s)" % word) for path in sorted(self._files.snapshot.paths)]
-        for path, data, pattern in texts:
-            for name in set(re.findall(pattern, data)):
-                holders.setdefault(name, []).append((path, data))
-        return holders
-
-    def naming(self, test: Function) -> list[str]:
-        """The files that name the test, along with its module or class, or as a `-k` selection."""
+    def naming(self, test: Function | Class) -> list[str]:
+        """These files name the test or class, along with its module or class, or as a `-k` selection."""
         context = [stem_of(test.module.path), "-k", *([test.owner.name] if test.owner else [])]
-        found = self._holders.get(test.name.encode(), [])
+        found = self._holders_like(test.name).get(test.name.encode(), [])
         is_telling = test.name.count("_") > 1
         return [path for path, data in found if is_telling or any(word.encode() in data for word in context)]
+
+    def _holders_like(self, name: str) -> dict[bytes, list[tuple[str, bytes]]]:
+        """One search serves all names that begin alike, and nearly all begin with `test`."""
+        start = name[:4]
+        if start not in self._holders:
+            holders = self._holders[start] = {}
+            word = re.escape(start.encode()) + rb"\w*"
+            texts = [(path, data, word) for path, data in self._workspace.other_texts()]
+            texts += [(path, self._files.data(path), rb"::(%s)" % word) for path in sorted(self._files.snapshot.paths)]
+            for path, data, pattern in texts:
+                for found in set(re.findall(pattern, data)):
+                    holders.setdefault(found, []).append((path, data))
+        return self._holders[start]
+
+    def named_after(self, test: Function | Class) -> str | None:
+        """The result is a file that bears the name, as a snapshot, a cassette or a golden file does."""
+        if test.name == stem_of(test.module.path):
+            return None
+        folder = test.module.path.rpartition("/")[0]
+        paths = self._paths_by_word.get(test.name, ())
+        return next((path for path in paths if path.startswith(folder) or stem_of(test.module.path) in path), None)
+
+    @cached_property
+    def _paths_by_word(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self._workspace.other_paths():
+            for word in set(re.findall(r"\w*[tT]est\w+", path)):
+                for name in {word, re.sub(r"_(\d+|expected|output|golden)$", "", word)}:
+                    found.setdefault(name, []).append(path)
+        return found
+
+    @cached_property
+    def selections(self) -> list[tuple[str, str]]:
+        """Each `-k` expression that a script or a CI job gives to a test runner comes with its file."""
+        found = []
+        for path, data in self._workspace.other_texts():
+            if b"-k" in data and not path.endswith((".md", ".rst", ".txt")):
+                commands = (line for line in data.replace(b"\\\n", b" ").splitlines() if b"test" in line)
+                hits = (hit for command in commands for hit in _SELECTION.findall(command))
+                found += [(path, b"".join(hit).decode("utf-8", "replace")) for hit in hits]
+        return list(dict.fromkeys(found))

@@ -9,6 +9,12 @@ FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = FunctionNode | ast.ClassDef
 _SIMPLE = frozenset([ast.Assign, ast.Expr, ast.Assert, ast.Return, ast.ImportFrom, ast.Import])
 _SCOPES = (*get_args(Definition), ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SHOWS_TEXT = frozenset(
+    [
+        *("print", "debug", "info", "warning", "error", "exception", "log", "warn", "write_line"),
+        *("skip", "skipIf", "skipUnless", "skipif", "skipTest", "xfail", "fail"),
+    ]
+)
 
 
 # Python 3.14's template strings are built as f-strings are.
@@ -240,3 +246,8 @@ def name_pattern(node: ast.expr) -> str:
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "format":
         return name_pattern(node.func.value)
     return ".*"
+
+
+def is_message(node: ast.AST) -> bool:
+    """The node raises, prints or logs, so the text in it is only for a person to read."""
+    return isinstance(node, ast.Raise) or (isinstance(node, ast.Call) and last_name(node.func) in _SHOWS_TEXT)

@@ -43,6 +43,7 @@ class Workspace:
         self.python_files = self._find_python_files()
         self._is_excluded = self._compile_exclusions()
         self._contents: dict[str, bytes] = {}
+        self._other_paths: list[str] | None = None
         self._other_texts: list[tuple[str, bytes]] | None = None
 
     def _find_python_files(self) -> frozenset[str]:
@@ -55,6 +56,7 @@ class Workspace:
         fresh.pytest = PytestConfigs(self.root, git_top_level(self.root) or self.root)
         fresh._is_excluded = fresh._compile_exclusions()
         fresh.python_files, fresh._contents, fresh._other_texts = self._find_python_files(), {}, None
+        fresh._other_paths = None
         with contextlib.suppress(UnreadableError):
             is_alike = (fresh.settings, fresh.python_files) == (self.settings, self.python_files)
             is_alike = is_alike and self.pytest.is_current()
@@ -86,11 +88,19 @@ class Workspace:
     def may_rewrite(self, path: str) -> bool:
         return (path in self.named_files or path.startswith(self._folders)) and not self.is_excluded(path)
 
+    def other_paths(self) -> list[str]:
+        """The result holds the files that are not Python, those in `.github` and its like included."""
+        if self._other_paths is None:
+            self._other_paths = sorted(walk(self.root, lambda name: not name.endswith((".py", ".pyc")), hidden=True))
+        return self._other_paths
+
     def other_texts(self) -> list[tuple[str, bytes]]:
         """The small text files that are not Python, those in `.github` and its like included."""
         if self._other_texts is None:
             self._other_texts = []
-            for path in sorted(walk(self.root, lambda name: not _NOT_A_LIST_OF_TESTS.search(name), hidden=True)):
+            for path in self.other_paths():
+                if _NOT_A_LIST_OF_TESTS.search(path.rpartition("/")[2]):
+                    continue
                 with contextlib.suppress(OSError), open(self.root / path, "rb") as file:
                     head = file.read(1024)
                     if b"\0" not in head and len(data := head + file.read(MAX_BYTES // 5)) < MAX_BYTES // 5:

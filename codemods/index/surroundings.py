@@ -1,0 +1,106 @@
+"""This module gathers the code that runs with a test, and what that code reads of the test."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from codemods.index import known
+from codemods.index.memo import remembered
+from codemods.index.module import Class, Function, Module
+from codemods.index.project import Project
+from codemods.index.readings import Reading, Subject, readings_in
+from codemods.index.suite import Test
+
+_HANDLES_OF_HOOKS = frozenset({"item", "items", "pyfuncitem", "metafunc", "request", "session", "obj"})
+# These hooks only report, and decide nothing about a test.
+_REPORTING_HOOKS = frozenset(
+    f"pytest_{name}"
+    for name in ("sessionstart", "sessionfinish", "terminal_summary", "report_collectionfinish", "exception_interact")
+)
+# These fixtures of well-known plugins depend on neither the name nor the parameters of a test.
+_HARMLESS_FIXTURES = frozenset(
+    [
+        *("mocker", "class_mocker", "module_mocker", "session_mocker", "requests_mock", "httpx_mock", "respx_mock"),
+        *("db", "transactional_db", "client", "admin_client", "admin_user", "rf", "settings", "django_user_model"),
+        *("django_db_setup", "django_db_blocker", "mailoutbox", "live_server", "django_assert_num_queries"),
+        *("event_loop", "anyio_backend", "aiohttp_client", "aiohttp_server", "unused_tcp_port", "httpserver"),
+        *("httpbin", "freezer", "time_machine", "fs", "faker", "qtbot", "qapp", "worker_id", "pytester", "testdir"),
+    ]
+)
+_HARMLESS_PLUGINS = frozenset(
+    [
+        *("pytest_asyncio", "anyio", "aiohttp", "pytest_mock", "pytest_django", "pytest_cov", "pytest_timeout"),
+        *("xdist", "celery", "sphinx", "hypothesis"),
+    ]
+)
+
+
+class Surroundings(NamedTuple):
+    own: list[Reading]  # These are in the test, its helpers, and the fixtures that it asks for.
+    shared: list[Reading]  # These are in the set-up, autouse fixtures and hooks that its neighbours have too.
+    unknown: list[str]  # Each names a fixture, plugin or hook whose code cannot be read.
+
+    def about(self, *subjects: Subject) -> list[Reading]:
+        return [reading for reading in (*self.own, *self.shared) if reading.subject in subjects]
+
+
+@remembered
+def surroundings_of(project: Project, test: Test) -> Surroundings:
+    own = list(_reached_from(project, test.function, frozenset({"request"}))) if test.function else []
+    shared = [*_in_set_up(project, test.module, test.cls), *in_hooks(project, test.module)]
+    used = project.fixtures.used_by(test)
+    for fixture in used.fixtures:
+        if fixture.function:
+            (shared if fixture.autouse else own).extend(
+                _reached_from(project, fixture.function, frozenset({"request"}))
+            )
+    plugins = project.runner.plugins(test.module).unknown
+    unknown = [f"The fixture {name}" for name in used.unknown if name not in _HARMLESS_FIXTURES]
+    unknown += [f"The plugin {name}" for name in plugins if name.partition(".")[0] not in _HARMLESS_PLUGINS]
+    unknown += [f"The hook {hook.name}" for hook in project.runner.hooks(test.module) if not hook.function]
+    return Surroundings(own, shared, unknown)
+
+
+def in_hooks(project: Project, module: Module, *names: str) -> list[Reading]:
+    """The result holds what the hooks with these names, or all hooks, read of the module's tests."""
+    hooks = (hook for hook in project.runner.hooks(module, *names) if hook.name not in _REPORTING_HOOKS)
+    functions = (hook.function for hook in hooks if hook.function)
+    return [reading for function in functions for reading in _reached_from(project, function, _HANDLES_OF_HOOKS)]
+
+
+@remembered
+def _in_set_up(project: Project, module: Module, cls: Class | None) -> list[Reading]:
+    found = []
+    for name, function in set_up_of(project, module, cls):
+        is_given_the_test = name.endswith(("_method", "_function"))
+        handles = set(function.parameters) - {function.receiver} if is_given_the_test else set()
+        found += _reached_from(project, function, frozenset(handles))
+    return found
+
+
+def set_up_of(project: Project, module: Module, cls: Class | None) -> Iterator[tuple[str, Function]]:
+    """The result holds the functions that the runner calls by their names, around the tests of a class or module."""
+    for name in sorted(known.MODULE_HOOKS):
+        if name in module.bindings and isinstance(function := project.names.lookup(module, name), Function):
+            yield name, function
+    for base in project.hierarchy.lineage(cls) if cls else ():
+        for method in base.functions:
+            if method.name in known.CLASS_HOOKS or method.name in known.INTERCEPTORS or method.name == "__init__":
+                yield method.name, method
+
+
+@remembered
+def _reached_from(project: Project, start: Function, handles: frozenset[str]) -> list[Reading]:
+    found = list(readings_in(project, start, handles.intersection(start.parameters), 0))
+    pending, seen = [start], {start}
+    for function in pending:
+        for callee in _callees(project, function):
+            if callee not in seen:
+                seen.add(callee)
+                pending.append(callee)
+                found += readings_in(project, callee, frozenset(), 0)
+    return list(dict.fromkeys(found))
+
+
+@remembered
+def _callees(project: Project, function: Function) -> list[Function]:
+    return project.checks.callees_in(function, function.node.body)
