@@ -9,7 +9,7 @@ from codemods.cli.check import check
 from codemods.cli.explain import explain, list_transforms
 from codemods.cli.groups import with_option_groups
 from codemods.cli.pull_requests import pr
-from codemods.cli.review import review
+from codemods.cli.review import ReviewCommand, review
 from codemods.cli.testing import WithRunnerArguments
 from codemods.cli.tolerance import tolerance
 from codemods.cli.verify import verify_changes
@@ -48,5 +48,5 @@ app.command()(with_option_groups(diff))
 app.command(cls=WithRunnerArguments)(with_option_groups(apply))
 app.command("verify", cls=WithRunnerArguments)(with_option_groups(verify_changes))
 app.command()(tolerance)
-app.command()(with_option_groups(review))
+app.command(cls=ReviewCommand)(with_option_groups(review))
 app.command(cls=WithRunnerArguments)(with_option_groups(pr))

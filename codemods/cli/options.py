@@ -2,6 +2,7 @@
 
 import gc
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -83,8 +84,10 @@ class Selection:
         words += ["--unsafe"] if self.unsafe and "--unsafe" not in flags else []
         return shlex.join([*words, *flags])
 
-    def hints(self, report: "Report", *, lists_declined: bool = False, command: str = "check") -> list[tuple[str, str]]:
-        hints = [("See the unsafe ones", self.command(command, "--unsafe"))] if report.need_unsafe else []
+    def hints(
+        self, report: "Report", *, lists_declined: bool = False, command: str = "check", flags: Sequence[str] = ()
+    ) -> list[tuple[str, str]]:
+        hints = [("See the unsafe ones", self.command(command, "--unsafe", *flags))] if report.need_unsafe else []
         if not lists_declined and report.declined:
             hints.append(("See what was declined", self.command("check", "--declined")))
         return hints

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from codemods.cli.options import Selection
+from codemods.cli.options import NamedSelection, Selection
 from codemods.cli.testing import Testing, Verify
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ class PullRequestOptions:
         return self.publish(destination, plan_reviewed(destination, batches))
 
 
-def pr(selection: Selection, testing: Testing, options: PullRequestOptions, with_verify: Verify = False) -> None:
+def pr(selection: NamedSelection, testing: Testing, options: PullRequestOptions, with_verify: Verify = False) -> None:
     """Open or update one pull request for each transform. Your branch and work tree are not touched.
 
     It is safe to run again. The token comes from GH_TOKEN, GITHUB_TOKEN, GH_ENTERPRISE_TOKEN, GITLAB_TOKEN
@@ -131,10 +131,11 @@ def pr(selection: Selection, testing: Testing, options: PullRequestOptions, with
             verified = verify(project, request, test_options, testing.admitted, progress)
         return verified.plan, verified.judgements
 
-    def reproducer(transform: str, ids: Sequence[str]) -> str:
+    def reproducer(transform: str, ids: Sequence[str], renames: Sequence[str]) -> str:
         """The command is `apply` or, where the ids of a part are too many to list, `pr` for all the parts."""
         paths = [Path(path) for path in destination.checkout.relative_paths]
-        whole = replace(selection, paths=[] if paths == [Path()] else paths, transforms=[transform])
+        paths = [] if paths == [Path()] else paths
+        whole = replace(selection, paths=paths, transforms=[transform], renames=list(renames))
         flags = ["--verify", *(f"--allow={verdict}" for verdict in testing.allow or [])] if with_verify else []
         command = replace(whole, only=list(ids)).command("apply", *flags)
         if len(command) <= _LONGEST_COMMAND or selection.only or not ids:

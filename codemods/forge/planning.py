@@ -12,13 +12,15 @@ from codemods.index.files import Progress
 from codemods.index.project import Project
 from codemods.model import CodemodsError, Problem, Verdict
 from codemods.plan.planner import Plan, Request, make_plan
-from codemods.plan.survey import survey
+from codemods.plan.renames import renames_in
+from codemods.plan.survey import split_by_transform
 from codemods.workspace.writer import is_stale
 
 # A verifier plans with the tests run, and leaves out the changes that fail.
 Verifier = Callable[[Project, Request], tuple[Plan, Sequence[Judged]]]
 # This gives the command that reproduces a transform's changes, or those of them that have these ids.
-Reproducer = Callable[[str, Sequence[str]], str]
+# Its last argument holds the values for --rename.
+Reproducer = Callable[[str, Sequence[str], Sequence[str]], str]
 
 
 @dataclass
@@ -52,13 +54,12 @@ class BatchPlanner:
         paths = sorted(self.destination.checkout.relative_paths)
         scope = hashlib.sha256(repr((paths, sorted(request.only), request.unsafe)).encode()).hexdigest()[:8]
         result = BatchPlan(scope)
-        chosen = survey(self.project, request).changes if request.only else []
+        requests = {own.transforms[0]: own for own in split_by_transform(self.project, request)}
         for rule in request.transforms:
-            ids = frozenset(change.id for change in chosen if change.transform == rule.name)
-            if ids or not request.only:
+            if rule in requests:
                 if result.waits(rule):
                     continue
-                self._add_batches(result, replace(request, transforms=(rule,), only=ids))
+                self._add_batches(result, requests[rule])
             # Tests that could not run do not show that a pull request is obsolete.
             verdicts = [item.verdict for item in result.left_out if item.change.transform == rule.name]
             if Verdict.UNVERIFIED not in verdicts:
@@ -76,7 +77,7 @@ class BatchPlanner:
             plan, verdicts = self._plan_part(replace(request, files=files) if len(parts) > 1 else request, whole)
             changes, prefix = plan.report.changes, self.destination.checkout.prefix
             ids = [change.id for change in changes] if len(parts) > 1 or request.only else []
-            command = self.reproducer(rule.name, ids)
+            command = self.reproducer(rule.name, ids, renames_in(changes))
             batches.append(Batch(rule, changes, plan.edits, verdicts, plan.report.declined, part, prefix, command))
             result.left_out += left_out(verdicts, changes)
         result.batches += _without_empty(batches)

@@ -1,5 +1,7 @@
 """What a user changed in an editor is made again on top of whichever other changes remain."""
 
+import ast
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 
@@ -40,3 +42,19 @@ def merged(edit: HandEdit, current: bytes) -> bytes:
         shift = block.b - block.a
         lines[start + shift : end + shift] = after[first:last]
     return b"".join(lines)
+
+
+def edited_summary(summary: str, edits: Sequence[HandEdit]) -> str:
+    """A summary can quote a string of the change, such as a skip's reason. It must not outlive an edit of that."""
+    for edit in edits:
+        before, after = _strings(edit.path, edit.before), _strings(edit.path, edit.after)
+        removed, added = before - after, after - before
+        if quoted := [text for text in removed if text and text in summary]:
+            is_clear = removed.total() == added.total() == 1
+            summary = next(iter(added)).join(summary.rsplit(quoted[0], 1)) if is_clear else ""
+    return summary
+
+
+def _strings(path: str, data: bytes) -> Counter[str]:
+    nodes = ast.walk(ast.parse(data, path))
+    return Counter(node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))

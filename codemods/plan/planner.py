@@ -91,7 +91,7 @@ def make_plan(
         scheduler = Scheduler(project, request, mapper, progress)
         end = scheduler.run(scheduler.start, partial(_decide, request, choose))
     found = [stage.found for stage in dict.fromkeys(end.stages)]
-    if choose is take_all:  # A change that is left out can take a renamed one with it.
+    if choose is take_all and request.files is None:  # A change that is left out can take a renamed one with it.
         require_ids(request.renames, found)
     final = {stage.transform: stage.found for stage in end.stages}
     changes = [change for step in end.steps for change in step.changes]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from codemods.api.findings import Proposal
-from codemods.model import CodemodsError, Decline
+from codemods.model import Change, CodemodsError, Decline
 
 
 def parse_renames(texts: Iterable[str]) -> dict[str, dict[str, str]]:
@@ -18,6 +18,11 @@ def parse_renames(texts: Iterable[str]) -> dict[str, dict[str, str]]:
         if renames.setdefault(change_id, {}).setdefault(old, new) != new:
             raise CodemodsError(f"--rename {change_id}: {old!r} is given two new names")
     return renames
+
+
+def renames_in(changes: Iterable[Change]) -> list[str]:
+    """The result holds the texts from which `parse_renames` gets the user's names again."""
+    return [f"{change.id}:{old}={new}" for change in changes for old, new in change.user_names.items()]
 
 
 def require_invented(wanted: Iterable[str], names: tuple[str, ...]) -> None:

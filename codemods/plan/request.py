@@ -52,7 +52,8 @@ def require_ids(wanted: Iterable[str], stages: Iterable[Found]) -> None:
 
 def report_on(request: Request, changes: list[Change], stages: Sequence[Found], final: Iterable[Found]) -> Report:
     """What is left is read from the `final` stage of each transform."""
-    require_ids(request.only, stages)
+    if request.reviewed is None:  # A review has checked the ids already.
+        require_ids(request.only, stages)
     report = Report(request, changes)
     for stage in final:
         report.need_unsafe += [c for c in stage.changes if request.selects(c) and not request.admits(c)]

@@ -13,6 +13,7 @@ from codemods.model import Change, CodemodsError, HandEdit, Problem
 from codemods.plan.decisions import Choice, State
 from codemods.plan.renames import require_invented
 from codemods.plan.request import Report, Request
+from codemods.plan.review_result import Reviewed
 from codemods.plan.scheduler import Scheduler
 from codemods.plan.search import searching
 from codemods.plan.stage import Found
@@ -32,21 +33,6 @@ class Question:
     number: int
     last_of_stage: int
     later: frozenset[str]  # These transforms have not had their turn.
-
-
-@dataclass(frozen=True)
-class Reviewed:
-    """A review ended here."""
-
-    start: Project
-    end: State
-    report: Report
-    had_changes: bool
-
-    @property
-    def request(self) -> Request:
-        """A plan for this request makes what the user decided."""
-        return replace(self.report.request, reviewed=self.end.decisions)
 
 
 class Review:

@@ -18,7 +18,7 @@ from codemods.index.project import Project
 from codemods.index.suppression import is_suppressed
 from codemods.model import Change, CodemodsError, Decline, Effect, HandEdit, Problem, Safety
 from codemods.operations.suppress import suppress
-from codemods.plan.hand_edits import with_hand_edits
+from codemods.plan.hand_edits import edited_summary, with_hand_edits
 from codemods.plan.renames import with_names
 from codemods.workspace.snapshot import FileEdit
 from codemods.workspace.source import UnreadableError
@@ -50,6 +50,7 @@ class Share(NamedTuple):
 
 
 _WHOLE = Share(0, 1)
+EXEMPTION = "exemption"  # A change of this kind only writes suppression comments.
 # A change of any transform can be declined for these reasons.
 ENGINE_REASONS = {"outside-paths": "The change also needs a file that is excluded, or outside the paths that you gave."}
 
@@ -195,7 +196,7 @@ class Stage:
         found = self._as_found[change.id]
         places = [(found.site.module, found.site.line), *((copy.module, copy.node.lineno) for copy in found.copies)]
         title = f"Mark as ignored: {found.title}"
-        proposal = Proposal(found.site, "exemption", title, suppress(places, self.transform.name))
+        proposal = Proposal(found.site, EXEMPTION, title, suppress(places, self.transform.name))
         exempting = replace(self._change(proposal, change.id), safety=Safety.SAFE, note=None, effect=Effect.SAME)
         self.proposals[exempting] = proposal
         return exempting
@@ -213,7 +214,7 @@ class Stage:
 
     def edited(self, change: Change, edits: Sequence[HandEdit]) -> Change:
         """The result makes the change, and then the user's edits."""
-        revised = replace(change, hand_edits=tuple(edits))
+        revised = replace(change, hand_edits=tuple(edits), summary=edited_summary(change.summary, edits))
         self.proposals[revised] = self.proposals[change]
         return revised
 

@@ -18,6 +18,7 @@ _ERASE_LINE = "\x15"
 class Keys:
     def __init__(self) -> None:
         self.is_terminal = sys.stdin is not None and sys.stdin.isatty()
+        self.is_interrupted = False  # The last key was Ctrl-C, or the terminal has gone.
         self._settings: list[Any] | None = None
 
     @contextlib.contextmanager
@@ -52,6 +53,7 @@ class Keys:
             line = sys.stdin.buffer.readline() if sys.stdin else b""
             return line.decode(errors="replace").strip() if line else "q"
         key = self._character()
+        self.is_interrupted = key in ("", "\x03")
         if key == "\x1b":
             return _SEQUENCES.get(self._sequence(), "")
         return "q" if key in _ENDING else key

@@ -50,8 +50,8 @@ class Dialogue:
     def _circumstances(self) -> object:
         return self._console.size, self._review.is_counted
 
-    def run(self, notice: str = "") -> None:
-        """The first screen also shows the notice."""
+    def run(self, notice: str = "") -> bool:
+        """The first screen also shows the notice. The result is False if the user pressed Ctrl-C."""
         if not self._is_paged:  # Where nothing can be drawn again, the total must be right at once.
             self._review.count()
         question = self._review.current()
@@ -61,6 +61,7 @@ class Dialogue:
                 self._take_terminal()
             while question and self._ask(_Screen(question, message=message)):
                 question, message = self._ahead.current(partial(self._say, "Looking for the next change...")), []
+        return not self._keys.is_interrupted
 
     def _say(self, words: str, style: str = "dim") -> None:
         """The words take the place of the question, which is not open meanwhile."""
