@@ -199,7 +199,7 @@ def test_the_self_check_stops_a_wrong_class_attribute(root, monkeypatch):
     methods = "".join(f"def test_{n}(self):\n    assert abs({n}) < 1e-3\n" for n in range(3))
     write(root, {"test_m.py": "class TestSum:\n" + textwrap.indent(methods, "    ")})
     before = read(root)
-    assert "the tolerances of" in invoke(root, "apply", "-t", "share-tolerances").stderr
+    assert "the tolerances of" in invoke(root, "apply", "-t", "share-tolerances", "--unsafe").stderr
     assert read(root) == before
 
 

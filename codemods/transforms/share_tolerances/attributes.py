@@ -18,7 +18,7 @@ from codemods.index.tolerances.slots import Slot, tolerances
 from codemods.index.tolerances.table import BOUND, WHOLE_NUMBERS
 from codemods.model import Decline
 from codemods.operations.add_attribute import add_attributes, is_free_attribute, self_concerns
-from codemods.operations.operation import Operation, checked, combine
+from codemods.operations.operation import Doubt, Operation, checked, combine, require
 from codemods.transforms.share_tolerances.effective import check_unchanged
 from codemods.transforms.share_tolerances.naming import plain_name
 from codemods.transforms.sharing.methods import test_classes
@@ -140,7 +140,14 @@ def _propose(
         checked(concern for method in methods for concern in self_concerns(project, method)),
         invariants=(partial(check_unchanged, methods, ()),),
     )
-    operation = combine(add_attributes(project, cls, {name: value.code for name, value in names.items()}), use_them)
+    guesses = [
+        Doubt(f"The name {name} is a guess; see that it says what is compared.")
+        for name, value in ours.items()
+        if name not in renames and (name.startswith("default_") or not value.slot.keyword)
+    ]
+    operation = combine(
+        add_attributes(project, cls, {name: value.code for name, value in names.items()}), use_them, require(guesses)
+    )
     listed = " and ".join(f"{cls.name}.{name} for the {value.code}" for name, value in names.items())
     return operation.decline or Proposal(
         site_of(cls),
