@@ -59,6 +59,10 @@ def check(
         commands = [("See the diff", selection.command("diff"))] if found.changes else []
         commands += _wholly_unsafe(selection, found) + selection.hints(found, lists_declined=declined)
         report.show_summary(console.out(), found, "to change", report.what_check_found(found), commands)
+        if since is None and (outside := project.suite.outside_testpaths):
+            listed = ", ".join(outside[:5]) + (f" and {len(outside) - 5} more" if outside[5:] else "")
+            note = f"The tests in {listed} are outside pytest's testpaths, and count only when you name them."
+            console.out().print(console.plain(note))
         for line in closing_lines(project, request) if since is None and not request.only else []:
             console.out().print(console.plain(line))
     raise typer.Exit(1 if found.changes else 0)

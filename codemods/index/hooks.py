@@ -1,37 +1,17 @@
 """What runs around a test: set-up, tear-down and fixtures."""
 
 import ast
-import posixpath
-from collections.abc import Iterator
 
 from codemods.index import known, syntax
 from codemods.index.decorators import Behavior, Decorators
 from codemods.index.files import Files
+from codemods.index.fixtures import PYTEST_OWN_FIXTURES as PYTEST_OWN_FIXTURES
+from codemods.index.fixtures import parametrized_names
+from codemods.index.fixtures import required_parameters as required_parameters
 from codemods.index.hierarchy import Hierarchy
-from codemods.index.locator import folders_above
-from codemods.index.memo import Memo, remembered
 from codemods.index.module import Class, Function, Module
+from codemods.index.runner import Runner
 from codemods.index.suite import Test, is_fixture
-
-PYTEST_OWN_FIXTURES = frozenset(
-    [
-        "cache",
-        "capfd",
-        "capfdbinary",
-        "caplog",
-        "capsys",
-        "capsysbinary",
-        "monkeypatch",
-        "pytestconfig",
-        "recwarn",
-        "request",
-        "subtests",
-        "tmp_path",
-        "tmp_path_factory",
-        "tmpdir",
-        "tmpdir_factory",
-    ]
-)
 
 
 def is_hook(function: Function) -> bool:
@@ -39,18 +19,16 @@ def is_hook(function: Function) -> bool:
 
 
 class Hooks:
-    def __init__(self, files: Files, hierarchy: Hierarchy, decorators: Decorators) -> None:
+    def __init__(self, files: Files, hierarchy: Hierarchy, decorators: Decorators, runner: Runner) -> None:
+        self._runner = runner
         self._files, self._hierarchy, self._decorators = files, hierarchy, decorators
-        self.memo = Memo()
 
-    @remembered
     def conftests(self, module: Module) -> list[Module]:
-        paths = (posixpath.join(folder, "conftest.py") for folder in folders_above(module.path))
-        return [found for path in paths if path in self._files.snapshot.paths and (found := self._files.load(path))]
+        return self._runner.conftests(module)
 
     def has_shared(self, test: Test) -> bool:
         """Whether the test has set-up or tear-down that its neighbours have too."""
-        if self._files.snapshot.workspace.settings.pytest.usefixtures:
+        if self._runner.config(test.module.path).usefixtures:
             return True
         if test.cls:
             outside = self._hierarchy.externals(test.cls)
@@ -87,24 +65,8 @@ class Hooks:
             return True
         if test.under_unittest:
             return False
-        given = {name for d in around if Behavior.PARAMETRIZES in d.behavior for name in _parametrized(d.node)}
+        given = {name for d in around if Behavior.PARAMETRIZES in d.behavior for name in parametrized_names(d.node)}
         return bool(set(required_parameters(test.function)) - given - PYTEST_OWN_FIXTURES)
-
-
-def required_parameters(function: Function) -> Iterator[str]:
-    arguments = function.node.args
-    positional = [*arguments.posonlyargs, *arguments.args]
-    for parameter in positional[bool(function.receiver) : len(positional) - len(arguments.defaults)]:
-        yield parameter.arg
-    yield from (p.arg for p, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True) if not default)
-
-
-def _parametrized(node: ast.expr) -> list[str]:
-    if not isinstance(node, ast.Call) or syntax.argument(node, 2, "indirect"):
-        return []
-    names = syntax.argument(node, 0, "argnames")
-    listed = names.elts if isinstance(names, ast.List | ast.Tuple) else [names]
-    return [name.strip() for item in listed for name in (syntax.string_value(item) or "").split(",")]
 
 
 def _is_autouse(function: Function) -> bool:

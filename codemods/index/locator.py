@@ -1,4 +1,4 @@
-"""Which file an import names, and which import names a file."""
+"""This module finds the file that an import names, and the name of a file."""
 
 import posixpath
 import sys
@@ -9,7 +9,7 @@ from codemods.workspace.snapshot import Snapshot
 
 
 def folders_above(path: str) -> Iterator[str]:
-    """The path's folders, innermost first, ending with the root as ""."""
+    """The innermost folder comes first, and the root, which is the empty string, last."""
     while path:
         path = path.rpartition("/")[0]
         yield path
@@ -22,11 +22,7 @@ class Locator:
         self._paths = snapshot.paths
         self._folders = {folder for path in self._paths for folder in folders_above(path)}
         self._root_name = snapshot.workspace.root.name
-        configured = (
-            posixpath.relpath(path, snapshot.workspace.absolute(""))
-            for path in snapshot.workspace.settings.pytest.pythonpath
-        )
-        self._source_folders = [*("" if path == "." else path for path in configured), "src", "lib"]
+        self._workspace = snapshot.workspace
         self._top_packages: dict[str, list[str]] = {}
         for folder in self._folders:
             if folder and self.is_package(folder) and not self.is_package(posixpath.dirname(folder)):
@@ -67,13 +63,23 @@ class Locator:
         folder = location.removesuffix("__init__.py").rstrip("/")
         return self.at(f"{folder}/{member}" if folder else member) or location
 
+    def _pythonpath(self, importer: str) -> list[str]:
+        root = self._workspace.absolute("") or "/"
+        folders = (path for config in self._workspace.pytest.above(importer) for path in config.pythonpath)
+        return ["" if path == root else posixpath.relpath(path, root) for path in folders]
+
     def _find(self, importer: str, parts: list[str], level: int) -> str | None:
         above = list(folders_above(importer))
         if level:
             return self.at("/".join(filter(None, [above[level - 1], *parts]))) if level <= len(above) else None
         if parts[0] in sys.stdlib_module_names or parts[0] in FRAMEWORKS:
             return None
-        folders = [*(folder for folder in above if not self.is_package(folder)), *self._source_folders]
+        folders = [
+            *(folder for folder in above if not self.is_package(folder)),
+            *self._pythonpath(importer),
+            "src",
+            "lib",
+        ]
         stems = [posixpath.join(folder, *parts) for folder in folders]
         if len(packages := self._top_packages.get(parts[0], [])) == 1:
             stems.append(posixpath.join(packages[0], *parts[1:]))

@@ -34,7 +34,7 @@ class Project:
 
     @cached_property
     def suite(self) -> CollectedTests:
-        return CollectedTests(self.files, self.hierarchy)
+        return CollectedTests(self.files, self.hierarchy, self.runner)
 
     @cached_property
     def marks(self) -> Marks:
@@ -62,7 +62,7 @@ class Project:
 
     @cached_property
     def hooks(self) -> Hooks:
-        return Hooks(self.files, self.hierarchy, self.decorators)
+        return Hooks(self.files, self.hierarchy, self.decorators, self.runner)
 
     @cached_property
     def references(self) -> References:

@@ -95,10 +95,10 @@ class Runner:
 
     def conftests(self, module: Module) -> list[Module]:
         """The nearest comes first."""
-        return self._conftests_of(posixpath.dirname(module.path))
+        return self.conftests_of(posixpath.dirname(module.path))
 
     @remembered
-    def _conftests_of(self, folder: str) -> list[Module]:
+    def conftests_of(self, folder: str) -> list[Module]:
         own = posixpath.join(folder, "conftest.py")
         return self._existing(posixpath.join(above, "conftest.py") for above in folders_above(own))
 

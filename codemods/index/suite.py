@@ -1,29 +1,31 @@
-"""The tests that each runner collects, and the modules that count as test code."""
+"""This module finds the tests that each runner collects."""
 
 import ast
 import fnmatch
-import posixpath
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from codemods.index import syntax
+from codemods.index.collection import Collection
+from codemods.index.editable import find_test_code, folders_outside_testpaths
 from codemods.index.files import Files, stem_of
 from codemods.index.hierarchy import Hierarchy, Member
-from codemods.index.locator import folders_above
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Import, Module, Variable
+from codemods.index.runner import Runner
+from codemods.workspace.pytest_config import PytestConfig
 
 _NOT_TESTS = {"fixture", "property", "cached_property"}
 
 
 class Test(NamedTuple):
-    """One test as a runner sees it. An inherited method is one test for each class that runs it."""
+    """This is one test as a runner sees it. An inherited method is one test for each class that runs it."""
 
     id: str
-    module: Module  # where it is collected, which may not be where it is written
+    module: Module  # It is collected here, and may be written elsewhere.
     cls: Class | None
-    function: Function | None  # None where the test is the result of an expression
+    function: Function | None  # This is None where the test is the result of an expression.
     under_unittest: bool
 
 
@@ -36,9 +38,9 @@ def is_fixture(function: Function) -> bool:
 
 
 class CollectedTests:
-    def __init__(self, files: Files, hierarchy: Hierarchy) -> None:
+    def __init__(self, files: Files, hierarchy: Hierarchy, runner: Runner) -> None:
         self._files, self._hierarchy, self._names = files, hierarchy, files.names
-        self._config = files.snapshot.workspace.settings.pytest
+        self._runner, self._collection = runner, Collection(files, runner)
         self._methods: dict[Class, dict[str, Function | None]] = {}
         self.tests = [test for module in files.modules for test in self._collect(module)]
         self._by_function: dict[Function | None, list[Test]] = {}
@@ -53,41 +55,51 @@ class CollectedTests:
 
     @cached_property
     def with_tests(self) -> set[Module]:
-        """The modules in which a runner collects any."""
+        """A runner that is given one of these modules finds tests in it."""
         return {test.module for test in self.tests}
 
     def runs_of(self, function: Function) -> list[Test]:
-        """The tests that are this function."""
+        """The result holds the tests that run this function."""
         return self._by_function.get(function, [])
 
     def tests_of(self, cls: Class) -> list[Test]:
         return self._by_class.get(cls, [])
 
     def runners_of(self, cls: Class) -> list[Class]:
-        """The collected classes that are, or inherit from, this one."""
+        """The result holds the collected classes that are, or inherit from, this one."""
         return [heir for heir in self._hierarchy.descendants(cls) if heir in self._by_class]
 
     def would_collect(self, cls: Class) -> bool:
-        """Whether a runner would run the class's tests, if it had any."""
+        """The result says whether a runner would run the class's tests, if it had any."""
         return self._hierarchy.may_be_test_case(cls) or self._is_pytest_class(cls.name, cls)
 
-    def is_test_class_name(self, name: str) -> bool:
-        return _matches(name, self._config.python_classes)
+    def is_test_class_name(self, name: str, module: Module | None = None) -> bool:
+        """Without a module, the settings of every project in the root count."""
+        return any(_matches(name, config.python_classes) for config in self._configs_of(module))
 
-    def is_test_name(self, name: str, cls: Class | None = None) -> bool:
+    def is_test_name(self, name: str, cls: Class | None = None, module: Module | None = None) -> bool:
         if cls and self._hierarchy.may_be_test_case(cls):
             return name.startswith("test")
-        return _matches(name, self._config.python_functions)
+        configs = self._configs_of(cls.module if cls else module)
+        return any(_matches(name, config.python_functions) for config in configs)
+
+    def _configs_of(self, module: Module | None) -> list[PytestConfig]:
+        return [self._runner.config(module.path)] if module else self._configs
+
+    @cached_property
+    def _configs(self) -> list[PytestConfig]:
+        configs = (self._runner.config(module.path) for module in self._files.modules)
+        return list(dict.fromkeys(configs)) or [self._runner.config("")]
 
     @cached_property
     def shows_pytest(self) -> bool:
         modules = self._files.modules
-        return self._config.present or any(
+        return any(config.present for config in self._configs) or any(
             stem_of(module.path) == "conftest" or module.imports_package("pytest") for module in modules
         )
 
     def has_pytest(self, module: Module) -> bool:
-        """Whether pytest is there to run the module, so that code in it may import pytest."""
+        """The result says whether pytest is there to run the module, so that code in it may import pytest."""
         text = module.source.text
         return self.shows_pytest or not (
             "unittest.main" in text
@@ -116,7 +128,12 @@ class CollectedTests:
             if isinstance(symbol, Class):
                 if self._hierarchy.may_be_test_case(symbol) or (by_pytest and self._is_pytest_class(name, symbol)):
                     yield from self._class_tests(module, symbol, f"{module.path}::{name}")
-            elif isinstance(symbol, Function) and by_pytest and self.is_test_name(name) and _can_be_test(symbol):
+            elif (
+                isinstance(symbol, Function)
+                and by_pytest
+                and self.is_test_name(name, module=module)
+                and _can_be_test(symbol)
+            ):
                 yield Test(f"{module.path}::{name}", module, None, symbol, False)
 
     def _is_pytest_class(self, name: str, cls: Class) -> bool:
@@ -124,7 +141,7 @@ class CollectedTests:
         switch = find(cls, "__test__")
         if _is_switched_off(switch) or find(cls, "__init__") or find(cls, "__new__"):
             return False
-        if not switch and not _matches(name, self._config.python_classes):
+        if not switch and not _matches(name, self._runner.config(cls.module.path).python_classes):
             return False
         # Where nothing shows pytest, `class TestFoo:` is a mixin if only a TestCase can run it.
         return self.has_pytest(cls.module) or "self.assert" not in cls.module.source.segment(cls.node)
@@ -139,7 +156,11 @@ class CollectedTests:
 
     def _test_methods(self, cls: Class) -> dict[str, Function | None]:
         if cls not in self._methods:
-            prefixes = ("test",) if self._hierarchy.may_be_test_case(cls) else self._config.python_functions
+            prefixes = (
+                ("test",)
+                if self._hierarchy.may_be_test_case(cls)
+                else self._runner.config(cls.module.path).python_functions
+            )
             members: dict[str, Function | Literal[False] | None] = {}
             for ancestor in reversed(self._hierarchy.lineage(cls)):
                 members.update(_named_like_tests(ancestor, prefixes))
@@ -148,26 +169,14 @@ class CollectedTests:
 
     @cached_property
     def test_code(self) -> list[Module]:
-        """The modules that may be edited."""
-        collected = {module for module in self.with_tests if self._files.is_collected(module.path)}
-        folders = {folder for module in collected for folder in folders_above(module.path)}
-        found = collected | {
-            module
-            for module in self._files.modules
-            if stem_of(module.path) == "conftest" or folders.intersection(self._files.test_folders_of(module.path))
-        }
-        bases = {base for cls in self._by_class if cls for base in self._hierarchy.lineage(cls)}
-        defining = {function.module for function in self._by_function if function}
-        beside = {posixpath.dirname(module.path) for module in collected}
-        candidates = defining | {
-            module
-            for module in self._files.modules
-            if posixpath.dirname(module.path) in beside
-            and (self._files.looks_like_support(module) or not bases.isdisjoint(module.classes))
-        }
-        allowed = found | candidates
-        support = {module for module in candidates - found if self._serves_only(module, allowed)}
-        return sorted(found | support, key=lambda module: module.path)
+        """Only these modules may be edited. `tests` also has those of other modules, which an edit must not harm."""
+        inherited = {base.module: False for cls in self._by_class if cls for base in self._hierarchy.lineage(cls)}
+        inherited.update((function.module, True) for function in self._by_function if function)
+        return find_test_code(self._files, self._runner, self._collection, self.with_tests, inherited)
+
+    @property
+    def outside_testpaths(self) -> list[str]:
+        return folders_outside_testpaths(self._files, self._collection, self.with_tests)
 
     def is_test_code(self, module: Module) -> bool:
         return module in self._test_code
@@ -176,18 +185,10 @@ class CollectedTests:
     def _test_code(self) -> frozenset[Module]:
         return frozenset(self.test_code)
 
-    def _serves_only(self, module: Module, test_code: set[Module]) -> bool:
-        """A module that the library imports too, or that nothing imports, is not ours to edit."""
-        outside = (
-            other for other in self._files.outside_importers(module) if module.path in self._names.locations(other)
-        )
-        importers = [*self._files.importers(module), *outside]
-        return bool(importers) and all(other in test_code for other in importers)
-
 
 @remembered
 def _named_like_tests(cls: Class, patterns: tuple[str, ...]) -> dict[str, Function | Literal[False] | None]:
-    """None for the result of an expression; False for what is no test, and hides one that the class inherits."""
+    """None stands for the result of an expression. False stands for no test, which hides an inherited one."""
     has_glob = any(character in pattern for pattern in patterns for character in "*?[")
     names = [name for name in cls.bindings if (_matches(name, patterns) if has_glob else name.startswith(patterns))]
     return {

@@ -17,6 +17,7 @@ from codemods.edits.selfcheck import Mapper, check_result
 from codemods.index.project import Project
 from codemods.index.suppression import is_suppressed
 from codemods.model import Change, CodemodsError, Decline, Effect, HandEdit, Problem, Safety
+from codemods.operations.links import link_doubts
 from codemods.operations.suppress import suppress
 from codemods.plan.hand_edits import edited_summary, with_hand_edits
 from codemods.plan.renames import with_names
@@ -135,7 +136,8 @@ class Stage:
 
     def _change(self, proposal: Proposal, change_id: str) -> Change:
         site, operation, transform = proposal.site, proposal.operation, self.transform
-        doubts = [doubt.note for doubt in operation.doubts[:3]] + ([transform.unsafe] if transform.unsafe else [])
+        all_doubts = (*link_doubts(self.project, proposal.files), *operation.doubts)
+        doubts = [doubt.note for doubt in all_doubts[:3]] + ([transform.unsafe] if transform.unsafe else [])
         return Change(
             id=change_id,
             transform=transform.name,

@@ -1,11 +1,14 @@
-"""Find the root, and the files in it that are the project's own."""
+"""This module finds the root, and the files in it that are the project's own."""
 
 import os
 import re
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from codemods.model import CodemodsError
+from codemods.workspace.pytest_config import CONFIG_FILES
 from codemods.workspace.tables import read_toml, subtable
 
 _NEVER_SOURCE = {"__pycache__", "node_modules", "site-packages"}
@@ -24,7 +27,18 @@ def find_root(start: Path) -> Path:
     for parent in (folder, *folder.parents):
         if _has_our_settings(parent / "pyproject.toml") or parent == top:
             return parent
+    # Without git, the root is where a project's own files are. A package is never cut in two.
+    while (folder / "__init__.py").is_file() and (folder.parent / "__init__.py").is_file() and folder != folder.parent:
+        folder = folder.parent
+    for parent in takewhile(lambda parent: parent not in _shared_folders(), (folder, *folder.parents)):
+        if any(os.path.isfile(parent / name) for name in (*CONFIG_FILES, "setup.py")):
+            return parent
     return folder
+
+
+def _shared_folders() -> tuple[Path, ...]:
+    """A stray settings file in one of these does not make it a project."""
+    return Path(os.path.expanduser("~")), Path(tempfile.gettempdir()), Path("/")
 
 
 def _has_our_settings(pyproject: Path) -> bool:
@@ -59,7 +73,7 @@ def _compile_for_walk(lines: list[str]) -> Matcher:
 
 
 class _IgnoreRules:
-    """The ignore files in force in one folder, innermost first."""
+    """This holds the ignore files that are in force in one folder, innermost first."""
 
     def __init__(self, rules: tuple[tuple[int, Matcher], ...] = ()) -> None:
         self._rules = rules
@@ -71,7 +85,7 @@ class _IgnoreRules:
             return self
         try:
             matcher = _compile_for_walk(lines)
-        except ValueError:  # git passes over a pattern that it cannot read
+        except ValueError:  # Git passes over a pattern that it cannot read.
             matcher = _compile_for_walk([line for line in lines if _is_pattern(line)])
         return _IgnoreRules(((len(folder.as_posix().rstrip("/")) + 1, matcher), *self._rules))
 
@@ -112,8 +126,10 @@ def is_ignored(root: Path, path: str) -> bool:
     return rules.ignores((root / path).as_posix())
 
 
-def walk(root: Path, wanted: Callable[[str], bool], *, hidden: bool = False) -> Iterator[str]:
-    """Yield the regular files whose names are wanted, relative to the root. Links are not followed."""
+def walk(
+    root: Path, wanted: Callable[[str], bool], *, hidden: bool = False, links: list[str] | None = None
+) -> Iterator[str]:
+    """Yield the regular files whose names are wanted, relative to the root. Links are only added to `links`."""
     pending = [(root, "", _rules_above(root))]
     while pending:
         folder, prefix, rules = pending.pop()
@@ -131,6 +147,8 @@ def walk(root: Path, wanted: Callable[[str], bool], *, hidden: bool = False) -> 
                 child = folder / entry.name
                 if not _is_foreign(child, root, hidden) and not rules.ignores(f"{base}/{entry.name}/"):
                     pending.append((child, f"{prefix}{entry.name}/", rules))
+            elif links is not None and entry.is_symlink():
+                links.append(prefix + entry.name)
             elif (
                 wanted(entry.name)
                 and entry.is_file(follow_symlinks=False)

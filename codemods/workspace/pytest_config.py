@@ -24,7 +24,7 @@ class PytestConfig:
 
     rootdir: Path
     file: Path | None = None  # This is None where pytest's defaults hold.
-    options: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)  # Each value is split into words.
+    options: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # Each value is split into words.
     ignore: tuple[str, ...] = ()
     ignore_glob: tuple[str, ...] = ()
     import_mode: str = "prepend"
@@ -34,6 +34,9 @@ class PytestConfig:
     deselect: tuple[str, ...] = ()  # These are beginnings of node ids, which start at `rootdir`.
     plugins: tuple[str, ...] = ()  # These are the modules that `-p` loads.
     rewrites_asserts: bool = True
+
+    def __hash__(self) -> int:
+        return hash(self.rootdir)
 
     @property
     def present(self) -> bool:
@@ -55,7 +58,7 @@ class PytestConfig:
     def usefixtures(self) -> tuple[str, ...]:
         return self.options.get("usefixtures", ())
 
-    @property
+    @cached_property
     def pythonpath(self) -> tuple[str, ...]:
         return tuple(_absolute(self.rootdir, path) for path in self.options.get("pythonpath", ()))
 

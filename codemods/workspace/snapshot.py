@@ -1,4 +1,4 @@
-"""The project's files at one moment: as they are on disk, or with planned edits laid over them."""
+"""A snapshot holds the project's files at one moment, with any planned edits laid over those on disk."""
 
 import contextlib
 import copy
@@ -20,7 +20,7 @@ _NOT_A_LIST_OF_TESTS = re.compile(r"\.(py[ci]?|ipynb|svg|po|html|js|css|c|cc|cpp
 
 
 class Workspace:
-    """The root, its settings, and which of its files the user asked to rewrite."""
+    """This knows the root, its settings, and which of its files the user asked to rewrite."""
 
     def __init__(self, paths: Sequence[Path] = ()) -> None:
         paths = paths or [Path()]
@@ -47,11 +47,23 @@ class Workspace:
         self._other_texts: list[tuple[str, bytes]] | None = None
 
     def _find_python_files(self) -> frozenset[str]:
-        return frozenset([*walk(self.root, lambda name: name.endswith(".py")), *self.named_files])
+        self._links: list[str] = []
+        return frozenset([*walk(self.root, lambda name: name.endswith(".py"), links=self._links), *self.named_files])
+
+    @cached_property
+    def links(self) -> dict[str, str]:
+        """Each symbolic link that leads to a folder or a Python file below the root has its target here."""
+        targets = {link: Path(os.path.realpath(self.root / link)) for link in sorted(self._links)}
+        return {
+            link: target.relative_to(self.root).as_posix()
+            for link, target in targets.items()
+            if self.root in target.parents and (link.endswith(".py") or target.is_dir())
+        }
 
     def reread(self) -> "Workspace":
-        """The project as it is now: itself, unless its settings or its Python files differ."""
+        """The result is this same workspace, unless its settings or its Python files have changed on disk."""
         fresh = copy.copy(self)
+        vars(fresh).pop("links", None)
         fresh.settings = load_settings(self.root)
         fresh.pytest = PytestConfigs(self.root, git_top_level(self.root) or self.root)
         fresh._is_excluded = fresh._compile_exclusions()
@@ -72,7 +84,7 @@ class Workspace:
 
     @property
     def prefix(self) -> str:
-        """Leads from the git top level to the root."""
+        """This path leads from the git top level to the root."""
         return "".join(f"{part}/" for part in self.root.relative_to(git_top_level(self.root) or self.root).parts)
 
     def absolute(self, path: str) -> str:
@@ -95,7 +107,7 @@ class Workspace:
         return self._other_paths
 
     def other_texts(self) -> list[tuple[str, bytes]]:
-        """The small text files that are not Python, those in `.github` and its like included."""
+        """The result holds the small text files that are not Python, also those in `.github` and its like."""
         if self._other_texts is None:
             self._other_texts = []
             for path in self.other_paths():
@@ -108,7 +120,7 @@ class Workspace:
         return self._other_texts
 
     def read(self, path: str) -> bytes:
-        """The file as it was first read, so that a whole run sees one state."""
+        """The result is the file as it was first read, so that a whole run sees one state."""
         if path not in self._contents:
             try:
                 with open(self.root / path, "rb") as file:
@@ -129,7 +141,7 @@ def _existing(path: Path) -> Path:
 @dataclass(frozen=True)
 class FileEdit:
     path: str
-    before: bytes | None  # None for a new file
+    before: bytes | None  # This is None for a new file.
     after: bytes
 
 
