@@ -1,6 +1,5 @@
 """`codemods review`, on a pseudo-terminal and through a pipe."""
 
-import contextlib
 import itertools
 import os
 import re
@@ -12,10 +11,11 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from typer.testing import CliRunner
 
-from codemods.cli.commands import app
+from codemods.model import CodemodsError
+from codemods.transforms.explicit_skips import explicit_skips
 from tests.support import FIXTURES, findings, invoke, read, review_picture, run, write
+from tests.support.review import answer
 from tests.support.samples import DRAWN, DRAWN_AFTER, SAFE, SAFE_AFTER, UNSAFE, UNSAFE_AFTER
 from tests.support.terminal import Terminal
 
@@ -99,9 +99,7 @@ def with_changed(letters):
 
 
 def piped(root, keys, *args, status=0):
-    with contextlib.chdir(root):
-        lines = "".join(f"{key}\n" for key in keys)
-        result = CliRunner().invoke(app, ["review", *args], input=lines, catch_exceptions=False)
+    result = answer(root, keys, *args)
     assert (result.exit_code, result.stderr) == (status, "")
     return result.stdout
 
@@ -519,3 +517,37 @@ def test_the_command_to_commit_names_a_folder_if_all_that_changed_there_is_ours(
         subprocess.run(["git", *command.split()], cwd=root, check=True, capture_output=True)
     write(root, {other_work: "mine"})
     assert f"git add -- {added} && git commit" in piped(root, "a")
+
+
+def test_a_long_diff_leads_with_the_result_and_folds_the_copies(demo):
+    folded, result, whole = piped(demo, "ow", "-t", "merge-classes").split("Accept? ")[:3]
+    marks = re.findall(r"^[ \d.]{9} ([-+]) ", folded, re.MULTILINE)
+    assert marks[0] == "+" and re.search(r"- \d+ lines removed at \d+ in CourierTest: test_bookings", folded)
+    assert [text.count("def test_bookings_are_numbered") for text in (folded, result, whole)] == [1, 1, 4]
+    assert "removed" not in result and "removed" not in whole
+
+
+def test_skipping_a_file_and_searching(suite):
+    write(suite, {"test_a.py": SAFE + SAFE.replace(b"FileTest", b"PipeTest").removeprefix(b"import unittest\n")})
+    before = read(suite)
+    shown = piped(suite, ["f", "/nowhere", "/NO ZERO", "u", "y", "/", "y"], *TWO)
+    assert re.findall(r"^\d of 5 .* (\w+)\.py", shown, re.MULTILINE) == [f"test_{letter}" for letter in "abdbcd"]
+    assert "No later change mentions 'nowhere'" in shown
+    assert read(suite) == with_changed("bd") | {"test_a.py": before["test_a.py"]}
+
+
+def test_text_is_typed_on_a_terminal(suite):
+    with Terminal(suite, *TWO) as terminal:
+        assert terminal.press("/test_c\x1b").startswith("1 of 4")
+        assert terminal.press("/test_é\x7f\x1b[Dc\r").startswith("3 of 4")
+        assert "invents no name" in terminal.press("r")
+        assert "3  explicit-skips" in terminal.press("l")
+
+
+def test_explain_takes_a_reason_or_an_id(suite):
+    change = findings(suite)["changes"][0]
+    assert '+            self.skipTest("cannot seek")' in invoke(suite, "explain", change["id"]).stdout
+    reason, meaning = next(iter(explicit_skips.reasons.items()))
+    assert f"explicit-skips: {meaning}" in invoke(suite, "explain", reason).stdout
+    with pytest.raises(CodemodsError, match="no change with the id"):
+        invoke(suite, "explain", "0123456789")
