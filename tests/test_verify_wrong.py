@@ -68,7 +68,7 @@ def sabotage(monkeypatch):
         (3, "self.assertEqual(1, 1)", "pass", "ran 3 assertions before, and 2 after"),
         (3, "assert 2 == 2", "pass", "ran 3 assertions before, and 2 after"),
         (3, "test_victim", "victim", "test_victim vanished"),
-        (3, "self.assertEqual(1, 1)", "self.skipTest('')", "3 of its assertions no longer ran"),
+        (3, "self.assertEqual(1, 1)", "self.skipTest('')", "is now skipped, but it ran 3 assertions before"),
         (4, "self.assertEqual(1, 1)", "self.skipTest('')", "failed before, and skipped after"),
         (4, "(3, 4)", "(4, 4)", "failed before, and passed after"),
         (3, "class Base:\n", SPREAD, "OtherTest::test_victim appeared"),

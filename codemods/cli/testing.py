@@ -1,4 +1,4 @@
-"""The options that say how to run the tests."""
+"""These options say how to run the tests."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -10,7 +10,7 @@ from typer.core import TyperCommand
 from codemods.model import CodemodsError, Verdict
 
 if TYPE_CHECKING:
-    from codemods.verify.runner import Options
+    from codemods.verify.launch import Options
 
 
 class RunnerName(StrEnum):
@@ -24,7 +24,7 @@ class Allowed(StrEnum):
 
 
 class WithRunnerArguments(TyperCommand):
-    """Keeps what follows `--` apart from the paths."""
+    """This keeps what follows `--` apart from the paths."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         cut = args.index("--") if "--" in args else len(args)
@@ -49,11 +49,15 @@ Isolate = Annotated[bool, typer.Option("--isolate", help="Run each test case in 
 Timeout = Annotated[
     float | None, typer.Option("--timeout", metavar="SECONDS", min=0.1, help="For one test. Default: 300.")
 ]
+Mutants = Annotated[
+    int | None,
+    typer.Option("--mutants", metavar="N", min=0, help="Also see whether the new tests catch N faults in the library."),
+]
 
 
 @dataclass(frozen=True)
 class Testing:
-    """How to run the tests."""
+    """These options are shared by every command that runs the tests."""
 
     context: typer.Context
     allow: Allow = None
@@ -61,6 +65,7 @@ class Testing:
     runner: Runner = None
     isolate: Isolate = False
     timeout: Timeout = None
+    mutants: Mutants = None
 
     @property
     def arguments(self) -> tuple[str, ...]:
@@ -72,15 +77,21 @@ class Testing:
 
     @property
     def flags(self) -> list[str]:
-        values = {"--python": self.python, "--runner": self.runner, "--timeout": self.timeout}
-        words = [f"--allow={verdict}" for verdict in self.allow or []] + ["--isolate"] * self.isolate
+        values = {
+            "--python": self.python,
+            "--runner": self.runner,
+            "--timeout": self.timeout,
+            "--mutants": self.mutants,
+        }
+        words = [f"--allow={verdict}" for verdict in self.allow or []] + (["--isolate"] if self.isolate else [])
         words += [f"{flag}={value}" for flag, value in values.items() if value]
         return words + (["--", *self.arguments] if self.arguments else [])
 
     def options(self) -> "Options":
-        from codemods.verify.runner import Options
+        from codemods.verify.launch import Options
 
-        return Options(self.python, self.runner, self.arguments, self.isolate, self.timeout or Options.timeout)
+        timeout = self.timeout or Options.timeout
+        return Options(self.python, self.runner, self.arguments, self.isolate, timeout, self.mutants or 0)
 
     def require_verify(self, verify: bool) -> None:
         if self.flags and not verify:

@@ -132,6 +132,15 @@ class Repository:
                     raise GitError(f"the repository lacks the content of {path}")
             process.wait()
 
+    def checked_out(self, commit: str, path: Path) -> bytes:
+        """The file's content goes through the filters and the line-end conversion of a checkout."""
+        options = {"with_extended_output": True, "with_exceptions": False, "stdout_as_string": False}
+        arguments = ["cat-file", "--filters", f"{commit}:{path.as_posix()}"]
+        status, output, errors = self._execute(arguments, {}, strip_newline_in_stdout=False, **options)
+        if status:
+            raise GitError(f"cannot read {path} at {commit[:10]}: {without_credentials(errors)}")
+        return bytes(output)
+
     def require_identity(self) -> str:
         advice = "git does not know who you are. Set user.name and user.email with `git config`"
         if not self.ask("var", "GIT_AUTHOR_IDENT") or not (committer := self.ask("var", "GIT_COMMITTER_IDENT")):

@@ -19,7 +19,7 @@ def _decline_message(item: Decline) -> str:
     return f"Probable bug: {item.message}" if item.suspect else item.message
 
 
-def _command(level: str, path: str, line: int, title: str, message: str) -> str:
+def workflow_command(level: str, path: str, line: int, title: str, message: str) -> str:
     def escaped(text: str, also: str = "") -> str:
         return "".join(f"%{ord(c):02X}" if c in "%\r\n" + also else visible(c) for c in text)
 
@@ -28,12 +28,14 @@ def _command(level: str, path: str, line: int, title: str, message: str) -> str:
 
 def as_github(report: Report, prefix: str, *, declined: bool) -> Iterator[str]:
     for change in report.changes:
-        yield _command("error", prefix + change.path, change.line, f"codemods ({change.transform})", _message(change))
+        yield workflow_command(
+            "error", prefix + change.path, change.line, f"codemods ({change.transform})", _message(change)
+        )
     for item in report.listed_declines(everything=declined):
         level, title = "warning" if item.suspect else "notice", f"codemods ({item.transform}): {item.reason}"
-        yield _command(level, prefix + item.path, item.line, title, _decline_message(item))
+        yield workflow_command(level, prefix + item.path, item.line, title, _decline_message(item))
     for problem in report.problems:
-        yield _command("warning", prefix + problem.path, problem.line, "codemods", problem.message)
+        yield workflow_command("warning", prefix + problem.path, problem.line, "codemods", problem.message)
 
 
 def as_sarif(report: Report, prefix: str, *, declined: bool) -> str:

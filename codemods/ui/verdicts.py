@@ -1,17 +1,17 @@
-"""What `verify` found."""
+"""This module shows what `verify` found."""
 
-import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rich.console import Console
 from rich.table import Table
 
-from codemods.model import Verdict
+from codemods.model import Effect, Verdict
 from codemods.ui.console import count, location, plain
-from codemods.verify.compare import Judgement, Pair
-from codemods.verify.results import Result
-from codemods.verify.verifier import Verification
+from codemods.verify.judge import Verification
+from codemods.verify.judgements import Judgement
+from codemods.verify.pairs import Pair
+from codemods.verify.results import Result, module_of
 
 _COLOURS = {
     Verdict.KEPT: "green",
@@ -21,33 +21,11 @@ _COLOURS = {
 }
 _MOST_FAILURES = 3
 _MOST_LINES = 25
+_MOST_OF_A_KIND = 10
 
 
-def _outcome(result: Result | None) -> str | None:
+def outcome_of(result: Result | None) -> str | None:
     return result.outcome if result else None
-
-
-def as_json(verification: Verification) -> str:
-    changes = [
-        {
-            "id": item.change.id,
-            "transform": item.change.transform,
-            "path": item.change.path,
-            "verdict": item.verdict,
-            "why": item.why,
-            "tests": [
-                {
-                    "id": pair.id,
-                    "new_id": pair.new_id,
-                    "before": _outcome(pair.before),
-                    "after": _outcome(pair.after),
-                }
-                for pair in item.tests
-            ],
-        }
-        for item in verification.judgements
-    ]
-    return json.dumps({"version": 1, "changes": changes}, indent=2)
 
 
 def show_verification(
@@ -56,6 +34,7 @@ def show_verification(
     *,
     isolate: bool,
     left_out: Sequence[Judgement] | None = None,
+    next_command: str | None = None,
 ) -> None:
     """After `apply`, which has listed what it made, the kept changes are not listed again."""
     judgements = verification.judgements
@@ -66,24 +45,71 @@ def show_verification(
     for item in judgements:
         if left_out is None or item.verdict is not Verdict.KEPT:
             _show_judgement(console, item, "left out, " if item in (left_out or ()) else "")
-    pairs = list({pair.id: pair for item in judgements for pair in item.tests}.values())
+    pairs = [pair for item in judgements for pair in item.tests]
+    before = {test: outcome_of(result) for pair in pairs for test, result in pair.olds.items()}
+    after = {test: outcome_of(result) for pair in pairs for test, result in pair.news.items()}
     if isolate:
-        _show_isolated(console, pairs)
+        _show_isolated(console, after)
+    if pairs:
+        console.print()
+        console.print(_outcomes(Counter(before.values()), Counter(after.values())))
+    console.print()
+    if mutants := verification.mutants:
+        caught = f"the old tests caught {mutants.caught_before}, and the new ones miss {mutants.missed_after} of those"
+        console.print(f"{count(mutants.tried, 'mutant')}: {caught}.")
+    if written := verification.written:
+        console.print(
+            plain(f"These changed in your own tree while the tests ran: {', '.join(written[:_MOST_OF_A_KIND])}.")
+        )
+    tally = Counter(item.verdict for item in judgements)
+    verdicts = ", ".join(f"{tally[verdict]} {verdict}" for verdict in Verdict)
+    total = count(len(judgements), "change" if judgements[0].change.transform else "file")
+    console.print(plain(f"{total}: {verdicts}. Ran {verification.runner}."))
+    if next_command:
+        console.print(plain("Make the changes that hold: ") + plain(next_command, "bold"))
+    _show_revived(console, [item for item in judgements if item.change.effect is Effect.STRICTER])
+
+
+def _outcomes(before: Counter[str | None], after: Counter[str | None]) -> Table:
     table = Table("tests", box=None, pad_edge=False)
     table.add_column("before", justify="right")
     table.add_column("after", justify="right")
-    before = Counter(_outcome(pair.before) for pair in pairs)
-    after = Counter({pair.new_id: _outcome(pair.after) for pair in pairs}.values())
     for outcome in ("passed", "failed", "skipped", "xfailed", None):
         if before[outcome] or after[outcome]:
             table.add_row(outcome or "not run", str(before[outcome]), str(after[outcome]))
-    if pairs:
-        console.print()
-        console.print(table)
-    tally = Counter(item.verdict for item in judgements)
-    verdicts = ", ".join(f"{tally[verdict]} {verdict}" for verdict in Verdict)
-    console.print()
-    console.print(plain(f"{count(len(judgements), 'change')}: {verdicts}. Ran {verification.runner}."))
+    return table
+
+
+def findings(item: Judgement) -> list[str]:
+    """For an edit by hand, these lines list all that happened to its tests, the worst first."""
+    if item.change.transform:
+        return [item.why]
+    kinds: dict[tuple[bool, str], list[str]] = {}
+    for pair in item.tests:
+        for is_harmless, words in _events(pair):
+            kinds.setdefault((is_harmless, " ".join(words.split()[:2])), []).append(f"{pair.id} {words}")
+    lines = []
+    for kind in sorted(kinds):
+        lines += kinds[kind][:_MOST_OF_A_KIND]
+        if more := len(kinds[kind][_MOST_OF_A_KIND:]):
+            lines.append(f"... and {more} more like these, which --format json lists")
+    is_told = any(item.why.startswith(line) for lines in kinds.values() for line in lines)
+    return lines if is_told else [item.why, *lines]
+
+
+def _events(pair: Pair) -> Iterator[tuple[bool, str]]:
+    finding = pair.finding
+    if finding.differs or finding.blocks or (finding.why and finding.verdict is Verdict.KEPT):
+        yield finding.verdict is Verdict.KEPT, finding.why
+    elif not pair.olds:
+        yield True, "is new" + (f", and {finding.why}" if finding.why else "")
+    if pair.olds and pair.news and pair.olds.keys() != pair.news.keys():
+        new = next(iter(pair.news))
+        path = module_of(pair.id)
+        how = f"was renamed to {new.removeprefix(f'{path}::')}" if module_of(new) == path else f"was moved to {new}"
+        others = len(pair.news) - 1
+        joined = f", along with {count(len(pair.olds) - 1, 'other test')}" if len(pair.olds) > 1 else ""
+        yield True, how + (f" and {others} more" if others else "") + joined
 
 
 def _show_judgement(console: Console, item: Judgement, prefix: str) -> None:
@@ -91,25 +117,45 @@ def _show_judgement(console: Console, item: Judgement, prefix: str) -> None:
     head = plain(f"{prefix}{item.verdict}: ", _COLOURS[item.verdict]) + plain(
         location(change.path, change.line), "bold"
     )
-    console.print(head + plain(f": {change.title} ") + plain(f"[{change.id}]", "dim"))
-    console.print(plain(f"    {item.why}", "dim" if item.verdict is Verdict.KEPT else ""))
-    failures = [
-        pair
-        for pair in item.tests
-        if pair.verdict is item.verdict and pair.differs and _outcome(pair.after) == "failed"
-    ]
-    for pair in failures[:_MOST_FAILURES]:
-        console.print(plain(f"    {pair.new_id}:", "bold"))
-        for line in pair.after.detail.splitlines()[-_MOST_LINES:] if pair.after else ():
+    tail = plain(f": {change.title} ") + plain(f"[{change.id}]", "dim") if change.transform else f" ({change.title})"
+    console.print(head + tail)
+    for line in findings(item):
+        console.print(plain(f"    {line}", "dim" if item.verdict is Verdict.KEPT else ""))
+    if change.effect is not Effect.STRICTER or item.verdict is not Verdict.EXPOSED:
+        _show_failures(console, item)
+    for mutant in item.missed:
+        console.print("    The old tests catch this mutant, and the new ones miss it:", style="bold")
+        for line in mutant.diff.split("\n"):
+            console.print(plain(f"        {line}", {"-": "red", "+": "green"}.get(line[:1], "")))
+
+
+def _show_failures(console: Console, item: Judgement) -> None:
+    for test, detail in list(item.failures.items())[:_MOST_FAILURES]:
+        console.print(plain(f"    {test}:", "bold"))
+        for line in detail.splitlines()[-_MOST_LINES:]:
             console.print(plain(f"        {line}"))
 
 
-def _show_isolated(console: Console, pairs: Sequence[Pair]) -> None:
+def _show_revived(console: Console, revived: Sequence[Judgement]) -> None:
+    """These changes make a test run or check more. One that fails has probably been hiding a bug."""
+    if not revived:
+        return
+    tally = Counter(item.verdict for item in revived)
+    passing, failing = tally[Verdict.KEPT], tally[Verdict.EXPOSED]
+    words = f"{passing} {'passes' if passing == 1 else 'pass'} and {failing} {'fails' if failing == 1 else 'fail'}"
+    rest = len(revived) - passing - failing
     console.print()
-    for test, outcome in sorted({pair.new_id: _outcome(pair.after) for pair in pairs}.items()):
+    console.print(f"Of {count(len(revived), 'revived check')}, {words}.", style="bold", end="")
+    console.print(f" For the other {rest}, see above." if rest else "")
+    for item in revived:
+        if item.verdict is Verdict.EXPOSED:
+            place = plain(location(item.change.path, item.change.line), "bold")
+            console.print(plain("fails: ", "yellow") + place + plain(f": {item.change.title}"))
+            _show_failures(console, item)
+
+
+def _show_isolated(console: Console, outcomes: dict[str, str | None]) -> None:
+    console.print()
+    for test, outcome in sorted(outcomes.items()):
         label = "skipped" if outcome == "skipped" else f"ran ({outcome})" if outcome else "not run"
         console.print(plain(f"{label:14}{test}"))
-
-
-def show_next(console: Console, command: str) -> None:
-    console.print(plain("Make the changes that hold: ") + plain(command, "bold"))

@@ -1,1 +1,1 @@
-"""Run the tests before and after a plan, on throwaway copies, and compare."""
+"""This package runs the tests of two trees on a throwaway copy, and compares them."""

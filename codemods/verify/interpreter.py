@@ -1,4 +1,4 @@
-"""The user's Python: which it is, what it has, and how it finds the project."""
+"""This module finds the user's Python, and asks it what it has and how it finds the project."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from codemods.model import CodemodsError
 
-# Valid on any Python, so that one which is too old can say so.
+# This is valid on any Python, so that one which is too old can say so.
 _PROBE = """
 import json, sys
 facts = dict(version=sys.version_info[:2], executable=sys.executable, path=sys.path[1:], found={})
@@ -31,8 +31,7 @@ print("\\n" + json.dumps(facts))
 class Interpreter:
     executable: str
     has_pytest: bool
-    has_xdist: bool
-    project_path: tuple[Path, ...]  # the folders of the user's tree from which it imports
+    project_path: tuple[Path, ...]  # It imports from these folders of the user's tree.
 
 
 def _in_environment(folder: Path) -> str | None:
@@ -60,9 +59,9 @@ def probe(python: str, root: Path, packages: Iterable[str], scratch: Path) -> In
     if "PYTHONPATH" in environment:
         entries = environment["PYTHONPATH"].split(os.pathsep)
         environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, entries))
-    names = sorted(set(packages) - {"pytest", "xdist"})
+    names = sorted(set(packages) - {"pytest"})
     try:
-        command = [python, "-c", _PROBE, "pytest", "xdist", *names]
+        command = [python, "-c", _PROBE, "pytest", *names]
         done = subprocess.run(
             command,
             cwd=scratch,
@@ -85,4 +84,4 @@ def probe(python: str, root: Path, packages: Iterable[str], scratch: Path) -> In
     folders = [Path(entry) for entry in facts["path"] if entry]
     folders += [Path(place).parent for name in names for place in found.get(name, ()) if Path(place).stem == name]
     in_tree = (folder.resolve() for folder in folders if folder.resolve().is_relative_to(root))
-    return Interpreter(facts["executable"], "pytest" in found, "xdist" in found, tuple(dict.fromkeys(in_tree)))
+    return Interpreter(facts["executable"], "pytest" in found, tuple(dict.fromkeys(in_tree)))

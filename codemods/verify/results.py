@@ -1,47 +1,92 @@
-"""What one run of the tests showed, built up from the recorder's events."""
+"""A run is what the tests of one tree showed. It is built up from the recorder's events."""
 
 import re
 import time
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-SEVERITY = ["passed", "xfailed", "skipped", "failed"]
+from codemods.index.locator import folders_above
+
+_SEVERITY = ["passed", "xfailed", "skipped", "failed"]
+# Of several tests that stand for one, a skipped one counts least, as a skipped subtest does.
+_WEIGHT_AS_A_PART = ["skipped", "xfailed", "passed", "failed", None]
+
+
+def module_of(test_id: str) -> str:
+    return test_id.partition("::")[0]
+
+
+@dataclass(frozen=True)
+class Collected:
+    """The keys of functions and classes are those of `recorder.instrument`."""
+
+    source: str  # This is the id without its row, and with the name that the function has in the source.
+    edited: Sequence[str]  # These are the keys of its function, classes and module, where they were edited.
+    wanted: bool
 
 
 @dataclass
 class Result:
-    outcome: str | None = "passed"  # None for a test that met the time-out
-    detail: str = ""
-    failures: int = 0  # more than one with subtests
-    assertions: int = 0
-    in_hooks: int = 0  # how many of those ran in setUp, tearDown or a clean-up
-    generated: bool = False  # by Hypothesis
+    outcome: str | None = "passed"  # This is None for a test that met the time-out.
+    detail: str = ""  # This is a traceback, or the reason for a skip.
+    error: str = ""  # This is the type of the first exception. Every failed check has `AssertionError`.
+    message: str = ""
+    failures: int = 0  # With subtests there can be several.
     crashed: bool = False
+    seconds: float = 0
+    generated: bool = False  # Hypothesis drew its examples.
+    not_awaited: bool = False
+    checks: int = 0
+    in_hooks: int = 0  # So many of the checks ran in set-up or tear-down.
+    sites: Sequence[str] = ()  # These are the checks that ran, as `path:line`.
+    tolerances: Sequence[Sequence[float]] = ()  # Each is a relative one, an absolute one, and how often they were used.
+    steps: int = 0  # So many statements of the test's body called something.
+    entered: Sequence[str] = ()  # These are the keys of the edited functions that it ran.
+    work: Sequence[str] = ()  # `WorkTracer` fills this and the next.
+    set_up: Sequence[str] = ()
+    lines: Sequence[str] = ()  # `LineTracer` fills this.
+
+    @property
+    def own_checks(self) -> int:
+        return self.checks - self.in_hooks
 
     @property
     def really_ran(self) -> bool:
-        """An error before the first assertion, such as a missing GPU, shows nothing about the test."""
-        if self.outcome == "failed":
-            return not self.crashed and self.assertions > self.in_hooks
-        return self.outcome in ("passed", "xfailed")
-
-    @property
-    def signature(self) -> tuple[object, ...]:
-        return (self.outcome, self.crashed) + (() if self.generated else (self.assertions, self.failures))
+        """An error on the way to the checks, such as a missing GPU, shows nothing about them."""
+        if self.outcome in ("failed", "xfailed"):
+            return self.error == "AssertionError" and self.own_checks > 0
+        return self.outcome == "passed" and not self.not_awaited
 
     @property
     def summary(self) -> str:
-        return last_words(self.detail)
+        return self.message or last_words(self.detail)
 
     def add(self, outcome: str, detail: str) -> None:
         """The worst event wins."""
         self.failures += outcome == "failed"
-        if self.outcome and SEVERITY.index(outcome) > SEVERITY.index(self.outcome):
+        if self.outcome and _SEVERITY.index(outcome) > _SEVERITY.index(self.outcome):
             self.outcome, self.detail = outcome, detail
 
 
+def together(results: Sequence[Result | None]) -> Result | None:
+    """Rows, or tests that became subtests, count as one test that is set up once."""
+    found = [result for result in results if result]
+    if len(found) != len(results) or len(found) < 2:
+        return found[0] if len(found) == len(results) == 1 else None
+    worst = max(found, key=lambda result: _WEIGHT_AS_A_PART.index(result.outcome))
+    return replace(
+        worst,
+        checks=sum(result.own_checks for result in found) + worst.in_hooks,
+        failures=sum(result.failures for result in found),
+        steps=sum(result.steps for result in found),
+        sites=sorted({site for result in found for site in result.sites}),
+        tolerances=[tolerance for result in found for tolerance in result.tolerances],
+    )
+
+
 def last_words(output: str) -> str:
-    """The line of a traceback that names the error."""
+    """The result is the line of a traceback that names the error."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
     errors = [
         line.removeprefix("E ").strip() for line in lines if re.match(r"(E +)?[\w.]*(Error|Exception|Check)\b", line)
@@ -51,24 +96,42 @@ def last_words(output: str) -> str:
 
 @dataclass
 class Run:
-    origins: dict[str, str] = field(default_factory=dict)  # every collected test, with where it comes from
+    tests: dict[str, Collected] = field(default_factory=dict)
     wanted: list[str] = field(default_factory=list)
     results: dict[str, Result] = field(default_factory=dict)
-    uncollected: dict[str, str] = field(default_factory=dict)  # modules, with why
-    loaded: set[str] = field(default_factory=set)  # the files of test code that were imported from the copy
-    strays: set[str] = field(default_factory=set)  # files that were imported from the user's tree
+    uncollected: dict[str, str] = field(default_factory=dict)  # This maps modules and folders to the cause.
+    skipped_modules: set[str] = field(default_factory=set)  # These are uncollected because they skip themselves.
+    loaded: dict[str, set[int]] = field(default_factory=dict)  # This test code was imported, with its checks' lines.
+    entered_on_import: set[str] = field(default_factory=set)
+    strays: set[str] = field(default_factory=set)  # These files were imported from the user's tree.
+    seconds: float = 0
+    timed_out: bool = False  # The whole run met its time limit.
+
+    def why_uncollected(self, path: str) -> str | None:
+        return next((self.uncollected[at] for at in (path, *folders_above(path)) if at in self.uncollected), None)
+
+    def absorb(self, other: "Run") -> None:
+        self.wanted += [test for test in other.wanted if test not in self.tests]
+        self.tests.update(other.tests)
+        self.results.update(other.results)
+        self.loaded.update(other.loaded)
+        self.entered_on_import |= other.entered_on_import
+        self.strays |= other.strays
 
 
 class Transcript:
-    """The events of one process. A runner has its own key for a test, which may not be our id."""
+    """This takes the events of one process. A runner has its own key for a test, which may not be our id."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
         self.collecting: str | None = None
-        self.has_collected = self.is_done = False
+        self.has_collected = self.is_done = self.has_failure = False
+        self.wanted: list[str] = []
         self.running: dict[str, float] = {}
         self._ids: dict[str, str] = {}
         self._open: dict[str, Result] = {}
+        self._ran_a_subtest: set[str] = set()
+        self._skipped_a_subtest: dict[str, str] = {}
 
     def take(self, event: dict[str, Any]) -> None:
         run, key = self.run, event.get("key", "")
@@ -78,36 +141,47 @@ class Transcript:
                 self.collecting = event["path"]
             case "uncollected":
                 run.uncollected[event["path"]] = last_words(event["detail"])
+                run.skipped_modules.update([event["path"]] if event["skipped"] else [])
             case "collected":
                 self.collecting, self.has_collected = None, True
-                run.wanted += [
-                    test["id"] for test in event["tests"] if test["wanted"] and test["id"] not in run.origins
-                ]
-                run.origins.update({test["id"]: test["origin"] for test in event["tests"]})
+                tests = {
+                    test["id"]: Collected(test["source"], test["edited"], test["wanted"]) for test in event["tests"]
+                }
+                self.wanted = [test for test in tests if tests[test].wanted]
+                run.absorb(Run(tests, self.wanted, entered_on_import=set(event["entered"])))
             case "done":
                 self.is_done = True
             case "loaded":
-                run.loaded.add(event["path"])
+                run.loaded[event["path"]] = set(event["checks"])
             case "stray":
                 run.strays.add(event["file"])
             case "named":
                 self._ids[key] = test_id
             case "start":
                 self.running[key] = time.monotonic()
-            case "counts":
-                result = self._result(test_id)
-                result.assertions, result.in_hooks = event["assertions"], event["in_hooks"]
-                result.generated = event["generated"]
+            case "measured":
+                vars(self._result(test_id)).update(event["values"])
             case "outcome":
                 self._result(test_id).add(event["outcome"], event["detail"])
+            case "subtest" if event["skipped"]:
+                self._skipped_a_subtest[test_id] = event["detail"]
+            case "subtest":
+                self._ran_a_subtest.add(test_id)
             case "finish" if key in self.running or test_id in self._open:
-                self.running.pop(key, None)
-                run.results[test_id] = self._result(test_id)
+                self._finish(key, test_id)
             case "crashed":
                 self.abandon(key, Result("failed", "it killed the interpreter", crashed=True))
 
     def _result(self, test_id: str) -> Result:
         return self._open.setdefault(test_id, Result())
+
+    def _finish(self, key: str, test_id: str) -> None:
+        result = self.run.results[test_id] = self._result(test_id)
+        self.has_failure |= result.outcome == "failed"
+        now = time.monotonic()
+        result.seconds = now - self.running.pop(key, now)
+        if test_id in self._skipped_a_subtest and test_id not in self._ran_a_subtest and not result.own_checks:
+            result.add("skipped", self._skipped_a_subtest[test_id])
 
     def abandon(self, key: str, result: Result) -> None:
         self.running.pop(key, None)

@@ -1,168 +1,191 @@
-"""Run a selection of tests on one state of the files, past hangs and crashes."""
+"""The runner runs a job on one tree, and goes on past hangs and crashes."""
 
 import contextlib
 import json
 import os
-import posixpath
 import re
 import shutil
 import subprocess
 import tempfile
 import threading
 import time
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from codemods.index.files import Progress, stem_of
-from codemods.index.locator import folders_above
+from codemods.index.files import Progress
 from codemods.index.project import Project
 from codemods.model import CodemodsError
-from codemods.verify.copies import Copy
-from codemods.verify.interpreter import find_python, probe
-from codemods.verify.processes import spawn
-from codemods.verify.reach import Reach, known_tests
-from codemods.verify.results import Result, Run, Transcript, last_words
+from codemods.verify.copies import Copy, Tree, Watcher
+from codemods.verify.launch import Launcher, Options, suite_folder, test_modules, working_folder
+from codemods.verify.processes import Processes
+from codemods.verify.results import Result, Run, Transcript, last_words, module_of
+from codemods.verify.selection import Selection
 from codemods.workspace.signals import termination_as_interrupt
 
-_PLUGIN = "_codemods_recorder"
-_LEAST_START_UP = 30  # seconds, however short the time-out for one test
+_LEAST_START_UP = 30  # A runner gets so many seconds to start, however short the time-out for one test is.
+_REFUSAL = re.compile(r"(?:^usage: [\s\S]*?|^ERROR: usage: [\s\S]*?): error: (.*)|^ERROR: (.*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Options:
-    python: str | None = None
-    runner: str | None = None
-    arguments: tuple[str, ...] = ()
-    isolate: bool = False
-    timeout: float = 300
-    home: Path | None = None  # the root in the user's own tree, where the project is an export of a commit
+class Job:
+    selection: Selection  # The tests of these modules run.
+    test_code: frozenset[str]  # Checks are counted in these files.
+    edited: frozenset[str]  # The recorder notes which tests use the definitions with these keys.
+    traces_work: bool = False
+    focus: frozenset[str] | None = None  # Only these modules are collected. With None, the whole suite is.
+    only: frozenset[str] | None = None  # These tests run in place of the selection.
+    skip: frozenset[str] = frozenset()
+    traced_files: frozenset[str] = frozenset()  # The recorder notes which of their lines each test covers.
+    time_limit: float | None = None  # The run ends after so many seconds, or at its first failure.
+    collect_only: bool = False
+
+    def narrowed_to(self, tests: frozenset[str]) -> "Job":
+        return replace(self, only=tests, focus=frozenset(map(module_of, tests)))
 
 
 @contextlib.contextmanager
-def open_runner(project: Project, options: Options, progress: Progress) -> Iterator["Runner"]:
+def open_runner(projects: Sequence[Project], options: Options, progress: Progress) -> Iterator["Runner"]:
+    """The projects are states of one workspace. The runner that is chosen can run them all."""
     with (
         termination_as_interrupt(),
         tempfile.TemporaryDirectory(prefix="codemods-", ignore_cleanup_errors=True) as scratch,
+        Processes(Path(scratch)) as processes,
     ):
-        yield Runner(project, options, Path(scratch).resolve(), progress)
+        yield Runner(projects, options, Path(scratch).resolve(), processes, progress)
 
 
 class Runner:
-    def __init__(self, project: Project, options: Options, scratch: Path, progress: Progress) -> None:
-        self._options, self._scratch, self._progress = options, scratch, progress
+    def __init__(
+        self, projects: Sequence[Project], options: Options, scratch: Path, processes: Processes, progress: Progress
+    ) -> None:
+        self.options, self.progress, self._scratch, self._processes = options, progress, scratch, processes
         self._stopping = threading.Event()
-        root = self._home = options.home or project.workspace.root
-        tops = {part.removesuffix(".py") for path in project.snapshot.paths for part in path.split("/")[:2]}
-        self.python = probe(find_python(options.python, root), root, filter(str.isidentifier, tops), scratch)
-        self.name = self._choose_runner(project)
-        self._copy = Copy(project.workspace.root, scratch)
-        (scratch / "plugin" / _PLUGIN).mkdir(parents=True)
-        for name in ("__init__.py", "__main__.py"):
-            shutil.copy(Path(__file__).with_name("recorder.py"), scratch / "plugin" / _PLUGIN / name)
+        self._copy = Copy(projects[0].workspace.root, scratch)
+        self._launcher = Launcher(projects, options, self._copy.root, scratch)
+        self.watcher = Watcher(self._launcher.home, scratch)
+        self.description = f"{self._launcher.name} in {self._launcher.python.executable}"
 
-    def _choose_runner(self, project: Project) -> str:
-        tests, given = project.suite.tests, self._options.runner
-        only_pytest = sum(not test.under_unittest and project.suite.has_pytest(test.module) for test in tests)
-        # A large unittest suite has a few sample functions that only look like pytest's tests.
-        needs_pytest = only_pytest > (0 if project.suite.shows_pytest else len(tests) // 20)
-        prefers_pytest = self.python.has_pytest and (project.suite.shows_pytest or bool(self._options.arguments))
-        name = given or ("pytest" if needs_pytest or prefers_pytest else "unittest")
-        if name == "pytest" and not self.python.has_pytest:
-            raise CodemodsError(
-                f"pytest is not installed in {self.python.executable}. "
-                "Install it there, name another Python with --python, or pass --runner unittest."
-            )
-        return name
-
-    def run(self, project: Project, reach: Reach, task: str, skip: Collection[str] = ()) -> Run:
-        self._copy.show(project.snapshot)
-        run = Run()
-        job = {
-            "original": str(self._home),
-            "copy": str(self._copy.root),
-            "test_code": [module.path for module in project.suite.test_code],
-            "own_functions": sorted(
-                {f.name for m in project.suite.test_code for f in m.all_functions if "assert" in f.name}
-            ),
-            "known": known_tests(project),
-            "wanted": dict.fromkeys(reach.origins, True),
-            "only": None,
-            "collect_only": self._options.isolate,
+    def run(self, tree: Tree, job: Job, task: str = "") -> Run:
+        self._copy.show(tree)
+        project, run, started = tree.project, Run(), time.monotonic()
+        suites: dict[str, list[str]] = {}
+        for path in test_modules(project):
+            suites.setdefault(suite_folder(project, path), []).append(path)
+        concerned = job.focus or {
+            *job.selection.modules,
+            *(p for ps in suites.values() for p in ps if p in job.selection),
         }
-        modules = sorted(reach.modules & project.snapshot.paths)
-        self._to_the_end(project, job, modules, run, skip, task)
-        if self._options.isolate:
-            self._each_alone(project, job, run, [test for test in run.wanted if test not in skip], task)
+        for suite in sorted({suite_folder(project, path) for path in concerned}):
+            fields = self._fields(project, job, suite, suites)
+            self._to_the_end(project, replace(job, collect_only=self.options.isolate), fields, run, task)
+            if self.options.isolate:
+                self._each_alone(project, job, fields, run, task)
+        run.seconds = time.monotonic() - started
         return run
 
-    def _each_alone(self, project: Project, job: dict[str, Any], run: Run, tests: list[str], task: str) -> None:
+    def _fields(self, project: Project, job: Job, suite: str, suites: dict[str, list[str]]) -> dict[str, Any]:
+        """These parts of the recorder's job are the same for every process of one suite."""
+        modules, folder, copy = suites.get(suite, []), working_folder(project, suite), self._copy.root
+        parsed = (project.files.load(path) for path in modules if path not in job.selection)
+        only_collected = {module.path for module in parsed if module and not project.files.importers(module)}
+        return {
+            "original": str(self._launcher.home),
+            "copy": str(copy),
+            "suite": suite,
+            "folder": folder,
+            "path": [os.path.relpath(p, copy) for p in self._launcher.import_path(folder) if p.is_relative_to(copy)],
+            "other_suites": [other for other in suites if other != suite and not f"{suite}/".startswith(f"{other}/")],
+            "test_modules": modules,
+            "modules": sorted(job.selection.modules),
+            "folders": sorted(job.selection.folders),
+            "test_code": sorted(job.test_code - only_collected),
+            "only_collected": sorted(only_collected),
+            "edited": sorted(job.edited),
+            "traces_work": job.traces_work,
+            "traced_files": sorted(job.traced_files),
+            "one_process": self.options.isolate,
+        }
+
+    def _each_alone(self, project: Project, job: Job, fields: dict[str, Any], run: Run, task: str) -> None:
         def alone(test: str) -> Run:
             own = Run()
-            self._to_the_end(
-                project, job | {"only": test, "collect_only": False}, [test.partition("::")[0]], own, (), ""
-            )
+            self._to_the_end(project, job.narrowed_to(frozenset([test])), fields, own, "")
             return own
 
+        tests = [test for test in run.wanted if test not in job.skip and test not in run.results]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             try:
                 for done, own in enumerate(pool.map(alone, tests), 1):
-                    run.results.update(own.results)
-                    run.loaded |= own.loaded
-                    run.strays |= own.strays
-                    self._progress(task, done, len(tests))
+                    run.absorb(replace(own, tests={}, wanted=[]))
+                    run.timed_out |= own.timed_out
+                    if task:
+                        self.progress(task, done, len(tests))
             except BaseException:
                 self._stopping.set()
                 pool.shutdown(cancel_futures=True)
                 raise
 
-    def _to_the_end(
-        self,
-        project: Project,
-        job: dict[str, Any],
-        modules: list[str],
-        run: Run,
-        skip: Collection[str],
-        task: str,
-    ) -> None:
-        """Start the runner again after each test or module that took its process down."""
-        while modules := [module for module in modules if module not in run.uncollected]:
-            settled = len(run.results) + len(run.uncollected)
-            resumed = job | {"skip": [*skip, *run.results], "imports": self._imports(project, modules)}
-            transcript = Transcript(run)
-            output = self._process(resumed, modules, transcript, task)
-            if not transcript.has_collected and len(run.results) + len(run.uncollected) == settled:
-                if complaint := re.search(
-                    r"(?:^usage: [\s\S]*?|^ERROR: usage: [\s\S]*?): error: (.*)|^ERROR: (.*)", output, re.MULTILINE
-                ):
-                    raise CodemodsError(f"{self.name} refused its arguments: {complaint[1] or complaint[2]}")
-                run.uncollected.update(dict.fromkeys(modules, last_words(output) or f"{self.name} did not start"))
-            is_complete = job["collect_only"] or not set(run.wanted) - run.results.keys() - set(skip)
-            if (transcript.has_collected and is_complete) or len(run.results) + len(run.uncollected) == settled:
+    def _to_the_end(self, project: Project, job: Job, fields: dict[str, Any], run: Run, task: str) -> None:
+        """The runner is started again after each test or module that took its process down."""
+        name, fatal = self._launcher.name, set[str]()
+        while True:
+            settled, transcript = len(run.results) + len(fatal), Transcript(run)
+            modules = [p for p in fields["test_modules"] if p not in fatal and (job.focus is None or p in job.focus)]
+            resumed = fields | {
+                "focus": None if job.focus is None else sorted(job.focus),
+                "only": None if job.only is None else sorted(job.only),
+                "collect_only": job.collect_only,
+                "skip": [*job.skip, *run.results],
+                "ignore": [*filter(None, fields["other_suites"]), *fatal],
+                "imports": self._launcher.imports(project, fields["suite"], modules) if name == "unittest" else {},
+            }
+            output = self._process(project, job, resumed, transcript, task)
+            if job.time_limit:
                 return
+            if transcript.collecting:
+                fatal.add(transcript.collecting)
+            has_advanced = len(run.results) + len(fatal) > settled
+            if not transcript.has_collected and not has_advanced:
+                if complaint := _REFUSAL.search(output):
+                    raise CodemodsError(f"{name} refused its arguments: {complaint[1] or complaint[2]}")
+                run.uncollected[fields["suite"]] = last_words(output) or f"{name} did not start"
+            is_complete = job.collect_only or not set(transcript.wanted) - run.results.keys() - job.skip
+            if (transcript.has_collected and is_complete) or not has_advanced:
+                return
+            if transcript.has_collected and job.focus is None:  # The whole suite need not be collected again.
+                job = replace(job, focus=frozenset(map(module_of, transcript.wanted)))
 
-    def _process(self, job: dict[str, Any], modules: Sequence[str], transcript: Transcript, task: str) -> str:
-        folder = Path(tempfile.mkdtemp(prefix="", dir=self._scratch))
-        events, log = folder / "events", folder / "log"
+    def _process(self, project: Project, job: Job, fields: dict[str, Any], transcript: Transcript, task: str) -> str:
+        scratch = Path(tempfile.mkdtemp(prefix="", dir=self._scratch))
+        events, log = scratch / "events", scratch / "log"
         events.touch()
-        (folder / "job").write_text(json.dumps(job | {"events": str(events)}), encoding="utf-8")
+        (scratch / "job").write_text(json.dumps(fields | {"events": str(events)}), encoding="utf-8")
+        command = self._launcher.command(project, fields["suite"])
+        environment = self._launcher.environment(fields["folder"], scratch)
         with (
-            spawn(self._command(modules), self._copy.root, self._environment(folder), log) as process,
+            self._processes.spawn(command, self._copy.root / fields["folder"], environment, log) as process,
             open(events, "rb") as stream,
         ):
-            self._watch(process, stream, transcript, task)
+            trouble = self._watch(process, stream, job, transcript, task)
+        if trouble:
+            self._put_down(trouble, transcript, process.returncode)
         with open(log, "rb") as file:
             file.seek(max(log.stat().st_size - 20_000, 0))
             output = file.read().decode(errors="replace")
-        shutil.rmtree(folder, ignore_errors=True)
+        shutil.rmtree(scratch, ignore_errors=True)
         return output
 
-    def _watch(self, process: subprocess.Popen[bytes], stream: Any, transcript: Transcript, task: str) -> None:
-        run, timeout = transcript.run, self._options.timeout
-        heard, partial = time.monotonic(), b""
+    def _watch(
+        self, process: subprocess.Popen[bytes], stream: IO[bytes], job: Job, transcript: Transcript, task: str
+    ) -> Result | None:
+        """The result is for whatever was going on when the process ended, or had to be stopped."""
+        run, timeout = transcript.run, self.options.timeout
+        patience = max(timeout, _LEAST_START_UP)
+        started = heard = time.monotonic()
+        partial = b""
         while not self._stopping.is_set():
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(0.1)
@@ -172,100 +195,28 @@ class Runner:
             now = time.monotonic()
             heard = now if lines else heard
             if task:
-                self._progress(task, len(run.results), len(run.wanted))
-            culprits = [key for key, since in transcript.running.items() if now - since > timeout]
-            if transcript.is_done:  # a thread that a test left behind may keep the process alive
-                return
+                self.progress(task, len(run.results), len(run.wanted))
+            if transcript.is_done:
+                return None  # A thread that a test left behind may keep the process alive.
             if process.returncode is not None:
-                trouble = Result(
-                    "failed", f"it killed the interpreter (exit status {process.returncode})", crashed=True
-                )
-                culprits = list(transcript.running)
-            elif culprits or now - heard > max(timeout, _LEAST_START_UP):
-                limit = timeout if culprits else max(timeout, _LEAST_START_UP)
-                trouble = Result(None, f"it met the time-out of {limit:g} s{'' if culprits else ' before it started'}")
-            else:
-                continue
-            for key in culprits:
-                transcript.abandon(key, trouble)
-            if transcript.collecting and transcript.collecting.endswith(".py"):
-                run.uncollected.setdefault(transcript.collecting, f"on import, {trouble.detail}")
-            elif not culprits and self.name == "unittest" and process.returncode != 0:  # in a class's hook
-                waiting = [test for test in run.wanted if test not in run.results]
-                run.results.update(
-                    {test: trouble for test in waiting if test.rpartition("::")[0] == waiting[0].rpartition("::")[0]}
-                )
-            return
+                return Result("failed", f"it killed the interpreter (exit status {process.returncode})", crashed=True)
+            if job.time_limit and (transcript.has_failure or now - started > job.time_limit):
+                run.timed_out = not transcript.has_failure
+                return None
+            if overdue := {key: since for key, since in transcript.running.items() if now - since > timeout}:
+                transcript.running = overdue
+                return Result(None, f"it met the time-out of {timeout:g} s")
+            if now - heard > patience:
+                return Result(None, f"it met the time-out of {patience:g} s before it started")
+        return None
 
-    def _command(self, modules: Sequence[str]) -> list[str]:
-        arguments = list(self._options.arguments)
-        if self.name == "unittest":
-            return [
-                self.python.executable,
-                str(self._scratch / "plugin" / _PLUGIN / "__main__.py"),
-                *arguments,
-            ]
-        ours = [
-            "-p",
-            _PLUGIN,
-            "-p",
-            "no:randomly",
-            "--rootdir=.",
-            "--continue-on-collection-errors",
-            "--maxfail=0",
-            "--tb=short",
-            "--color=no",
-        ]
-        if any(argument.startswith("--tx") for argument in arguments):
-            ours += [f"--rsyncdir={self._copy.root}", f"--rsyncdir={self._scratch / 'plugin' / _PLUGIN}"]
-        last = ["-n0"] if self._options.isolate and self.python.has_xdist else []
-        return [
-            self.python.executable,
-            "-m",
-            "pytest",
-            *ours,
-            *arguments,
-            *last,
-            *(str(self._copy.root / module) for module in modules),
-        ]
-
-    def _environment(self, folder: Path) -> dict[str, str]:
-        original, copy = self._home, self._copy.root
-
-        def moved(entry: Path) -> Path:
-            twin = copy / entry.relative_to(original) if entry.is_relative_to(original) else entry
-            return twin if twin.exists() else entry  # an environment inside the tree is not copied
-
-        given = [Path(entry).resolve() for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
-        installed = [moved(entry) for entry in self.python.project_path if moved(entry) != entry]
-        top = copy.parent if (copy / "__init__.py").exists() else copy
-        path = dict.fromkeys([*map(moved, given), *installed, top, self._scratch / "plugin"])
-        environment = {
-            name: value for name, value in os.environ.items() if not name.startswith(("PYTEST_XDIST", "PYTEST_CURRENT"))
-        }
-        return environment | {
-            "CODEMODS_JOB": str(folder / "job"),
-            "HYPOTHESIS_STORAGE_DIRECTORY": str(folder / "hypothesis"),
-            "PATH": os.pathsep.join([os.path.dirname(self.python.executable), os.environ.get("PATH", "")]),
-            "PWD": str(self._copy.root),
-            "PYTHONDONTWRITEBYTECODE": "1",
-            "PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "").replace("random", "") or "0",
-            "PYTHONPATH": os.pathsep.join(map(str, path)),
-            "TMPDIR": str(folder),
-        }
-
-    def _imports(self, project: Project, modules: Sequence[str]) -> dict[str, tuple[str, str]]:
-        """For unittest: the folder to put on the path, and the module's name from there."""
-        locator, copy = project.names.locator, self._copy.root
-        stems = Counter(map(stem_of, modules))
-        found = {}
-        for path in modules:
-            top = next((folder for folder in folders_above(path) if not locator.is_package(folder)), None)
-            module = project.files.load(path)
-            is_relative = bool(module and any(item.level for item in module.imports))
-            if top == posixpath.dirname(path) and (stems[stem_of(path)] > 1 or is_relative):
-                top = ""  # a namespace package
-            base = copy.parent if top is None else copy / top
-            parts = (copy / path).relative_to(base).with_suffix("").parts
-            found[path] = (str(base), ".".join(part for part in parts if part != "__init__"))
-        return found
+    def _put_down(self, trouble: Result, transcript: Transcript, status: int) -> None:
+        run, culprits = transcript.run, list(transcript.running)
+        for key in culprits:
+            transcript.abandon(key, trouble)
+        if transcript.collecting:
+            run.uncollected.setdefault(transcript.collecting, f"on import, {trouble.detail}")
+        elif not culprits and self._launcher.name == "unittest" and status != 0:  # It was in a class's hook.
+            waiting = [test for test in transcript.wanted if test not in run.results]
+            same_class = (test for test in waiting if test.rpartition("::")[0] == waiting[0].rpartition("::")[0])
+            run.results.update(dict.fromkeys(same_class, trouble))

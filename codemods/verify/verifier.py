@@ -1,138 +1,133 @@
-"""Try a whole plan; where it regresses, find the guilty changes, and plan again without them."""
+"""This module tries a whole plan, finds the guilty changes where it fails, and plans again without them."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from codemods.index.files import Progress
 from codemods.index.project import Project
 from codemods.model import Change, Verdict
 from codemods.plan.planner import Plan, Request, make_plan
 from codemods.plan.stage import Stage, Step
-from codemods.verify.compare import Judgement, Pair, Subject, judge_changes, pair_up
-from codemods.verify.reach import Reach, reach_of
-from codemods.verify.results import Run
-from codemods.verify.runner import Options, Runner, open_runner
+from codemods.verify.copies import Tree
+from codemods.verify.judge import Judge, Verification, edits_between
+from codemods.verify.judgements import Judgement
+from codemods.verify.launch import Options
+from codemods.verify.runner import open_runner
+
+_GUILTY = (Verdict.REGRESSED, Verdict.EXPOSED)
 
 
-@dataclass(frozen=True)
-class Verification:
-    plan: Plan  # without the changes that were left out
-    judgements: list[Judgement]  # on those too
-    runner: str
+@dataclass(frozen=True, kw_only=True)
+class VerifiedPlan(Verification):
+    plan: Plan  # The changes that were left out are not in it, but they have judgements.
 
 
 def verify(
-    project: Project, request: Request, options: Options, admitted: Collection[Verdict], progress: Progress
-) -> Verification:
+    project: Project,
+    request: Request,
+    options: Options,
+    admitted: Collection[Verdict],
+    progress: Progress,
+    *,
+    to_write: bool = True,
+) -> VerifiedPlan:
     """The plan that comes back holds only changes with an admitted verdict, and was run as a whole."""
-    with open_runner(project, options, progress) as runner:
-        verifier = _Verifier(runner)
-        plan = make_plan(project, request, progress=progress)
+    plan = make_plan(project, request, progress=progress)
+    if not plan.steps:
+        return VerifiedPlan([], plan=plan)
+    with open_runner([project, plan.after], options, progress) as runner:
+        judge = Judge(runner)
+        bisection = _Bisection(judge, admitted)
         while True:
-            judgements = verifier.judge(plan.before, plan.steps)
-            if not verifier.has_bisected and any(item.verdict is Verdict.REGRESSED for item in judgements):
-                verifier.has_bisected = True
-                plan = make_plan(project, request, verifier.without_the_guilty, progress)
-            elif rejected := [item for item in judgements if item.verdict not in admitted]:
-                verifier.left_out.update({item.change.id: item for item in rejected})
-                plan = make_plan(project, request, verifier.without_the_left_out, progress)
-            else:
-                order = {transform.name: index for index, transform in enumerate(request.transforms)}
-                judgements += verifier.left_out.values()
-                judgements.sort(key=lambda item: (order[item.change.transform], item.change.path, item.change.line))
-                return Verification(plan, judgements, f"{runner.name} in {runner.python.executable}")
+            judgements = bisection.judge_whole(plan)
+            if not bisection.takes_up(judgements):
+                judgements = judge.with_mutants(judgements)
+                if not (rejected := [item for item in judgements if item.verdict not in admitted]):
+                    break
+                bisection.left_out.update({item.change.id: item for item in rejected})
+            plan = make_plan(project, request, bisection.choose, progress)
+        order = {transform.name: index for index, transform in enumerate(request.transforms)}
+        judgements += bisection.left_out.values()
+        judgements.sort(key=lambda item: (order[item.change.transform], item.change.path, item.change.line))
+        verified = VerifiedPlan(**vars(judge.verification(judgements)), plan=plan)
+    if to_write and not options.home:
+        verified.require_unchanged(project.workspace)
+    return verified
 
 
-class _Verifier:
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
-        self._runs: dict[object, Run] = {}
-        self._flaky: set[str] = set()
-        self._confirmed: set[tuple[str, str]] = set()
-        self._hung: set[str] = set()
+class _Bisection:
+    """The changes that reach a troubled test are tried by halves, on the modules that showed the trouble."""
+
+    def __init__(self, judge: Judge, admitted: Collection[Verdict]) -> None:
+        self._judge, self._admitted = judge, admitted
         self.left_out: dict[str, Judgement] = {}
-        self.has_bisected = False
+        self._tried: dict[str, Judgement] = {}
+        self._suspects: dict[str, frozenset[str]] = {}  # Each id has the modules on which to try the change.
+        self._rounds = 0
 
-    def without_the_left_out(self, stage: Stage, offered: list[Change]) -> list[Change]:
+    def judge_whole(self, plan: Plan) -> list[Judgement]:
+        """An exposed change that stays in the plan also fails the test of an innocent one beside it."""
+        self._suspects = {}
+        judgements = self._judge_steps(plan.steps, None) if plan.steps else []
+        exposed = [item for item in self._tried.values() if item.verdict is Verdict.EXPOSED]
+        explained = {test for item in exposed if item.change.id not in self.left_out for test in item.failures}
+        return [
+            replace(self._tried[item.change.id], change=item.change)
+            if item.verdict is Verdict.EXPOSED and item.change.id in self._tried and item.failures.keys() <= explained
+            else item
+            for item in judgements
+        ]
+
+    def _judge_steps(self, steps: Sequence[Step], focus: frozenset[str] | None) -> list[Judgement]:
+        edits = [edit for step in steps for edit in edits_between(step.stage.project, step.after, step.changes)]
+        return self._judge.judge(Tree(steps[0].stage.project), Tree(steps[-1].after), edits, focus)
+
+    def takes_up(self, judgements: Sequence[Judgement]) -> bool:
+        """The result says whether it is still unclear which changes are guilty.
+
+        The first round tries the changes that were blamed. The second tries them all, on the whole suite.
+        """
+        regressed = [item for item in judgements if item.verdict is Verdict.REGRESSED]
+        if self._rounds == 0:
+            shared = (item for item in judgements if any(p.finding.differs and p.edits[1:] for p in item.tests))
+            self._suspects = {
+                item.change.id: frozenset(path for pair in item.tests if pair.finding.differs for path in pair.modules)
+                for item in (*regressed, *shared)
+            }
+        elif self._rounds == 1 and regressed:
+            self._suspects = {item.change.id: frozenset() for item in judgements}
+        self._rounds += bool(self._suspects)
+        return bool(self._suspects)
+
+    def choose(self, stage: Stage, offered: list[Change]) -> list[Change]:
+        offered = [change for change in offered if change.id not in self.left_out]
+        groups: dict[frozenset[str], list[Change]] = {}
+        for change in offered:
+            if change.id in self._suspects:
+                groups.setdefault(self._suspects[change.id], []).append(change)
+        for modules, suspects in groups.items():
+            self._sift(stage, [], suspects, modules or None)
         return [change for change in offered if change.id not in self.left_out]
 
-    def without_the_guilty(self, stage: Stage, offered: list[Change]) -> list[Change]:
-        return self._sift(stage, [], self.without_the_left_out(stage, offered))
-
-    def _sift(self, stage: Stage, cleared: list[Change], suspects: list[Change]) -> list[Change]:
+    def _sift(
+        self, stage: Stage, cleared: list[Change], suspects: list[Change], focus: frozenset[str] | None
+    ) -> list[Change]:
         """Each half is tried on top of what was cleared, to find changes that fail only together."""
-        if not suspects:
-            return cleared
         step = stage.make(cleared + suspects)
-        regressed = [item for item in self.judge(stage.project, [step]) if item.verdict is Verdict.REGRESSED]
-        if not regressed:
+        judgements = self._judge_steps([step], focus) if step.changes else []
+        guilty = [item for item in judgements if item.verdict in _GUILTY]
+        if not guilty:
+            self._tried.update({item.change.id: item for item in judgements})
             return list(step.changes)
         if len(suspects) == 1:
-            own = next((item for item in regressed if item.change == suspects[0]), regressed[0])
-            self.left_out[suspects[0].id] = replace(own, change=suspects[0])
+            own = replace(next((item for item in guilty if item.change == suspects[0]), guilty[0]), change=suspects[0])
+            self._tried[own.change.id] = own
+            if own.verdict not in self._admitted:
+                self.left_out[own.change.id] = own
             return cleared
-        blamed = {item.change for item in regressed}
+        blamed = {item.change for item in guilty}
         first = [change for change in suspects if change not in blamed]
         if not 0 < len(first) < len(suspects):
             first = suspects[: len(suspects) // 2]
-        return self._sift(
-            stage, self._sift(stage, cleared, first), [change for change in suspects if change not in first]
-        )
-
-    def judge(self, start: Project, steps: Sequence[Step]) -> list[Judgement]:
-        subjects = [
-            Subject(change, reach_of(step.stage.project, step.stage.proposals[change]))
-            for step in steps
-            for change in step.changes
-        ]
-        if not subjects:
-            return []
-        end = steps[-1].after
-        reach = Reach(
-            frozenset().union(*(subject.reach.origins for subject in subjects)),
-            frozenset().union(*(subject.reach.modules for subject in subjects)),
-        )
-        before = self._run(start, reach, "Before")
-        self._hung.update(test for test, result in before.results.items() if not result.outcome)
-        after = self._run(end, reach, "After")
-        pairs = pair_up(before, after, subjects)
-        self._look_for_flakes(
-            pairs, partial(self._rerun, start, reach, before), partial(self._rerun, end, reach, after)
-        )
-        pairs = [pair.flaky() if self._flaky & {pair.id, pair.new_id} else pair for pair in pairs]
-        return list(judge_changes(before, after, subjects, pairs))
-
-    def _run(self, project: Project, reach: Reach, task: str) -> Run:
-        key = (frozenset(project.snapshot.overlay.items()), reach)
-        if key not in self._runs:
-            self._runs[key] = self._runner.run(project, reach, task, self._hung if task == "After" else ())
-        return self._runs[key]
-
-    def _look_for_flakes(
-        self, pairs: list[Pair], before: Callable[[set[str]], None], after: Callable[[set[str]], None]
-    ) -> None:
-        """After runs twice in a row, and then before does, which also shows up a test that alternates."""
-        for rerun in (after, before, before, after):
-            open_pairs = [
-                pair
-                for pair in pairs
-                if pair.differs
-                and not self._flaky & {pair.id, pair.new_id}
-                and (pair.id, pair.why) not in self._confirmed
-            ]
-            if not open_pairs:
-                return
-            rerun({test for pair in open_pairs for test in (pair.id, pair.new_id)})
-            if any(pair.after and not pair.after.outcome for pair in open_pairs):
-                break  # waiting out a hang twice is enough
-        self._confirmed.update((pair.id, pair.why) for pair in pairs if pair.differs)
-
-    def _rerun(self, project: Project, reach: Reach, first: Run, tests: set[str]) -> None:
-        """Whole modules again, since a test may depend on those before it."""
-        modules = reach.modules & {test.partition("::")[0] for test in tests}
-        again = self._runner.run(project, replace(reach, modules=modules), "Rerun", self._hung)
-        for test in tests:
-            old, new = first.results.get(test), again.results.get(test)
-            if (test in first.origins) != (test in again.origins) or (old and old.signature) != (new and new.signature):
-                self._flaky.add(test)
+        rest = [change for change in suspects if change not in first]
+        return self._sift(stage, self._sift(stage, cleared, first, focus), rest, focus)

@@ -1,0 +1,182 @@
+"""The judge runs two trees and gives each change a verdict. It knows no rule and no plan."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+from codemods.index.files import Progress, no_progress
+from codemods.index.project import Project
+from codemods.model import Change, CodemodsError, Verdict
+from codemods.verify.compare import Finding
+from codemods.verify.copies import Tree
+from codemods.verify.edited import Edit, edits_of
+from codemods.verify.judgements import Evidence, Judgement
+from codemods.verify.launch import Options, test_modules
+from codemods.verify.mutants import MutantCounts, try_mutants
+from codemods.verify.pairs import Pair, pair_up, rejudged
+from codemods.verify.results import Run
+from codemods.verify.runner import Job, Runner, open_runner
+from codemods.verify.selection import Dependents, union
+from codemods.workspace.discovery import walk
+from codemods.workspace.snapshot import Workspace
+
+
+@dataclass(frozen=True)
+class Verification:
+    judgements: list[Judgement]
+    runner: str = ""
+    written: Sequence[str] = ()  # These files of the user's tree changed while the tests ran.
+    mutants: MutantCounts | None = None
+
+    def require_unchanged(self, workspace: Workspace) -> None:
+        """A change also rests on files that it does not edit, so nothing may be written if any has changed."""
+        written = set(self.written)
+        changed = written & {*workspace.python_files, *walk(workspace.root, lambda name: bool(written), hidden=True)}
+        if changed or (self.judgements and workspace.reread() is not workspace):
+            names = ", ".join(sorted(changed or written)[:5]) or "the project"
+            advice = "If you did that, run again. If not, a test writes into your own tree."
+            raise CodemodsError(f"changed on disk during the run: {names}. Nothing was written. {advice}")
+
+
+def edits_between(before: Project, after: Project, changes: Sequence[Change]) -> list[Edit]:
+    """The changes lead from one project to the other, and their lines count in the first."""
+
+    def read(project: Project, path: str) -> bytes | None:
+        return project.snapshot.read(path) if path in project.snapshot.paths else None
+
+    paths = {path for change in changes for path in change.files}
+    return edits_of(changes, {path: (read(before, path), read(after, path)) for path in paths})
+
+
+def judge(
+    before: Tree,
+    after: Tree,
+    changes: Sequence[Change],
+    options: Options,
+    progress: Progress = no_progress,
+    *,
+    new_library: bool = False,
+) -> Verification:
+    """Where several changes reach one test that differs, each of them gets the blame."""
+    if not changes:
+        return Verification([])
+    with open_runner([before.project, after.project], options, progress) as runner:
+        one = Judge(runner, new_library=new_library)
+        judgements = one.judge(before, after, edits_between(before.project, after.project, changes))
+        return one.verification(one.with_mutants(judgements))
+
+
+class Judge:
+    """A judge remembers its runs, so that trying one subset of the changes after another is cheap."""
+
+    def __init__(self, runner: Runner, *, new_library: bool = False) -> None:
+        self._runner, self._new_library = runner, new_library
+        self._runs: dict[object, list[tuple[Job, Run]]] = {}
+        self._hung: set[str] = set()
+        self._findings: dict[tuple[str, str], Finding] = {}  # This is what reruns made of each difference.
+        self._written: list[str] = []
+        self._mutants: MutantCounts | None = None
+
+    def judge(
+        self, before: Tree, after: Tree, edits: Sequence[Edit], focus: frozenset[str] | None = None
+    ) -> list[Judgement]:
+        """With a focus, only those modules are collected."""
+        projects = before.project, after.project
+        dependents = Dependents(projects)
+        selections = {edit: union(map(dependents.of, edit.change.files)) for edit in edits}
+        test_code = {module.path for project in projects for module in project.suite.test_code}
+        job = Job(
+            union(selections.values()),
+            frozenset(test_code.union(*(edit.change.files for edit in edits))),
+            frozenset().union(*(edit.keys | edit.shared_keys for edit in edits)),
+            traces_work=any(edit.by_hand for edit in edits),
+            focus=focus,
+        )
+        old = self._run(before, job, "Before")
+        self._hung.update(test for test, result in old.results.items() if not result.outcome)
+        new = self._run(after, replace(job, skip=frozenset(self._hung)), "After")
+        if focus is None:
+            old, new = self._with_modules_that_clash(before, after, job, old, new)
+        pairs = pair_up(old, new, selections, new_library=self._new_library)
+        self._rerun(pairs, before, after, job, old, new)
+        self._latest = before, after, job
+        judgements = Evidence(old, new, pairs, after.project.snapshot).judgements(selections)
+        return self._unless_written(judgements)
+
+    def with_mutants(self, judgements: list[Judgement]) -> list[Judgement]:
+        """The judgements are the latest that this judge gave."""
+        if not self._runner.options.mutants or not judgements:
+            return judgements
+        judgements, counts = try_mutants(self._runner, *self._latest, judgements)
+        self._mutants = self._mutants or counts
+        return self._unless_written(judgements)
+
+    def verification(self, judgements: list[Judgement]) -> Verification:
+        return Verification(judgements, self._runner.description, self._written, self._mutants)
+
+    def _unless_written(self, judgements: Iterable[Judgement]) -> list[Judgement]:
+        self._written = self._written or self._runner.watcher.written()
+        if not self._written:
+            return list(judgements)
+        why = f"{self._written[0]} changed in your own tree while the tests ran, so a test may have written there"
+        return [
+            replace(item, verdict=Verdict.UNVERIFIED, why=why) if item.verdict is Verdict.KEPT else item
+            for item in judgements
+        ]
+
+    def _run(self, tree: Tree, job: Job, task: str) -> Run:
+        earlier = self._runs.setdefault((frozenset(tree.overlay.items()), job.focus), [])
+        for done, run in earlier:
+            if done.selection.covers(job.selection) and done.edited >= job.edited and done.test_code >= job.test_code:
+                return run
+        earlier.append((job, self._runner.run(tree, job, task)))
+        return earlier[-1][1]
+
+    def _with_modules_that_clash(self, before: Tree, after: Tree, job: Job, old: Run, new: Run) -> tuple[Run, Run]:
+        """Some suites can be collected only folder by folder. Their modules get another chance by themselves."""
+        causes = ((path, old.why_uncollected(path)) for path in test_modules(before.project) if path in job.selection)
+        clashing = [path for path, cause in causes if cause and path not in old.skipped_modules]
+        if not clashing or not self._run(before, job := replace(job, focus=frozenset(clashing)), "Before").tests:
+            return old, new
+        merged = Run(), Run()
+        for result, whole, tree in zip(merged, (old, new), (before, after), strict=True):
+            alone = self._run(tree, job, "After")
+            result.absorb(whole)
+            result.absorb(alone)
+            others = {path: cause for path, cause in whole.uncollected.items() if path.endswith(".py")}
+            result.uncollected = {path: others[path] for path in others.keys() - clashing} | alone.uncollected
+            result.skipped_modules = whole.skipped_modules | alone.skipped_modules
+        return merged
+
+    def _rerun(self, pairs: Sequence[Pair], before: Tree, after: Tree, job: Job, old: Run, new: Run) -> None:
+        """A difference is flaky if it goes away in runs that are just like the first. A lost test never is."""
+        differing = [pair for pair in pairs if pair.finding.differs and pair.news and all(pair.news.values())]
+        unsettled = [pair for pair in differing if (pair.id, pair.finding.why) not in self._findings]
+        job = replace(job, skip=frozenset(self._hung))
+        # Their own modules are quick to run. But a difference may need the rest of the suite to show.
+        modules = frozenset(path for pair in unsettled for path in pair.modules)
+        passing = self._that_go_away(unsettled, before, after, replace(job, focus=modules), old, new)
+        is_whole = modules >= {test.partition("::")[0] for test in (*old.tests, *new.tests)}
+        flaky = passing if is_whole else self._that_go_away(passing, before, after, job, old, new)
+        for pair in unsettled:
+            finding = Finding(Verdict.UNVERIFIED, "disagreed with itself on a rerun", blocks=True)
+            self._findings[pair.id, pair.finding.why] = finding if pair in flaky else pair.finding
+        for pair in differing:
+            pair.finding = self._findings[pair.id, pair.finding.why]
+
+    def _that_go_away(self, pairs: list[Pair], before: Tree, after: Tree, job: Job, old: Run, new: Run) -> list[Pair]:
+        """Each side runs twice in a row at some point, which also shows up a test that alternates."""
+        olds, news = [old], [new]
+        gone: list[Pair] = []
+        for tree, runs in ((after, news), (before, olds), (before, olds), (after, news)):
+            pending = [pair for pair in pairs if pair not in gone]
+            if not pending or (tree is before and not any(pair.olds for pair in pending)):
+                continue
+            runs.append(self._runner.run(tree, job, "Rerun"))
+            for pair in pending:
+                findings = (rejudged(pair, one, other) for one, other in product(olds, news))
+                if any(finding and not finding.differs for finding in findings):
+                    gone.append(pair)
+            if any(result and not result.outcome for pair in pending for result in pair.news.values()):
+                break  # To wait out a hang twice is enough.
+        return gone

@@ -1,0 +1,129 @@
+"""After an edit by hand, a test that is gone is recognised by its work among the tests that are new.
+
+A test's work is a set of words from `recorder.tracing`: `=value`, `path::function` for the library, and other names.
+"""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from codemods.verify.pairing import Match
+from codemods.verify.results import Run, together
+
+_LEAST_SHARE = 0.7  # So much of the old test's work must be found again. An editor tidies up along the way.
+_MOST_CANDIDATES = 50
+
+
+def _work(run: Run, tests: Iterable[str], *, with_set_up: bool = False) -> set[str]:
+    results = [run.results[test] for test in tests if test in run.results]
+    return {word for result in results for word in (*result.work, *(result.set_up if with_set_up else ()))}
+
+
+def _share(part: set[str], whole: set[str]) -> float:
+    return len(part & whole) / len(part) if part else 0
+
+
+def _name(test: str) -> str:
+    return test.rpartition("::")[2]
+
+
+class _Recogniser:
+    def __init__(self, before: Run, after: Run, matches: Sequence[Match]) -> None:
+        self._before, self._after = before, after
+        self.lost = {match.olds[0]: match for match in matches if not match.news}
+        self.added = {match.news[0]: match for match in matches if not match.olds}
+        self._kept = [match for match in matches if match.olds and match.news]
+
+    def _does_the_work_of(self, old: str, news: Sequence[str]) -> bool:
+        wanted, done = _work(self._before, [old]), _work(self._after, news, with_set_up=True)
+        if not wanted:  # An empty test can be known only by its name.
+            return len(news) == 1 and _name(old) == _name(news[0]) and old in self._before.results
+        if any("::" in word for word in wanted - done) and self._after.results[news[0]].really_ran:
+            return False
+        return _share(wanted, done) >= _LEAST_SHARE
+
+    def _rank(self, old: str, new: str) -> tuple[float, ...]:
+        was, now = self._before.results[old], self._after.results[new]
+        one, other = _work(self._before, [old], with_set_up=True), _work(self._after, [new], with_set_up=True)
+        alike = difflib.SequenceMatcher(None, old, new).ratio
+        same_result = (was.outcome, was.checks) == (now.outcome, now.checks)
+        return (
+            _share(set(was.work), other),
+            _name(old) == _name(new),
+            same_result,
+            _share(one | other, one & other),
+            alike(),
+        )
+
+    def _candidates(self) -> list[tuple[str, str]]:
+        """Rare words lead to the few new tests that are worth a comparison."""
+        holders: dict[str, list[str]] = {}
+        for new in self.added.keys() & self._after.results.keys():
+            for word in {_name(new), *_work(self._after, [new], with_set_up=True)}:
+                holders.setdefault(word, []).append(new)
+        found = []
+        for old in self.lost.keys() & self._before.results.keys():
+            words = sorted(_work(self._before, [old]) & holders.keys(), key=lambda word: (len(holders[word]), word))
+            near = Counter(new for word in [_name(old), *words[:8]] for new in holders.get(word, ()))
+            best = sorted(near, key=lambda new: (-near[new], _name(new) != _name(old), new))[:_MOST_CANDIDATES]
+            found += [(old, new) for new in best if self._does_the_work_of(old, [new])]
+        return sorted(found, key=lambda pair: (self._rank(*pair), pair), reverse=True)
+
+    def pair_one_to_one(self) -> None:
+        rows: dict[str, list[Match]] = {}
+        for old, new in self._candidates():
+            if old in self.lost and new in self.added:
+                match = self.lost.pop(old)
+                match.news.append(self.added.pop(new).news.pop())
+                self._kept.append(match)
+                rows.setdefault(self._after.tests[new].source, []).append(match)
+        for table in rows.values():
+            self._require_own_values(table)
+
+    def _require_own_values(self, table: list[Match]) -> None:
+        """Copies that became rows are much alike, so each row must hold the values that set its copy apart."""
+        common = set.intersection(*(_work(self._before, match.olds) for match in table))
+        for match in table:
+            own = {word for word in _work(self._before, match.olds) - common if word.startswith("=")}
+            if not own <= _work(self._after, match.news, with_set_up=True):
+                self._kept.remove(match)
+                new = match.news.pop()
+                self.lost[match.olds[0]], self.added[new] = match, Match(news=[new])
+
+    def _lacks_checks(self, match: Match) -> bool:
+        was = together([self._before.results.get(old) for old in match.olds])
+        now = together([self._after.results.get(new) for new in match.news])
+        return bool(was and (not match.news or (now and now.checks < was.checks)))
+
+    def join_parts(self) -> None:
+        """A test may be split into several, or a loop may become rows."""
+        for match in filter(self._lacks_checks, [*self._kept, *self.lost.values()]):
+            whole = _work(self._before, match.olds, with_set_up=True)
+            parts = [new for new in self.added if _share(_work(self._after, [new]), whole) >= _LEAST_SHARE]
+            if parts and (match.news or self._does_the_work_of(match.olds[0], parts)):
+                self.lost.pop(match.olds[0], None)
+                match.news += [self.added.pop(new).news.pop() for new in parts]
+
+    def join_wholes(self) -> None:
+        """Several tests may become one, which then runs more checks than its match did."""
+        grown = [match for match in self._kept if self._has_spare_checks(match)]
+        for old, lost in self.lost.items():
+            values = {word for word in _work(self._before, [old]) if word.startswith("=")}
+            for match in grown:
+                has_values = values <= _work(self._after, match.news, with_set_up=True)
+                if has_values and self._has_spare_checks(match) and self._does_the_work_of(old, match.news):
+                    match.olds.append(lost.olds.pop())
+                    break
+
+    def _has_spare_checks(self, match: Match) -> bool:
+        was = together([self._before.results.get(old) for old in match.olds])
+        now = together([self._after.results.get(new) for new in match.news])
+        return bool(was and now and now.checks > was.checks)
+
+
+def match_by_work(before: Run, after: Run, matches: Sequence[Match]) -> list[Match]:
+    recogniser = _Recogniser(before, after, matches)
+    recogniser.pair_one_to_one()
+    recogniser.join_parts()
+    recogniser.join_wholes()
+    return [match for match in dict.fromkeys([*matches, *recogniser.added.values()]) if match.olds or match.news]

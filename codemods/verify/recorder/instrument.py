@@ -1,0 +1,175 @@
+"""This puts the meter's calls into a module of test code, and notes what the module defines.
+
+A function's key is `path::Class.method`, and a class's is `path::Class.`, with the dot. A module's is its path.
+"""
+
+from __future__ import annotations
+
+import ast
+import copy
+import re
+from typing import Any
+
+from .tolerances import is_approximate, stated_tolerance
+
+METER = "_codemods_"  # The meter is a builtin of this name.
+_CHECK = re.compile(r"_*assert(?!ion|ed|s$)|(raises|warns)(_regexp?)?$|deprecated_call$|check_(call|output)$")
+_ONLY_TALKS = re.compile(r"print|debug|info|warn|warning|.*[sS]kip.*")
+_COMPILED_BY_A_LIBRARY = re.compile(r".*jit|(gu)?vectorize|cfunc")
+
+
+def last_name(node: ast.AST | None) -> str:
+    if isinstance(node, ast.Call):
+        node = node.func
+    return str(getattr(node, "attr", getattr(node, "id", "")))
+
+
+class Instrumenter(ast.NodeTransformer):
+    def __init__(self, path: str, edited: set[str], *, with_words: bool) -> None:
+        self.path, self._edited, self._with_words = path, edited, with_words
+        self.names: dict[str, set[str]] = {}  # These are the functions of each class, by its prefix.
+        self.key_at: dict[int, str] = {}  # A code object names its first line.
+        self.words: dict[str, set[str]] = {}
+        self.check_lines: set[int] = set()
+        self.lines_in_checks: set[int] = set()
+        self._prefix = ""
+        self._in_function = self._counts_steps = self._in_assert = self._is_negated = False
+
+    def _visit_with(self, node: ast.AST, **state: Any) -> None:
+        earlier = {name: getattr(self, name) for name in state}
+        vars(self).update(state)
+        self.generic_visit(node)
+        vars(self).update(earlier)
+
+    def visit_Constant(self, node: ast.AST) -> ast.AST:
+        return node
+
+    visit_Name = visit_Constant
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        self._visit_with(node, _prefix=f"{self._prefix}{node.name}.")
+        return node
+
+    def visit_FunctionDef(self, node: Any) -> Any:
+        if any(_COMPILED_BY_A_LIBRARY.fullmatch(last_name(item)) for item in node.decorator_list):
+            return node  # Numba and its like cannot compile our calls.
+        if self._in_function:
+            self._visit_with(node, _counts_steps=False)
+            return node
+        key = f"{self.path}::{self._prefix}{node.name}"
+        self.names.setdefault(self._prefix, set()).add(node.name)
+        self.key_at[min(item.lineno for item in [node, *node.decorator_list])] = key
+        if self._with_words:
+            self.words[key] = _words_of(node)
+        is_watched = key in self._edited or node.name.startswith("test") or isinstance(node, ast.AsyncFunctionDef)
+        first = node.body[0]
+        self._visit_with(node, _in_function=True, _counts_steps=is_watched)
+        if is_watched:
+            node.body.insert(0 if ast.get_docstring(node, False) is None else 1, _statement(first, "enter", key))
+        return node
+
+    visit_AsyncFunctionDef = visit_FunctionDef
+
+    def visit_Expr(self, node: Any) -> Any:
+        value = node.value.value if isinstance(node.value, ast.Await) else node.value
+        is_step = self._counts_steps and isinstance(value, ast.Call) and not _ONLY_TALKS.fullmatch(last_name(value))
+        self.generic_visit(node)
+        return [_statement(node, "step"), node] if is_step else node
+
+    visit_Assign = visit_AnnAssign = visit_Return = visit_Expr
+
+    def visit_Assert(self, node: ast.Assert) -> Any:
+        ticks = [] if _is_always_true(node.test) else [self._check(node, *stated_tolerance(node.test))]
+        self._visit_with(node, _in_assert=True)
+        return [*ticks, node]
+
+    def visit_If(self, node: Any) -> Any:
+        """`if bad: fail()` is a check, and so is a `try` that fails unless something is raised."""
+        ticks = [self._check(node)] if any(map(_fails, [*node.body, *node.orelse])) else []
+        self.generic_visit(node)
+        return [*ticks, node]
+
+    visit_Try = visit_If
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
+        self._visit_with(node, _is_negated=self._is_negated or isinstance(node.op, ast.Not))
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self._visit_with(node, _is_negated=self._is_negated or isinstance(node.ops[0], ast.NotEq))
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        name = last_name(node)
+        is_check = not self._in_assert and bool(_CHECK.match(name) or _checks_exit_status(node))
+        if is_check:
+            self.lines_in_checks.update(range(node.lineno, (node.end_lineno or node.lineno) + 1))
+        if name == "assertTrue" and node.args and _is_always_true(node.args[0]):
+            is_check = False
+        stated = stated_tolerance(node) if is_check else ()
+        watches = not self._is_negated and is_approximate(name)
+        self._visit_with(node, _is_negated=self._is_negated or name in ("assertFalse", "assertNotEqual"))
+        if is_check or watches:
+            site = self._site(node) if is_check else None
+            node.func = _call(node.func, "callee", node.func, name if watches else None, site, *stated)
+        return node
+
+    def _site(self, node: Any) -> str:
+        self.check_lines.add(node.lineno)
+        return f"{self.path}:{node.lineno}"
+
+    def _check(self, node: ast.stmt, *tolerance: Any) -> ast.stmt:
+        return _statement(node, "check", self._site(node), *map(copy.deepcopy, tolerance))
+
+
+def _call(place: Any, method: str, *arguments: Any) -> ast.expr:
+    at = {"lineno": place.lineno, "col_offset": place.col_offset}
+    at.update(end_lineno=place.lineno, end_col_offset=place.col_offset)
+    values = [item if isinstance(item, ast.expr) else ast.Constant(item, **at) for item in arguments]
+    return ast.Call(ast.Attribute(ast.Name(METER, ast.Load(), **at), method, ast.Load(), **at), values, [], **at)
+
+
+def _statement(place: Any, method: str, *arguments: Any) -> ast.stmt:
+    call = _call(place, method, *arguments)
+    return ast.copy_location(ast.Expr(call), call)
+
+
+def _is_always_true(node: ast.expr) -> bool:
+    return bool(node.value) if isinstance(node, ast.Constant) else isinstance(node, ast.Tuple) and bool(node.elts)
+
+
+def _fails(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Raise):
+        return last_name(node.exc) in ("AssertionError", "failureException")
+    if isinstance(node, ast.Assert):
+        return isinstance(node.test, ast.Constant) and not node.test.value
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) and last_name(node.value) == "fail"
+
+
+def _checks_exit_status(node: ast.Call) -> bool:
+    return last_name(node) == "run" and any(
+        item.arg == "check" and getattr(item.value, "value", None) is True for item in node.keywords
+    )
+
+
+def _words_of(function: Any) -> set[str]:
+    """These say what a function works with: `=value` for a literal, `.name` for a member of `self`, and other names."""
+    words: set[str] = set()
+    local = {"self", "cls"} | {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
+    pending = function.body[0 if ast.get_docstring(function, False) is None else 1 :]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Assert):
+            pending.append(node.test)
+        elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub) and isinstance(node.operand, ast.Constant):
+            words.add(f"=-{node.operand.value!r}")
+        elif isinstance(node, ast.Constant):
+            if not isinstance(node.value, (bool, type(None))):
+                words.add(f"={node.value!r}"[:200])
+        elif isinstance(node, ast.Name):
+            (words if isinstance(node.ctx, ast.Load) else local).add(node.id)
+        elif not (isinstance(node, ast.keyword) and node.arg in ("msg", "err_msg")) and last_name(node) != "subTest":
+            if isinstance(node, ast.Attribute) and not _CHECK.match(node.attr):
+                words.add(f".{node.attr}" if last_name(node.value) in ("self", "cls") else node.attr)
+            pending.extend(ast.iter_child_nodes(node))
+    return words - local
