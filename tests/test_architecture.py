@@ -11,8 +11,8 @@ import pytest
 from tests.support import REPOSITORY
 
 PACKAGE = REPOSITORY / "codemods"
-RULES = {"model", "workspace", "index", "clones", "edits", "operations", "api"}
-PLANNING = RULES | {"transforms", "plan"}
+RULES = {"model", "workspace", "index", "clones", "edits", "operations", "patterns", "api"}
+PLANNING = RULES | {"transforms", "user_rules", "plan"}
 MAY_IMPORT = {
     "__init__": set(),
     "model": set(),
@@ -20,10 +20,13 @@ MAY_IMPORT = {
     "index": {"model", "workspace"},
     "clones": {"model", "workspace", "index"},
     "edits": {"model", "workspace", "index"},
-    "operations": RULES - {"operations", "api"},
+    "operations": RULES - {"operations", "patterns", "api"},
+    "patterns": RULES - {"patterns", "api"},
     "api": RULES - {"api"},
     "transforms": RULES,
+    "user_rules": RULES | {"transforms"},
     "plan": PLANNING - {"plan"},
+    "testing": PLANNING,
     "verify": PLANNING,
     "forge": PLANNING - {"transforms"},
     "ui": PLANNING | {"verify", "forge"},
@@ -33,7 +36,7 @@ MAY_IMPORT = {
 LIBRARY_USERS = {
     "rich": {"ui"},
     "typer": {"cli"},
-    "libcst": {"edits"},
+    "libcst": {"edits", "user_rules"},
     "git": {"forge"},
     "httpx": {"forge"},
     "subprocess": {"edits", "verify", "forge", "ui"},

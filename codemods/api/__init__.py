@@ -1,10 +1,15 @@
-"""This is all that a rule needs. The built-in transforms are written with it too."""
+"""This is all that a rule needs. docs/write-a-rule.md describes it, and `codemods.testing` tests a rule.
 
-from codemods.api.file import File
+The names in `__all__` are stable, and so are their members that the page lists. No other name in the package is.
+"""
+
+from codemods.api.definition import Definition, Use
+from codemods.api.file import Comment, File
 from codemods.api.findings import Finding
+from codemods.api.match import Match
 from codemods.api.rule import Rule, rule
 from codemods.api.suite import Suite
 from codemods.model import Effect
 from codemods.operations.operation import Operation
 
-__all__ = ["Effect", "File", "Finding", "Operation", "Rule", "Suite", "rule"]
+__all__ = ["Comment", "Definition", "Effect", "File", "Finding", "Match", "Operation", "Rule", "Suite", "Use", "rule"]

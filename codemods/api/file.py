@@ -1,97 +1,193 @@
 """A rule reads one file, and edits it, through this class. Its nodes are those of Python's `ast` module."""
 
 import ast
-from collections.abc import Iterator
-from typing import TypeVar, cast
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar, cast
 
+from codemods.api.definition import Definition
 from codemods.api.findings import Finding, Site, propose
+from codemods.api.match import Match
 from codemods.api.suite import Suite
+from codemods.edits.margin import from_margin
+from codemods.edits.text import PRAGMA
 from codemods.index import syntax
-from codemods.index.module import Function, Module
+from codemods.index.module import Class, Function, Module
 from codemods.index.nodes import nodes_of
-from codemods.index.qualified import qualified_name
+from codemods.index.qualified import qualified_name, refers_to, spellings_of, symbol_of
 from codemods.model import Decline
 from codemods.operations import syntax as edits
-from codemods.operations.imports import ImportedName, import_name
-from codemods.operations.operation import Doubt, Operation, require
+from codemods.operations.operation import Concern, Doubt, Operation, combine, require
+from codemods.patterns.matching import occurrences
+from codemods.patterns.pattern import Part, parse_pattern
+from codemods.patterns.rewriting import new_code, rewrite
 
 Node = TypeVar("Node", bound=ast.AST)
+Statement = TypeVar("Statement", bound=ast.stmt)
+Filling = ast.AST | Sequence[ast.AST]
+
+
+class Comment(NamedTuple):
+    text: str  # It begins with `#`.
+    line: int
+    is_pragma: bool  # A tool acts on it, as on `# noqa`.
 
 
 class File:
-    """This is one file of test code. Its operations do nothing until they are part of a change that is made."""
+    """This is one Python file. Its operations do nothing until they are part of a change that is made.
+
+    New code is written from the left margin. Its holes, such as `$A`, are filled with the nodes that are passed under
+    those names. `imports` holds the import statements that it needs, and only those that the file lacks are added.
+    """
 
     def __init__(self, suite: Suite, module: Module) -> None:
-        self.suite = suite
-        self.path = module.path
-        self.tree = module.node
-        self.project, self.module = (
-            suite.project,
-            module,
-        )  # The index is for the built-in transforms, and is not stable.
+        self.suite: Suite = suite
+        self.path: str = module.path  # It starts at the root, and has forward slashes.
+        self.tree: ast.Module = module.node
+        self._project, self._module = suite._project, module
+        self.project, self.module = suite._project, module  # TRANSITIONAL
+
+    def __repr__(self) -> str:
+        return f"<File {self.path}>"
+
+    @property
+    def is_test_code(self) -> bool:
+        """Only test code can be changed. A `Definition` or a `Use` may lead to other files."""
+        return self._project.suite.is_test_code(self._module)
 
     def nodes(self, kind: type[Node]) -> list[Node]:
         """The result holds every node of that type, in source order."""
-        by_type = nodes_of(self.module).by_type
-        found = [node for own_kind, nodes in by_type.items() if issubclass(own_kind, kind) for node in nodes]
-        return cast(list[Node], sorted(found, key=lambda n: (getattr(n, "lineno", 0), getattr(n, "col_offset", 0))))
+        return cast(list[Node], nodes_of(self._module).of_type(kind))
 
     def calls(self, *names: str) -> list[ast.Call]:
         """The result holds the calls of these functions, however they are imported or spelled."""
-        endings = {name.rpartition(".")[2] for name in names}
-        return [
-            call
-            for call in self.nodes(ast.Call)
-            if isinstance(call.func, ast.Name) or syntax.last_name(call.func) in endings
-            if self.qualified_name(call.func) in names
-        ]
+        present = [name for name in names if spellings_of(self._module, name.rpartition(".")[2])]
+        return [call for call in self.nodes(ast.Call) if self.refers_to(call.func, *present)] if present else []
 
-    def qualified_name(self, node: ast.expr) -> str:
+    def find(self, pattern: str) -> list[Match]:
+        """The result holds the places that match a pattern such as `self.assertTrue($A, $B)`."""
+        return [Match(self, found) for found in occurrences(self._project, self._module, parse_pattern(pattern))]
+
+    def refers_to(self, node: ast.AST, *names: str) -> bool:
+        """This tells whether the node stands for one of these full names, by any import path."""
+        return any(refers_to(self._project, self._module, node, name) for name in names)
+
+    def qualified_name(self, node: ast.AST) -> str:
         """The result is such as `unittest.TestCase.assertTrue` or `builtins.len`, and is empty where it is unknown."""
-        return qualified_name(self.project, nodes_of(self.module).scope_of(node), node)
+        return qualified_name(self._project, self._module, node)
 
-    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+    def definition(self, node: ast.AST) -> Definition | None:
+        """The result is what a name or attribute stands for, or what a `def` or `class` outside functions defines."""
+        return self.suite._definition(self._module.scopes.get(node) or symbol_of(self._project, self._module, node))
+
+    def ancestors(self, node: ast.AST) -> list[ast.AST]:
         """The node's parent comes first, and the module last."""
-        return nodes_of(self.module).ancestors(node)
+        return list(nodes_of(self._module).ancestors(node))
+
+    def block(self, statement: ast.stmt) -> list[ast.stmt]:
+        """The result holds the statement and its siblings, in order."""
+        return list(nodes_of(self._module).block_of(statement))
 
     def code(self, node: ast.expr | ast.stmt) -> str:
-        """The result is the node as it is written, with plain newlines."""
-        return self.module.source.segment(node).replace("\r\n", "\n").replace("\r", "\n")
+        """The result is the node as it is written, from the left margin. A definition's decorators are left out."""
+        source = self._module.source
+        return from_margin(source, source.start(node), source.end(node))
 
-    def replace(self, node: ast.expr | ast.stmt, code: str) -> Operation:
+    def comments(self, node: ast.expr | ast.stmt) -> list[Comment]:
+        """The result holds the comments on the node's lines, and for a statement also those right above it."""
+        source = self._module.source
+        first = syntax.first_line(node) if isinstance(node, ast.stmt) else node.lineno
+        above = source.comments_above(first) if isinstance(node, ast.stmt) else []
+        found = (*above, *source.comments_in(first, syntax.last_line(node)))
+        return [Comment(item.text, item.line, bool(PRAGMA.search(item.text))) for item in found]
+
+    def replace(
+        self, node: ast.expr | ast.stmt, code: str, /, *, imports: Sequence[str] = (), **holes: Filling
+    ) -> Operation:
         """Replace an expression or a statement. Comments are kept, and parentheses are added where they are needed."""
-        if isinstance(node, ast.expr):
-            return edits.replace_expression(self.module, node, code)
-        return edits.replace_statement(self.module, node, code)
+        return rewrite(self._project, self._module, [node], parse_pattern(code), imports, _parts(holes))
 
-    def remove(self, statement: ast.stmt) -> Operation:
-        """Remove a statement, and any import that only it used. Its comments stay."""
-        return edits.remove_statement(self.module, statement)
+    def remove(self, node: ast.stmt | ast.expr | Comment) -> Operation:
+        """Remove a statement, a decorator or a comment. A node's comments stay, and imports that only it used go."""
+        if isinstance(node, Comment):
+            return edits.remove_comment(self._module, node.line)
+        return self.replace(node, "")
 
-    def insert_before(self, statement: ast.stmt, code: str) -> Operation:
-        """Insert statements, which are written from the left margin."""
-        return edits.insert_before(self.module, statement, code)
+    def insert_before(
+        self, node: ast.stmt, code: str, /, *, imports: Sequence[str] = (), **holes: Filling
+    ) -> Operation:
+        """Insert statements above this one, and above its comments."""
+        return self._add(edits.insert_before, node, code, imports, holes)
 
-    def decorate(self, definition: syntax.Definition, code: str) -> Operation:
+    def insert_after(self, node: ast.stmt, code: str, /, *, imports: Sequence[str] = (), **holes: Filling) -> Operation:
+        """Insert statements below this one."""
+        return self._add(edits.insert_after, node, code, imports, holes)
+
+    def decorate(self, node: ast.stmt, code: str, /, *, imports: Sequence[str] = (), **holes: Filling) -> Operation:
         """Give a function or class a decorator, below those that it has."""
-        return edits.add_decorator(self.module, definition, code)
+        if not isinstance(node, syntax.Definition):
+            raise TypeError(f"only a function or class can be decorated, and this is {type(node).__name__}")
+        return self._add(edits.add_decorator, node, code, imports, holes)
 
-    def import_name(self, qualified: str, at: ast.expr | ast.stmt) -> ImportedName:
-        """Make a name such as `pytest.raises` usable at a node. The operation's `code` is how to write it there."""
-        return import_name(self.project, nodes_of(self.module).scope_of(at), at.lineno, qualified)
+    def change(
+        self,
+        node: ast.AST,
+        title: str,
+        *operations: Operation,
+        kind: str = "change",
+        unsafe: str = "",
+        revived: Sequence[str] = (),
+    ) -> Finding:
+        """Offer the operations, on any files, as one change that is reported at a node of this file.
 
-    def change(self, node: ast.AST, title: str, *operations: Operation, kind: str = "", unsafe: str = "") -> Finding:
-        """Offer the operations as one change, which is reported at the node. `unsafe` says what to look at."""
-        doubts = [Doubt(unsafe)] if unsafe else []
-        key = "" if isinstance(node, ast.Module) or hasattr(node, "body") else syntax.structure(node)
-        return propose(self._site(node), kind or "change", title, *operations, require(doubts), key=key)
+        `unsafe` says what a reviewer should look at. `revived` holds the ids of tests that run only after the change.
+        The result is a decline if an operation is impossible.
+        """
+        if not operations or not all(isinstance(operation, Operation) for operation in operations):
+            raise TypeError(
+                "after its node and title, a change takes one or more operations, such as file.replace(...)"
+            )
+        concerns: list[Concern] = [Doubt(unsafe)] if unsafe else []
+        for path in combine(*operations).files:
+            module = self._project.files.load(path) if path in self._project.snapshot.paths else None
+            if module and not self._project.suite.is_test_code(module):
+                concerns.append(Decline("library-code", f"It would edit {path}, which is not test code."))
+        key = "" if hasattr(node, "body") else syntax.structure(node)
+        own = replace(require(concerns), revived=tuple(revived))
+        return propose(self._site(node), kind, title, *operations, own, key=key)
 
     def decline(self, node: ast.AST, reason: str, message: str, *, suspect: bool = False) -> Finding:
         """Report a place that is left alone. One that is `suspect` is probably a bug, and plain `check` shows it."""
         return self._site(node).decline(Decline(reason, message, suspect))
 
+    def _add(
+        self,
+        add: Callable[[Module, Statement, str], Operation],
+        node: Statement,
+        code: str,
+        imports: Sequence[str],
+        holes: dict[str, Filling],
+    ) -> Operation:
+        code, importing = new_code(self._project, self._module, node, parse_pattern(code), imports, _parts(holes))
+        return combine(importing, add(self._module, node, code))
+
     def _site(self, node: ast.AST) -> Site:
-        scope = self.module.scopes.get(node) or nodes_of(self.module).scope_of(node)
-        while isinstance(scope, Function) and scope.enclosing:
-            scope = scope.enclosing
-        return Site(scope, node)
+        if not isinstance(node, ast.AST):
+            raise TypeError(f"a finding is reported at a node of `ast`, and this is {type(node).__name__}")
+        if definition := self._module.scopes.get(node):
+            return Site(definition, node)
+        nodes = nodes_of(self._module)
+        if node is not self.tree and node not in nodes.parents:
+            raise ValueError(f"the node is not in {self.path}")
+        # A decorator belongs to what it decorates, so that its change keeps its id when a neighbour's is made.
+        scopes = (self._module.scopes.get(outer) for outer in nodes.ancestors(node))
+        scope: Function | Class | None = next(filter(None, scopes), None)
+        return Site(scope or self._module, node)
+
+
+def _parts(holes: dict[str, Filling]) -> dict[str, Part]:
+    parts: dict[str, Part] = {name: part if isinstance(part, ast.AST) else list(part) for name, part in holes.items()}
+    for name, part in parts.items():
+        if not all(isinstance(node, ast.AST) for node in (part if isinstance(part, list) else ())):
+            raise TypeError(f"the hole {name} takes a node of this file, or a list of them")
+    return parts

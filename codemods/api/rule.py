@@ -3,13 +3,13 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
 from codemods.api.findings import Finding
 from codemods.api.suite import Suite
 from codemods.model import Effect
 
-Search = Callable[[Any], Iterable[Finding]]  # It is given a `File`, or the `Suite`.
+Search = Callable[..., Iterable[Finding]]  # It is given a `File` or the `Suite`, and then its options.
 # This is given the suite and whether the transform was selected. It returns a sentence, or "" for none.
 ClosingLine = Callable[[Suite, bool], str]
 
@@ -31,7 +31,11 @@ class Rule:
     whole_suite: bool
     default: bool
     needs: tuple[str, ...]
+    deletes_comments: bool = False
+    renames_tests: bool = False
     closing_line: ClosingLine | None = None
+    origin: str = ""  # This tells where a user's rule comes from, and is empty for a built-in one.
+    plugin: Path | None = None  # This file defines it, if it came through `--plugin`.
 
 
 def rule(
@@ -46,11 +50,14 @@ def rule(
     whole_suite: bool = False,
     default: bool = True,
     needs: Sequence[str] = (),
+    deletes_comments: bool = False,
+    renames_tests: bool = False,
     closing_line: ClosingLine | None = None,
 ) -> Callable[[Search], Rule]:
     """Make a transform of a function that is given each `File` of test code, and yields changes and declines.
 
     The first paragraph of its docstring says what it does, and the rest says why. `codemods explain` prints both.
+    Its keyword-only parameters are its options, which users set under `[tool.codemods.options.NAME]`.
 
     Args:
         name: Users select it by this name, with `-t` and in suppression comments.
@@ -63,9 +70,14 @@ def rule(
         whole_suite: The function is called once, with the `Suite`, and not for each file.
         default: If this is false, the transform runs only when it is named.
         needs: The changes of these transforms must be made first.
+        deletes_comments: Its changes may remove a comment.
+        renames_tests: Its changes may give a test another id.
         closing_line: Plain `check` calls this with the `Suite` and whether the transform was selected, and prints
             the sentence that it returns. It can report progress, or mention a transform that must be named.
     """
+
+    if not isinstance(name, str):
+        raise TypeError('@rule needs a name, as in @rule("my-rule")')
 
     def decorate(search: Search) -> Rule:
         summary, _, why = (inspect.getdoc(search) or name).partition("\n\n")
@@ -84,6 +96,8 @@ def rule(
             whole_suite=whole_suite,
             default=default,
             needs=tuple(needs),
+            deletes_comments=deletes_comments,
+            renames_tests=renames_tests,
             closing_line=closing_line,
         )
 

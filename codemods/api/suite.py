@@ -1,10 +1,16 @@
 """A rule sees the whole suite through this class."""
 
+from __future__ import annotations
+
+from functools import cached_property
 from typing import TYPE_CHECKING
 
+from codemods.index.module import Class, Function, Module, Variable
 from codemods.index.project import Project
+from codemods.index.qualified import symbol_named
 
 if TYPE_CHECKING:
+    from codemods.api.definition import Definition
     from codemods.api.file import File
 
 
@@ -12,11 +18,49 @@ class Suite:
     """This holds read-only facts about all the test code."""
 
     def __init__(self, project: Project) -> None:
-        self.project = project  # The index is for the built-in transforms, and is not stable.
+        self._project = project
+        self.project = project  # TRANSITIONAL
+        self._files: dict[Module, File] = {}
+        self._definitions: dict[object, Definition] = {}
 
-    @property
-    def files(self) -> "list[File]":
+    @cached_property
+    def files(self) -> tuple[File, ...]:
         """These are the files of test code, in the order of their paths."""
+        return tuple(map(self._file, self._project.suite.test_code))
+
+    @cached_property
+    def tests(self) -> tuple[Definition, ...]:
+        """These are the functions and methods that a runner collects. One that several classes inherit is here once."""
+        functions = dict.fromkeys(test.function for test in self._project.suite.tests)
+        return tuple(filter(None, map(self._definition, functions)))
+
+    def definition(self, qualified_name: str) -> Definition | None:
+        """The result is the project's function, class or variable of a name such as `tests.base.Base.check`."""
+        project = self._project
+        importers = {module.path.rpartition("/")[0]: module for module in project.suite.test_code}.values()
+        symbols = (symbol_named(project, importer, qualified_name) for importer in importers)
+        return next(filter(None, map(self._definition, symbols)), None)
+
+    def is_test_name(self, name: str, owner: Definition | None = None) -> bool:
+        """This tells whether a runner would collect a function of this name, or a method of that class."""
+        return self._project.suite.is_test_name(name, owner._class if owner else None)
+
+    def is_test_class_name(self, name: str) -> bool:
+        """This tells whether pytest would collect a class of this name that is no `TestCase`."""
+        return self._project.suite.is_test_class_name(name)
+
+    def _file(self, module: Module) -> File:
         from codemods.api.file import File
 
-        return [File(self, module) for module in self.project.suite.test_code]
+        if module not in self._files:
+            self._files[module] = File(self, module)
+        return self._files[module]
+
+    def _definition(self, symbol: object) -> Definition | None:
+        from codemods.api.definition import Definition
+
+        if not isinstance(symbol, Function | Class | Variable):
+            return None
+        if symbol not in self._definitions:
+            self._definitions[symbol] = Definition(self, symbol)
+        return self._definitions[symbol]

@@ -41,8 +41,10 @@ Jobs = Annotated[
         "--jobs", "-j", metavar="N", min=1, help="Processes. Default: on a large suite, one for each core, up to eight."
     ),
 ]
-
-
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE", help="Load your own rules or LibCST codemods from this file. Repeatable."),
+]
 Renames = Annotated[
     list[str] | None,
     typer.Option("--rename", metavar="ID:OLD=NEW", help="Change a name that a change invents. Repeatable."),
@@ -58,27 +60,35 @@ class Selection:
     unsafe: Unsafe = False
     only: Only = None
     jobs: Jobs = None
+    plugins: Plugins = None
 
-    def open(self, progress: "Progress") -> "tuple[Project, Request]":
+    def open(self, progress: "Progress", home: Path | None = None) -> "tuple[Project, Request]":
+        """Where the paths lead to a copy of the project, `home` is the user's own root, whose rules count too."""
         from codemods.plan.planner import open_project
         from codemods.workspace.snapshot import Workspace
 
         workspace = Workspace(self.paths or [])
-        request = self.request(workspace)
+        request = self.request(workspace, home)
         gc.disable()
         project = open_project(workspace, progress)
         gc.freeze()  # the trees stay to the end, so no collection need go through them
         gc.enable()
         return project, request
 
-    def request(self, workspace: "Workspace") -> "Request":
+    def request(self, workspace: "Workspace", home: Path | None = None) -> "Request":
         from codemods.plan.planner import Request, select_transforms
+        from codemods.user_rules.loading import all_transforms, with_rules_of
 
-        return Request(select_transforms(workspace, self.transforms or []), self.unsafe, frozenset(self.only or []))
+        settings = with_rules_of(home, workspace.settings) if home else workspace.settings
+        known = all_transforms(settings, self.plugins or [])
+        return Request(
+            select_transforms(workspace, self.transforms or [], known), self.unsafe, frozenset(self.only or [])
+        )
 
     def command(self, name: str, *flags: str) -> str:
         """The result is a command line that gives the same selection to another command."""
         words = ["codemods", name, *map(str, self.paths or [])]
+        words += [word for plugin in self.plugins or [] for word in ("--plugin", str(plugin))]
         words += [word for transform in self.transforms or [] for word in ("-t", transform)]
         words += [word for change in self.only or [] for word in ("--only", change)]
         words += ["--unsafe"] if self.unsafe and "--unsafe" not in flags else []
@@ -106,10 +116,10 @@ class NamedSelection(Selection):
             if self.only and change_id not in self.only:
                 raise CodemodsError(f"--rename {change_id}: --only leaves that change out")
 
-    def request(self, workspace: "Workspace") -> "Request":
+    def request(self, workspace: "Workspace", home: Path | None = None) -> "Request":
         from codemods.plan.renames import parse_renames
 
-        return replace(super().request(workspace), renames=parse_renames(self.renames or []))
+        return replace(super().request(workspace, home), renames=parse_renames(self.renames or []))
 
     def command(self, name: str, *flags: str) -> str:
         renames = [] if name in ("check", "review") else [f"--rename={text}" for text in self.renames or []]

@@ -135,7 +135,11 @@ def pr(selection: NamedSelection, testing: Testing, options: PullRequestOptions,
         """The command is `apply` or, where the ids of a part are too many to list, `pr` for all the parts."""
         paths = [Path(path) for path in destination.checkout.relative_paths]
         paths = [] if paths == [Path()] else paths
-        whole = replace(selection, paths=paths, transforms=[transform], renames=list(renames))
+        # A plugin outside the repository is given by its name alone, since its folder is the user's own business.
+        top = destination.repository.top
+        used = [rule.plugin for rule in request.transforms if rule.name == transform and rule.plugin]
+        plugins = [path.relative_to(top if path.is_relative_to(top) else path.parent) for path in used]
+        whole = replace(selection, paths=paths, transforms=[transform], renames=list(renames), plugins=plugins)
         flags = ["--verify", *(f"--allow={verdict}" for verdict in testing.allow or [])] if with_verify else []
         command = replace(whole, only=list(ids)).command("apply", *flags)
         if len(command) <= _LONGEST_COMMAND or selection.only or not ids:
@@ -147,7 +151,9 @@ def pr(selection: NamedSelection, testing: Testing, options: PullRequestOptions,
     testing.require_verify(with_verify)
     with termination_as_interrupt(), options.open(selection, runs_tests=with_verify) as destination:
         with console.progress_bar() as progress:
-            project, request = replace(selection, paths=destination.checkout.paths).open(progress)
+            project, request = replace(selection, paths=destination.checkout.paths).open(
+                progress, destination.checkout.home
+            )
             planner = BatchPlanner(destination, project, verifier if with_verify else None, reproducer, progress)
             plan = planner.plan(request)
         status = options.publish(destination, plan)

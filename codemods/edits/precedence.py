@@ -1,6 +1,7 @@
 """These functions tell whether an expression needs parentheses in the place where it is put."""
 
 import ast
+import warnings
 from enum import IntEnum, auto
 
 
@@ -78,17 +79,28 @@ def required_by(parent: ast.AST, child: ast.AST) -> Precedence:
     return Precedence.LAMBDA
 
 
-def parenthesized(code: str, required: Precedence) -> str:
+def parenthesized(code: str, required: Precedence, *, in_brackets: bool = False) -> str:
     """The code gets parentheses if it binds more loosely than is required, or has line breaks outside brackets."""
-    try:
-        node = ast.parse(code, mode="eval").body
-    except SyntaxError:
-        return f"({code})"
-    return code if precedence_of(node) >= required or _has_parentheses(code, node) else f"({code})"
+    node = _parse(code)
+    if node:
+        fits = precedence_of(node) >= required or _has_parentheses(code, node)
+    else:
+        node = _parse(f"({code})") if in_brackets else None
+        fits = node is not None and not isinstance(node, ast.GeneratorExp) and precedence_of(node) >= required
+    return code if fits else f"({code})"
+
+
+def _parse(code: str) -> ast.expr | None:
+    with warnings.catch_warnings(action="ignore"):  # An invalid escape in the user's string is not our business.
+        try:
+            return ast.parse(code.encode("utf-8", "replace"), mode="eval").body
+        except SyntaxError:
+            return None
 
 
 def _has_parentheses(code: str, node: ast.expr) -> bool:
     if not isinstance(node, ast.Tuple):
         return (node.lineno, node.col_offset) != (1, 0)
     # The span of a tuple includes its parentheses. With them it is one item of a list, and without them it is several.
-    return ast.dump(ast.parse(f"[{code}\n]", mode="eval").body) == ast.dump(ast.List([node], ast.Load()))
+    as_list = _parse(f"[{code}\n]")
+    return as_list is not None and ast.dump(as_list) == ast.dump(ast.List([node], ast.Load()))

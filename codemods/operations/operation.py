@@ -35,6 +35,7 @@ class Operation:
     renamed: Mapping[str, str] = field(default_factory=dict)  # This maps old test ids to new ones.
     revived: tuple[str, ...] = ()  # These tests did not run, and now do.
     invariants: tuple[Invariant, ...] = ()
+    deletes_comments: bool = False  # The words of some comment live on nowhere.
 
     @property
     def decline(self) -> Decline | None:
@@ -80,6 +81,7 @@ def combine(*operations: Operation) -> Operation:
         renamed={old: new for item in operations for old, new in item.renamed.items()},
         revived=tuple(test for item in operations for test in item.revived),
         invariants=tuple(invariant for item in operations for invariant in item.invariants),
+        deletes_comments=any(item.deletes_comments for item in operations),
     )
 
 

@@ -41,20 +41,22 @@ class Plan:
         return self.after.snapshot.edits_since(self.before.snapshot)
 
 
-def find_transform(name: str, where: str = "") -> Rule:
-    by_name = {transform.name: transform for transform in TRANSFORMS}
+def find_transform(name: str, known: Sequence[Rule] = TRANSFORMS, where: str = "") -> Rule:
+    by_name = {transform.name: transform for transform in known}
     if name not in by_name:
         raise CodemodsError(f"{where}there is no transform {name!r}. {suggestion(name, by_name)}")
     return by_name[name]
 
 
-def select_transforms(workspace: Workspace, names: Sequence[str]) -> tuple[Rule, ...]:
+def select_transforms(
+    workspace: Workspace, names: Sequence[str], known: Sequence[Rule] = TRANSFORMS
+) -> tuple[Rule, ...]:
     """The result holds those that are named, or else those of the `select` setting, or else the default ones."""
     select = workspace.settings.select
-    defaults = [transform for transform in TRANSFORMS if transform.default]
-    configured = defaults if select is None else [find_transform(n, "[tool.codemods] select: ") for n in select]
-    chosen = [find_transform(name) for name in names] or configured
-    return in_running_order([transform for transform in TRANSFORMS if transform in chosen])
+    defaults = [transform for transform in known if transform.default]
+    configured = defaults if select is None else [find_transform(n, known, "[tool.codemods] select: ") for n in select]
+    chosen = [find_transform(name, known) for name in names] or configured
+    return in_running_order([transform for transform in known if transform in chosen])
 
 
 def open_project(workspace: Workspace, progress: Progress = no_progress) -> Project:

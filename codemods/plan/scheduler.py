@@ -26,6 +26,7 @@ Value = TypeVar("Value")
 # This decides on at least one waiting change. It returns None to pause the loop, as when the user must be asked.
 Decider = Callable[[State], State | None]
 _MOST_STAGES = 200
+_MOST_IDLE_STEPS = 10
 
 
 class NotReadyError(Exception):
@@ -42,6 +43,14 @@ def in_running_order(transforms: Sequence[Rule]) -> tuple[Rule, ...]:
             raise CodemodsError(f"none of {', '.join(sorted(names))} can run first, since each needs one of them")
         ordered.append(ready[0])
     return tuple(ordered)
+
+
+def _is_stuck(state: State) -> bool:
+    """A user's rule is stopped early if its changes get no fewer, since each step may double the code or run tests."""
+    if not state.waiting or not state.stage.transform.origin or len(state.steps) < _MOST_IDLE_STEPS:
+        return False
+    own = [step.stage for step in state.steps if step.stage.transform is state.stage.transform]
+    return len(own) >= _MOST_IDLE_STEPS and len(state.stage.changes) >= len(own[-_MOST_IDLE_STEPS].changes)
 
 
 class Scheduler:
@@ -99,7 +108,7 @@ class Scheduler:
                 state = decided
             else:
                 break
-            if len(state.stages) > limit:
+            if len(state.stages) > limit or _is_stuck(state):
                 raise CodemodsError(f"{state.stage.transform.name} finds more to change in its own result, without end")
         return state
 

@@ -12,9 +12,11 @@ from codemods.index.project import Project
 from codemods.plan.planner import find_transform, open_project
 from codemods.plan.stage import Found, Share, Stage
 from codemods.plan.workers import jobs_for, process_pool
+from codemods.user_rules.loading import all_transforms
 from codemods.workspace.snapshot import Workspace
 
 _inherited: list[Project] = []  # a forked worker has the project already; a spawned one reads it again
+_inherited_transforms: list[Rule] = []
 
 
 class Search:
@@ -53,24 +55,26 @@ def searching(project: Project, transforms: Sequence[Rule], unsafe: bool, jobs: 
         yield search
         return
     _ = project.suite.test_code, project.files.with_word("")  # worked out once, before the fork
-    _inherited[:] = [project]
+    _inherited[:], _inherited_transforms[:] = [project], transforms
     try:
         with process_pool(min(jobs, len(search.tasks))) as pool:
             # The longest go first: those that cannot be shared out, and then those that come last in the catalog.
             for task in sorted(search.tasks, key=lambda task: (not task[0].whole_suite, -search.tasks.index(task))):
                 search.futures[task] = pool.submit(
-                    _look_in_worker, project.workspace.targets, task[0].name, task[1], unsafe
+                    _look_in_worker, project.workspace.targets, task[0].name, task[0].plugin, task[1], unsafe
                 )
             yield search
     finally:
         _inherited.clear()
+        _inherited_transforms.clear()
 
 
 def _look(project: Project, transform: Rule, share: Share, unsafe: bool) -> Found:
     return Stage(project, transform, Layout(), unsafe=unsafe, share=share).found
 
 
-def _look_in_worker(targets: list[Path], name: str, share: Share, unsafe: bool) -> Found:
+def _look_in_worker(targets: list[Path], name: str, plugin: Path | None, share: Share, unsafe: bool) -> Found:
     if not _inherited:
         _inherited.append(open_project(Workspace(targets)))
-    return _look(_inherited[0], find_transform(name), share, unsafe)
+    known = _inherited_transforms or all_transforms(_inherited[0].settings, [plugin] if plugin else [])
+    return _look(_inherited[0], find_transform(name, known), share, unsafe)

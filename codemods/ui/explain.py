@@ -1,5 +1,7 @@
 """This is the output of `list` and `explain`. The examples are the fixtures that the tests run."""
 
+import os
+import shlex
 import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,7 +9,6 @@ from pathlib import Path
 from codemods.api import Rule
 from codemods.model import Change, Safety
 from codemods.plan.stage import ENGINE_REASONS
-from codemods.transforms.catalog import TRANSFORMS
 from codemods.ui.console import out, plain
 from codemods.ui.diffs import show_highlighted
 from codemods.ui.report import safety_line, show_changes
@@ -17,10 +18,11 @@ from codemods.workspace.snapshot import FileEdit
 _PACKAGE = Path(__file__).parents[1]
 
 
-def show_list() -> None:
-    width = max(len(transform.name) for transform in TRANSFORMS)
-    for transform in TRANSFORMS:
-        out().print(plain(transform.name.ljust(width), "cyan") + plain(f"  {transform.summary}"))
+def show_list(transforms: Sequence[Rule]) -> None:
+    width = max(len(transform.name) for transform in transforms)
+    for transform in transforms:
+        origin = plain(f" (from {transform.origin})" if transform.origin else "", "dim")
+        out().print(plain(transform.name.ljust(width), "cyan") + plain(f"  {transform.summary}") + origin)
 
 
 def example_edits(folder: Path) -> Iterator[FileEdit]:
@@ -35,15 +37,18 @@ def show_explanation(transform: Rule) -> None:
     width = min(console.width, 100)
     fixtures = next(folder for folder in (_PACKAGE / "_fixtures", _PACKAGE.parent / "fixtures") if folder.is_dir())
     console.print(plain(transform.name, "bold cyan") + plain(f": {transform.summary}"), end="\n\n")
-    console.print(textwrap.fill(transform.why, width), end="\n\n")
+    origin = f"This rule comes from {transform.origin}." if transform.origin else ""
+    for paragraph in filter(None, (transform.why, origin)):
+        console.print(plain(textwrap.fill(paragraph, width)), end="\n\n")
     cases = {path.parent: read_toml(path) for path in fixtures.glob(f"{transform.name}/*/case.toml")}
     for _, folder in sorted((case["example"], folder) for folder, case in cases.items() if "example" in case):
         console.print(plain(f"Example: {cases[folder]['title']}", "bold"))
         for edit in example_edits(folder):
             show_highlighted(console, edit)
-    console.print(plain("What it declines", "bold"))
+    if transform.reasons:
+        console.print(plain("What it declines", "bold"))
     for code, meaning in transform.reasons.items():
-        console.print(textwrap.fill(f"{code}: {meaning}", width, initial_indent="  ", subsequent_indent="      "))
+        console.print(plain(textwrap.fill(f"{code}: {meaning}", width, initial_indent="  ", subsequent_indent=" " * 6)))
 
 
 def show_reason(reason: str, transforms: Sequence[Rule]) -> None:
@@ -67,6 +72,7 @@ def show_change(transform: Rule, change: Change, edits: Sequence[FileEdit]) -> N
         show_highlighted(console, edit)
     unsafe = " --unsafe" if change.safety is Safety.UNSAFE else ""
     command = f"codemods apply -t {transform.name} --only {change.id}{unsafe}"
+    command += f" --plugin {shlex.quote(os.path.relpath(transform.plugin))}" if transform.plugin else ""
     console.print(plain("Make it: ") + plain(command, "bold"))
     if change.names:
         console.print(plain(f"Add --rename {change.id}:OLD=NEW to change a name: {', '.join(change.names)}"))

@@ -1,7 +1,7 @@
 """This module reads `[tool.codemods]`."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,6 +19,8 @@ class Settings:
     transparent_decorators: tuple[str, ...] = ()
     tolerance_keywords: tuple[str, ...] = ()
     subtests: bool = False
+    rules: tuple[Table, ...] = ()  # Each table is a pattern, which is checked when it becomes a rule.
+    options: Mapping[str, Table] = field(default_factory=dict, hash=False)  # Each rule's options are under its name.
     pytest: PytestConfig = field(default_factory=lambda: PytestConfig(Path()))
 
 
@@ -53,7 +55,15 @@ def load_settings(root: Path) -> Settings:
         elif key in _SWITCHES:
             if not isinstance(value, bool):
                 raise CodemodsError(f"{where} {key} must be true or false, not {value!r}")
+        elif key == "rules":
+            if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+                raise CodemodsError(f"{where} rules must be tables, each under [[tool.codemods.rules]]")
+            value = tuple(value)
+        elif key == "options":
+            if not isinstance(value, dict) or not all(isinstance(item, dict) for item in value.values()):
+                raise CodemodsError(f"{where} options must be tables, each under [tool.codemods.options.RULE]")
         else:
-            raise CodemodsError(f"{where} has no setting {key!r}. {suggestion(key, _LISTS + _COUNTS + _SWITCHES)}")
+            known = (*_LISTS, *_COUNTS, *_SWITCHES, "rules", "options")
+            raise CodemodsError(f"{where} has no setting {key!r}. {suggestion(key, known)}")
         values[key.replace("-", "_")] = value
     return Settings(**values, pytest=read_config(root) or PytestConfig(root))
