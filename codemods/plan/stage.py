@@ -255,5 +255,6 @@ class Stage:
             return
         cause = str(error) if isinstance(error, EditError) else f"{type(error).__name__}: {error}"
         blame = "" if isinstance(error, LimitError) else ", through a bug in codemods"
+        blame = f", a rule from {self.transform.origin}" if self.transform.origin else blame
         message = f"dropped change {change.id} of {change.transform}{blame}: {cause}"
         self.problems.append(Problem(change.path, change.line, message))

@@ -9,7 +9,7 @@ from pathlib import Path
 from codemods.api import Rule
 from codemods.model import Change, Safety
 from codemods.plan.stage import ENGINE_REASONS
-from codemods.ui.console import out, plain
+from codemods.ui.console import out, plain, visible
 from codemods.ui.diffs import show_highlighted
 from codemods.ui.report import safety_line, show_changes
 from codemods.workspace.settings import read_toml
@@ -39,7 +39,7 @@ def show_explanation(transform: Rule) -> None:
     console.print(plain(transform.name, "bold cyan") + plain(f": {transform.summary}"), end="\n\n")
     origin = f"This rule comes from {transform.origin}." if transform.origin else ""
     for paragraph in filter(None, (transform.why, origin)):
-        console.print(plain(textwrap.fill(paragraph, width)), end="\n\n")
+        console.print(textwrap.fill(visible(paragraph), width), end="\n\n")
     cases = {path.parent: read_toml(path) for path in fixtures.glob(f"{transform.name}/*/case.toml")}
     for _, folder in sorted((case["example"], folder) for folder, case in cases.items() if "example" in case):
         console.print(plain(f"Example: {cases[folder]['title']}", "bold"))
@@ -48,7 +48,9 @@ def show_explanation(transform: Rule) -> None:
     if transform.reasons:
         console.print(plain("What it declines", "bold"))
     for code, meaning in transform.reasons.items():
-        console.print(plain(textwrap.fill(f"{code}: {meaning}", width, initial_indent="  ", subsequent_indent=" " * 6)))
+        console.print(
+            textwrap.fill(visible(f"{code}: {meaning}"), width, initial_indent="  ", subsequent_indent=" " * 6)
+        )
 
 
 def show_reason(reason: str, transforms: Sequence[Rule]) -> None:
