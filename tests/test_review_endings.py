@@ -78,7 +78,7 @@ def edits(monkeypatch):
 def test_each_transform_gets_a_pull_request_of_its_own(root, remote, edits, patches):
     write(root, {"test_m.py": "half an edit ("})
     edits.append(("no folder", "needs a folder"))
-    result = answer(root, ["e", "n", "i", "r result=size", "y"], "--pr")
+    result = answer(root, ["e", "n", "i", "r result=size", "y"], "--pr", "--verify")
     assert result.exit_code == 0, result.output
     ignoring = git(remote, "show", f"{SKIPS}:test_m.py").splitlines(keepends=True)
     assert sum("codemods: ignore" in line for line in ignoring) == 1
@@ -89,6 +89,17 @@ def test_each_transform_gets_a_pull_request_of_its_own(root, remote, edits, patc
     reviewed = git(remote, "rev-parse", SKIPS, RESULTS)
     assert "review" in invoke(root, "pr").stdout
     assert git(remote, "rev-parse", SKIPS, RESULTS) == reviewed
+
+
+def test_a_bad_edit_is_left_out_and_a_good_one_in_the_same_file_is_written(root, edits, patches):
+    edits += [("assert os.curdir", "assert not os.curdir"), ("no path", "needs a path")]
+    result = answer(root, ["e", "e", "n", "r result=size", "y"], "--verify")
+    assert result.exit_code == 1 and "left out, regressed" in result.stdout, result.output
+    assert read(root)["test_m.py"].decode() == skipping(SOURCE, "no path", "needs a path").replace(
+        "len(", "size = len("
+    )
+    [patch] = patches()
+    assert "+    assert not os.curdir" in patch and "is kept in" in result.stderr
 
 
 def test_a_dry_run_makes_no_branch_and_keeps_an_edit(root, remote, edits, patches):

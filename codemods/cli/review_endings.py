@@ -25,8 +25,8 @@ from codemods.workspace.writer import write_all
 
 if TYPE_CHECKING:
     from codemods.forge.destination import Destination
-    from codemods.verify.runner import Options
-    from codemods.verify.verifier import Verification
+    from codemods.verify.launch import Options
+    from codemods.verify.verifier import VerifiedPlan
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Ending(ABC):
         if self.testing:
             from codemods.verify.runner import open_runner
 
-            with self._for_tests(self.testing) as options, open_runner(project, options, no_progress):
+            with self._for_tests(self.testing) as options, open_runner([project], options, no_progress):
                 pass
 
     @abstractmethod
@@ -50,7 +50,7 @@ class Ending(ABC):
     def _for_tests(self, testing: Testing) -> "Iterator[Options]":
         yield testing.options()
 
-    def _verified(self, reviewed: Reviewed, testing: Testing) -> "Verification":
+    def _verified(self, reviewed: Reviewed, testing: Testing) -> "VerifiedPlan":
         from codemods.verify.verifier import verify
 
         with console.progress_bar() as progress, self._for_tests(testing) as options:
