@@ -52,10 +52,10 @@ class FileDraft:
         return self.project.workspace.styles.of(self.source)
 
     def name(self, scope: Scope, line: int, qualified: str, *, short: bool = False) -> str:
-        """How to write `unittest.skip` and the like at that line. It is imported if need be."""
-        spelling, needed = spell(self.project, scope, line, qualified, short=short)
-        self.imports += [needed] if needed else []
-        return spelling
+        """The result spells a dotted name at that line. `operations.imports.import_name` also says if that is safe."""
+        spelling = spell(self.project, scope, line, qualified, short=short)
+        self.imports += [spelling.needed] if spelling.needed else []
+        return spelling.code
 
     def room(self, line: int, levels_in: int = 0) -> int:
         indent = self.source.indent(line) + self.style.indent * levels_in

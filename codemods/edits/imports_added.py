@@ -1,13 +1,14 @@
-"""Add an import to a file."""
+"""This module adds an import to a file."""
 
 import ast
 import contextlib
 import re
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from codemods.edits.import_order import ImportNode, module_of, name_position, section_of, statement_position
 from codemods.edits.spelling import NewImport
-from codemods.index import syntax
+from codemods.index import known, syntax
+from codemods.index.guards import for_type_checkers
 from codemods.index.locator import Locator
 from codemods.workspace.source import SourceFile, Span, UnreadableError
 from codemods.workspace.style import Style
@@ -17,10 +18,10 @@ _OTHER_STATEMENT = re.compile(r"[\r\n](?!class |def |async def |[@#) \t\r\n]|\Z)
 
 
 def parse_imports(source: SourceFile) -> ast.Module:
-    """A tree with all of the module's own imports. It ends at the first definition, if they all come before."""
+    """The tree has all of the module's own imports. It ends at the first definition, if they all come before."""
     hit = _FIRST_DEFINITION.search(source.text)
     if hit and (source.text.find("import", hit.start()) < 0 or not _OTHER_STATEMENT.search(source.text, hit.start())):
-        with contextlib.suppress(UnreadableError):  # that line was inside a string
+        with contextlib.suppress(UnreadableError):  # That line was inside a string.
             tree = source.splice([Span(hit.start(), len(source.text), "")]).parse()
             if _header(tree):
                 return tree
@@ -29,23 +30,47 @@ def parse_imports(source: SourceFile) -> ast.Module:
 
 def add_import(source: SourceFile, needed: NewImport, style: Style, locator: Locator) -> SourceFile:
     tree = parse_imports(source)
-    same_module = [
-        node
-        for node in syntax.statements(tree.body)
-        if needed.member and isinstance(node, ast.ImportFrom) and module_of(node) == needed.module
-    ]
-    in_header = [node for node in same_module if node in _header(tree)]
-    # A framework's import may be guarded; the new name belongs under the same guard.
-    relatives = in_header or (same_module if needed.module == "hypothesis" else [])
-    hosts = [node for node in relatives if _can_take(node, needed, style)]
-    if hosts:
-        return source.splice(_extend(source, hosts[0], needed, style))
-    if relatives and not in_header:
-        start = source.start(relatives[0])
-        return source.splice([Span(start, start, needed.code + _separator(source, relatives[0]))])
-    if needed.code in (source.segment(node) for node in tree.body if isinstance(node, ast.Import)):
+    neighbours = _under_guard(tree, needed) or _run_for(tree, needed)
+    if any(_provides(node, needed) for node in neighbours):
         return source
-    return source.splice([_new_statement(source, tree, needed, style, locator)])
+    relatives = [node for node in neighbours if isinstance(node, ast.ImportFrom) and module_of(node) == needed.module]
+    if hosts := [node for node in relatives if needed.member and _can_take(node, needed, style)]:
+        return source.splice(_extend(source, hosts[0], needed, style))
+    if neighbours and (neighbours[0] not in tree.body or neighbours[0].col_offset):
+        start = source.start(neighbours[0])
+        return source.splice([Span(start, start, needed.code + _separator(source, neighbours[0]))])
+    return source.splice([_new_statement(source, tree, neighbours, needed, style, locator)])
+
+
+def _provides(node: ImportNode, needed: NewImport) -> bool:
+    if isinstance(node, ast.ImportFrom) != bool(needed.member) or (needed.member and module_of(node) != needed.module):
+        return False
+    return any((alias.name, alias.asname) == (needed.member or needed.module, needed.alias) for alias in node.names)
+
+
+def _is_of_package(node: ImportNode, needed: NewImport) -> bool:
+    return module_of(node).partition(".")[0] == needed.module.partition(".")[0]
+
+
+def _under_guard(tree: ast.Module, needed: NewImport) -> list[ImportNode]:
+    """The result holds the imports of the same package in the first block that has any."""
+    never_run = for_type_checkers(tree)
+    for node in syntax.statements(tree.body) if needed.is_guarded else ():
+        for block in () if isinstance(node, syntax.Definition) else syntax.blocks_of(node):
+            imports = [item for item in block if isinstance(item, ImportNode) and item not in never_run]
+            if found := [item for item in imports if _is_of_package(item, needed)]:
+                return found
+    return []
+
+
+def _run_for(tree: ast.Module, needed: NewImport) -> list[ImportNode]:
+    """A package that is first imported after some set-up, such as `importorskip`, may need it."""
+    above = takewhile(lambda node: not isinstance(node, syntax.Definition), tree.body)
+    for _, statements in groupby(above, key=lambda node: isinstance(node, ImportNode)):
+        run = [node for node in statements if isinstance(node, ImportNode)]
+        if not known.is_standard(needed.module) and any(_is_of_package(node, needed) for node in run):
+            return run
+    return _header(tree)
 
 
 def _separator(source: SourceFile, node: ast.stmt) -> str:
@@ -94,20 +119,23 @@ def _one_per_line(module: str, items: list[str], indent: str, newline: str, styl
 
 
 def _header(tree: ast.Module) -> list[ImportNode]:
-    """The first run of imports, if no definition or compound statement comes before it."""
+    """The result is the first run of imports, if no definition or compound statement comes before it."""
     simple = list(takewhile(lambda node: not hasattr(node, "body"), tree.body))
     start = next((index for index, node in enumerate(simple) if isinstance(node, ImportNode)), len(simple))
     run = takewhile(lambda node: isinstance(node, ImportNode), simple[start:])
     return [node for node in run if isinstance(node, ImportNode)]
 
 
-def _new_statement(source: SourceFile, tree: ast.Module, needed: NewImport, style: Style, locator: Locator) -> Span:
-    header, new = _header(tree), ast.parse(needed.code).body[0]
+def _new_statement(
+    source: SourceFile, tree: ast.Module, header: list[ImportNode], needed: NewImport, style: Style, locator: Locator
+) -> Span:
+    new = ast.parse(needed.code).body[0]
     assert isinstance(new, ImportNode)
     newline, code = source.newline(header[0].lineno if header else 1), needed.code
     if needed.member and len(code) > style.line_length:
         code = _one_per_line(needed.module, [needed.item], "", newline, style)
-    code += needed.pragma
+    is_late = bool(header) and "E402" in source.line(header[0].lineno)
+    code += needed.pragma or ("  # noqa: E402" if is_late and newline not in code else "")
     if not header:
         return _first_import(source, tree, code + newline, style)
     sections = {node: section_of(node, source.path, locator, style.imports) for node in [*header, new]}
@@ -136,10 +164,10 @@ def _first_import(source: SourceFile, tree: ast.Module, row: str, style: Style) 
     if not body:
         return Span(len(source.text), len(source.text), (newline if source.text else "") + row)
     line = syntax.first_line(body[0])
-    if body[0].col_offset:  # on the docstring's line
+    if body[0].col_offset:  # It is on the docstring's line.
         return Span(source.start(body[0]), source.start(body[0]), f"{row.rstrip()}; ")
     comments = source.comments_above(line)
-    if comments and comments[0].line > 1:  # a block at the very top is the file's heading
+    if comments and comments[0].line > 1:  # A block at the very top is the file's heading.
         line = comments[0].line
     top = line
     while source.is_blank(top - 1):

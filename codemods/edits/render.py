@@ -9,7 +9,7 @@ from codemods.edits.imports_added import add_import
 from codemods.edits.layout import Layout, NewCode
 from codemods.edits.reflow import reflow
 from codemods.edits.removals import comment_spans, removal_spans
-from codemods.edits.unused import remove_unused_functions, remove_unused_imports
+from codemods.edits.unused import remove_type_checking_copies, remove_unused_functions, remove_unused_imports
 from codemods.index.project import Project
 from codemods.workspace.source import SourceFile, Span
 
@@ -58,8 +58,11 @@ def _render_file(project: Project, files: Sequence[FileDraft], layout: Layout) -
     spans = spans_of(files, layout)
     source = module.source.splice(spans)
     removed_words = {word for span in spans for word in re.findall(r"\w+", module.source.text[span.start : span.end])}
-    for needed in sorted({item for file in files for item in file.imports}, key=lambda item: item.code):
+    added = sorted({item for file in files for item in file.imports}, key=lambda item: (item.is_guarded, item.code))
+    for needed in added:
         source = add_import(source, needed, style, project.names.locator)
+    if (without := remove_type_checking_copies(source, added, style)) is not source:
+        source, removed_words = without, {*removed_words, "TYPE_CHECKING", "typing"}
     if any(file.moves_code for file in files):
         source, more_words = remove_unused_functions(project, module, source, removed_words)
         removed_words |= more_words

@@ -1,7 +1,8 @@
-"""Remove the imports, and the helper functions, that an edit has left unused."""
+"""This module removes the imports, and the helper functions, that an edit has left unused."""
 
 import ast
 import re
+from collections.abc import Callable, Collection
 
 from codemods.edits.compiled import global_names
 from codemods.edits.draft import Removal
@@ -9,14 +10,20 @@ from codemods.edits.import_order import ImportNode, module_of
 from codemods.edits.imports_added import parse_imports, stands_alone
 from codemods.edits.positions import comments_of
 from codemods.edits.removals import removal_spans
+from codemods.edits.spelling import NewImport
 from codemods.edits.text import PRAGMA
-from codemods.index import syntax
+from codemods.index import known, syntax
+from codemods.index.guards import for_type_checkers
 from codemods.index.hooks import is_hook
 from codemods.index.mentions import mentions
 from codemods.index.module import Class, Function, Module
+from codemods.index.patched_globals import is_rebound
 from codemods.index.project import Project
+from codemods.index.strings import names_in_strings
 from codemods.workspace.source import SourceFile, Span
 from codemods.workspace.style import Style
+
+_READ_BY_RUNNERS = frozenset({"load_tests", "pytestmark", "setup", "teardown"})
 
 
 def _names_used(source: SourceFile, tree: ast.Module) -> set[str]:
@@ -25,7 +32,7 @@ def _names_used(source: SourceFile, tree: ast.Module) -> set[str]:
         annotation = getattr(node, "annotation", None) or getattr(node, "returns", None)
         if annotation:
             used.update(re.findall(r"\w+", source.segment(annotation)))
-        elif isinstance(node, ast.ClassDef):  # `np = np` in a class body reads the global
+        elif isinstance(node, ast.ClassDef):  # `np = np` in a class body reads the global.
             used |= syntax.names_read(*(item for item in node.body if not isinstance(item, syntax.Definition)))
         elif isinstance(node, ast.Assign | ast.AugAssign) and source.line(node.lineno).startswith("__all__"):
             used.update(re.findall(r"\w+", source.segment(node)))
@@ -35,7 +42,7 @@ def _names_used(source: SourceFile, tree: ast.Module) -> set[str]:
 def remove_unused_functions(
     project: Project, old: Module, new: SourceFile, suspects: set[str]
 ) -> tuple[SourceFile, set[str]]:
-    """A module's own copy of a helper goes with its last caller. Returns the words of what went, too."""
+    """A module's own copy of a helper goes with its last caller. The result has the words of what went, too."""
     going = [
         function.name
         for function in old.functions
@@ -66,25 +73,45 @@ def remove_unused_imports(
     if not all(_is_plainly_read(old, name) for name in unused):
         unused &= _names_used(old.source, old.node)
     unused = {name for name in unused if not _is_needed_anyway(project, old, name)}
+    unused -= names_in_strings(new, unused)
+    return _remove_imports(new, tree, lambda node, alias: syntax.bound_name(alias) in unused, style) if unused else new
+
+
+def remove_type_checking_copies(source: SourceFile, added: Collection[NewImport], style: Style) -> SourceFile:
+    """What is now imported at run time needs no second import for type checkers."""
+    if not added or "TYPE_CHECKING" not in source.text:
+        return source
+    tree = source.parse()
+    guarded, names = for_type_checkers(tree), {item.bound for item in added}
+    return _remove_imports(
+        source, tree, lambda node, alias: node in guarded and syntax.bound_name(alias) in names, style
+    )
+
+
+def _remove_imports(
+    source: SourceFile, tree: ast.Module, goes: Callable[[ImportNode, ast.alias], bool], style: Style
+) -> SourceFile:
     spans: list[Span] = []
     removals: list[Removal] = []
-    blocks = [
-        tree.body,
-        *(b for n in syntax.statements(tree.body) if isinstance(n, ast.If) for b in syntax.blocks_of(n)),
-    ]
-    for block in blocks if unused else ():
+    guards = [node for node in syntax.statements(tree.body) if isinstance(node, ast.If)]
+    for block in [tree.body, *(block for guard in guards for block in syntax.blocks_of(guard))]:
         for node in block:
-            if not isinstance(node, ImportNode) or _is_pinned(new, node):
+            if not isinstance(node, ImportNode) or _is_pinned(source, node):
                 continue
-            going = [alias for alias in node.names if syntax.bound_name(alias) in unused]
+            going = [alias for alias in node.names if goes(node, alias)]
             if len(going) == len(node.names):
                 removals.append(Removal(node, block, node.lineno, syntax.last_line(node)))
             elif going:
-                spans += _without(new, node, going, style)
+                spans += _without(source, node, going, style)
+    gone = {item.statement for item in removals}
+    for guard in set(for_type_checkers(tree).values()):
+        if gone.issuperset(guard.body) and not guard.orelse:
+            removals = [item for item in removals if item.block is not guard.body]
+            removals.append(Removal(guard, tree.body, guard.lineno, syntax.last_line(guard)))
     if not spans and not removals:
-        return new
-    pragmas = {c for item in removals for c in new.comments_in(item.first, item.last) if PRAGMA.match(c.words)}
-    return new.splice([*spans, *removal_spans(new, removals, pragmas)])
+        return source
+    pragmas = {c for item in removals for c in source.comments_in(item.first, item.last) if PRAGMA.match(c.words)}
+    return source.splice([*spans, *removal_spans(source, removals, pragmas)])
 
 
 def _read_by_untouched_functions(old: Module, new: SourceFile, names: set[str]) -> set[str]:
@@ -121,13 +148,17 @@ def _is_pinned(source: SourceFile, node: ImportNode) -> bool:
 
 
 def _is_needed_anyway(project: Project, module: Module, name: str) -> bool:
-    """A runner finds fixtures and tests by their import alone, and other modules may import it from here."""
+    """A runner finds fixtures, hooks and tests by their names alone, and other modules may import it from here."""
+    if name.startswith("pytest_") or name in known.MODULE_HOOKS or name in _READ_BY_RUNNERS:
+        return True
     symbol = project.names.lookup(module, name)
-    if isinstance(symbol, Function) and (
-        is_hook(symbol) or project.suite.runs_of(symbol) or name.startswith("pytest_")
-    ):
+    if isinstance(symbol, Function) and (is_hook(symbol) or project.suite.runs_of(symbol)):
         return True
     if isinstance(symbol, Class) and any(test.module is module for test in project.suite.tests_of(symbol)):
+        return True
+    if any(fixture.name == name or fixture.function is symbol for fixture in project.fixtures.defined_in(module)):
+        return True
+    if is_rebound(project, module, name):  # A patch of a missing name is an error.
         return True
     return any(
         item.member in (name, "*") or project.names.imported(other, item) is module
@@ -155,7 +186,10 @@ def _without(source: SourceFile, node: ImportNode, going: list[ast.alias], style
             spans.append(Span(source.start(alias) if comment else source.line_start(line), end, ""))
         elif not source.comments_in(first, last - 1):
             start = source.end(node.names[index - 1]) if is_after_all_kept else source.start(alias)
-            spans.append(
-                Span(start, source.end(alias) if is_after_all_kept else source.start(node.names[index + 1]), "")
-            )
+            end = source.end(alias) if is_after_all_kept else source.start(node.names[index + 1])
+            spans.append(Span(start, end, ""))
+        else:  # The comments stay where they are, so only the name and its comma go.
+            rest = source.text[source.end(alias) : source.line_end(line)]
+            comma = re.match(r"[ \t]*,(?:[ \t]*(?=\w))?", rest)
+            spans.append(Span(source.start(alias), source.end(alias) + (comma.end() if comma else 0), ""))
     return spans

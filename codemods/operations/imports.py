@@ -1,12 +1,13 @@
-"""This operation makes a library's name usable at one place in a module."""
+"""This operation makes a dotted name, of a library or of the project, usable at one place in a module."""
 
 from dataclasses import dataclass
 
 from codemods.edits.draft import Draft
-from codemods.edits.spelling import spell
+from codemods.edits.spelling import NoSpellingError, spell
 from codemods.index.module import Scope
 from codemods.index.project import Project
-from codemods.operations.operation import Operation
+from codemods.model import Decline
+from codemods.operations.operation import Doubt, Operation
 
 
 @dataclass(frozen=True)
@@ -18,10 +19,16 @@ class ImportedName(Operation):
 
 def import_name(project: Project, scope: Scope, line: int, qualified: str, *, short: bool = False) -> ImportedName:
     """An import that has run at that line is used. `short` prefers `from package import name` for a new one."""
-    code, needed = spell(project, scope, line, qualified, short=short)
+    files = (scope.module.path,)
+    try:
+        spelling = spell(project, scope, line, qualified, short=short)
+    except NoSpellingError as error:
+        decline = Decline("no-import", f"It needs an import, but {error}.")
+        return ImportedName(lambda draft: None, files, (decline,), code=qualified)
 
     def edit(draft: Draft) -> None:
-        if needed:
-            draft.file(scope.module).imports.append(needed)
+        if spelling.needed:
+            draft.file(scope.module).imports.append(spelling.needed)
 
-    return ImportedName(edit, (scope.module.path,), code=code)
+    note = f"The file is written to run without {qualified.partition('.')[0]}, and the new code needs it."
+    return ImportedName(edit, files, (Doubt(note),) if spelling.is_optional else (), code=spelling.code)

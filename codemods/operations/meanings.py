@@ -1,4 +1,4 @@
-"""Whether the same text means the same thing in two places."""
+"""This module says whether the same text means the same thing in two places."""
 
 import ast
 from collections.abc import Collection, Hashable, Sequence
@@ -6,16 +6,18 @@ from collections.abc import Collection, Hashable, Sequence
 from codemods.clones.fingerprint import fingerprint
 from codemods.clones.template import is_mutable
 from codemods.index import syntax
+from codemods.index.annotations import has_lazy_annotations, inner_annotations
 from codemods.index.definitions import header_key, header_names, header_nodes, is_plainly_bound
 from codemods.index.memo import by_text, remembered
 from codemods.index.mentions import mentions
 from codemods.index.module import Function, Import, Module, Scope
 from codemods.index.project import Project
+from codemods.index.strings import names_in_conditions
 from codemods.model import Decline
 
 
 def meaning(project: Project, scope: Scope, name: str) -> Hashable:
-    """Equal for names that stand for one thing. Imports are compared without parsing what they name."""
+    """The result is equal for names that stand for one thing. Imports are compared without parsing what they name."""
     return _meaning(project, scope.module, name)
 
 
@@ -28,7 +30,7 @@ def _meaning(project: Project, module: Module, name: str) -> Hashable:
         if not location or not project.files.is_parsed(location):
             return location or target.module, target.member
     symbol = project.names.lookup(module, name)
-    if isinstance(symbol, Function) and _is_stateless(project, symbol):  # a helper that was pasted into each module
+    if isinstance(symbol, Function) and _is_stateless(project, symbol):  # It was pasted into each module.
         return name, fingerprint(symbol), header_key(symbol), meanings(project, symbol, with_header=True)
     return (module, name) if name.startswith("__") or symbol is None else symbol
 
@@ -59,13 +61,16 @@ def meanings(
 ) -> Hashable:
     names, module = globals_without(function, apart_from), function.module
     names = names | header_names(function) if with_header else names
+    if with_header:
+        names |= names_in_conditions(project, function) & module.bindings.keys()
     is_tied = not names.isdisjoint(("globals", "eval", "exec")) or reaches_its_module(function)
-    return is_tied and module, *[(name, _meaning(project, module, name)) for name in sorted(names)]
+    is_lazy = has_lazy_annotations(module) and bool(inner_annotations(function))
+    return is_tied and module, is_lazy, *[(name, _meaning(project, module, name)) for name in sorted(names)]
 
 
 @by_text
 def reaches_its_module(function: Function) -> bool:
-    """By a `global` statement or a relative import."""
+    """A `global` statement does, and so does a relative import."""
     nodes = function.nodes if "global" in function.text or "import" in function.text else ()
     return any(isinstance(node, ast.Global) or (isinstance(node, ast.ImportFrom) and node.level) for node in nodes)
 

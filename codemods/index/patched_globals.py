@@ -1,0 +1,58 @@
+"""This module says whether anything replaces one of a module's globals while the tests run."""
+
+import ast
+import re
+
+from codemods.index import syntax
+from codemods.index.files import stem_of
+from codemods.index.memo import remembered
+from codemods.index.mentions import is_near, mentions
+from codemods.index.module import Module
+from codemods.index.project import Project
+
+_PATCHES = ("patch", "attr", "swap", "stub", "item", "override")
+_NAMES_ANY_MODULE = re.compile(r"\.module\b")
+
+
+@remembered
+def is_rebound(project: Project, module: Module, name: str) -> bool:
+    """A `global` statement rebinds it, or a patch whose string ends in the name."""
+    own = mentions(module, name) if _has_global_statement(module) else ()
+    if any(isinstance(mention.node, ast.Global) for mention in own):
+        return True
+    stem = stem_of(module.path)
+    return any(
+        _NAMES_ANY_MODULE.search(call)
+        or (stem in call and re.search(rf"\b{re.escape(stem)}\b", call))
+        or (place is module and ("__name__" in call or "globals(" in call))
+        for place, call in _patches_of(project, name)
+    )
+
+
+@remembered
+def _has_global_statement(module: Module) -> bool:
+    return "global" in module.words and bool(re.search(r"[\s;:]global\s", module.source.text))
+
+
+@remembered
+def _patches_of(project: Project, name: str) -> list[tuple[Module, str]]:
+    """The result has the text of each call that patches, and that has a string which ends in the name."""
+    found = []
+    for module in project.files.with_word(name):
+        for mention in mentions(module, name, _may_end_a_target):
+            call = next((parent for parent in mention.parents[:3] if isinstance(parent, ast.Call)), None)
+            if (
+                call
+                and isinstance(mention.node, ast.Constant)
+                and _sounds_like_patch(syntax.dotted(call.func) or "patch")
+            ):
+                found.append((module, module.source.segment(call)))
+    return found
+
+
+def _may_end_a_target(module: Module, start: int, end: int) -> bool:
+    return module.source.text.startswith(("'", '"'), end) and is_near(module, start, _PATCHES)
+
+
+def _sounds_like_patch(name: str) -> bool:
+    return any(word in name.lower() for word in _PATCHES)
