@@ -4,6 +4,7 @@ import contextlib
 import gc
 import signal
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -49,7 +50,8 @@ def review(
             destination = stack.enter_context(options.open(selection, runs_tests=with_verify))
             ending = ToPullRequests(selection, tests, options, destination)
             notice = f"These changes are to {destination.base_name} as committed. Uncommitted edits play no part."
-            status = _review(replace(selection, paths=destination.checkout.paths), ending, notice, separately=True)
+            in_checkout = replace(selection, paths=destination.checkout.paths)
+            status = _review(in_checkout, ending, notice, separately=True, home=destination.checkout.home)
         else:
             _reject_pull_request_options(options)
             status = _review(selection, ToWorkTree(selection, tests))
@@ -63,7 +65,9 @@ def _reject_pull_request_options(options: PullRequestOptions) -> None:
             raise CodemodsError(f"{flag} has a meaning only with --pr")
 
 
-def _review(selection: Selection, ending: "Ending", notice: str = "", *, separately: bool = False) -> int:
+def _review(
+    selection: Selection, ending: "Ending", notice: str = "", *, separately: bool = False, home: Path | None = None
+) -> int:
     """Whatever ends the dialogue, the ending gets what was accepted. The result is the exit status."""
     from codemods.plan.ahead import Ahead
     from codemods.plan.review import Review
@@ -73,7 +77,7 @@ def _review(selection: Selection, ending: "Ending", notice: str = "", *, separat
 
     with contextlib.ExitStack() as stack:
         with console.progress_bar() as progress:
-            project, request = selection.open(progress)
+            project, request = selection.open(progress, home)
             ending.check(project)
             gc.disable()  # `u` keeps every state, so a collection would find little, and would hold up a key.
             stack.callback(gc.enable)
