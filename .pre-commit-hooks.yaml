@@ -4,6 +4,7 @@
   entry: codemods check
   language: python
   types: [python]
+  files: \.py$
   require_serial: true
 
 - id: codemods-apply
@@ -12,4 +13,5 @@
   entry: codemods apply
   language: python
   types: [python]
+  files: \.py$
   require_serial: true

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from importlib.metadata import version
 
 import pytest
 
-from tests.support import FIXTURES, findings, invoke, run, write
+from tests.support import FIXTURES, REPOSITORY, findings, invoke, run, write
 
 GUARDED = "def test_seek(tmp_path):\n    if tmp_path.exists():\n        return\n    assert tmp_path\n"
 
@@ -31,7 +32,8 @@ def test_annotations_name_files_from_the_top_level(nested):
     result = invoke(nested, "check", "--format=github")
     change, problem = result.stdout.splitlines()
     assert result.exit_code == 1
-    assert change.startswith("::error file=a%2Cb c/test_a.py,line=3,title=codemods (explicit-skips)::Skip test_seek")
+    assert change.startswith("::error file=a%2Cb c/test_a.py,line=3,title=codemods (explicit-skips)::")
+    assert change.split("::")[2].startswith("a,b c/test_a.py:3: Skip test_seek")
     assert problem.startswith("::warning file=a%2Cb c/test_bad.py,line=1,")
 
 
@@ -91,3 +93,29 @@ def test_a_closed_pipe_ends_it_quietly(root, args):
     done = subprocess.run([sys.executable, "-m", "codemods", *args], cwd=root, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (1, b"")
+
+
+@pytest.mark.parametrize("folder", ["::error::", " ::error::", "a##[error]b"])
+def test_no_line_of_text_is_a_command_to_github_actions(root, folder):
+    write(root, {f"{folder}/test_a.py": GUARDED, f"{folder}/test_bad.py": "("})
+    output = invoke(root, "check", "-t", "explicit-skips").output
+    assert "test_a.py:3" in output and "test_bad.py" in output
+    assert not re.search(r"^\s*::|##\[", output, re.MULTILINE)
+
+
+def test_the_hooks_take_only_files_that_end_in_py():
+    hooks = (REPOSITORY / ".pre-commit-hooks.yaml").read_text().split("- id:")[1:]
+    patterns = [re.search(r"^  files: (.*)", hook, re.MULTILINE)[1] for hook in hooks]
+    names = ["bin/manage", "tests/test_a.py", "a.py.in"]
+    assert [[name for name in names if re.search(pattern, name)] for pattern in patterns] == [["tests/test_a.py"]] * 2
+
+
+def test_files_of_several_projects_are_each_judged_by_their_own_settings(tmp_path):
+    files = ["a/test_a.py", "test_top.py", "b/test_b.py"]
+    settings = {"a/pyproject.toml": "[tool.codemods]\n", "b/pyproject.toml": '[tool.codemods]\nexclude = ["*"]\n'}
+    write(tmp_path, settings | dict.fromkeys(files, GUARDED))
+    git(tmp_path, "init")
+    result = invoke(tmp_path, "check", "-t", "explicit-skips", "--format=github", *files)
+    assert (result.exit_code, re.findall("file=(.*?),", result.stdout)) == (1, files[:2])
+    assert invoke(tmp_path, "apply", "-t", "explicit-skips", *files).exit_code == 0
+    assert ["skip" in (tmp_path / name).read_text() for name in files] == [True, True, False]

@@ -3,21 +3,29 @@
 import errno
 import itertools
 import os
+import re
 import resource
+import shlex
 import signal
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
 from codemods.model import CodemodsError
+from codemods.ui import review_result
+from codemods.ui.editor import edit_files
 from codemods.workspace import writer
+from codemods.workspace.journal import recover
+from codemods.workspace.signals import termination_as_interrupt
 from codemods.workspace.snapshot import FileEdit
 from codemods.workspace.writer import write_all
 from tests.support import invoke, read, run, write
 from tests.support.samples import SAFE, SAFE_AFTER
 
-EDITS = [FileEdit("a.py", b"a", b"A"), FileEdit("new.py", None, b"N"), FileEdit("z.py", b"z", b"Z")]
+EDITS = [FileEdit("new.py", None, b"N"), FileEdit("a.py", b"a", b"A"), FileEdit("z.py", b"z", b"Z")]
 OLD = {"a.py": b"a", "z.py": b"z"}
 NEW = {"a.py": b"A", "new.py": b"N", "z.py": b"Z"}
 
@@ -30,7 +38,7 @@ def folder(tmp_path):
 
 def before_call(monkeypatch, name, numbers, action):
     """Act just before those calls of `os.<name>`, counted from 0."""
-    real, calls = getattr(os, name), itertools.count()
+    real, calls = getattr(os, name), itertools.count(-2 if name == "fsync" else 0)  # The journal syncs twice first.
 
     def wrapper(*args):
         if next(calls) in numbers:
@@ -70,12 +78,13 @@ def test_a_full_disk_changes_nothing(folder, monkeypatch, call, number):
     assert read(folder, "*") == OLD
 
 
-def test_what_cannot_be_put_back_is_named_and_kept(folder, monkeypatch):
-    before_call(monkeypatch, "replace", range(1, 9), fill_disk)
+def test_what_cannot_be_put_back_is_named_and_left_to_the_next_run(folder, monkeypatch):
+    before_call(monkeypatch, "replace", [2, 3], fill_disk)
     with pytest.raises(CodemodsError, match="could not be put back") as caught:
         write_all(folder, EDITS)
-    [backup] = folder.glob(".codemods-*")
-    assert backup.read_bytes() == b"a" and str(backup) in str(caught.value)
+    assert Path(re.search(r"old content is in (.*?)\)", str(caught.value))[1]).read_bytes() == b"a"
+    assert "now undone" in recover(folder)
+    assert read(folder, "*") == OLD
 
 
 @pytest.mark.parametrize("number", range(3))
@@ -152,3 +161,48 @@ def test_apply_with_no_room_for_the_second_file(root):
     assert (done.returncode, done.stdout) == (2, b"")
     assert done.stderr.startswith(b"error: cannot write test_b.py")
     assert read(root, "*") == before
+
+
+@pytest.mark.parametrize("redirection", [">&-", ">/dev/full", ">/dev/full 2>&1", ">&- 2>&-", "| true"])
+def test_the_exit_status_speaks_of_the_files_when_the_output_is_lost(root, redirection):
+    if "full" in redirection and not os.path.exists("/dev/full"):
+        pytest.skip("needs /dev/full")
+    write(root, {"test_a.py": SAFE})
+    script = f'set -o pipefail; "$0" -m codemods apply -t explicit-skips {redirection}'
+    done = subprocess.run(["bash", "-c", script, sys.executable], cwd=root, capture_output=True)
+    assert (done.returncode, read(root)) == (0, {"test_a.py": SAFE_AFTER})
+    assert b"error" not in done.stderr and (b"cannot be printed" in done.stderr) == (redirection == ">/dev/full")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_patch_that_cannot_be_printed_is_an_error(root):
+    write(root, {"test_a.py": SAFE})
+    with open("/dev/full", "w") as full:
+        command = [sys.executable, "-m", "codemods", "diff", "-t", "explicit-skips"]
+        done = subprocess.run(command, cwd=root, stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 2 and b"No space left" in done.stderr
+
+
+def test_a_rescue_patch_is_whole_or_absent(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(review_result, "unified", lambda edit: fill_disk() if edit is EDITS[1] else b"a part\n")
+    assert "could not be kept" in review_result.Rescue([EDITS]).message
+    assert read(tmp_path, "*") == {}
+
+
+@pytest.mark.parametrize(
+    ("script", "error"),
+    [
+        ('echo mine >>"$1"; kill -HUP $PPID; exec sleep 9', KeyboardInterrupt),
+        ('echo mine >"$1.save"; kill -HUP $$', CodemodsError),
+    ],
+    ids=["we are hung up on", "the editor is"],
+)
+def test_a_saved_edit_outlives_a_hang_up(tmp_path, monkeypatch, capsys, script, error):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setenv("VISUAL", shlex.join(["sh", "-c", script, "sh"]))
+    with termination_as_interrupt(), pytest.raises(error) as caught:
+        edit_files({"test_a.py": b"old\n"}, 0)
+    [kept] = tmp_path.iterdir()
+    assert b"mine" in b"".join(read(kept, "*").values())
+    assert str(kept) in capsys.readouterr().err + str(caught.value)

@@ -1,18 +1,17 @@
-"""The Typer commands. Each imports what it needs when it runs, so that `--help` stays quick."""
+"""This package holds the Typer commands. Each imports what it needs when it runs, so that `--help` stays quick."""
 
 import gc
-import io
 import os
 import signal
 import sys
+
+from codemods.ui import streams
 
 
 def main() -> None:
     # Syntax trees are many small objects without cycles; collecting as they grow doubles the run.
     gc.set_threshold(3_000_000, 50, 100)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    streams.set_up()
     try:
         try:
             from codemods.cli.commands import app
@@ -22,8 +21,8 @@ def main() -> None:
             sys.stdout.flush()
     except KeyboardInterrupt:
         sys.exit(130)
-    except BrokenPipeError:  # the reader has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # The reader has seen enough.
+        streams.discard(sys.stdout)
         sys.exit(1)
     except Exception as error:
         if os.environ.get("CODEMODS_DEBUG"):
@@ -35,7 +34,8 @@ def main() -> None:
             fail(str(error))
         else:
             fail(f"a bug in codemods: {type(error).__name__}: {error}. Set CODEMODS_DEBUG=1 to see where.")
+        streams.discard(sys.stdout)  # If it is full, Python's last flush would change the exit status.
         sys.exit(2)
     finally:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # nothing is left to interrupt but the clean-up
-        gc.freeze()  # spares a last collection at exit
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Nothing is left to interrupt but the clean-up.
+        gc.freeze()  # This spares a last collection at exit.

@@ -2,6 +2,7 @@
 
 import typer
 
+from codemods.cli.files import write_edits
 from codemods.cli.options import NamedSelection
 from codemods.cli.testing import Testing, Verify
 
@@ -31,7 +32,6 @@ def apply(
     from codemods.plan.planner import make_plan
     from codemods.ui import console, report, verdicts
     from codemods.verify.verifier import verify
-    from codemods.workspace.writer import write_all
 
     testing.require_verify(with_verify)
     with console.progress_bar() as progress:
@@ -39,7 +39,7 @@ def apply(
         verified = verify(project, request, testing.options(), testing.admitted, progress) if with_verify else None
         plan = verified.plan if verified else make_plan(project, request, progress=progress, jobs=selection.jobs)
     console.warn(plan.report.problems)
-    write_all(project.workspace.root, plan.edits)
+    write_edits(project.workspace.root, plan.edits)
     changes = plan.report.changes
     report.show_changes(console.out(), changes)
     left_out = [item for item in verified.judgements if item.verdict not in testing.admitted] if verified else []

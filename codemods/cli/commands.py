@@ -7,6 +7,7 @@ import typer
 from codemods.cli.apply import apply, diff
 from codemods.cli.check import check
 from codemods.cli.explain import explain, list_transforms
+from codemods.cli.files import for_each_project
 from codemods.cli.groups import with_option_groups
 from codemods.cli.pull_requests import pr
 from codemods.cli.review import ReviewCommand, review
@@ -43,9 +44,9 @@ def _options(
 
 app.command("list")(list_transforms)
 app.command()(explain)
-app.command()(with_option_groups(check))
+app.command()(with_option_groups(for_each_project(check)))
 app.command()(with_option_groups(diff))
-app.command(cls=WithRunnerArguments)(with_option_groups(apply))
+app.command(cls=WithRunnerArguments)(with_option_groups(for_each_project(apply)))
 app.command("verify", cls=WithRunnerArguments)(with_option_groups(verify_changes))
 app.command()(tolerance)
 app.command(cls=ReviewCommand)(with_option_groups(review))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from codemods.cli.files import open_workspace
 from codemods.model import CodemodsError
 
 if TYPE_CHECKING:
@@ -65,9 +66,8 @@ class Selection:
     def open(self, progress: "Progress", home: Path | None = None) -> "tuple[Project, Request]":
         """Where the paths lead to a copy of the project, `home` is the user's own root, whose rules count too."""
         from codemods.plan.planner import open_project
-        from codemods.workspace.snapshot import Workspace
 
-        workspace = Workspace(self.paths or [])
+        workspace = open_workspace(self.paths or [])
         request = self.request(workspace, home)
         gc.disable()
         project = open_project(workspace, progress)

@@ -72,7 +72,7 @@ class PullRequestOptions:
         """Check the remotes and the token, and copy the base commit to a temporary folder."""
         from codemods.forge.batches import check_template
         from codemods.forge.destination import DestinationOptions, open_destination
-        from codemods.ui.pull_requests import show_warning
+        from codemods.ui.console import warning
 
         check_template(self.title)
         options = DestinationOptions(
@@ -87,19 +87,20 @@ class PullRequestOptions:
             pushes=not (self.dry_run or self.no_push),
             runs_tests=runs_tests,
         )
-        with open_destination(selection.paths or [Path()], options, show_warning) as destination:
+        with open_destination(selection.paths or [Path()], options, warning) as destination:
             yield destination
 
     def publish(self, destination: "Destination", plan: "BatchPlan") -> int:
         """Publish the plan, or print it in a dry run, and return the exit status."""
         from codemods.forge.publish import Publisher, PublishOptions
-        from codemods.ui import console, pull_requests
+        from codemods.ui import console, pull_requests, streams
 
         console.warn(plan.problems)
         pull_requests.show_left_out(plan)
         if self.dry_run:
             pull_requests.show_dry_run(plan, self.title, destination.base_name)
         else:
+            streams.survive_lost_output()
             reviewers = tuple(name.removeprefix("@") for name in self.reviewers or [])
             options = PublishOptions(self.title, self.draft, self.sign_off, tuple(self.labels or []), reviewers)
             if pull_requests.show_events(Publisher(destination, plan, options).publish(), destination.warnings):

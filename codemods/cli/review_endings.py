@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from codemods.cli.files import write_edits
 from codemods.cli.options import Selection
 from codemods.cli.pull_requests import PullRequestOptions
 from codemods.cli.testing import Testing
@@ -21,7 +22,6 @@ from codemods.plan.review_result import Reviewed, decisions_in, result_of
 from codemods.ui import console
 from codemods.ui.review_result import Rescue, show_lost, show_next, show_result, show_tally
 from codemods.workspace.signals import ENDING, handled
-from codemods.workspace.writer import write_all
 
 if TYPE_CHECKING:
     from codemods.forge.destination import Destination
@@ -95,7 +95,7 @@ class ToWorkTree(Ending):
         with console.saying("Finishing..."):
             result = result_of(reviewed, made, decisions)
         try:
-            write_all(root, result.edits)
+            write_edits(root, result.edits)
         except CodemodsError as error:
             raise CodemodsError(f"{error}\n{Rescue([[*result.edits, *result.unwritten_edits]]).message}") from None
         rescue = Rescue([result.unwritten_edits])

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from codemods.cli.files import open_workspace, write_edits
 from codemods.cli.options import Unsafe
 
 
@@ -29,10 +30,9 @@ def tolerance(
     from codemods.transforms.share_tolerances.target import find_target, parse_settings, split_target
     from codemods.ui import console, diffs, report
     from codemods.workspace.snapshot import Workspace
-    from codemods.workspace.writer import write_all
 
     values, (file, place) = parse_settings(settings or []), split_target(target)
-    workspace = Workspace([Path(file), Workspace([Path(file)]).root])
+    workspace = open_workspace([Path(file), Workspace([Path(file)]).root])
     with console.progress_bar() as progress:
         project = open_project(workspace, progress)
         found = find_target(project, next(iter(workspace.named_files), file), place)
@@ -42,5 +42,5 @@ def tolerance(
     if preview:
         diffs.show_edits(plan.edits)
     else:
-        write_all(plan.before.workspace.root, plan.edits)
+        write_edits(plan.before.workspace.root, plan.edits)
     report.show_tolerance(console.err() if preview else console.out(), plan.report.changes, edit.reached, edit.left)

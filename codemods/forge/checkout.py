@@ -11,6 +11,7 @@ from pathlib import Path
 from codemods.forge.repository import Repository
 from codemods.model import CodemodsError
 from codemods.workspace.discovery import find_root, is_environment
+from codemods.workspace.journal import JOURNAL_NAME
 
 _SYMLINK_MODE = "120000"
 
@@ -54,7 +55,7 @@ def _write_files(repository: Repository, commit: str, top: Path) -> dict[Path, s
     """Write the regular files, and return the symbolic links with their destinations."""
     links = {}
     for path, mode, data in repository.blobs(commit):
-        if {"..", ".git"} & set(path.lower().replace("\\", "/").split("/")):
+        if {"..", ".git", JOURNAL_NAME} & set(path.lower().replace("\\", "/").split("/")):
             continue
         target = top / path
         target.parent.mkdir(parents=True, exist_ok=True)

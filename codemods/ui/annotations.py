@@ -1,4 +1,4 @@
-"""`check`'s findings as GitHub annotations and as SARIF. `prefix` leads from the git top level to the root."""
+"""Findings become GitHub annotations or SARIF here. `prefix` leads from the git top level to the root."""
 
 import json
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from codemods.model import Change, Decline, Safety
 from codemods.plan.planner import Report
-from codemods.ui.console import visible
+from codemods.ui.console import location, visible
 
 
 def _message(change: Change) -> str:
@@ -23,6 +23,8 @@ def workflow_command(level: str, path: str, line: int, title: str, message: str)
     def escaped(text: str, also: str = "") -> str:
         return "".join(f"%{ord(c):02X}" if c in "%\r\n" + also else visible(c) for c in text)
 
+    # GitHub shows only ten annotations of a level for each step, and its log shows nothing but the message.
+    message = f"{location(path, line)}: {message}"
     return f"::{level} file={escaped(path, ':,')},line={max(line, 1)},title={escaped(title, ':,')}::{escaped(message)}"
 
 

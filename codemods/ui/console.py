@@ -1,4 +1,4 @@
-"""The two streams, and users' text made harmless for them."""
+"""Everything is printed through these consoles, with users' text made harmless."""
 
 import os
 import re
@@ -13,11 +13,12 @@ from rich.text import Text
 
 from codemods.index.files import Progress, no_progress
 from codemods.model import Problem
+from codemods.ui.streams import without_ci_commands
 
 if TYPE_CHECKING:
     import rich.progress
 
-# Control characters, bytes that were not text, and the marks that reorder a line.
+# These are control characters, bytes that were not text, and the marks that reorder a line.
 _INVISIBLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _QUIET_SECONDS = 0.5
 
@@ -31,9 +32,16 @@ def plain(text: str, style: str = "") -> Text:
 
 
 def _console(stderr: bool) -> Console:
-    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    stream = sys.stderr if stderr else sys.stdout
+    is_terminal = stream.isatty()
     return Console(
-        stderr=stderr, force_terminal=is_terminal, markup=False, emoji=False, highlight=False, soft_wrap=True
+        file=None if is_terminal else without_ci_commands(stream),
+        stderr=stderr,
+        force_terminal=is_terminal,
+        markup=False,
+        emoji=False,
+        highlight=False,
+        soft_wrap=True,
     )
 
 
@@ -53,9 +61,13 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def warning(text: str) -> None:
+    err().print(plain("warning: ", "yellow") + plain(text))
+
+
 def warn(problems: Iterable[Problem]) -> None:
     for problem in problems:
-        err().print(plain("warning: ", "yellow") + plain(f"{location(problem.path, problem.line)}: {problem.message}"))
+        warning(f"{location(problem.path, problem.line)}: {problem.message}")
 
 
 def fail(message: str) -> None:
@@ -64,7 +76,7 @@ def fail(message: str) -> None:
 
 @contextmanager
 def saying(words: str) -> Iterator[None]:
-    """On a terminal, during the block. A terminal that has gone is no reason to skip the block."""
+    """Show the words on a terminal during the block. A terminal that has gone is no reason to skip the block."""
 
     def write(text: str) -> None:
         with suppress(OSError):
@@ -80,7 +92,7 @@ def saying(words: str) -> Iterator[None]:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A bar on a terminal, once the run has proved long enough to want one."""
+    """Show a bar on a terminal, once the run has proved long enough to want one."""
     if not sys.stderr.isatty():
         yield no_progress
         return
@@ -96,7 +108,7 @@ def progress_bar() -> Iterator[Progress]:
             bar = Progress(*columns, console=err(), transient=True, redirect_stdout=False)
             bar.add_task(task)
             bar.start()
-            bar.console.show_cursor(True)  # or a `kill` would leave it hidden
+            bar.console.show_cursor(True)  # Otherwise a `kill` would leave it hidden.
         if bar:
             bar.update(bar.task_ids[0], description=visible(task), completed=done, total=max(total, done + 1))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from codemods.forge.planning import BatchPlan
 from codemods.forge.publish import Event, preview_body
-from codemods.ui.console import err, fail, location, out, plain
+from codemods.ui.console import fail, location, out, plain, warning
 
 
 def show_dry_run(plan: BatchPlan, title: str, base: str) -> None:
@@ -25,10 +25,6 @@ def show_left_out(plan: BatchPlan) -> None:
         out().print(plain(f"codemods/{name}", "bold cyan") + plain(text))
 
 
-def show_warning(text: str) -> None:
-    err().print(plain("warning: ", "yellow") + plain(text))
-
-
 def show_events(events: Iterable[Event], warnings: Sequence[str]) -> bool:
     """Return whether any event was a failure."""
     seen = []
@@ -38,8 +34,8 @@ def show_events(events: Iterable[Event], warnings: Sequence[str]) -> bool:
             fail(f"{event.branch}: {event.text}")
         else:
             out().print(plain(event.branch, "bold cyan") + plain(f": {event.text}"))
-    for warning in dict.fromkeys(warnings):
-        show_warning(warning)
+    for text in dict.fromkeys(warnings):
+        warning(text)
     if not seen:
         out().print("Nothing to change.")
     return any(event.is_failure for event in seen)

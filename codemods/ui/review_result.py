@@ -30,15 +30,14 @@ class Rescue:
         self.message = ""
         try:
             for edits in filter(None, patches):
-                with tempfile.NamedTemporaryFile(prefix="codemods-", suffix=".patch", delete=False) as file:
-                    file.writelines(map(unified, edits))
-                self._paths.append(file.name)
+                self._paths.append(_save_patch(edits))
                 self.message = (
                     f"What you accepted is kept in {' and '.join(self._paths)}."
                     " Read it before you apply it: parts may not be safe."
                 )
         except OSError as error:
-            self.message = f"What you accepted could not be kept as a patch: {error.strerror}."
+            what = f"{self.message} The rest" if self._paths else "What you accepted"
+            self.message = f"{what} could not be kept as a patch: {error.strerror}."
 
     def discard(self) -> None:
         for path in self._paths:
@@ -49,6 +48,18 @@ class Rescue:
         if self.message:
             with contextlib.suppress(OSError):  # The terminal may have gone.
                 console.print(plain(self.message))
+
+
+def _save_patch(edits: Sequence[FileEdit]) -> str:
+    """The patch gets its name only once it is whole, since one that is cut short would make half of a change."""
+    descriptor, name = tempfile.mkstemp(prefix="codemods-", suffix=".partial")
+    partial = Path(name)
+    try:
+        with open(descriptor, "wb") as file:
+            file.writelines(map(unified, edits))
+        return str(partial.rename(partial.with_suffix(".patch")))
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def show_tally(console: Console, decisions: Sequence[Decision], *, had_changes: bool, more: str = "") -> None:

@@ -1,4 +1,4 @@
-"""What Ctrl-C, `kill` and a closed terminal do during a block."""
+"""These blocks decide what Ctrl-C, `kill` and a closed terminal do."""
 
 import contextlib
 import signal
@@ -29,7 +29,7 @@ def termination_as_interrupt() -> contextlib.AbstractContextManager[None]:
 
 @contextlib.contextmanager
 def signals_held() -> Iterator[list[int]]:
-    """Deliver them only after the block, which can see those that are waiting."""
+    """Deliver the signals only after the block, which can see those that are waiting."""
     received: list[int] = []
     heeded = [number for number in ENDING if signal.getsignal(number) is not signal.SIG_IGN]
     try:
