@@ -2,7 +2,7 @@
 
 import pytest
 
-from codemods.transforms import explicit_skips
+from codemods.operations import skip_test
 from tests.support import invoke, read, write
 from tests.support.samples import SAFE, SAFE_AFTER
 
@@ -46,15 +46,15 @@ def stray(file):
     ids=["syntax", "compiler", "name", "comment", "lost-test", "new-test", "hidden-test", "other-file", "exception"],
 )
 def test_a_wrong_edit_is_dropped(root, monkeypatch, edit, cause):
-    real = explicit_skips.rewrite
+    real = skip_test.rewrite
 
-    def rewrite(exit, chains, draft):
+    def rewrite(exit, chains, reason, draft):
         if exit.function.name != "test_victim":
-            real(exit, chains, draft)
+            real(exit, chains, reason, draft)
         elif other := edit(draft.file(exit.function.module)):
             draft.file(draft.project.files.load(other))
 
-    monkeypatch.setattr(explicit_skips, "rewrite", rewrite)
+    monkeypatch.setattr(skip_test, "rewrite", rewrite)
     write(root, {"test_a.py": SAFE, "test_m.py": SAFE + VICTIM, "test_z.py": SAFE})
     done = invoke(root, "apply", "-t", "explicit-skips")
     [warning] = done.stderr.splitlines()

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from codemods.edits import selfcheck
-from codemods.transforms import explicit_skips
+from codemods.operations import skip_test
 from tests.support import invoke, read, write
 
 SUITE = """
@@ -46,16 +46,16 @@ def sabotage(monkeypatch):
     """Make the change to `test_victim` replace some text as well, and let it past the self-check."""
 
     def install(old, new):
-        rewrite = explicit_skips.rewrite
+        rewrite = skip_test.rewrite
 
-        def wrong(exit, chains, draft):
-            rewrite(exit, chains, draft)
+        def wrong(exit, chains, reason, draft):
+            rewrite(exit, chains, reason, draft)
             if exit.function.name == "test_victim":
                 file = draft.file(exit.function.module)
                 start = file.source.text.index(old)
                 file.replace_text(start, start + len(old), new)
 
-        monkeypatch.setattr(explicit_skips, "rewrite", wrong)
+        monkeypatch.setattr(skip_test, "rewrite", wrong)
         monkeypatch.setattr(selfcheck, "_check_tests", lambda *_: None)
 
     return install

@@ -1,4 +1,4 @@
-"""Whether code checks anything, itself or through the test code that it calls."""
+"""These facts say whether code checks anything, itself or through the code that it calls."""
 
 import ast
 import re
@@ -13,13 +13,14 @@ from codemods.index.module import Class, Function, Module, Variable
 
 _ASSERTION = re.compile(r"_*(assert|fail($|[A-Z_])|raises$|warns$|deprecated_call$|Raises(Group|Exc)$)")
 _SOUNDS_LIKE_CHECK = re.compile(r"_*(check|verify|expect|ensure|validate|compare|gradcheck|gradgradcheck)(?![a-z])")
+_RAISES_ON_FAILURE = ("raise_for_status", "check_returncode")
 _NOT_A_FAILURE = {"SkipTest", "Skipped", "NotImplementedError", "StopIteration", "AttributeError"}
 _RUN_WITH_AN_INSTANCE = ("__init__", "__enter__", "__exit__", "__aenter__", "__aexit__", "__call__")
 
 
 class Checking(IntEnum):
     NO = 0
-    PERHAPS = 1  # through a method of a base that could not be resolved
+    PERHAPS = 1  # It calls a method of a base that could not be resolved.
     YES = 2
 
 
@@ -30,7 +31,7 @@ class Checks:
         self._nearby: dict[Module, dict[str, list[Function]]] = {}
 
     def in_code(self, function: Function, nodes: Iterable[ast.AST]) -> Checking:
-        """Whether these parts of the function make a check."""
+        """The result says whether these parts of the function make a check."""
         result, callees = self._scan(function, nodes, raising_checks=True)
         seen = set(callees)
         while callees and result < Checking.YES:
@@ -41,13 +42,14 @@ class Checks:
         return result
 
     def callees_in(self, function: Function, nodes: Iterable[ast.AST]) -> list[Function]:
-        """The test code that these parts of the function call or hand on."""
+        """The result is the test code that these parts of the function call or hand on."""
         return self._scan(function, nodes)[1]
 
     def _scan_whole(self, function: Function) -> tuple[Checking, list[Function]]:
         if function not in self._direct:
             # Elsewhere, `raise ValueError` rejects bad arguments rather than a wrong result.
-            raising_checks = bool(_SOUNDS_LIKE_CHECK.match(function.name)) or "test" in function.name
+            sounds_like_check = bool(_SOUNDS_LIKE_CHECK.match(function.name)) and not _gives_an_answer(function)
+            raising_checks = sounds_like_check or "test" in function.name
             self._direct[function] = self._scan(function, function.node.body, raising_checks=raising_checks)
         return self._direct[function]
 
@@ -67,17 +69,22 @@ class Checks:
                 targets = self._targets(function, head, is_called=head is not node)
                 callees += targets
                 if head is not node and not targets:
-                    result = max(result, self._by_name(function, head))
+                    result = max(result, self._by_name(function, node, head))
                 elif isinstance(node, ast.Attribute) and node.attr.startswith("assert") and not targets:
                     result = Checking.YES  # `eq = self.assertEqual`, or handed to `map`
                 elif head is not node and syntax.last_name(head).lstrip("_").startswith("assert"):
                     result = Checking.YES
         return result, list(dict.fromkeys(callees))
 
-    def _by_name(self, function: Function, head: ast.expr) -> Checking:
+    def _by_name(self, function: Function, call: ast.AST, head: ast.expr) -> Checking:
         name = syntax.last_name(head)
         original = self._names.qualified(function, head).rpartition(".")[2]
-        if _ASSERTION.match(name) or _ASSERTION.match(original) or _SOUNDS_LIKE_CHECK.match(name):
+        if _ASSERTION.match(name) or _ASSERTION.match(original) or name in _RAISES_ON_FAILURE:
+            return Checking.YES
+        if _SOUNDS_LIKE_CHECK.match(name) and not _is_in_condition(function, call):
+            return Checking.YES
+        switch = syntax.argument(call, None, "check") if isinstance(call, ast.Call) else None
+        if switch and getattr(switch, "value", True):  # This is how `subprocess.run` and its wrappers check.
             return Checking.YES
         owner = function.owner
         if owner and isinstance(head, ast.Attribute) and receiver_kind(function, head.value):
@@ -138,8 +145,20 @@ class Checks:
         return [module for module in self._files.modules if stem_of(module.path) == "conftest"]
 
 
+def _is_in_condition(function: Function, call: ast.AST) -> bool:
+    """An `if` asks a question with the call, as in `if compare_versions(...)`."""
+    tests = (node.test for node in syntax.statements(function.node.body) if isinstance(node, ast.If))
+    return call in syntax.walk(*tests)
+
+
+def _gives_an_answer(function: Function) -> bool:
+    return any(
+        isinstance(node, ast.Return) and not syntax.is_none(node.value) for node in syntax.statements(function.body)
+    )
+
+
 def receiver_kind(function: Function, node: ast.expr) -> str | None:
-    """ "self" for the method's own object or class, "super" for a `super()` call."""
+    """The result is "self" for the method's own object or class, and "super" for a `super()` call."""
     if isinstance(node, ast.Attribute) and node.attr == "__class__":
         return receiver_kind(function, node.value)
     if isinstance(node, ast.Call):
@@ -151,7 +170,7 @@ def receiver_kind(function: Function, node: ast.expr) -> str | None:
 
 
 def _run_by(function: Function, roots: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """The nodes, and those of each nested function that they name. Defining one runs nothing."""
+    """The result holds the nodes, and those of each nested function that they name. Defining one runs nothing."""
     nested: dict[str, list[ast.AST]] = {}
     for statement in syntax.statements(function.node.body):
         if isinstance(statement, syntax.Definition):
@@ -181,7 +200,7 @@ def _raises_assertion(node: ast.AST) -> bool:
 
 
 def always_fails(block: list[ast.stmt]) -> bool:
-    """Whether the block goes straight to a failure."""
+    """The block goes straight to a failure."""
     for node in block:
         call = syntax.call_in(node)
         verdict = node.test if isinstance(node, ast.Assert) else None

@@ -80,3 +80,20 @@ def places(block: list[ast.stmt], parent: Place | None = None) -> Iterator[Place
         if not isinstance(node, syntax.Definition):
             for inner in syntax.blocks_of(node):
                 yield from places(inner, place)
+
+
+def handler_of(node: ast.stmt, block: list[ast.stmt]) -> ast.ExceptHandler | None:
+    """The result is the `except` clause of the statement whose body is this block."""
+    return next((handler for handler in getattr(node, "handlers", ()) if handler.body is block), None)
+
+
+def caught_by(handler: ast.ExceptHandler) -> set[str]:
+    """The result holds the last names of the exceptions that it catches."""
+    if not handler.type:
+        return {"BaseException"}
+    return set(map(syntax.last_name, getattr(handler.type, "elts", [handler.type])))
+
+
+def catches_missing_import(node: ast.stmt, block: list[ast.stmt]) -> bool:
+    handler = handler_of(node, block)
+    return bool(handler and caught_by(handler) <= {"ImportError", "ModuleNotFoundError"})

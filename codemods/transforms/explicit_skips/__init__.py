@@ -1,23 +1,27 @@
 """A test that silently does nothing says that it was skipped, and why."""
 
+import ast
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from codemods.api import Effect, File, rule
-from codemods.api.findings import Finding, Site, in_each, propose
+from codemods.api.findings import Finding, Proposal, Site, in_each, propose
 from codemods.index.module import Function
 from codemods.index.project import Project
-from codemods.operations.early_exits import chains_to
-from codemods.operations.operation import Operation, checked
-from codemods.transforms.explicit_skips.exits import exits_of
-from codemods.transforms.explicit_skips.objections import concerns_about, is_worth_judging
-from codemods.transforms.explicit_skips.rewrite import rewrite
+from codemods.model import Decline
+from codemods.operations.skip_test import skip_test
+from codemods.operations.skip_test.exits import Exit, Kind
+from codemods.transforms.explicit_skips.reasons import reason_for
+from codemods.transforms.explicit_skips.search import exits_of
+from codemods.transforms.explicit_skips.worth import is_worth_judging, why_it_never_fires
 
 KINDS = {
     "empty-override": "An empty override of a test is skipped.",
     "empty-test": "An empty test is skipped.",
     "disabled": "A test that a `return` switches off is skipped.",
     "guard": "A test that returned early under a condition is skipped under it.",
+    "missing-import": "A test that returned when an import failed is skipped then.",
     "wrapped-body": "A test whose whole body is under an `if` is skipped when that is false.",
     "unraised-skip": "A skip that was built and never raised is raised.",
 }
@@ -36,7 +40,18 @@ REASONS = {
     "not-called-last": "A caller goes on after the call, and a skip would cut it short.",
     "referenced": "The function is aliased, passed on, copied by `functools.wraps` or named in a string.",
     "not-from-a-test": "A chain of calls to it does not start in a test.",
+    "depended-on": "Other tests run only if this one passes, as with pytest-dependency.",
+    "never-fires": "The test is already skipped on that condition, or the list that the condition looks in is empty.",
     "not-collected": "Only pytest would run it, and nothing shows that the project uses pytest.",
+}
+_TITLES = {
+    Kind.EMPTY_OVERRIDE: "Skip {}, an empty override",
+    Kind.EMPTY_TEST: "Skip {}, which is empty",
+    Kind.DISABLED: "Skip {}, which a return switches off",
+    Kind.GUARD: "Skip {} instead of returning early",
+    Kind.MISSING_IMPORT: "Skip {} when an import fails",
+    Kind.WRAPPED_BODY: "Skip {} when the `if` around its body is false",
+    Kind.UNRAISED_SKIP: "Raise the skip that {} only builds",
 }
 
 
@@ -58,11 +73,17 @@ def explicit_skips(file: File) -> Iterator[Finding]:
 
 
 def _examine(project: Project, function: Function) -> Iterator[Finding]:
-    exits = [exit for exit in exits_of(project, function) if is_worth_judging(project, exit)]
-    if not exits:
-        return
-    chains = chains_to(project, function)
-    for exit in exits:
-        concerns = checked(concerns_about(project, exit, chains))
-        skip = Operation(partial(rewrite, exit, chains), (function.module.path,), concerns)
-        yield propose(Site(function, exit.statement), exit.kind, exit.title, skip, key=exit.key)
+    return (_propose(project, exit) for exit in exits_of(project, function) if is_worth_judging(project, exit))
+
+
+def _propose(project: Project, exit: Exit) -> Finding:
+    site = Site(exit.function, exit.statement)
+    if why := why_it_never_fires(project, exit):
+        return site.decline(Decline("never-fires", why))
+    reason = reason_for(project, exit)
+    imports = exit.attempt.body if exit.attempt and exit.kind is Kind.MISSING_IMPORT else []
+    key = " ".join(map(ast.unparse, [*(condition.test for condition in exit.conditions), *imports]))
+    title = _TITLES[exit.kind].format(exit.function.qualname)
+    found = propose(site, exit.kind, title, skip_test(project, exit, reason), key=key)
+    summary = ast.unparse(reason.expression) if reason.expression else reason.words
+    return replace(found, summary=summary) if isinstance(found, Proposal) else found

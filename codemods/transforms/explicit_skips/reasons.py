@@ -1,103 +1,146 @@
-"""The reason for a skip: in the authors' words where they left any, else from the condition."""
+"""A skip's reason is in the authors' words where they said why, and else comes from the condition."""
 
 import ast
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 
-from codemods.edits.text import PRAGMA
-from codemods.index import syntax
-from codemods.index.flow import Condition
+from codemods.index import known, skips, syntax
 from codemods.index.module import Function
-from codemods.transforms.explicit_skips.exits import Exit, Kind, message_in
+from codemods.index.project import Project
+from codemods.operations.comments import is_pragma, whole_comment, words_of
+from codemods.operations.skip_test.exits import Exit, Kind, Reason
+from codemods.transforms.explicit_skips.wording import condition_in_words
 from codemods.workspace.source import Comment
 
-_LONGEST = 160
+_LONGEST = 200
 _DESCRIBES_THE_TEST = re.compile(
-    r"(this )?(test(s|ing)?|check(s|ing)?|verif(y|ies)|ensures?|make sure|regression)\b(?!.*\b(only|not|skip\w*|n't)\b)"
-    r"|(see|issue|bug|sf|bpo|gh|https?)\b|(?!.*\bskip).*\bshould\b",
-    re.IGNORECASE,
+    r"(?i)(this )?(test(s|ing)?|check(s|ing)?|verif(y|ies)|ensures?|make sure|regression)\b"
+    r"(?!.*\b(skip\w*|only|requires?|needs?|(is|are) not (supported|applicable|relevant|needed))\b)"
+    r"|(see|issue|bug|sf|bpo|gh|https?)\b|(?!.*\bskip).*\b(should|must)(n't)?\b"
 )
 _SAYS_WHY = re.compile(
-    r"\b(not?|only|skip\w*|unsupported|unavailable|disabled?|broken|cannot|overrid\w+|todo|fixme|needs?|requires?)\b|n't",
-    re.IGNORECASE,
+    r"(?i)\b(not?|only|skip\w*|un(supported|available|stable|reliable)|disabled?|broken|cannot|needs?|requires?|required"
+    r"|because|since|lacks?|missing|fails?|failing|flaky|slow|incompatible|irrelevant|n/a|unused|deprecated)\b|n't"
 )
-_OPPOSITES: dict[type[ast.cmpop], type[ast.cmpop]] = {ast.Eq: ast.NotEq, ast.In: ast.NotIn, ast.Is: ast.IsNot}
-_OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
+# A comment below a guard is more often about the code that follows it.
+_IS_ABOUT_SKIPPING = re.compile(r"(?i)\bskip|\b(not|n't) (test|run)|\bonly (run|test|appl)")
+_MARKER = re.compile(r"\b(TODO|FIXME|XXX)\b")
+_EMPTY_WORDS = frozenset(
+    {"a", "an", "the", "this", "these", "it", "that", "test", "tests", "case", "for", "now", "here", "so", "just", "we"}
+    | {"skip", "skips", "skipped", "skipping", "disable", "disabled", "ignore", "pass", "return", "early", "exit"}
+    | {"override", "overrides", "overridden", "overriding", "overwrite", "parent", "base", "class", "method", "from"}
+    | {"do", "nothing", "to", "todo", "fixme", "xxx", "note", "is", "of", "in", "temporarily", "rest", "op", "no"}
+)
 
 
-@dataclass(frozen=True)
-class Reason:
-    words: str = ""
-    expression: ast.expr | None = None  # a message that is computed
-    comments: tuple[Comment, ...] = ()  # these and the statement go, since the reason now says it
-    statement: ast.stmt | None = None
+def reason_for(project: Project, exit: Exit) -> Reason:
+    if exit.kind is Kind.UNRAISED_SKIP:
+        skip = skips.unraised_skip(project, exit.function, exit.statement)
+        message = syntax.argument(skip, 0, "reason") if isinstance(skip, ast.Call) else None
+        return (
+            Reason(expression=message) if message and not _text(message) else Reason(_text(message) or _derived(exit))
+        )
+    printed = _printed(exit)
+    if printed and (printed.expression or _has_content(printed.words)):
+        return printed
+    found = next(filter(None, map(_from_comment, _explaining_comments(exit))), None) or _from_docstring(exit)
+    return replace(found or Reason(_derived(exit), is_derived=True), statement=printed.statement if printed else None)
 
 
-def reason_for(exit: Exit) -> Reason:
-    found = _printed(exit) or next(filter(None, map(_from_comments, _comment_blocks(exit))), None)
-    return found or _from_docstring(exit) or Reason(_made_up(exit))
+def _text(node: ast.expr | None) -> str:
+    return " ".join((syntax.string_value(node) or "").split())
+
+
+def _has_content(words: str) -> bool:
+    """Words such as "Skip this test" say nothing that the skip does not."""
+    return not set(re.findall(r"[^\W\d_]+", re.sub(r"https?://\S+", "", words).lower())) <= _EMPTY_WORDS
 
 
 def _printed(exit: Exit) -> Reason | None:
     place = exit.place
-    statement = place.block[place.index - 1] if place.index and exit.kind in (Kind.GUARD, Kind.DISABLED) else None
-    call = message_in(statement) if statement else None
+    statement = place.block[place.index - 1] if place.index and isinstance(exit.statement, ast.Return) else None
+    call = skips.message_in(statement) if statement else None
     if not call or not call.args:
         return None
-    is_warning = syntax.dotted(call.func) == "warnings.warn"
-    texts = [syntax.string_value(argument) for argument in call.args[: 1 if is_warning else None]]
+    texts = [
+        _text(argument) for argument in (call.args[:1] if syntax.dotted(call.func) == "warnings.warn" else call.args)
+    ]
     if all(texts):
-        words = " ".join(" ".join(filter(None, texts)).split())
-        return Reason(words, statement=statement) if words and (len(texts) == 1 or "%" not in words) else None
+        words = " ".join(texts)
+        return Reason(words, statement=statement) if len(texts) == 1 or "%" not in words else None
     message = call.args[0]
-    template = (
-        message.left if isinstance(message, ast.BinOp) else getattr(getattr(message, "func", None), "value", None)
-    )
+    template = message.left if isinstance(message, ast.BinOp) else getattr(syntax.callee(message), "value", None)
     is_text = isinstance(message, ast.JoinedStr) or syntax.string_value(template) is not None
     # Under `if verbose:` the message is not built today, and building it might raise.
     is_usable = is_text and len(texts) == 1 and not isinstance(statement, ast.If)
     return Reason(expression=message, statement=statement) if is_usable else None
 
 
-def _comment_blocks(exit: Exit) -> list[list[Comment]]:
-    """The places where authors explain an exit, nearest first."""
+def _explaining_comments(exit: Exit) -> Iterator[list[Comment]]:
+    """The nearest comes first. The further one stands from the exit, the more plainly it must say why."""
     source, function, node = exit.function.module.source, exit.function.node, exit.place.statement
 
     def beside(line: int) -> list[Comment]:
         return [comment for comment in source.comments_in(line, line) if not comment.own_line]
 
-    def telling(block: list[Comment]) -> list[Comment]:
-        words = " ".join(comment.words for comment in block)
-        return [] if _DESCRIBES_THE_TEST.match(words) or (len(block) > 2 and not _SAYS_WHY.search(words)) else block
+    def above(line: int) -> list[Comment]:
+        prose = [comment for comment in source.comments_above(line) if not is_pragma(comment)]
+        return whole_comment(source, prose[-1]) if prose else []
 
-    line = node.lineno
-    if isinstance(node, ast.If):  # these comments more often describe the body than the condition
-        blocks = [beside(line), source.comments_above(line)]
-        return [block for block in blocks if _SAYS_WHY.search(" ".join(comment.words for comment in telling(block)))]
-    if exit.is_empty:
-        inside = [c for c in source.comments_in(function.lineno + 1, line) if c.own_line]
-        above = source.comments_above(syntax.first_line(function))
-        says_why = _SAYS_WHY.search(" ".join(comment.words for comment in above))
-        return [inside, beside(line), beside(function.lineno), above if says_why else []]
-    guard = exit.place.parent.statement if exit.place.parent else None
-    if not isinstance(guard, ast.If):
-        return [beside(line), telling(source.comments_above(line))]
-    above_exit = source.comments_above(line) if line > guard.lineno else []
-    is_whole_if = exit.place.block is guard.body and not guard.orelse
-    on_the_if = [beside(syntax.last_line(guard.test)), telling(source.comments_above(guard.lineno))]
-    return [beside(line), above_exit, *(on_the_if if is_whole_if else [])]
+    def if_it_says_why(*blocks: list[Comment]) -> list[list[Comment]]:
+        return [block for block in blocks if _SAYS_WHY.search(words_of(block))]
+
+    line, outer = node.lineno, exit.place.parent.statement if exit.place.parent else None
+    if isinstance(node, ast.If):
+        yield from if_it_says_why(beside(line), above(line))
+    elif exit.is_empty:
+        yield from (whole_comment(source, c) for c in source.comments_in(function.lineno + 1, line) if c.own_line)
+        yield from (beside(line), beside(function.lineno))
+        if not _heads_a_run(exit.function):
+            yield from if_it_says_why(above(syntax.first_line(function)))
+    elif not outer:
+        yield from (beside(line), *if_it_says_why(above(line)))
+    else:
+        yield from (beside(line), above(line) if line > outer.lineno else [])
+        if isinstance(outer, ast.If) and exit.place.block is outer.body and not outer.orelse:
+            yield from (beside(syntax.last_line(outer.test)), *if_it_says_why(above(outer.lineno)))
+            if exit.skipped:
+                below = source.comments_in(syntax.last_line(outer) + 1, syntax.first_line(exit.skipped[0]) - 1)
+                block = whole_comment(source, below[0]) if below else []
+                is_apart = block and source.is_blank(block[-1].line + 1)
+                if is_apart and _IS_ABOUT_SKIPPING.search(words_of(block)):
+                    yield block
 
 
-def _from_comments(block: list[Comment]) -> Reason | None:
-    prose = [comment for comment in block if not PRAGMA.match(comment.words)]
-    if any(_is_code(comment.words) for comment in prose):
+def _siblings(function: Function) -> tuple[list[Function], list[Function]]:
+    """The result holds the functions before it, nearest first, and those after it."""
+    functions = (function.owner or function.module).functions
+    index = functions.index(function)
+    return functions[:index][::-1], functions[index + 1 :]
+
+
+def _comment_above(function: Function) -> list[Comment]:
+    return function.module.source.comments_above(syntax.first_line(function.node))
+
+
+def _heads_a_run(function: Function) -> bool:
+    """A comment above the first of several empty tests is about all of them, and so stays."""
+    return any(skips.is_empty(other) and not _comment_above(other) for other in _siblings(function)[1][:1])
+
+
+def _from_comment(block: list[Comment]) -> Reason | None:
+    words = words_of(block)
+    if any(is_pragma(comment) or _is_code(comment.words) for comment in block) or re.search(r"[-=*#~]{4}", words):
         return None
-    words = " ".join(" ".join(re.split(r"\s#\s*(?=noqa|pragma|type:)", c.words)[0] for c in prose).split())
-    if not re.search(r"[^\W\d_]", words) or re.search(r"[-=*#~]{4}", words):
+    # A note of work to do is a reason only if it is nothing more.
+    if _MARKER.search(words) and ("://" in words or _MARKER.search(words, 1) or not _SAYS_WHY.search(words)):
         return None
-    short = _shortened(words)
-    is_whole = short == words and not any(PRAGMA.search(comment.words) for comment in prose)
-    return Reason(short, comments=tuple(prose) if is_whole else ()) if short else None
+    return Reason(words, comments=tuple(block)) if _may_be_reason(words) else None
+
+
+def _may_be_reason(words: str) -> bool:
+    return len(words) <= _LONGEST and _has_content(words) and not _DESCRIBES_THE_TEST.match(words)
 
 
 def _is_code(words: str) -> bool:
@@ -110,67 +153,41 @@ def _is_code(words: str) -> bool:
     return True
 
 
-def _shortened(words: str) -> str:
-    """The words if they are few, else their first sentence if that is short and says why, else nothing."""
-    sentence = words if len(words) <= _LONGEST else re.split(r"(?<=[a-z)`]{2}[.!?]) ", words)[0]
-    return sentence if len(sentence) <= _LONGEST and (sentence == words or _SAYS_WHY.search(sentence)) else ""
-
-
 def _from_docstring(exit: Exit) -> Reason | None:
-    """Only where it is about the exit: the docstring of a test with a body describes that body."""
     words = " ".join((ast.get_docstring(exit.function.node) or "").partition("\n\n")[0].split())
-    is_about_exit = exit.is_empty or (exit.kind is Kind.DISABLED and _SAYS_WHY.search(words))
-    return Reason(_shortened(words)) if is_about_exit and _shortened(words) else None
+    is_about_exit = (exit.is_empty or exit.kind is Kind.DISABLED) and _SAYS_WHY.search(words)
+    return Reason(words) if is_about_exit and _may_be_reason(words) else None
 
 
-def _made_up(exit: Exit) -> str:
+def _derived(exit: Exit) -> str:
+    if exit.attempt:
+        return f"requires {' and '.join(dict.fromkeys(_imported_by(exit.attempt)))}"
+    if exit.conditions:
+        return condition_in_words(exit.function, exit.conditions)
+    what = {Kind.EMPTY_OVERRIDE: "empty override", Kind.EMPTY_TEST: "empty test"}.get(exit.kind, "disabled")
+    return f"{what}, see the comment" if _has_unused_explanation(exit) else f"{what}, no reason given"
+
+
+def _imported_by(attempt: ast.Try) -> Iterator[str]:
+    for node in attempt.body:
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            # A module of the standard library is there, so it is the name that may be missing.
+            module = node.module or ""
+            if module and not known.is_standard(module):
+                yield module
+            else:
+                yield from (f"{module}.{alias.name}".lstrip(".") for alias in node.names)
+
+
+def _has_unused_explanation(exit: Exit) -> bool:
+    """A comment that was too long to be the reason, or that several tests share, may still explain the skip."""
     function = exit.function
-    if exit.kind is Kind.EMPTY_OVERRIDE and function.owner:
-        return f"not applicable to {function.owner.name}"
-    if not exit.conditions:
-        return "not implemented" if exit.is_empty else "disabled"
-    conditions = [_simplified(condition) for condition in exit.conditions]
-    if len(conditions) == 1 and (needed := _requirement(function, conditions[0])):
-        return f"requires {needed}"
-    return f"not supported when {' and '.join(_in_words(item, len(conditions) > 1) for item in conditions)}"
-
-
-def _simplified(condition: Condition) -> Condition:
-    test, holds = condition.test, condition.holds
-    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-        return _simplified(Condition(test.operand, not holds))
-    if not holds and isinstance(test, ast.Compare) and len(test.ops) == 1 and type(test.ops[0]) in _OPPOSITES:
-        return Condition(ast.Compare(test.left, [_OPPOSITES[type(test.ops[0])]()], test.comparators), True)
-    return condition
-
-
-def _requirement(function: Function, condition: Condition) -> str | None:
-    test = condition.test
-    is_global = function.locals.isdisjoint(syntax.names_read(test))
-    if condition.holds and isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.NotIn):
-        return ast.unparse(_simplified(Condition(test, False)).test) if len(test.ops) == 1 else None
-    if condition.holds:
-        is_missing = (
-            isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Is) and syntax.is_none(test.comparators[0])
-        )
-        return ast.unparse(test.left) if isinstance(test, ast.Compare) and is_missing and is_global else None
-    if isinstance(test, ast.Call) and syntax.dotted(test.func) == "hasattr" and len(test.args) == 2:
-        attribute = syntax.string_value(test.args[1])
-        return f"{ast.unparse(test.args[0])}.{attribute}" if attribute else ast.unparse(test)
-    if isinstance(test, ast.BoolOp):
-        word = " and " if isinstance(test.op, ast.And) else " or "
-        return word.join(_requirement(function, Condition(value, False)) or _bracketed(value) for value in test.values)
-    return None if syntax.dotted(test) and not is_global else ast.unparse(test)
-
-
-def _bracketed(node: ast.expr) -> str:
-    return f"({ast.unparse(node)})" if isinstance(node, ast.BoolOp) else ast.unparse(node)
-
-
-def _in_words(condition: Condition, is_one_of_several: bool) -> str:
-    test = condition.test
-    if not condition.holds:
-        return f"{_bracketed(test)} is false"
-    if syntax.dotted(test):
-        return f"{ast.unparse(test)} is true"
-    return _bracketed(test) if is_one_of_several else ast.unparse(test)
+    last = syntax.last_line(function.node) if exit.is_empty else exit.statement.lineno
+    comments = [*function.module.source.comments_in(function.node.lineno, last), *_comment_above(function)]
+    for other in _siblings(function)[0] if exit.is_empty and not comments else ():
+        if not skips.is_empty(other) or (comments := _comment_above(other)):
+            break
+    prose = [comment for comment in comments if not is_pragma(comment) and not _is_code(comment.words)]
+    return bool(_SAYS_WHY.search(words_of(prose)) or _MARKER.search(words_of(prose))) and _has_content(words_of(prose))

@@ -1,4 +1,4 @@
-"""Which of a function's variables Hypothesis draws, or are computed from what it draws."""
+"""This finds the variables that Hypothesis draws, and those that are computed from what it draws."""
 
 import ast
 from collections.abc import Iterator
@@ -19,18 +19,32 @@ class Strategy:
 
 @dataclass(frozen=True)
 class Computed:
-    origins: "Origins"  # of the function in which it is evaluated
+    origins: "Origins"  # These belong to the function in which it is evaluated.
     node: ast.expr
 
 
 @dataclass(eq=False)
 class Origins:
-    """Where the variables of one function get their values, on one chain of calls from a `@given` test."""
+    """This says where the variables of one function get their values, on one chain of calls from a `@given` test."""
 
     function: Function
     site: "tuple[Origins, CallSite] | None" = None
     drawn: set[str] = field(default_factory=set)
-    values: dict[str, Strategy | Computed] = field(default_factory=dict)  # for those that are bound once
+    values: dict[str, Strategy | Computed] = field(default_factory=dict)  # Each is a variable's first value.
+    changes: dict[str, list[flow.Place]] = field(default_factory=dict)  # These statements give it another.
+
+    def value_of(self, name: ast.Name) -> Strategy | Computed | None:
+        """The result is None where the variable may have been given another value before this read."""
+        is_stale = any(_may_precede(place, name.lineno) for place in self.changes.get(name.id, ()))
+        return None if is_stale else self.values.get(name.id)
+
+    @property
+    def test(self) -> "Origins":
+        """These are the origins of the `@given` test at the start of the chain."""
+        return self.site[0].test if self.site else self
+
+    def passes_through(self, function: Function) -> bool:
+        return self.function is function or bool(self.site and self.site[0].passes_through(function))
 
     def reads_drawn(self, node: ast.AST) -> bool:
         return any(
@@ -38,6 +52,19 @@ class Origins:
             for part in syntax.walk(node)
             if isinstance(part, ast.Name | ast.Attribute)
         )
+
+
+def _may_precede(place: flow.Place, line: int) -> bool:
+    for node, block in reversed(list(place.enclosing())):
+        if isinstance(node, flow.Loop):
+            return node.lineno <= line
+        if (
+            isinstance(node, ast.If)
+            and block is node.body
+            and syntax.last_line(block[-1]) < line <= syntax.last_line(node)
+        ):
+            return False
+    return place.statement.lineno <= line
 
 
 def given_call(project: Project, function: Function) -> ast.expr | None:
@@ -52,17 +79,35 @@ def origins_of(
         origins = Origins(function)
         for name, strategy in _given_arguments(project, function, decorator):
             origins.drawn.add(name)
-            origins.values.update({name: Strategy(function.outer, strategy)} if strategy else {})
+            if strategy:
+                origins.values[name] = Strategy(function.outer, strategy)
         yield _with_locals(origins)
         return
     for site in chains.calls:
         if site.callee is function and site.caller not in (*path, function):
             for outer in origins_of(project, site.caller, chains, (*path, function)):
-                origins = Origins(function, (outer, site), {name for name in outer.drawn if "." in name})
-                for name, value in _passed(site):
-                    origins.values[name] = Computed(outer, value)
-                    origins.drawn.update([name] if outer.reads_drawn(value) else [])
-                yield _with_locals(origins)
+                yield origins_in_callee(outer, site)
+
+
+def origins_in_callee(outer: Origins, site: CallSite) -> Origins:
+    origins = Origins(site.callee, (outer, site), {name for name in outer.drawn if "." in name})
+    for name, value in _passed(site):
+        origins.values[name] = Computed(outer, value)
+        if outer.reads_drawn(value):
+            origins.drawn.add(name)
+    return _with_locals(origins)
+
+
+def result_of(project: Project, origins: Origins, call: ast.Call) -> Computed | None:
+    """The result is what the call gives, where it calls a function of the project that is one `return`."""
+    callee = project.names.resolve(origins.function, call.func)
+    if not isinstance(callee, Function) or callee.node.decorator_list or origins.passes_through(callee):
+        return None
+    match callee.body:
+        case [ast.Return(value=ast.expr() as value)] if not project.uses.is_patched(callee.name):
+            site = CallSite(origins.function, flow.Place(callee.body, 0, None), call, callee)
+            return Computed(origins_in_callee(origins, site), value)
+    return None
 
 
 def _given_arguments(
@@ -83,7 +128,7 @@ def _given_arguments(
         yield from ((name, None) for name in names)
         return
     positional = [parameter.arg for parameter in function.node.args.args]
-    yield from zip(reversed(positional), reversed(decorator.args), strict=False)  # they fill from the right
+    yield from zip(reversed(positional), reversed(decorator.args), strict=False)  # They fill from the right.
     for keyword in decorator.keywords:
         if keyword.arg in names:
             yield keyword.arg, keyword.value
@@ -115,8 +160,8 @@ def _with_locals(origins: Origins) -> Origins:
             origins.drawn |= names
         elif not place.parent and isinstance(node, ast.Assign) and not _is_read_before(names, place):
             origins.drawn -= names
-        for name in names:
-            origins.values.pop(name, None)
+        for name in names & bound:
+            origins.changes.setdefault(name, []).append(place)
         is_plain = (
             isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(targets[0], ast.Name) and not place.parent
         )

@@ -1,26 +1,22 @@
-"""Write the skip: as a decorator where that is the same, else in place."""
+"""This writes the skip: as a decorator where that does the same, and else in place."""
 
 import ast
 
 from codemods.edits.draft import Draft, FileDraft
-from codemods.edits.text import PRAGMA
-from codemods.index import syntax
+from codemods.index import skips, syntax
 from codemods.index.flow import Condition
-from codemods.operations.early_exits import Chains, overrides_skip_test
-from codemods.transforms.explicit_skips import import_time
-from codemods.transforms.explicit_skips.exits import Exit, Kind, is_decorator, unraised_skip
-from codemods.transforms.explicit_skips.reasons import Reason, reason_for
+from codemods.operations.early_exits import Chains
+from codemods.operations.skip_test.decorator import allows_decorator, may_be_string, own_decorator
+from codemods.operations.skip_test.exits import Exit, Kind, Reason
 
 
-def rewrite(exit: Exit, chains: Chains, draft: Draft) -> None:
+def rewrite(exit: Exit, chains: Chains, reason: Reason, draft: Draft) -> None:
     file = draft.file(exit.function.module)
     if exit.kind is Kind.UNRAISED_SKIP:
-        _raise_it(file, exit, chains)
-        return
-    reason = reason_for(exit)
-    file.absorb(reason.comments)
-    if not reason.expression and import_time.allows_decorator(draft.project, exit, chains):
-        _decorate(file, exit, chains, reason)
+        _raise_it(file, exit, chains, reason)
+    elif allows_decorator(draft.project, exit, chains, reason):
+        file.decorate(exit.function, _decorator(file, exit, chains, reason))
+        _remove_exit(file, exit, reason)
     else:
         _skip_in_place(file, exit, chains, reason)
 
@@ -34,7 +30,7 @@ def _skip_statement(file: FileDraft, exit: Exit, chains: Chains, argument: str) 
     has_self = (
         function.receiver and function.receiver not in function.assigned and not function.is_decorated("classmethod")
     )
-    if has_self and function.owner and not overrides_skip_test(file.project, function):
+    if has_self and function.owner and not skips.overrides_skip_test(file.project, function):
         runners = file.project.suite.runners_of(function.owner)
         if hierarchy.is_test_case(function.owner) or (runners and all(map(hierarchy.is_test_case, runners))):
             return f"{function.receiver}.skipTest({argument})"
@@ -52,7 +48,7 @@ def _skip_in_place(file: FileDraft, exit: Exit, chains: Chains, reason: Reason) 
     if isinstance(node, ast.If):
         guard = f"if ({file.condition(exit.conditions)}\n):\n    {skip}"
         file.unwrap(file.source.start(node), node.body, guard)
-    elif not exit.function.body:  # only a docstring
+    elif not exit.function.body:  # It has only a docstring.
         end = file.source.end(node)
         piece = file.new_code(skip, node.lineno)
         is_one_liner = node.lineno == exit.function.node.lineno
@@ -63,17 +59,20 @@ def _skip_in_place(file: FileDraft, exit: Exit, chains: Chains, reason: Reason) 
         file.replace(exit.function.body[0] if exit.is_empty else node, skip)
 
 
-def _decorate(file: FileDraft, exit: Exit, chains: Chains, reason: Reason) -> None:
-    function, node = exit.function, exit.place.statement
+def _decorator(file: FileDraft, exit: Exit, chains: Chains, reason: Reason) -> str:
+    function, guard = exit.function, exit.leading_guard
     line, is_pytest = function.node.lineno, _only_pytest_runs(file, chains)
+    if guard and reason.is_derived and (own := own_decorator(file.project, exit, allows_marks=is_pytest)):
+        name, needed = own
+        file.imports += [needed] if needed else []
+        return name
     keyword = "reason=" if is_pytest else ""
     words = keyword + file.string(reason.words, file.room(line, 1) - len(keyword) - 1)
-    guard = import_time.leading_guard(exit)
     if not guard:
         name, arguments = "pytest.mark.skip" if is_pytest else "unittest.skip", words
     elif is_pytest:
         name, condition = "pytest.mark.skipif", file.condition(exit.conditions)
-        is_string = exit.conditions[0].holds and import_time.may_be_string(file.project, function, guard.test)
+        is_string = exit.conditions[0].holds and may_be_string(file.project, function, guard.test)
         is_string |= not exit.conditions[0].holds and any(isinstance(n, ast.Not) for n in syntax.walk(guard.test))
         arguments = f"bool({condition}), {words}" if is_string else f"{condition}, {words}"
     else:
@@ -82,33 +81,28 @@ def _decorate(file: FileDraft, exit: Exit, chains: Chains, reason: Reason) -> No
             test, holds = test.operand, not holds
         name = "unittest.skipIf" if holds else "unittest.skipUnless"
         arguments = f"{file.condition([Condition(test, True)])}, {words}"
-    if guard:
-        file.absorb(
-            [c for c in file.source.comments_in(guard.lineno, syntax.last_line(guard.test) - 1) if c.text in arguments]
-        )
-    file.decorate(function, f"{file.name(function.outer, line, name)}({arguments})")
+    return f"{file.name(function.outer, line, name)}({arguments})"
+
+
+def _remove_exit(file: FileDraft, exit: Exit, reason: Reason) -> None:
+    function, node, guard = exit.function, exit.place.statement, exit.leading_guard
     if guard is node:
         file.unwrap(file.source.start(node), guard.body, None)
     elif guard:
-        lines = file.source.comments_in(guard.lineno, syntax.last_line(guard))
-        file.absorb([comment for comment in lines if PRAGMA.match(comment.words)])  # about code that goes
         file.remove(guard, function.node.body)
     else:
-        for statement in (
-            reason.statement,
-            *filter(syntax.is_bare_return, function.body if exit.is_empty else [node]),
-        ):
-            if statement:
-                file.remove(statement, function.node.body)
+        returns = filter(syntax.is_bare_return, function.body if exit.is_empty else [node])
+        for statement in filter(None, (reason.statement, *returns)):
+            file.remove(statement, function.node.body)
 
 
-def _raise_it(file: FileDraft, exit: Exit, chains: Chains) -> None:
+def _raise_it(file: FileDraft, exit: Exit, chains: Chains, reason: Reason) -> None:
     node, place = exit.place.statement, exit.place
-    value = unraised_skip(file.project, exit.function, node)
+    value = skips.unraised_skip(file.project, exit.function, node)
     assert value
     message = syntax.argument(value, 0, "reason") if isinstance(value, ast.Call) else None
-    if is_decorator(file.project, exit):
-        argument = file.code(message) if message else file.string(reason_for(exit).words, file.room(node.lineno, 1))
+    if skips.builds_skip_decorator(file.project, exit.function, node):
+        argument = file.code(message) if message else file.string(reason.words, file.room(node.lineno, 1))
         file.replace(node, _skip_statement(file, exit, chains, argument))
     elif isinstance(node, ast.Return):
         file.replace_text(file.source.start(node), file.source.start(node) + len("return"), "raise")

@@ -1,25 +1,24 @@
-"""When a skip must not become `assume`."""
+"""These checks say when a skip or a `return` must not become a rejection."""
 
 import ast
 from collections.abc import Iterator
 
-from codemods.index import flow, syntax
+from codemods.index import flow, known, syntax
 from codemods.index.decorators import Behavior
 from codemods.index.flow import Place
-from codemods.index.module import Function, Module
+from codemods.index.module import External, Function, Module, Scope, Variable
 from codemods.index.project import Project
 from codemods.model import Decline
 from codemods.operations import early_exits
 from codemods.operations.operation import Concern, Doubt
-from codemods.transforms.hypothesis_assume.drawn import given_call
-from codemods.transforms.hypothesis_assume.estimate import estimate
-from codemods.transforms.hypothesis_assume.rejections import Kind, Rejection, generates_examples
+from codemods.operations.reject_example.drawn import given_call
+from codemods.operations.reject_example.estimate import estimate
+from codemods.operations.reject_example.rejections import Rejection, generates_examples
 
 # Hypothesis's health check failed 0, 0, 4 and 93 runs in 100 with 50%, 33%, 25% and 10% remaining.
 _ENOUGH = 0.25
 _NEARLY_NONE = 0.1
 _CATCHES_BOTH = {
-    "",
     "Exception",
     "BaseException",
     "SkipTest",
@@ -27,23 +26,25 @@ _CATCHES_BOTH = {
     "HypothesisException",
     "UnsatisfiedAssumption",
 }
+_REJECTS = ("hypothesis.assume", "hypothesis.reject")
 _CATCHING_CONTEXTS = ("assertRaises", "raises", "suppress", "subTest")
 
 
-def concerns_about(project: Project, rejection: Rejection) -> Iterator[Concern]:
+def rejection_concerns(project: Project, rejection: Rejection) -> Iterator[Concern]:
     function, place, chains = rejection.function, rejection.place, rejection.chains
     if any(generates_examples(project, item) for item in chains.functions):
         yield Decline("generates-examples", "It is part of a strategy, a stateful rule or an invariant.")
     yield from _nothing_drawn(rejection)
     yield from _caught(project, function, place)
-    yield from early_exits.after_check(project, function, place.before(), "It")
+    if not rejection.skip:  # A skip ends the whole test wherever it stands, and a `return` after a check is a pass.
+        yield from early_exits.after_check(project, function, place.before(), "It")
     yield from _callers(project, rejection)
     yield from _decorators(project, rejection)
-    if rejection.kind is Kind.IN_EXCEPT:
+    if rejection.is_in_except:
         yield Doubt("The source does not show how often this exception is raised; see that enough examples remain.")
     else:
         yield from _too_few_remain(project, rejection)
-    if rejection.kind is Kind.RETURN:
+    if not rejection.skip:
         yield Doubt("Examples that return count as passed today; see that Hypothesis still finds enough without them.")
     if not _has_hypothesis(function.module) and not _imports_plainly(rejection):
         yield Doubt("This module would import Hypothesis itself; see that it is not an optional dependency.")
@@ -61,12 +62,9 @@ def _imports_plainly(rejection: Rejection) -> bool:
 
 def _nothing_drawn(rejection: Rejection) -> Iterator[Concern]:
     deciding: list[ast.AST] = [condition.test for condition in rejection.place.conditions]
-    if rejection.kind is Kind.IN_EXCEPT:
-        tries = [node for node, _ in rejection.place.enclosing() if isinstance(node, flow.Try)]
-        is_import = any(
-            syntax.last_name(h.type or h) in ("ImportError", "ModuleNotFoundError") for h in tries[0].handlers
-        )
-        deciding += [] if is_import else tries[0].body
+    if rejection.is_in_except:
+        node, block = next(pair for pair in rejection.place.enclosing() if flow.handler_of(*pair))
+        deciding += [] if flow.catches_missing_import(node, block) else getattr(node, "body", [])
     if not any(map(rejection.is_drawn, deciding)):
         yield Decline(
             "nothing-drawn",
@@ -76,20 +74,24 @@ def _nothing_drawn(rejection: Rejection) -> Iterator[Concern]:
 
 def _caught(project: Project, function: Function, place: Place) -> Iterator[Concern]:
     for node, block in place.enclosing():
-        if isinstance(node, flow.Try) and block is node.body:
-            types = [
-                item
-                for h in node.handlers
-                for item in (h.type.elts if isinstance(h.type, ast.Tuple) else [h.type or h])
-            ]
-            if any(syntax.last_name(item) in _CATCHES_BOTH for item in types):
-                yield Decline("caught", f"An `except` clause in {function.qualname} would catch the rejection.")
+        handlers = node.handlers if isinstance(node, flow.Try) and block is node.body else []
+        if any(flow.caught_by(handler) & _CATCHES_BOTH for handler in handlers):
+            yield Decline("caught", f"An `except` clause in {function.qualname} would catch the rejection.")
         for item in node.items if isinstance(node, flow.With) else ():
             head = syntax.callee(item.context_expr)
             if syntax.last_name(head).startswith(_CATCHING_CONTEXTS) or syntax.dotted(head) == "subtests.test":
                 yield Decline("caught", f"`with {syntax.last_name(head)}` would catch the rejection.")
             elif any(_may_swallow(callee) for callee in project.checks.callees_in(function, [item.context_expr])):
                 yield Decline("caught", f"`with {syntax.last_name(head)}` may catch the rejection.")
+            elif not _lets_exceptions_through(project, function, head):
+                yield Doubt(f"`with {ast.unparse(head)}` is not known; see that it lets the rejection through.")
+
+
+def _lets_exceptions_through(project: Project, function: Function, manager: ast.expr) -> bool:
+    symbol = project.names.resolve(function, manager)
+    if isinstance(symbol, External):
+        return known.is_standard(symbol.name) or symbol.name.startswith(("torch.", "numpy.", "pytest.warns"))
+    return bool(project.checks.callees_in(function, [ast.Call(manager, [], [])]))
 
 
 def _may_swallow(manager: Function) -> bool:
@@ -104,7 +106,6 @@ def _callers(project: Project, rejection: Rejection) -> Iterator[Concern]:
     yield from chains.concerns
     for site in chains.calls:
         yield from _caught(project, site.caller, site.place)
-        yield from early_exits.after_check(project, site.caller, site.place.before(), f"The call in {site.where}")
 
 
 def _decorators(project: Project, rejection: Rejection) -> Iterator[Concern]:
@@ -121,18 +122,39 @@ def _decorators(project: Project, rejection: Rejection) -> Iterator[Concern]:
 
 
 def _too_few_remain(project: Project, rejection: Rejection) -> Iterator[Concern]:
-    conditions = rejection.place.conditions
-    for origins in rejection.origins:
-        result = estimate(project, origins, rejection.place, conditions[:-1], rejection.halves()[1])
-        if result.remains < _NEARLY_NONE:
+    for test in {origins.test.function: origins.test for origins in rejection.origins}.values():
+        result = estimate(project, test, rejection.place.statement)
+        if result.at_most < _NEARLY_NONE:
             yield Decline("rejects-nearly-all", "Nearly every example would be rejected; narrow the strategy instead.")
-        elif result.remains < _ENOUGH - 1e-9:
+        elif result.at_least < _ENOUGH - 1e-9 and result.unknown:
             yield Doubt(
-                f"Only about {result.remains:.0%} of examples may remain, which can fail Hypothesis's health check."
+                f"The source does not show how often {result.unknown[0]} holds; see that enough examples remain."
             )
-        for limit in result.limits:
-            yield Doubt(f"The limit {limit} is not fixed in the source; see that it never rejects most examples.")
-        for name in result.opaque:
-            yield Doubt(f"The source does not show what {name} returns; see that it never rejects most examples.")
-        for name in result.varying:
-            yield Doubt(f"The environment decides what {name} can be; see that enough examples remain in each.")
+        elif result.at_least < _ENOUGH - 1e-9:
+            yield Doubt(
+                f"As few as {result.at_least:.0%} of examples may remain, which can fail Hypothesis's health check."
+            )
+        elif name := _rejecting_strategy(project, test.function):
+            yield Doubt(f"The strategy {name} rejects examples too; see that enough remain.")
+
+
+def _rejecting_strategy(project: Project, test: Function) -> str | None:
+    """The result names a `filter`, or a strategy of the project's that calls `assume`, among what the test draws."""
+    draws = [node for node in test.nodes if isinstance(node, ast.Call) and syntax.last_name(node.func) == "draw"]
+    pending: list[tuple[Scope, ast.AST]] = [(test, node) for node in draws]
+    pending += [(test.outer, given)] if (given := given_call(project, test)) else []
+    seen = set()
+    for scope, root in pending:
+        for node in syntax.walk(root):
+            if isinstance(node, ast.Attribute) and node.attr == "filter":
+                return ast.unparse(node)
+            if isinstance(scope, Function) and project.names.qualified(scope, node) in _REJECTS:
+                return scope.name
+            symbol = project.names.resolve(scope, node)
+            if isinstance(symbol, Function | Variable) and symbol not in seen:
+                seen.add(symbol)
+                if isinstance(symbol, Function):
+                    pending += [(symbol, statement) for statement in symbol.body]
+                elif symbol.value:
+                    pending.append((symbol.scope, symbol.value))
+    return None

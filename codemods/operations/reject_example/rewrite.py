@@ -1,4 +1,4 @@
-"""Write the `assume`, with the skip's message as its comment."""
+"""This writes the `assume` or the `reject()`."""
 
 import ast
 
@@ -6,20 +6,23 @@ from codemods.edits.draft import Draft, FileDraft
 from codemods.edits.positions import colon_before
 from codemods.index import syntax
 from codemods.index.flow import Condition
-from codemods.transforms.hypothesis_assume.rejections import Kind, Rejection
+from codemods.operations.comments import is_pragma
+from codemods.operations.reject_example.rejections import Rejection
 
 
-def rewrite(rejection: Rejection, draft: Draft) -> None:
+def rewrite(rejection: Rejection, comment: str, draft: Draft) -> None:
     function, node, guard = rejection.function, rejection.place.statement, rejection.guard
     file = draft.file(function.module)
     source = file.source
     other = [] if not guard else guard.orelse if rejection.place.block is guard.body else guard.body
     is_chain = len(other) == 1 and source.text.startswith("elif", source.start(other[0]))
-    if not guard or is_chain or rejection.kind is Kind.IN_EXCEPT:
+    if not guard or is_chain or rejection.is_in_except or _has_pragma(file, guard):
         reject = file.name(function, node.lineno, "hypothesis.reject", short=True)
         is_inline = source.text[source.line_start(node.lineno) : source.start(node)].strip()
-        comment = "" if ";" in is_inline else _comment(file, rejection, node.lineno)
-        file.replace(node, f"{comment}{reject}()")
+        # A pragma above the statement applies to the line below it.
+        has_room = ";" not in is_inline and not any(map(is_pragma, source.comments_above(node.lineno)))
+        above = file.comment(comment, node.lineno) if has_room else ""
+        file.replace(node, f"{above}{reject}()")
         _drop_unused_name(file, rejection)
         return
     environment, drawn = rejection.halves()
@@ -29,7 +32,7 @@ def rewrite(rejection: Rejection, draft: Draft) -> None:
         is_drawn_first = source.start(drawn[0].test) < source.start(environment[0].test)
         _split(file, guard, file.condition(environment, "or"), assume, is_drawn_first)
         return
-    code = _comment(file, rejection, guard.lineno) + assume
+    code = file.comment(comment, guard.lineno) + assume
     if not other:
         file.replace(guard, code)
     elif other is guard.orelse:
@@ -37,6 +40,14 @@ def rewrite(rejection: Rejection, draft: Draft) -> None:
     else:
         file.unwrap(source.start(guard), other, code, has_tail=False)
         file.drop_lines(syntax.last_line(other[-1]) + 1, syntax.last_line(guard), source.indent(guard.lineno))
+
+
+def _has_pragma(file: FileDraft, guard: ast.If) -> bool:
+    """A pragma stays on its line, so the `if` must stay too."""
+    last = syntax.last_line(guard)
+    return any(
+        map(is_pragma, [*file.source.comments_above(guard.lineno), *file.source.comments_in(guard.lineno, last)])
+    )
 
 
 def _split(file: FileDraft, guard: ast.If, environment: str, assume: str, is_drawn_first: bool) -> None:
@@ -48,7 +59,7 @@ def _split(file: FileDraft, guard: ast.If, environment: str, assume: str, is_dra
 
 
 def _drop_unused_name(file: FileDraft, rejection: Rejection) -> None:
-    """`except X as error`, where only the skip's message read `error`."""
+    """`except X as error` loses its name where only the skip's message read it."""
     source, place = file.source, rejection.place
     for handler in getattr(place.parent.statement, "handlers", ()) if place.parent else ():
         others = [node for node in handler.body if node is not place.statement]
@@ -56,21 +67,3 @@ def _drop_unused_name(file: FileDraft, rejection: Rejection) -> None:
             end = source.text.rindex(handler.name, source.end(handler.type), colon_before(source, handler.body[0]))
             start = source.text.rindex("as", source.end(handler.type), end)
             file.replace_text(len(source.text[:start].rstrip(" ")), end + len(handler.name), "")
-
-
-def _comment(file: FileDraft, rejection: Rejection, line: int) -> str:
-    skip = rejection.skip
-    message = syntax.argument(skip, 0, "reason", "msg") if isinstance(skip, ast.Call) else None
-    if message is None:
-        return ""
-    words = syntax.string_value(message)
-    if isinstance(message, ast.JoinedStr):
-        words = "".join(
-            syntax.string_value(part) or f"{{{ast.unparse(getattr(part, 'value', part))}}}" for part in message.values
-        )
-    elif isinstance(message, ast.BinOp):
-        words = syntax.string_value(message.left)
-    elif isinstance(message, ast.Call):
-        words = syntax.string_value(getattr(message.func, "value", None))
-    above = " ".join(comment.words for comment in file.source.comments_above(line))
-    return file.comment(words, line) if words and words not in above else ""

@@ -1,9 +1,9 @@
-"""Work out simple expressions on sample values. This reads the user's code, and runs none of it."""
+"""This works out simple expressions on sample values. It reads the user's code, and runs none of it."""
 
 import ast
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,12 +16,24 @@ class UnknownError(Exception):
 
 @dataclass(frozen=True)
 class Named:
-    """A constant that is known only by its name, such as `Kernel.FUSED.value`."""
+    """This constant is known only by its name, such as `Kernel.FUSED.value`."""
 
     name: str
 
     def __bool__(self) -> bool:
         raise UnknownError
+
+
+@dataclass(frozen=True)
+class Sized:
+    """Of this text or collection only the length is known. Without one, nothing is known but that it is not None."""
+
+    length: int | None
+
+    def __len__(self) -> int:
+        if self.length is None:
+            raise UnknownError
+        return self.length
 
 
 _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
@@ -64,12 +76,19 @@ _TEXT_METHODS = frozenset(
 )
 
 
-def evaluate(node: ast.expr, value_of: Callable[[ast.expr], Any], name_of: Callable[[ast.expr], str]) -> Any:
-    """`value_of` gives the value of a name or attribute, and `name_of` the dotted name of a function."""
+def evaluate(
+    node: ast.expr,
+    value_of: Callable[[ast.expr], Any],
+    name_of: Callable[[ast.expr], str],
+    known: Mapping[ast.expr, Any],
+) -> Any:
+    """`value_of` gives each value that is not worked out here, and `name_of` the dotted name of a function."""
 
     def go(node: ast.expr) -> Any:
         if isinstance(node, ast.Constant):
             return node.value
+        if node in known:
+            return known[node]
         if isinstance(node, ast.Name | ast.Attribute):
             return value_of(node)
         if isinstance(node, ast.Tuple | ast.List | ast.Set):
@@ -83,18 +102,23 @@ def evaluate(node: ast.expr, value_of: Callable[[ast.expr], Any], name_of: Calla
             if are_numbers or isinstance(node.op, ast.Add):
                 return _OPERATORS[type(node.op)](left, right)
         if isinstance(node, ast.BoolOp):
-            return (all if isinstance(node.op, ast.And) else any)(go(value) for value in node.values)
+            for value in node.values:
+                if bool(result := go(value)) == isinstance(node.op, ast.Or):
+                    break
+            return result
         if isinstance(node, ast.Compare):
             sides = [go(side) for side in (node.left, *node.comparators)]
             return all(_compare(op, *sides[index : index + 2]) for index, op in enumerate(node.ops))
         if isinstance(node, ast.Subscript):
             return go(node.value)[go(node.slice)]
-        if isinstance(node, ast.Call) and not node.keywords:
-            if function := _FUNCTIONS.get(name_of(node.func)):
-                return function(*map(go, node.args))
-            if isinstance(node.func, ast.Attribute) and node.func.attr in _TEXT_METHODS:
-                return getattr(go(node.func.value), node.func.attr)(*map(go, node.args))
-        raise UnknownError
+        if isinstance(node, ast.Call) and not node.keywords and (function := _FUNCTIONS.get(name_of(node.func))):
+            arguments = [go(argument) for argument in node.args]
+            if function in (set, frozenset) and arguments and any(isinstance(item, Sized) for item in arguments[0]):
+                raise UnknownError
+            return function(*arguments)
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _TEXT_METHODS:
+            return getattr(go(node.func.value), node.func.attr)(*map(go, node.args))
+        return value_of(node)
 
     try:
         return go(node)
@@ -112,6 +136,14 @@ def _compare(op: ast.cmpop, left: Any, right: Any) -> bool:
 
 
 def _same(left: Any, right: Any) -> bool:
-    if isinstance(left, Named) != isinstance(right, Named) and None not in (left, right):
+    if left is None or right is None:
+        return left is right
+    if isinstance(left, Sized) or isinstance(right, Sized):
+        if len(left) == len(right) != 0:
+            raise UnknownError
+        return len(left) == len(right)
+    if isinstance(left, tuple | list) and type(left) is type(right):
+        return len(left) == len(right) and all(map(_same, left, right))
+    if isinstance(left, Named) != isinstance(right, Named):
         raise UnknownError
     return bool(left == right)

@@ -1,0 +1,212 @@
+"""A test may also leave early because it has already seen the right result. A skip would misreport that."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from codemods.index import skips, syntax
+from codemods.index.checks import always_fails
+from codemods.index.flow import Condition
+from codemods.index.project import Project
+from codemods.model import Decline
+from codemods.operations.operation import Concern, Doubt
+from codemods.operations.skip_test.exits import Exit, Kind
+
+# These ask what an object is or can do, and not whether it is right.
+_ASKS_ABOUT_KIND = ("hasattr", "isinstance", "issubclass", "getattr", "callable", "type")
+_ASKS_THE_ENVIRONMENT = re.compile(r"^(os|sys|platform)\.|avail|^isinstance$")
+_LOOKS_UP = re.compile(
+    r"(?i)^_*(get|find|which|import|load|lookup|has|is|supports?)|^(signature|version|parse_version)$"
+)
+_VERDICT = re.compile(
+    r"(?i)^(is_?|was_?)?(ok|success(ful)?|passed|valid|converged|errors?|returncode|(exit|status)_?code)$"
+)
+_COMPARES = re.compile(r"(?i)equal|close$|^(file)?cmp$|same|match(es)?$")
+_TIDYING = re.compile(r"(?i)close|clean_?up|tear_?down|shutdown|destroy|rmtree|unlink|release")
+
+
+def success_concerns(project: Project, exit: Exit) -> Iterator[Concern]:
+    if exit.kind in (Kind.GUARD, Kind.MISSING_IMPORT):
+        yield from _runs_other_code(exit)
+    if exit.kind not in (Kind.GUARD, Kind.WRAPPED_BODY):
+        return
+    yield from _other_branch_fails(exit)
+    yield from _optional_check(project, exit)
+    results = _results(exit)
+    for condition in exit.conditions:
+        for atom in _atoms(condition):
+            yield from _compares_result(exit, atom, results)
+            yield from _reads_result(exit, atom, results)
+
+
+def _atoms(condition: Condition) -> Iterator[Condition]:
+    plain = skips.simplified(condition)
+    if isinstance(plain.test, ast.BoolOp):
+        for value in plain.test.values:
+            yield from _atoms(Condition(value, plain.holds))
+    else:
+        yield plain
+
+
+def _runs_other_code(exit: Exit) -> Iterator[Concern]:
+    """A branch that calls the library and returns is a smaller test, and not the lack of one."""
+    for node in exit.place.block[: exit.place.index]:
+        call = syntax.call_in(node)
+        is_tidying = call and _TIDYING.search(syntax.last_name(call.func))
+        if not skips.message_in(node) and not is_tidying and _has_call(node):
+            yield Decline("other-path", "The branch runs code of its own before it returns, which may be the test.")
+
+
+def _has_call(node: ast.AST) -> bool:
+    return any(isinstance(part, ast.Call) for part in syntax.walk(node))
+
+
+def _other_branch_fails(exit: Exit) -> Iterator[Concern]:
+    """`if result == 4: return` and then a failure is an assertion, spelled out."""
+    branch, otherwise = exit.place.parent.statement if exit.place.parent else None, []
+    if isinstance(branch, ast.If):
+        otherwise = branch.orelse if exit.place.block is branch.body else branch.body
+    if not always_fails([*otherwise, *exit.skipped]):
+        return
+    function = exit.function
+    follows_work = any(
+        isinstance(node, ast.Expr) and syntax.call_in(node) and not skips.message_in(node)
+        for node in exit.place.before()
+    )
+
+    def is_result(node: ast.AST) -> bool:
+        if isinstance(node, ast.Call):
+            name = syntax.dotted(node.func) or ""
+            return not _ASKS_THE_ENVIRONMENT.search(name) and not _asks_about_version(node)
+        if isinstance(node, ast.Attribute):
+            return follows_work and syntax.dotted(node.value) == function.receiver
+        return isinstance(node, ast.Name) and node.id in function.assigned
+
+    atoms = [atom for condition in exit.conditions for atom in _atoms(condition) if not _misses_a_feature(atom)]
+    parts = [part for atom in atoms for part in _outside_hasattr(atom.test)]
+    if exit.kind is Kind.WRAPPED_BODY or any(map(is_result, parts)):
+        yield Decline("is-the-check", "The other branch only fails, so this condition is the test's check.")
+
+
+def _asks_about_version(call: ast.Call) -> bool:
+    return "version" in syntax.last_name(call.func).lower()
+
+
+def _misses_a_feature(atom: Condition) -> bool:
+    """It reads as `if not has_gpu()` or `if not check_installed("scipy")`."""
+    call = atom.test
+    if atom.holds or not isinstance(call, ast.Call) or syntax.names_read(*call.args, *call.keywords):
+        return False
+    return isinstance(call.func, ast.Name) and bool(re.match(r"_*(has|have|supports?|check|ensure)_", call.func.id))
+
+
+def _outside_hasattr(node: ast.AST) -> Iterator[ast.AST]:
+    if not (isinstance(node, ast.Call) and syntax.dotted(node.func) == "hasattr"):
+        yield node
+        for child in syntax.children(node):
+            yield from _outside_hasattr(child)
+
+
+def _optional_check(project: Project, exit: Exit) -> Iterator[Concern]:
+    """A helper that runs something, and checks more only on request, has done all that its caller asked for."""
+    function = exit.function
+    if project.suite.runs_of(function):
+        return
+    arguments = function.node.args
+    positional = [*arguments.posonlyargs, *arguments.args]
+    optional = {parameter.arg for parameter in positional[len(positional) - len(arguments.defaults) :]}
+    optional |= {p.arg for p, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True) if default}
+    asked = optional & syntax.names_read(*(condition.test for condition in exit.conditions))
+    work = [node for node in exit.place.before() if isinstance(node, ast.stmt) and not isinstance(node, ast.If)]
+    if asked and any(map(_has_call, work)):
+        yield Decline("is-the-check", f"The helper has done its work by then, and {min(asked)} only asks for more.")
+
+
+def _results(exit: Exit) -> set[str]:
+    """These variables may hold what the code under test gave back, or collected."""
+    found: set[str] = set()
+    statements = [node for node in exit.place.before() if isinstance(node, ast.stmt)]
+    for node in sorted(syntax.statements(statements), key=lambda node: node.lineno):
+        if isinstance(node, ast.With | ast.AsyncWith):
+            found |= syntax.names_bound(*node.items)
+        elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and node.value:
+            is_collector = isinstance(node.value, ast.List) and not node.value.elts
+            if is_collector or any(_may_be_result(part, found) for part in _operands(node.value)):
+                found |= syntax.names_bound(node)
+    walruses = [node for item in exit.conditions for node in syntax.walk(item.test) if isinstance(node, ast.NamedExpr)]
+    return found | {node.target.id for node in walruses if _may_be_result(node.value, found)}
+
+
+def _operands(node: ast.AST) -> Iterator[ast.AST]:
+    """The result leaves out objects of which only a property or the kind is read."""
+    if isinstance(node, ast.Attribute) and not _VERDICT.match(node.attr):
+        return
+    if isinstance(node, ast.Call) and syntax.dotted(node.func) in _ASKS_ABOUT_KIND:
+        return
+    yield node
+    for child in syntax.children(node):
+        is_method = isinstance(node, ast.Call) and child is node.func and isinstance(child, ast.Attribute)
+        if not is_method or not _LOOKS_UP.search(syntax.last_name(child)):
+            yield from _operands(getattr(child, "value", child) if is_method else child)
+
+
+def _may_be_result(node: ast.AST, results: set[str]) -> bool:
+    if isinstance(node, ast.Call):
+        name = syntax.dotted(node.func) or ""
+        is_question = _LOOKS_UP.search(syntax.last_name(node.func)) or _ASKS_THE_ENVIRONMENT.search(name)
+        is_conversion = name in ("len", "list", "set", "tuple", "int", "str", "bool", "any", "all", "sorted")
+        return not is_question and not is_conversion and not _asks_about_version(node)
+    return isinstance(node, ast.Name) and node.id in results
+
+
+def _compares_result(exit: Exit, atom: Condition, results: set[str]) -> Iterator[Concern]:
+    """`if got == wanted: return` has passed, where what follows explains or forgives their difference."""
+    test, sides = atom.test, []
+    if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq | ast.Is):
+        sides = [test.left, test.comparators[0]]
+    elif isinstance(test, ast.Call) and _COMPARES.search(syntax.last_name(test.func)):
+        sides = test.args[:2]
+    if not atom.holds or len(sides) != 2 or any(isinstance(side, ast.Constant) for side in sides):
+        return
+    function = exit.function
+    variables = function.locals - {function.receiver}
+    left, right = (syntax.names_read(side) & variables for side in sides)
+    following = syntax.names_read(*exit.skipped[:1])
+    is_repeated = left & following and right & following and left != right and _asserts_equality(exit.skipped[0])
+    has_result = any(_may_be_result(part, results) for side in sides for part in _operands(side))
+    are_read_again = all(syntax.names_read(side) & syntax.names_read(*exit.skipped) for side in sides)
+    if is_repeated or (has_result and are_read_again):
+        yield Decline("is-the-check", "The condition is a quick form of the check that follows it.")
+    elif has_result:
+        yield Doubt(f"{ast.unparse(test)} compares a result; see that it is not the test's check.")
+
+
+def _asserts_equality(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Assert):
+        return not any(isinstance(part, ast.NotEq | ast.IsNot | ast.Not) for part in syntax.walk(node.test))
+    call = syntax.call_in(node)
+    return bool(call and re.match("(?i)assert(?!.*not)", syntax.last_name(call.func)))
+
+
+def _reads_result(exit: Exit, atom: Condition, results: set[str]) -> Iterator[Concern]:
+    if not atom.holds and isinstance(atom.test, ast.Name) and _asserts_emptiness(atom.test.id, exit.skipped[:1]):
+        yield Decline("is-the-check", "The check that follows holds exactly when this condition does.")
+    for name in sorted({part.id for part in _operands(atom.test) if isinstance(part, ast.Name)} & results):
+        yield Doubt(f"{name} may be a result of the code under test; see that leaving on it does not mean a pass.")
+
+
+def _asserts_emptiness(name: str, following: list[ast.stmt]) -> bool:
+    """`if not problems: return` may stand before `assertEqual(problems, [])`, which gives a better message."""
+    for node in following:
+        call = syntax.call_in(node)
+        if isinstance(node, ast.Assert):
+            test = skips.simplified(Condition(node.test, True))
+            is_equality = isinstance(test.test, ast.Compare) and isinstance(test.test.ops[0], ast.Eq)
+            operands = syntax.children(test.test)[::2] if is_equality else [] if test.holds else [test.test]
+        elif call and syntax.last_name(call.func) == "assertFalse":
+            operands = [*call.args[:1]]
+        else:
+            operands = [*call.args[:2]] if call and _asserts_equality(node) and len(call.args) > 1 else []
+        spelled = {ast.unparse(operand) for operand in operands}
+        return spelled - {"[]", "{}", "()", "''", "0", "set()"} == {name}
+    return False

@@ -1,0 +1,136 @@
+"""This says a skip's condition in words, and adds no fact that the condition does not hold."""
+
+import ast
+import re
+
+from codemods.index import skips, syntax
+from codemods.index.flow import Condition
+from codemods.index.module import Function
+
+_PLATFORMS = {
+    **dict.fromkeys(["win32", "win", "nt", "windows"], "Windows"),
+    **dict.fromkeys(["darwin", "macos", "osx", "mac"], "macOS"),
+    "linux": "Linux",
+    "posix": "POSIX",
+    "cygwin": "Cygwin",
+    "pypy": "PyPy",
+    "cpython": "CPython",
+}
+_PLATFORM_FACTS = ("sys.platform", "os.name", "platform.system()", "platform.python_implementation()")
+_FEATURE = re.compile(r"(?i)_*(?:(?:has|have)_(\w+?)(?:_installed)?|(?:is_)?(\w+?)_(?:is_)?(?:available|installed))")
+_SUPPORT = re.compile(r"(?i)_*supports?_(\w+)|(\w+)_supported")
+_ACRONYMS = {"cuda", "gpu", "mps", "xpu", "ssl"}
+_VERBS = {ast.Eq: "is", ast.NotEq: "is not", ast.Is: "is", ast.IsNot: "is not"}
+
+
+def condition_in_words(function: Function, conditions: list[Condition]) -> str:
+    parts = [skips.simplified(part) for condition in conditions for part in skips.split(condition, any_of=False)]
+    if len(parts) > 1:
+        needs = [_requirement(function, part) for part in parts]
+        if all(needs):
+            return f"requires {' or '.join(filter(None, needs))}"
+        return f"does not run when {' and '.join(_clause(function, part, is_nested=True) for part in parts)}"
+    if platform := _platform(parts[0]):
+        name, is_on_it = platform
+        return f"does not run on {name}" if is_on_it else f"requires {name}"
+    needs = [_requirement(function, skips.simplified(part)) for part in skips.split(parts[0], any_of=True)]
+    if all(needs):
+        return f"requires {' and '.join(filter(None, needs))}"
+    return f"does not run when {_clause(function, parts[0])}"
+
+
+def _spelled(function: Function, node: ast.expr) -> str:
+    """A reader of the report has no use for `self.`."""
+    text = ast.unparse(node)
+    return re.sub(rf"(?<![\w.'\"]){function.receiver}\.", "", text) if function.receiver else text
+
+
+def _platform(condition: Condition) -> tuple[str, bool] | None:
+    """The result is the platform that the condition asks about, and whether the exit is taken there."""
+    match condition.test:
+        case ast.Compare(left, [ast.Eq() | ast.NotEq() as op], [ast.Constant(str(name))]):
+            is_about_platform, holds = ast.unparse(left) in _PLATFORM_FACTS, isinstance(op, ast.Eq)
+        case ast.Call(ast.Attribute(subject, "startswith"), [ast.Constant(str(name))]):
+            is_about_platform, holds = ast.unparse(subject) in _PLATFORM_FACTS, condition.holds
+        case ast.Name() | ast.Attribute() | ast.Call(args=[]):
+            name = re.sub(r"(?i)^_*(is|on)_?", "", syntax.last_name(syntax.callee(condition.test)))
+            is_about_platform, holds = True, condition.holds
+        case _:
+            return None
+    return (_PLATFORMS[name.lower()], holds) if is_about_platform and name.lower() in _PLATFORMS else None
+
+
+def _requirement(function: Function, condition: Condition) -> str | None:
+    """The result is what is missing when the condition holds."""
+    test = condition.test
+    if platform := _platform(condition):
+        return None if platform[1] else platform[0]
+    match test:
+        case ast.Compare(left, [op], [ast.Tuple(parts)]) if ast.unparse(left).startswith("sys.version_info"):
+            version = ".".join(map(ast.unparse, parts))
+            if isinstance(op, ast.Lt | ast.GtE):
+                needs_newer = isinstance(op, ast.Lt) == condition.holds
+                return f"Python {version} or later" if needs_newer else f"a Python older than {version}"
+        case ast.Compare(ast.Name(name), [ast.Is()], [ast.Constant(None)]) if name not in function.locals:
+            return name
+        case ast.Call(ast.Name("hasattr"), [subject, ast.Constant(str(attribute))]) if not condition.holds:
+            return f"{ast.unparse(subject)}.{attribute}"
+        case ast.Name() | ast.Attribute() | ast.Call(args=[], keywords=[]) if not condition.holds:
+            return _feature(function, syntax.callee(test))
+    return None
+
+
+def _feature(function: Function, flag: ast.expr) -> str | None:
+    name, holder = syntax.last_name(flag), getattr(flag, "value", None)
+    if name == "is_available" and holder:
+        feature = syntax.last_name(holder)
+    elif found := _FEATURE.fullmatch(name):
+        feature = found[1] or found[2]
+    elif found := _SUPPORT.fullmatch(name):
+        return f"support for {(found[1] or found[2]).lower().replace('_', ' ')}"
+    else:
+        # A bare global is often an optional module, which is None where it is missing.
+        return name if not holder and name.islower() and _is_imported_module(function, name) else None
+    return feature.upper() if feature.lower() in _ACRONYMS else feature.lower()
+
+
+def _is_imported_module(function: Function, name: str) -> bool:
+    return any(isinstance(binding.statement, ast.Import) for binding in function.module.bindings.get(name, ()))
+
+
+def _clause(function: Function, condition: Condition, *, is_nested: bool = False) -> str:
+    test, holds = condition.test, condition.holds
+    negation = "" if holds else " not"
+    if isinstance(test, ast.BoolOp):
+        word = " or " if isinstance(test.op, ast.Or) == holds else " and "
+        parts = [skips.simplified(Condition(value, holds)) for value in test.values]
+        joined = word.join(_clause(function, part, is_nested=True) for part in parts)
+        return f"({joined})" if is_nested else joined
+    if platform := _platform(condition):
+        return f"the platform is{'' if platform[1] else ' not'} {platform[0]}"
+    match test:
+        case ast.Compare(left, [op], [right]) if type(op) in _VERBS:
+            return f"{_spelled(function, left)} {_VERBS[type(op)]} {_spelled(function, right)}"
+        case ast.Compare(left, [ast.In() | ast.NotIn() as op], [right]):
+            verb = "is" if isinstance(op, ast.In) else "is not"
+            if items := getattr(right, "elts", None):
+                return f"{_spelled(function, left)} {verb} {_listed(function, items)}"
+            return f"{_spelled(function, left)} {verb} in {_spelled(function, right)}"
+        case ast.Compare() if holds:
+            return _spelled(function, test)
+        case ast.Call(ast.Name("isinstance" | "issubclass" as name), [subject, kinds]):
+            relation = "an instance" if name == "isinstance" else "a subclass"
+            listed = _listed(function, getattr(kinds, "elts", [kinds]))
+            return f"{_spelled(function, subject)} is{negation} {relation} of {listed}"
+        case ast.Call(ast.Name("hasattr"), [subject, ast.Constant(str(attribute))]):
+            return f"{_spelled(function, subject)} has {'' if holds else 'no '}{attribute}"
+        case ast.Call(func, [ast.Constant(str(name)), *_]) if syntax.dotted(func) in ("os.getenv", "os.environ.get"):
+            return f"{name} is{negation} set"
+    if not holds and (feature := _requirement(function, condition)):
+        return f"{feature} is missing"
+    return f"{_spelled(function, test)} is {'true' if holds else 'false'}"
+
+
+def _listed(function: Function, items: list[ast.expr]) -> str:
+    *others, last = [_spelled(function, item) for item in items] or ["nothing"]
+    return f"{', '.join(others)} or {last}" if others else last

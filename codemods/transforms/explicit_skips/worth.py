@@ -1,0 +1,104 @@
+"""This decides which exits are worth a change, or a line in the list of declines."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from codemods.index import skips, syntax
+from codemods.index.checks import Checking, always_fails
+from codemods.index.decorators import Behavior
+from codemods.index.flow import Condition
+from codemods.index.hooks import is_hook
+from codemods.index.module import Function, Scope, Variable
+from codemods.index.names import sole_value
+from codemods.index.project import Project
+from codemods.index.suite import Test
+from codemods.operations.early_exits import chains_to
+from codemods.operations.skip_test.exits import Exit, Kind
+
+_NAMED_LIKE_A_TEST = re.compile(r"_*(run_|do_)?(test|check)")
+_SET_UP = ("setUp", "setUpClass", "setup_method", "setup_class")
+
+
+def is_worth_judging(project: Project, exit: Exit) -> bool:
+    """Most early returns in helpers are ordinary code."""
+    function = exit.function
+    is_test = bool(project.suite.runs_of(function))
+    if exit.is_empty:
+        is_doctest = ">>>" in (ast.get_docstring(function.node) or "")
+        return is_test and not is_doctest and not _is_always_skipped(project, function)
+    if function.is_generator or (is_test and _is_always_skipped(project, function)):
+        return False
+    never_runs = bool(function.owner and not project.suite.runners_of(function.owner))
+    if is_test or (never_runs and function.name.startswith("test")):
+        return True  # The second is declined, since its class may be made runnable at run time.
+    if is_hook(function):
+        return exit.kind is Kind.UNRAISED_SKIP or (exit.kind is Kind.GUARD and function.name.lower().startswith("set"))
+    if function.name.lstrip("_").startswith("assert") or never_runs:
+        return False  # An assertion that returns has held.
+    if exit.kind is Kind.UNRAISED_SKIP:
+        is_returned = isinstance(exit.statement, ast.Return)
+        is_factory = is_returned and skips.builds_skip_decorator(project, function, exit.statement)
+        return not is_factory and bool(chains_to(project, function).tests)
+    returns = (node for node in syntax.statements(function.body) if isinstance(node, ast.Return))
+    if any(not syntax.is_bare_return(node) and not syntax.call_in(node) for node in returns):
+        return False
+    if exit.kind is Kind.WRAPPED_BODY and always_fails(exit.skipped):
+        return False
+    if not _NAMED_LIKE_A_TEST.match(function.name) and project.checks.in_code(function, exit.skipped) is Checking.NO:
+        return False
+    return bool(chains_to(project, function).tests)
+
+
+def _is_always_skipped(project: Project, function: Function) -> bool:
+    return all(
+        any(Behavior.ALWAYS_SKIPS in d.behavior for d in project.decorators.around(function, test.cls, test.module))
+        for test in project.suite.runs_of(function)
+    )
+
+
+def why_it_never_fires(project: Project, exit: Exit) -> str | None:
+    function = exit.function
+    required = [part for condition in exit.conditions for part in skips.split(condition, any_of=False)]
+    if not required or exit.kind is Kind.UNRAISED_SKIP:
+        return None
+    for part in required:
+        if name := _empty_list_in(project, function, skips.simplified(part)):
+            return f"{name} is empty, so the condition never holds."
+    # One of the required parts cannot hold if each of its alternatives has skipped the test already.
+    needed = [{skips.meaning_of(project, function, item) for item in skips.split(p, any_of=True)} for p in required]
+    for test in (tests := project.suite.runs_of(function)):
+        covered = {
+            skips.meaning_of(project, scope, part)
+            for scope, condition in _skipped_when(project, function, test)
+            for part in skips.split(condition, any_of=True)
+        }
+        if not any(alternatives <= covered for alternatives in needed):
+            return None
+    return "The test is already skipped on that condition." if tests else None
+
+
+def _empty_list_in(project: Project, function: Function, condition: Condition) -> str | None:
+    test = condition.test
+    if not condition.holds or not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.In):
+        return None
+    symbol = project.names.resolve(function, test.comparators[0])
+    value = sole_value(symbol) if isinstance(symbol, Variable) else None
+    if not isinstance(symbol, Variable) or not value or ast.unparse(value) not in ("[]", "()", "{}", "set()"):
+        return None
+    # It stays empty only if nothing but `in` ever reads it.
+    for mention in project.uses.mentions(symbol.name, symbol.scope.module):
+        is_meant = project.names.resolve(mention.scope, mention.node) is symbol
+        if is_meant and not isinstance(mention.parents[0], ast.Compare):
+            return None
+    return None if project.uses.is_patched(symbol.name, symbol.scope.module) else symbol.name
+
+
+def _skipped_when(project: Project, function: Function, test: Test) -> Iterator[tuple[Scope, Condition]]:
+    for decorator in project.decorators.around(function, test.cls, test.module):
+        if found := skips.skip_condition(project, decorator.scope, decorator.node):
+            yield found[1:]
+    for name in _SET_UP:
+        hook = project.hierarchy.find(test.cls, name) if test.cls else None
+        if isinstance(hook, Function):
+            yield from ((hook, condition) for condition in skips.leading_skips(project, hook))
