@@ -42,14 +42,14 @@ import pytest
 HAVE_ZLIB = False
 
 
-@pytest.mark.skipif(not HAVE_ZLIB, reason="requires HAVE_ZLIB")
+@pytest.mark.skipif(not HAVE_ZLIB, reason="requires zlib")
 def test_deflate():
     assert os.sep
 
 
 def test_inflate(stream):
     if not stream.seekable:
-        pytest.skip("not supported when stream.seekable is false")
+        pytest.skip("does not run when stream.seekable is false")
 
     assert stream.read() == """a
 \t b"""
@@ -123,7 +123,7 @@ class FileTest(unittest.TestCase):
 
 class PipeTest(FileTest):
 """
-SKIP = b'    @unittest.skip("not applicable to PipeTest")\n'
+SKIP = b'    @unittest.skip("empty override, no reason given")\n'
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ SKIP = b'    @unittest.skip("not applicable to PipeTest")\n'
         (b"    def test_seek(self):\n        return", SKIP + b"    def test_seek(self):\n        pass"),
         (
             b"    def test_seek(self): return; self.fail()\n",
-            b'    @unittest.skip("disabled")\n    def test_seek(self): self.fail()\n',
+            b'    @unittest.skip("disabled, no reason given")\n    def test_seek(self): self.fail()\n',
         ),
         (
             b"    def test_seek(self):\n        if self.a: return  # no\n        a = 1; self.assertTrue(a)\n",

@@ -24,7 +24,7 @@ class PlanTest(unittest.TestCase):
     def test_later(self):
         pass
 """
-UNSAFE_AFTER = UNSAFE.replace(b"    def test", b'    @unittest.skip("not implemented")\n    def test')
+UNSAFE_AFTER = UNSAFE.replace(b"    def test", b'    @unittest.skip("empty test, no reason given")\n    def test')
 
 DECLINED = b"""\
 import unittest

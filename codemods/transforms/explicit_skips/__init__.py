@@ -34,7 +34,7 @@ REASONS = {
     "other-path": "The branch runs other code in place of the rest of the test.",
     "has-companion": "A hook may run `_test_x` as the other half of `test_x`.",
     "on-rank": "The condition reads a process's rank.",
-    "under-given": "Under `@given` a `return` drops one example, and a skip would end them all.",
+    "under-given": "Under `@given` the `return` may drop only one example, and a skip would end them all.",
     "expected-failure": "The test is under `xfail` or `expectedFailure`.",
     "opaque-decorator": "A wrapper may repeat the test, catch a skip or check afterwards.",
     "not-called-last": "A caller goes on after the call, and a skip would cut it short.",

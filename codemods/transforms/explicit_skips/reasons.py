@@ -30,7 +30,7 @@ _EMPTY_WORDS = frozenset(
     {"a", "an", "the", "this", "these", "it", "that", "test", "tests", "case", "for", "now", "here", "so", "just", "we"}
     | {"skip", "skips", "skipped", "skipping", "disable", "disabled", "ignore", "pass", "return", "early", "exit"}
     | {"override", "overrides", "overridden", "overriding", "overwrite", "parent", "base", "class", "method", "from"}
-    | {"do", "nothing", "to", "todo", "fixme", "xxx", "note", "is", "of", "in", "temporarily", "rest", "op", "no"}
+    | {"do", "nothing", "to", "todo", "fixme", "xxx", "note", "is", "of", "in", "temporarily", "rest", "noop"}
 )
 
 
@@ -54,7 +54,7 @@ def _text(node: ast.expr | None) -> str:
 
 def _has_content(words: str) -> bool:
     """Words such as "Skip this test" say nothing that the skip does not."""
-    return not set(re.findall(r"[^\W\d_]+", re.sub(r"https?://\S+", "", words).lower())) <= _EMPTY_WORDS
+    return not set(re.findall(r"[^\W\d_]+", re.sub(r"https?://\S+|\b[Nn]o-op", "", words).lower())) <= _EMPTY_WORDS
 
 
 def _printed(exit: Exit) -> Reason | None:

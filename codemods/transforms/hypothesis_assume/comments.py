@@ -7,10 +7,10 @@ from codemods.index import syntax
 from codemods.operations.comments import words_of
 from codemods.operations.reject_example.rejections import Rejection
 
-_HOLE = "\0"
+_HOLE = "\N{OBJECT REPLACEMENT CHARACTER}"
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%(\(\w+\))?[-#0 +.\d]*[a-z]")
 _END_OF_CLAUSE = re.compile(r"[,;:.]\s| \(| - ")
-_SAYS_IT_SKIPS = re.compile(r"(?i)^skip(ping|ped)?( this| the)?( tests?)?(\s*[:,.-]+| because| since| as)\s+")
+_SAYS_IT_SKIPS = re.compile(r"(?i)^skip(ping|ped)?( this| the)?( tests?)?((\s*[:,.-]+| because| since| as)\s+|\.?$)")
 _FEWEST_WORDS = 3
 _REPEATED = 0.6  # A message of which this share of words stands in a comment already adds nothing.
 
@@ -31,7 +31,7 @@ def comment_for(rejection: Rejection) -> str:
     source, first = rejection.function.module.source, (rejection.guard or node).lineno
     nearby = [*source.comments_above(first), *source.comments_in(first, syntax.last_line(node))]
     own, present = _vocabulary(words), _vocabulary(words_of(nearby))
-    return "" if len(own & present) >= _REPEATED * len(own) else words
+    return "" if own and len(own & present) >= _REPEATED * len(own) else words
 
 
 def _vocabulary(text: str) -> set[str]:
