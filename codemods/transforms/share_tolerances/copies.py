@@ -102,7 +102,9 @@ def _share(project: Project, homes: Homes, copies: list[Function]) -> Proposal |
         return columns
     sharing = Sharing(copies, kept, columns, (*doubts, *_stale_comments(copies)))
     if base and all(can_call_super(project, copy, base) for copy in copies if copy is not base):
-        return propose_super(project, sharing, {})
+        proposal = propose_super(project, sharing, {})
+        if isinstance(proposal, Proposal):
+            return proposal
     if len(kept.body) == 1 and not hasattr(kept.body[0], "body"):
         return Decline("too-short", "Each is one statement, which a helper would only hide.")
     home = _home(project, homes, copies, kept, base)

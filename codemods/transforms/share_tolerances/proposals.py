@@ -11,6 +11,7 @@ from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.model import Decline
 from codemods.operations.add_attribute import attribute_concerns
+from codemods.operations.add_parameter import parameter_concerns
 from codemods.operations.operation import Doubt, Operation, checked, paths_of
 from codemods.transforms.share_tolerances import naming
 from codemods.transforms.share_tolerances.columns import Column, value_of
@@ -55,12 +56,18 @@ def propose_super(project: Project, ours: Sharing, renames: Mapping[str, str]) -
         return sharing
     base, copies = sharing.kept, sharing.copies
     overrides = [copy for copy in copies if copy is not base]
-    invariant = partial(check_unchanged, copies, ())
-    return Proposal(
+    concerns = [concern for column in sharing.columns for concern in parameter_concerns(project, base, column.name)]
+    operation = Operation(
+        partial(_call_super, sharing),
+        paths_of(copies),
+        checked([*sharing.doubts, *concerns]),
+        invariants=(partial(check_unchanged, copies, ()),),
+    )
+    return operation.decline or Proposal(
         site_of(overrides[0]),
         "super-call",
         f"Call {base.qualname} with other tolerances where {len(overrides)} copied it, {repeated_lines(copies)} lines",
-        Operation(partial(_call_super, sharing), paths_of(copies), checked(sharing.doubts), invariants=(invariant,)),
+        operation,
         copies=tuple(copies),
         names=tuple(column.name for column in sharing.columns),
         rename=partial(propose_super, project, sharing),

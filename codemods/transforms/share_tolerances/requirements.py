@@ -1,7 +1,6 @@
 """`codemods tolerance` stops with an error where a value would break a call, or miss its comparison."""
 
 import ast
-from collections.abc import Iterator
 
 from codemods.edits import classes
 from codemods.index import syntax
@@ -13,9 +12,11 @@ from codemods.index.project import Project
 from codemods.index.tolerances.bounds import is_number
 from codemods.index.tolerances.slots import parameters_in
 from codemods.index.tolerances.table import EXCLUSIVE
-from codemods.model import CodemodsError
+from codemods.model import CodemodsError, Decline
+from codemods.operations.add_parameter import wrapper_concerns
+from codemods.operations.change_local import reflection_concerns
 from codemods.operations.meanings import meaning
-from codemods.operations.operation import Doubt
+from codemods.operations.operation import Doubt, weigh
 from codemods.transforms.share_tolerances.target import Target
 from codemods.transforms.share_tolerances.tracing import Trace, Use
 
@@ -47,14 +48,11 @@ def check_zero_arrives(trace: Trace) -> None:
                     raise CodemodsError(f"{use.where}: `{name} or ...` would replace a zero. Test for `is None` there.")
 
 
-def takes_parameters(project: Project, function: Function) -> Iterator[Doubt]:
-    for decorator in project.decorators.on(function):
-        if decorator.behavior & _TAKES_NO_NEW_PARAMETER:
-            raise CodemodsError(
-                f"{function.qualname} is under {decorator.label}, which may refuse or drop a new parameter"
-            )
-        if Behavior.UNKNOWN in decorator.behavior:
-            yield Doubt(f"{decorator.label} could not be resolved; see that it passes keyword arguments on.")
+def takes_parameters(project: Project, function: Function) -> tuple[Doubt, ...]:
+    verdict = weigh([*wrapper_concerns(project, function), *reflection_concerns(function)])
+    if isinstance(verdict, Decline):
+        raise CodemodsError(verdict.message)
+    return verdict
 
 
 def check_overrides(project: Project, caller: Function, call: ast.Call, keywords: list[str]) -> None:
