@@ -28,7 +28,7 @@ STABLE = {
     "insert_after(node,code,imports,holes) decorate(node,code,imports,holes) "
     "change(node,title,operations,kind,unsafe,revived) decline(node,reason,message,suspect)",
     "Match": "node replace(code,imports)",
-    "Suite": "files tests definition(qualified_name) is_test_name(name,owner) is_test_class_name(name)",
+    "Suite": "files file(path) tests definition(qualified_name) is_test_name(name,owner) is_test_class_name(name)",
     "Definition": "name qualified_name file node owner is_test is_fixture test_ids bases external_bases subclasses "
     "member(name) uses() rename(name)",
     "Use": "file node",
@@ -109,6 +109,7 @@ def test_the_python_rule_passes_its_own_tests(tmp_path, monkeypatch):
 def test_the_mark_gets_a_name(root):
     mark = 'pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")'
     test = f"import sys\n\nimport pytest\n\n\n@{mark}\ndef test_a():\n    pass\n"
+    write(root, {"tests/test_b.py": "from tests.common import helper\n\n\ndef test_b():\n    helper()\n"})
     files = {"tests/common.py": "def helper():\n    pass\n", "tests/test_a.py": test}
     assert applied(root, files, "--plugin", "name_mark.py", "-t", "posix-only") == {
         "tests/common.py": f"import sys\n\nimport pytest\n\n\ndef helper():\n    pass\n\n\nposix_only = {mark}\n",

@@ -34,6 +34,13 @@ class Suite:
         functions = dict.fromkeys(test.function for test in self._project.suite.tests)
         return tuple(filter(None, map(self._definition, functions)))
 
+    def file(self, path: str) -> File:
+        """The path starts at the root. `LookupError` is raised if the project has no such readable Python file."""
+        module = self._project.files.load(path) if path in self._project.snapshot.paths else None
+        if not module:
+            raise LookupError(f"the project has no readable Python file {path}")
+        return self._file(module)
+
     def definition(self, qualified_name: str) -> Definition | None:
         """The result is the project's function, class or variable of a name such as `tests.base.Base.check`."""
         project = self._project

@@ -10,6 +10,7 @@ from codemods.index import syntax
 from codemods.index.checks import receiver_kind
 from codemods.index.files import Files, stem_of
 from codemods.index.hierarchy import Hierarchy, Member
+from codemods.index.memo import remembered
 from codemods.index.mentions import Mention, mentions
 from codemods.index.module import Class, External, Function, Module
 from codemods.index.patches import is_patched_in
@@ -32,7 +33,8 @@ class Uses:
         """In the test code, and in any other file that imports one of these modules."""
         if name not in self._mentions:
             self._mentions[name] = [m for module in self._files.with_word(name) for m in mentions(module, name)]
-        return self._mentions[name] + [m for module in self._others(name, homes) for m in mentions(module, name)]
+        found = self._mentions[name] + [m for module in self._others(name, homes) for m in mentions(module, name)]
+        return [m for m in found if not (isinstance(m.node, ast.Constant) and _holds_rules(m.scope.module))]
 
     def _others(self, name: str, homes: Sequence[Module]) -> Iterator[Module]:
         paths = {path for home in homes for path in self._files.outside_importers_of(home.path)}
@@ -142,6 +144,12 @@ class Uses:
             modules = itertools.chain(self._files.with_word(name), self._others(name, homes))
             self._patched[name, homes] = any(is_patched_in(module, name) for module in modules)
         return self._patched[name, homes]
+
+
+@remembered
+def _holds_rules(module: Module) -> bool:
+    """A user's rule names in strings the code that it edits, and does not use that code."""
+    return any(item.module in ("codemods.api", "codemods.testing") for item in module.imports)
 
 
 def _may_be_imported(mention: Mention) -> bool:

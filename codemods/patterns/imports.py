@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from codemods.edits.draft import Draft
+from codemods.edits.errors import EditError
 from codemods.edits.spelling import NewImport
 from codemods.index import known, syntax
 from codemods.index.module import Class, Function, Import, Module
@@ -37,6 +38,18 @@ def full_name(name: str, imports: Sequence[NewImport]) -> str:
     return known.canonical(name)
 
 
+def missing_definition(project: Project, importer: str, imports: Sequence[NewImport]) -> str:
+    """The result names a module of the project that lacks what is imported from it, and is empty if none does."""
+    locator = project.names.locator
+    for item in imports:
+        location = locator.find(importer, item.module) if item.member else None
+        home = project.files.load(location) if location and location.endswith(".py") else None
+        is_open = not home or home.stars or {item.member, "__getattr__"} & home.bindings.keys()
+        if not is_open and locator.find_member(importer, item.module, 0, item.member) == location:
+            return f"{location} does not define `{item.member}`"
+    return ""
+
+
 @dataclass
 class Spelling:
     """This collects how the names of new code are written at a node, and which imports that takes."""
@@ -62,7 +75,12 @@ class Spelling:
         def edit(draft: Draft) -> None:
             draft.file(self.module).imports.extend(self._needed)
 
-        return Operation(edit, (self.module.path,), checked(self._concerns))
+        def imports_exist(before: Project, after: Project) -> None:
+            """This is checked afterwards, since the same change may add the definition."""
+            if missing := missing_definition(after, self.module.path, self._needed):
+                raise EditError(missing)
+
+        return Operation(edit, (self.module.path,), checked(self._concerns), invariants=(imports_exist,))
 
     def _spell(self, name: str, item: NewImport) -> None:
         project, module, full = self.project, self.module, full_name(name, [item])
@@ -77,8 +95,6 @@ class Spelling:
             self.names[name] = name if name in spellings else spellings[0]
         elif self._is_bound(item.bound) and not (is_submodule and self._origin(item.bound) == item.bound):
             self._decline("name-taken", f"The new code needs `{item.code}`, but `{item.bound}` is taken here.")
-        elif item.member and location and self._lacks(location, item):
-            self._decline("not-defined", f"The new code needs `{item.member}`, which {location} does not define.")
         else:
             self._needed.append(item)
 
@@ -111,12 +127,6 @@ class Spelling:
             return False
         runs_later = isinstance(nodes.scope_of(self.at), Function) and not self._is_local(name)
         return runs_later or syntax.last_line(statement) < self.at.lineno
-
-    def _lacks(self, location: str, item: NewImport) -> bool:
-        home = self.project.files.load(location) if location.endswith(".py") else None
-        if not home or home.stars or {item.member, "__getattr__"} & home.bindings.keys():
-            return False
-        return self.project.names.locator.find_member(self.module.path, item.module, 0, item.member) == location
 
     def _origin(self, name: str) -> str:
         return origin_of(self.project, self.module, name, self.at)

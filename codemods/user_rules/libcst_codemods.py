@@ -29,6 +29,9 @@ def _codemod_rule(cls: type[Codemod]) -> Rule:
     deletes_comments, renames_tests = (bool(getattr(cls, key, False)) for key in ("DELETES_COMMENTS", "RENAMES_TESTS"))
 
     def search(file: File, **options: Any) -> Iterator[Finding]:
+        key = (cls, repr(options))
+        if key in file._module.memo:  # LibCST is slow, and a file that it left alone is the same in the next stage.
+            return
         if syntax.depth(file.tree) > _DEEPEST:
             yield file.decline(file.tree, "unreadable", "It is nested too deeply for LibCST.")
             return
@@ -47,7 +50,9 @@ def _codemod_rule(cls: type[Codemod]) -> Rule:
             before, after = tree.code, cls(context, **options).transform_module(tree).code
         except SkipFile:
             return
-        if after != before:
+        if after == before:
+            file._module.memo[key] = True
+        else:
             operation, line = changed_lines(
                 file._project, file._module, before, after, deletes_comments=deletes_comments, renames=renames_tests
             )

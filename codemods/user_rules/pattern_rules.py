@@ -10,7 +10,7 @@ from codemods.edits.spelling import NewImport
 from codemods.index import syntax
 from codemods.model import CodemodsError
 from codemods.patterns.filling import check_holes
-from codemods.patterns.imports import full_name
+from codemods.patterns.imports import full_name, missing_definition
 from codemods.patterns.matching import Matcher, check_searchable
 from codemods.patterns.pattern import Pattern, PatternError, parse_imports, parse_pattern, plain_name
 from codemods.workspace.settings import suggestion
@@ -50,7 +50,9 @@ def pattern_rule(table: Table, number: int) -> Rule:
 
     def search(file: File) -> Iterator[Finding]:
         for match in file.find(table["find"]):
-            if not _defines_the_replacement(file, match, imports):
+            if missing := missing_definition(file._project, file.path, imports):
+                yield file.decline(match.node, "not-defined", f"{missing}, which the new code needs.")
+            elif not _defines_the_replacement(file, match, imports):
                 yield file.change(
                     match.node, title, match.replace(table["replace"], imports=statements), kind="pattern"
                 )

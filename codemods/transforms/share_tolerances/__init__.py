@@ -40,6 +40,6 @@ def share_tolerances(suite: Suite) -> Iterator[Finding]:
     Numeric suites copy a whole test to change one number, and scatter the same number over a class. Every
     comparison keeps the tolerance that it has.
     """
-    yield from share_copies(suite.project)
-    yield from name_repeated_values(suite.project)
-    yield from report_unused_parameters(suite.project)
+    yield from share_copies(suite._project)
+    yield from name_repeated_values(suite._project)
+    yield from report_unused_parameters(suite._project)
