@@ -17,7 +17,7 @@ from codemods.index import files, syntax
 from codemods.index.module import Module
 from codemods.index.patches import is_patched_in
 from codemods.plan.planner import open_project
-from codemods.plan.workers import helpers, process_pool
+from codemods.plan.workers import compile_workers, process_pool
 from codemods.workspace import tokens
 from codemods.workspace.snapshot import Workspace
 from codemods.workspace.source import SourceFile, split_lines
@@ -168,7 +168,7 @@ def test_a_file_that_ruff_cannot_read_does_not_affect_the_others():
 def test_a_helper_process_that_is_killed_costs_no_result(root):
     code = {"a.py": b"print(x)\n", "b.py": b"return\n"}
     expected = list(map(compiled, code, code.values()))
-    with helpers(open_project(Workspace([root])), 2) as mapper:
+    with compile_workers(open_project(Workspace([root])), 2) as mapper:
         assert list(mapper(compiled, code, code.values())) == expected
         [helper] = multiprocessing.active_children()
         helper.kill()

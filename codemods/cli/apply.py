@@ -1,4 +1,4 @@
-"""`codemods diff` and `codemods apply`."""
+"""The commands `diff` and `apply` show and make the changes."""
 
 import typer
 
@@ -13,7 +13,7 @@ def diff(selection: NamedSelection) -> None:
     from codemods.ui import console, diffs, report
 
     with console.progress_bar() as progress:
-        plan = make_plan(*selection.open(progress), progress=progress, jobs=selection.jobs)
+        plan = make_plan(*selection.open(progress), progress=progress)
     console.warn(plan.report.problems)
     diffs.show_edits(plan.edits)
     changes = plan.report.changes
@@ -37,7 +37,7 @@ def apply(
     with console.progress_bar() as progress:
         project, request = selection.open(progress)
         verified = verify(project, request, testing.options(), testing.admitted, progress) if with_verify else None
-        plan = verified.plan if verified else make_plan(project, request, progress=progress, jobs=selection.jobs)
+        plan = verified.plan if verified else make_plan(project, request, progress=progress)
     console.warn(plan.report.problems)
     write_edits(project.workspace.root, plan.edits)
     changes = plan.report.changes

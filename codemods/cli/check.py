@@ -34,12 +34,12 @@ def check(
     with console.progress_bar() as progress:
         project, request = selection.open(progress)
         if since is None:
-            found = survey(project, request, progress, selection.jobs)
+            found = survey(project, request, progress)
         else:
             from codemods.forge.history import changed_since
 
             changed = changed_since(project.workspace.root, since)
-            found = touching(survey(project, request, progress, selection.jobs), changed)
+            found = touching(survey(project, request, progress), changed)
     console.warn(found.problems)
     if output is CheckFormat.JSON:
         print(report.as_json(found))

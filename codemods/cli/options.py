@@ -71,7 +71,7 @@ class Selection:
         request = self.request(workspace, home)
         gc.disable()
         project = open_project(workspace, progress)
-        gc.freeze()  # the trees stay to the end, so no collection need go through them
+        gc.freeze()  # The trees stay to the end, so no collection need go through them.
         gc.enable()
         return project, request
 
@@ -81,9 +81,8 @@ class Selection:
 
         settings = with_rules_of(home, workspace.settings) if home else workspace.settings
         known = all_transforms(settings, self.plugins or [])
-        return Request(
-            select_transforms(workspace, self.transforms or [], known), self.unsafe, frozenset(self.only or [])
-        )
+        transforms = select_transforms(workspace, self.transforms or [], known)
+        return Request(transforms, self.unsafe, frozenset(self.only or []), jobs=self.jobs)
 
     def command(self, name: str, *flags: str) -> str:
         """The result is a command line that gives the same selection to another command."""

@@ -82,7 +82,7 @@ def _review(
             gc.disable()  # `u` keeps every state, so a collection would find little, and would hold up a key.
             stack.callback(gc.enable)
             stack.callback(gc.freeze)
-            session = Review(project, request, stack, selection.jobs, progress, separately=separately)
+            session = Review(project, request, stack, progress, separately=separately)
         ahead, is_interrupted = Ahead(session), True
         with handled(ENDING, signal.SIG_IGN):  # A second Ctrl-C must not cost what the first one saves.
             try:

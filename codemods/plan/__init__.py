@@ -1,1 +1,1 @@
-"""Order, conflicts and the fixed point. Prints nothing."""
+"""This package orders the changes, resolves their conflicts, and runs until none is left. It prints nothing."""

@@ -1,4 +1,4 @@
-"""Work out the next changes of a review while the user reads this one."""
+"""A thread works out the next changes of a review while the user reads this one."""
 
 import sys
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from codemods.plan.scheduler import NotReadyError
 from codemods.workspace.snapshot import FileEdit
 
 Result = TypeVar("Result")
-_UNNOTICED = 0.02  # seconds
+_UNNOTICED = 0.02  # A wait of this many seconds needs no message.
 
 
 class Ahead:
@@ -19,7 +19,7 @@ class Ahead:
     def __init__(self, review: Review) -> None:
         self._review = review
         self._thread = ThreadPoolExecutor(1)
-        sys.setswitchinterval(0.001)  # the caller waits this long for its turn, after each read and write
+        sys.setswitchinterval(0.001)  # The caller waits this long for its turn, after each read and write.
         self._guesses: list[Future[object]] = []
 
     def prepare(self, lay_out: Callable[[list[FileEdit]], object]) -> None:

@@ -56,5 +56,5 @@ def edited_summary(summary: str, edits: Sequence[HandEdit]) -> str:
 
 
 def _strings(path: str, data: bytes) -> Counter[str]:
-    nodes = ast.walk(ast.parse(data, path))
+    nodes = ast.walk(SourceFile(path, data).parse())
     return Counter(node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))

@@ -12,10 +12,10 @@ from codemods.index.project import Project
 from codemods.model import Change, CodemodsError, Safety
 from codemods.plan.decisions import Choice, State
 from codemods.plan.replay import as_reviewed
-from codemods.plan.request import Report, Request, no_such_change, report_on, require_ids
+from codemods.plan.request import Report, Request, no_such_change, report_on
 from codemods.plan.scheduler import Scheduler, in_running_order
 from codemods.plan.stage import Stage, Step
-from codemods.plan.workers import helpers
+from codemods.plan.workers import compile_workers
 from codemods.transforms.catalog import TRANSFORMS
 from codemods.workspace.settings import suggestion
 from codemods.workspace.snapshot import FileEdit, Snapshot, Workspace
@@ -87,14 +87,16 @@ def make_plan(
     request: Request,
     choose: Chooser = take_all,
     progress: Progress = no_progress,
-    jobs: int | None = 1,
 ) -> Plan:
-    with helpers(project, jobs) as mapper:
+    with compile_workers(project, request.jobs) as mapper:
         scheduler = Scheduler(project, request, mapper, progress)
         end = scheduler.run(scheduler.start, partial(_decide, request, choose))
     found = [stage.found for stage in dict.fromkeys(end.stages)]
-    if choose is take_all and request.files is None:  # A change that is left out can take a renamed one with it.
-        require_ids(request.renames, found)
+    unknown = request.renames.keys() - {change.id for stage in found for change in stage.changes}
+    # A change that is left out can take a renamed one with it.
+    if unknown and choose is take_all and request.files is None:
+        hint = "An earlier transform can replace a change that it lists; -t runs one transform alone."
+        raise CodemodsError(f"--rename: {no_such_change(min(unknown))} {hint}")
     final = {stage.transform: stage.found for stage in end.stages}
     changes = [change for step in end.steps for change in step.changes]
     return Plan(project, list(end.steps), report_on(request, changes, found, final.values()))

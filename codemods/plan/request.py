@@ -18,6 +18,7 @@ class Request:
     # For a change's id, this maps the names that it invents to the user's.
     renames: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     reviewed: tuple[Decision, ...] | None = None  # A plan makes what this review decided, and nothing else.
+    jobs: int | None = 1  # This many processes may work on it. None leaves that to the size of the suite.
 
     def selects(self, change: Change) -> bool:
         return (not self.only or change.id in self.only) and (self.files is None or self.files.issuperset(change.files))

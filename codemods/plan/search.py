@@ -1,4 +1,4 @@
-"""Let several transforms look at the same files at once, in other processes."""
+"""In a search, several transforms look at the same files at once, in other processes."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
@@ -10,21 +10,22 @@ from codemods.edits.layout import Layout
 from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
 from codemods.plan.planner import find_transform, open_project
-from codemods.plan.stage import Found, Share, Stage
+from codemods.plan.shards import Shard
+from codemods.plan.stage import Found, Stage
 from codemods.plan.workers import jobs_for, process_pool
 from codemods.user_rules.loading import all_transforms
 from codemods.workspace.snapshot import Workspace
 
-_inherited: list[Project] = []  # a forked worker has the project already; a spawned one reads it again
+_inherited: list[Project] = []  # A forked worker has the project already, and a spawned one reads it again.
 _inherited_transforms: list[Rule] = []
 
 
 class Search:
     def __init__(self, project: Project, transforms: Sequence[Rule], unsafe: bool, jobs: int) -> None:
         self._project, self._unsafe = project, unsafe
-        self.futures: dict[tuple[Rule, Share], Future[Found]] = {}
+        self.futures: dict[tuple[Rule, Shard], Future[Found]] = {}
         self.tasks = [
-            (transform, Share(number, count))
+            (transform, Shard(number, count))
             for transform in transforms
             for count in [1 if transform.whole_suite else jobs]
             for number in range(count)
@@ -39,7 +40,7 @@ class Search:
         return len(self.finished()) == len(self.tasks)
 
     def results(self, progress: Progress = no_progress) -> Iterator[Found]:
-        """In the order of the transforms. What no worker has brought to an end is done here."""
+        """The results come in the order of the transforms. What no worker has finished is done here."""
         for done, task in enumerate(self.tasks):
             progress("Looking", done, len(self.tasks))
             future = self.futures.get(task)
@@ -54,7 +55,7 @@ def searching(project: Project, transforms: Sequence[Rule], unsafe: bool, jobs: 
     if jobs == 1 or len(search.tasks) < 2:
         yield search
         return
-    _ = project.suite.test_code, project.files.with_word("")  # worked out once, before the fork
+    _ = project.suite.test_code, project.files.with_word("")  # These are worked out once, before the fork.
     _inherited[:], _inherited_transforms[:] = [project], transforms
     try:
         with process_pool(min(jobs, len(search.tasks))) as pool:
@@ -69,12 +70,12 @@ def searching(project: Project, transforms: Sequence[Rule], unsafe: bool, jobs: 
         _inherited_transforms.clear()
 
 
-def _look(project: Project, transform: Rule, share: Share, unsafe: bool) -> Found:
-    return Stage(project, transform, Layout(), unsafe=unsafe, share=share).found
+def _look(project: Project, transform: Rule, shard: Shard, unsafe: bool) -> Found:
+    return Stage(project, transform, Layout(), unsafe=unsafe, shard=shard).found
 
 
-def _look_in_worker(targets: list[Path], name: str, plugin: Path | None, share: Share, unsafe: bool) -> Found:
+def _look_in_worker(targets: list[Path], name: str, plugin: Path | None, shard: Shard, unsafe: bool) -> Found:
     if not _inherited:
         _inherited.append(open_project(Workspace(targets)))
     known = _inherited_transforms or all_transforms(_inherited[0].settings, [plugin] if plugin else [])
-    return _look(_inherited[0], find_transform(name, known), share, unsafe)
+    return _look(_inherited[0], find_transform(name, known), shard, unsafe)

@@ -1,12 +1,10 @@
 """A stage holds one transform's changes to one state of the files. Any subset of them can be made."""
 
-import hashlib
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
-from codemods.api import Rule, Suite
+from codemods.api import Rule
 from codemods.api.findings import Finding, Proposal
 from codemods.edits.conflicts import Conflicts
 from codemods.edits.draft import Draft
@@ -17,10 +15,11 @@ from codemods.edits.selfcheck import Mapper, check_result
 from codemods.index.project import Project
 from codemods.index.suppression import is_suppressed
 from codemods.model import Change, CodemodsError, Decline, Effect, HandEdit, Problem, Safety
-from codemods.operations.links import link_doubts
 from codemods.operations.suppress import suppress
+from codemods.plan.changes import change_of, id_of, key_of
 from codemods.plan.hand_edits import edited_summary, with_hand_edits
 from codemods.plan.renames import with_names
+from codemods.plan.shards import WHOLE, Shard, findings_in
 from codemods.workspace.snapshot import FileEdit
 from codemods.workspace.source import UnreadableError
 
@@ -43,26 +42,9 @@ class Found:
     problems: list[Problem]
 
 
-class Share(NamedTuple):
-    """One of several runs of modules, for a transform that looks at each by itself."""
-
-    number: int
-    of: int
-
-
-_WHOLE = Share(0, 1)
 EXEMPTION = "exemption"  # A change of this kind only writes suppression comments.
 # A change of any transform can be declined for these reasons.
 ENGINE_REASONS = {"outside-paths": "The change also needs a file that is excluded, or outside the paths that you gave."}
-
-
-def _findings(project: Project, transform: Rule, share: Share) -> Iterable[Finding]:
-    suite = Suite(project)
-    if transform.whole_suite:
-        return transform.search(suite)
-    files = [file for file in suite.files if project.workspace.may_rewrite(file.path)]
-    own = files[len(files) * share.number // share.of : len(files) * (share.number + 1) // share.of]
-    return (finding for file in own for finding in transform.search(file))
 
 
 class Stage:
@@ -74,7 +56,7 @@ class Stage:
         findings: Sequence[Finding] | None = None,
         *,
         unsafe: bool = False,
-        share: Share = _WHOLE,
+        shard: Shard = WHOLE,
     ) -> None:
         self.project, self.transform = project, transform
         self.proposals: dict[Change, Proposal] = {}
@@ -85,7 +67,7 @@ class Stage:
         self._drafts: dict[Change, Draft] = {}
         self._keys: Counter[str] = Counter()
         self._as_found: dict[str, Proposal] = {}  # This has each id's proposal before any revision by the user.
-        for finding in _findings(project, transform, share) if findings is None else findings:
+        for finding in findings_in(project, transform, shard) if findings is None else findings:
             if isinstance(finding, Problem):
                 self.problems.append(finding)
             elif unsafe and isinstance(finding, Proposal) and finding.is_fallback:
@@ -113,47 +95,18 @@ class Stage:
             if may_rewrite(finding.path):
                 self.declined.append(replace(finding, transform=self.transform.name))
         elif not (outside := [path for path in finding.files if not may_rewrite(path)]):
-            change = self._change(finding, self._new_id(finding))
+            key = key_of(self.transform, finding)
+            self._keys[key] += 1
+            change = change_of(self.project, self.transform, finding, id_of(key, self._keys[key]))
             self.proposals[change] = self._as_found[change.id] = finding
         elif len(outside) < len(finding.files):
             message = f"It also needs {', '.join(outside)}, which this run may not rewrite."
             decline = finding.site.decline(Decline("outside-paths", message))
             self.declined.append(replace(decline, transform=self.transform.name))
 
-    def _key(self, proposal: Proposal) -> str:
-        site = proposal.site
-        key = "\0".join([self.transform.name, site.module.path, site.qualname, proposal.kind, proposal.key])
-        return f"{key}+" if proposal.is_fallback else key
-
-    def _new_id(self, proposal: Proposal) -> str:
-        key = self._key(proposal)
-        self._keys[key] += 1
-        return hashlib.sha256(f"{key}\0{self._keys[key]}".encode("utf-8", "replace")).hexdigest()[:10]
-
     def identity(self, change: Change) -> Hashable:
         """This finds a change again in a later stage. Identical changes share it, whereas their ids can shift."""
-        return self._key(self._as_found[change.id])
-
-    def _change(self, proposal: Proposal, change_id: str) -> Change:
-        site, operation, transform = proposal.site, proposal.operation, self.transform
-        all_doubts = (*link_doubts(self.project, proposal.files), *operation.doubts)
-        doubts = [doubt.note for doubt in all_doubts[:3]] + ([transform.unsafe] if transform.unsafe else [])
-        return Change(
-            id=change_id,
-            transform=transform.name,
-            kind=str(proposal.kind),
-            safety=Safety.UNSAFE if doubts else Safety.SAFE,
-            title=proposal.title,
-            note=" ".join([*doubts, *operation.remarks]) or None,
-            path=site.module.path,
-            line=site.line,
-            files=proposal.files,
-            renamed=operation.renamed,
-            revived=operation.revived,
-            effect=Effect.STRICTER if operation.revived else transform.effect,
-            names=proposal.names,
-            summary=proposal.summary,
-        )
+        return key_of(self.transform, self._as_found[change.id])
 
     def draft(self, change: Change) -> Draft:
         if change not in self._drafts:
@@ -199,7 +152,12 @@ class Stage:
         places = [(found.site.module, found.site.line), *((copy.module, copy.node.lineno) for copy in found.copies)]
         title = f"Mark as ignored: {found.title}"
         proposal = Proposal(found.site, EXEMPTION, title, suppress(places, self.transform.name))
-        exempting = replace(self._change(proposal, change.id), safety=Safety.SAFE, note=None, effect=Effect.SAME)
+        exempting = replace(
+            change_of(self.project, self.transform, proposal, change.id),
+            safety=Safety.SAFE,
+            note=None,
+            effect=Effect.SAME,
+        )
         self.proposals[exempting] = proposal
         return exempting
 
@@ -208,7 +166,7 @@ class Stage:
         proposal = with_names(self._as_found[change.id], names)
         if outside := [path for path in proposal.files if not self.project.workspace.may_rewrite(path)]:
             raise CodemodsError(f"with that name the change needs {outside[0]}, which this run may not rewrite")
-        revised = replace(self._change(proposal, change.id), user_names=dict(names))
+        revised = replace(change_of(self.project, self.transform, proposal, change.id), user_names=dict(names))
         if revised.safety is Safety.UNSAFE and not unsafe:
             raise CodemodsError(f"the renamed change needs --unsafe. {revised.note}")
         self.proposals[revised] = proposal

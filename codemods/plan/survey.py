@@ -12,8 +12,8 @@ from codemods.plan.stage import Found
 from codemods.transforms.catalog import TRANSFORMS
 
 
-def survey(project: Project, request: Request, progress: Progress = no_progress, jobs: int | None = 1) -> Report:
-    with searching(project, request.transforms, request.unsafe, jobs) as search:
+def survey(project: Project, request: Request, progress: Progress = no_progress) -> Report:
+    with searching(project, request.transforms, request.unsafe, request.jobs) as search:
         return report_of_search(request, list(search.results(progress)))
 
 
@@ -22,11 +22,11 @@ def report_of_search(request: Request, stages: Sequence[Found]) -> Report:
     return report_on(request, changes, stages, stages)
 
 
-def split_by_transform(project: Project, request: Request, jobs: int | None = 1) -> list[Request]:
+def split_by_transform(project: Project, request: Request) -> list[Request]:
     """Each request of the result has one transform, and only those ids of `only` and `renames` that belong to it."""
     if not request.only and not request.renames:
         return [replace(request, transforms=(transform,)) for transform in request.transforms]
-    with searching(project, request.transforms, request.unsafe, jobs) as search:
+    with searching(project, request.transforms, request.unsafe, request.jobs) as search:
         stages = list(search.results())
     require_ids([*request.only, *request.renames], stages)
     requests = []

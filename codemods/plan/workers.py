@@ -1,4 +1,4 @@
-"""Processes that share out work."""
+"""Worker processes take on searches and compiling."""
 
 import _thread
 import multiprocessing
@@ -18,10 +18,10 @@ from codemods.model import CodemodsError
 from codemods.workspace.signals import signals_held
 
 Result = TypeVar("Result")
-_WORTH_A_PROCESS = 500_000  # bytes of test code
-_MOST_JOBS = 8  # more cost memory and save nothing, since the longest task is one transform's
+_WORTH_A_PROCESS = 500_000  # This counts bytes of test code.
+_MOST_JOBS = 8  # More cost memory and save nothing, since the longest task is one transform's.
 _MOST_JOBS_ON_REQUEST = 32
-_is_stopped, _is_in_a_task = threading.Event(), threading.Lock()  # in a worker
+_is_stopped, _is_in_a_task = threading.Event(), threading.Lock()  # Only a worker uses these.
 
 
 def jobs_for(project: Project, wanted: int | None) -> int:
@@ -66,7 +66,7 @@ class WorkerPool:
 
     def submit(self, work: Callable[..., Result], *arguments: object) -> Future[Result]:
         with ExitStack() as stack:
-            if hasattr(signal, "pthread_sigmask"):  # a new worker inherits this, so Ctrl-C cannot hit its imports
+            if hasattr(signal, "pthread_sigmask"):  # A new worker inherits the mask, so Ctrl-C spares its imports.
                 earlier = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
                 stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, earlier)
             return self._executor.submit(_unless_stopped, partial(work, *arguments))
@@ -89,14 +89,14 @@ def process_pool(size: int, start_method: str | None = None) -> Iterator[WorkerP
         try:
             yield WorkerPool(executor)
         finally:
-            with signals_held():  # a shutdown that is cut short leaves a worker, for which our exit waits
+            with signals_held():  # A shutdown that is cut short leaves a worker, for which our exit waits.
                 stop.send(None)
                 executor.shutdown(cancel_futures=True)
 
 
 @contextmanager
-def helpers(project: Project, jobs: int | None) -> Iterator[Mapper]:
-    """They need nothing of this process, whose every page a fork would make slow to write to."""
+def compile_workers(project: Project, jobs: int | None) -> Iterator[Mapper]:
+    """The workers are spawned, since they need nothing of this process, and a fork would slow its writes."""
     count = jobs_for(project, jobs) - 1
     if not count:
         yield map
@@ -108,14 +108,14 @@ def helpers(project: Project, jobs: int | None) -> Iterator[Mapper]:
 def _map_in(
     pool: WorkerPool, work: Callable[[str, bytes], Result], paths: Iterable[str], files: Iterable[bytes]
 ) -> Iterator[Result]:
-    """The work starts at once. What is left of it when the results are asked for, this process joins in."""
+    """The work starts at once. When the results are asked for, this process joins in on what is left."""
     tasks = list(zip(paths, files, strict=True))
     futures: dict[tuple[str, bytes], Future[Result]] = {}
     with suppress(BrokenExecutor, OSError):
         futures = {task: pool.submit(work, *task) for task in tasks}
 
     def result(task: tuple[str, bytes]) -> Result:
-        """A helper that has been killed must not cost a change."""
+        """A worker that has been killed must not cost a change."""
         future = futures.get(task)
         return future.result() if future and not future.cancel() and not future.exception() else work(*task)
 

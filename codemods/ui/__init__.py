@@ -1,1 +1,1 @@
-"""Rich rendering. Decides nothing."""
+"""This package prints with Rich and reads keys. It decides nothing."""

@@ -1,4 +1,4 @@
-"""Show edits: highlighted on a terminal, and as an exact patch anywhere else."""
+"""Edits are highlighted on a terminal, and are an exact patch anywhere else."""
 
 import sys
 from collections.abc import Iterator, Sequence

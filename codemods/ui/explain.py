@@ -1,6 +1,5 @@
 """This is the output of `list` and `explain`. The examples are the fixtures that the tests run."""
 
-import os
 import shlex
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -72,9 +71,9 @@ def show_change(transform: Rule, change: Change, edits: Sequence[FileEdit]) -> N
     console.print()
     for edit in edits:
         show_highlighted(console, edit)
-    unsafe = " --unsafe" if change.safety is Safety.UNSAFE else ""
-    command = f"codemods apply -t {transform.name} --only {change.id}{unsafe}"
-    command += f" --plugin {shlex.quote(os.path.relpath(transform.plugin))}" if transform.plugin else ""
+    flags = ["--plugin", str(transform.plugin)] if transform.plugin else []
+    flags += ["--unsafe"] if change.safety is Safety.UNSAFE else []
+    command = shlex.join(["codemods", "apply", "-t", transform.name, "--only", change.id, *flags])
     console.print(plain("Make it: ") + plain(command, "bold"))
     if change.names:
         console.print(plain(f"Add --rename {change.id}:OLD=NEW to change a name: {', '.join(change.names)}"))

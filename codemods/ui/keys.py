@@ -30,7 +30,7 @@ class Keys:
         import termios
         import tty
 
-        # Those from the start: an editor that crashed may have left others.
+        # The settings are those from the start, since an editor that crashed may have left others.
         settings = self._settings = self._settings or termios.tcgetattr(sys.stdin)
         try:
             raw = copy.deepcopy(settings)
@@ -39,7 +39,7 @@ class Keys:
             termios.tcsetattr(sys.stdin, termios.TCSANOW, raw)
             yield
         finally:
-            with contextlib.suppress(termios.error):  # the terminal has gone
+            with contextlib.suppress(termios.error):  # The terminal may have gone.
                 termios.tcsetattr(sys.stdin, termios.TCSANOW, settings)
 
     def is_waiting(self, seconds: float) -> bool:
@@ -95,6 +95,6 @@ class Keys:
             return sequence
         while self.is_waiting(0.02) and not (len(sequence) > 1 and (sequence[-1:].isalpha() or sequence[-1:] == b"~")):
             sequence += os.read(sys.stdin.fileno(), 1) or b"~"
-            if sequence[:1] not in b"[O\x1b":  # Alt with a key
+            if sequence[:1] not in b"[O\x1b":  # This was Alt with a key.
                 break
         return sequence

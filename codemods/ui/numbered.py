@@ -16,7 +16,7 @@ from codemods.workspace.snapshot import FileEdit
 from codemods.workspace.source import SourceFile
 
 _CONTEXT = 3
-_LONGEST_COMPARED = 1000  # comparing words takes quadratic time
+_LONGEST_COMPARED = 1000  # Comparing words takes quadratic time.
 _COLOURS = {"-": "red", "+": "green", " ": "dim"}
 HUNK = "dim italic"
 FOLD = "red italic"
@@ -27,12 +27,12 @@ DEFINITION = re.compile(r"\s*(?:class|def|async def) +(\w+)")
 class Row:
     """A row is coloured only when it is shown, which keeps a long diff quick."""
 
-    mark: str  # "-", "+" or " " for code; else the style of a heading
+    mark: str  # This is "-", "+" or " " for code, and otherwise the style of a heading.
     text: str
     old: int | None = None
     new: int | None = None
-    partner: str | None = None  # the line that it replaces, or is replaced by
-    path: str = ""  # set on the row that starts a file
+    partner: str | None = None  # This is the line that it replaces, or is replaced by.
+    path: str = ""  # Only the row that starts a file has this.
 
     def lines(self, width: int, hook: str) -> list[Text]:
         """`hook` marks the rest of a wrapped line."""

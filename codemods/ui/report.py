@@ -63,7 +63,7 @@ def safety_line(transform: Rule, change: Change) -> Text:
     note = f" {change.note}" if change.note else ""
     if change.safety is Safety.UNSAFE:
         return Text.assemble(("Unsafe:", "bold red"), plain(note))
-    if transform.safe_because:
+    if transform.safe_because and not transform.origin:
         return Text.assemble(("Safe: ", "green"), plain(transform.safe_because + note))
     return Text.assemble(("The rule says: ", "yellow"), plain(transform.summary + note))
 

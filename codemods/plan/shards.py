@@ -1,0 +1,27 @@
+"""A transform that looks at each file by itself can be run on a part of the files in each process."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from codemods.api import Rule, Suite
+from codemods.api.findings import Finding
+from codemods.index.project import Project
+
+
+class Shard(NamedTuple):
+    """This is one of several equal runs of the files."""
+
+    number: int
+    of: int
+
+
+WHOLE = Shard(0, 1)
+
+
+def findings_in(project: Project, transform: Rule, shard: Shard) -> Iterable[Finding]:
+    suite = Suite(project)
+    if transform.whole_suite:
+        return transform.search(suite)
+    files = [file for file in suite.files if project.workspace.may_rewrite(file.path)]
+    own = files[len(files) * shard.number // shard.of : len(files) * (shard.number + 1) // shard.of]
+    return (finding for file in own for finding in transform.search(file))
