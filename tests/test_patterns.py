@@ -41,11 +41,11 @@ BODIES = {
         "f(\n    # above\n    a,  # one\n    k=b,  # two\n)",
         "g(\n    # above\n    a,  # one\n    k=b,  # two\n    z=1,\n)",
     ),
-    "comments go above": (
+    "a comment without its code goes above": (
         "f($A, $_)",
         "g($A)",
         "f(\n    a,  # same\n    b,  # same\n)  # end",
-        "# same\n# same\ng(a)  # end",
+        "# same\ng(\n    a,  # same\n)  # end",
     ),
     "call to statement": ("f($A, $B)", "assert $A == $B", "f(a or b, c)  # why", "assert (a or b) == c  # why"),
     "statement": ("assert $A == True", "assert $A", "if a: assert b == True", "if a: assert b"),
@@ -113,8 +113,8 @@ def test_a_name_that_its_module_lacks_is_not_imported():
 
 def test_a_projects_name_matches_by_any_import_path():
     library = {"lib/__init__.py": "from lib.core import old\n", "lib/core.py": "def old(): ...\ndef new(): ...\n"}
-    before = "from lib import core\nfrom lib.core import old as o\n\n\ndef test_it():\n    o(), core.old()\n"
-    after = "from lib import core\n\n\ndef test_it():\n    core.new(), core.new()\n"
+    before = "import lib\nfrom lib.core import old as o\n\n\ndef test_it():\n    o(), lib.old(), lib\n"
+    after = "import lib\nfrom lib.core import new\n\n\ndef test_it():\n    new(), new(), lib\n"
     mine = pattern("lib.old()", "new()", "from lib.core import new")
     assert_rewrites(mine, {**library, "tests/test_a.py": before}, {"tests/test_a.py": after})
 

@@ -8,7 +8,7 @@ import textwrap
 
 import pytest
 
-from codemods.api import Suite, rule
+from codemods.api import Effect, Suite, rule
 from codemods.model import CodemodsError
 from codemods.plan.planner import open_project
 from codemods.testing import assert_rewrites
@@ -243,7 +243,21 @@ def test_facts_lead_across_files(root):
     assert heir.file.calls("unittest.TestCase.assertTrue") == [outer]
     assert heir.file.qualified_name(inner.func) == "lib.is_even"
     assert not heir.file.definition(inner.func).file.is_test_code
+    assert [heir.member(name).makes_checks for name in ("test_a", "test_b")] == [False, True]
+    assert (heir.file.rewrites_asserts, base.file.rewrites_asserts) == (True, False)
     assert suite.is_test_name("test_c", heir) and not suite.is_test_class_name("Base")
+
+
+def test_a_rule_gets_the_checks_of_a_skip():
+    @rule("mine", effect=Effect.SKIPS)
+    def mine(file):
+        for node in file.nodes(ast.Return):
+            yield file.change(node, "Title", file.skip(node, "Not ready"))
+
+    before = "import pytest\n\n\ndef test_a(ready):\n    if not ready:\n        return\n    assert pytest\n"
+    assert_rewrites(mine, before, before.replace("return", 'pytest.skip("Not ready")'))
+    with pytest.raises(AssertionError, match="expected the declines"):
+        assert_rewrites(mine, before.replace("    if", "    assert pytest\n    if"), None)
 
 
 def test_library_code_is_never_edited():

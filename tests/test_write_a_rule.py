@@ -22,15 +22,16 @@ SETTINGS = "\n".join(re.findall(r"^```toml\n(.*?)^```", PAGE, re.MULTILINE | re.
 STABLE = {
     "rule": "name effect title unsafe safe_because kinds reasons whole_suite default needs deletes_comments "
     "renames_tests closing_line",
-    "File": "path tree suite is_test_code find(pattern) nodes(kind) calls(names) refers_to(node,names) "
+    "File": "path tree suite is_test_code has_pytest rewrites_asserts skip(statement,reason) "
+    "find(pattern) nodes(kind) calls(names) refers_to(node,names) "
     "qualified_name(node) definition(node) ancestors(node) block(statement) code(node) comments(node) "
     "replace(node,code,imports,holes) remove(node) insert_before(node,code,imports,holes) "
     "insert_after(node,code,imports,holes) decorate(node,code,imports,holes) "
     "change(node,title,operations,kind,unsafe,revived) decline(node,reason,message,suspect)",
     "Match": "node replace(code,imports)",
     "Suite": "files file(path) tests definition(qualified_name) is_test_name(name,owner) is_test_class_name(name)",
-    "Definition": "name qualified_name file node owner is_test is_fixture test_ids bases external_bases subclasses "
-    "member(name) uses() rename(name)",
+    "Definition": "name qualified_name file node owner is_test is_fixture makes_checks test_ids bases "
+    "external_bases subclasses member(name) uses() rename(name)",
     "Use": "file node",
     "Comment": "text line is_pragma",
 }

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from codemods.index import syntax
+from codemods.index.checks import Checking
 from codemods.index.mentions import Mention
 from codemods.index.module import Class, External, Function, Module, Variable
 from codemods.index.qualified import name_of, symbol_of
@@ -76,6 +77,12 @@ class Definition:
     @property
     def is_fixture(self) -> bool:
         return isinstance(self._symbol, Function) and is_fixture(self._symbol)
+
+    @property
+    def makes_checks(self) -> bool:
+        """This tells whether the function is known to assert something, itself or through test code that it calls."""
+        symbol = self._symbol
+        return isinstance(symbol, Function) and self._project.checks.in_code(symbol, symbol.body) is Checking.YES
 
     @property
     def bases(self) -> list[Definition]:

@@ -10,14 +10,15 @@ from codemods.api.findings import Finding, Site, propose
 from codemods.api.match import Match
 from codemods.api.suite import Suite
 from codemods.edits.margin import from_margin
-from codemods.edits.text import PRAGMA
 from codemods.index import syntax
 from codemods.index.module import Class, Function, Module
 from codemods.index.nodes import nodes_of
 from codemods.index.qualified import qualified_name, refers_to, spellings_of, symbol_of
 from codemods.model import Decline
 from codemods.operations import syntax as edits
+from codemods.operations.comments import is_pragma
 from codemods.operations.operation import Concern, Doubt, Operation, combine, require
+from codemods.operations.skip_test import skip_at
 from codemods.patterns.matching import occurrences
 from codemods.patterns.pattern import Part, parse_pattern
 from codemods.patterns.rewriting import new_code, rewrite
@@ -54,6 +55,16 @@ class File:
     def is_test_code(self) -> bool:
         """Only test code can be changed. A `Definition` or a `Use` may lead to other files."""
         return self._project.suite.is_test_code(self._module)
+
+    @property
+    def has_pytest(self) -> bool:
+        """This tells whether pytest is there to run the file, so that new code may import it."""
+        return self._project.suite.has_pytest(self._module)
+
+    @property
+    def rewrites_asserts(self) -> bool:
+        """This tells whether pytest shows the values of a failed `assert` here, which it does not in every helper."""
+        return self._project.runner.rewrites_asserts(self._module)
 
     def nodes(self, kind: type[Node]) -> list[Node]:
         """The result holds every node of that type, in source order."""
@@ -99,7 +110,7 @@ class File:
         first = syntax.first_line(node) if isinstance(node, ast.stmt) else node.lineno
         above = source.comments_above(first) if isinstance(node, ast.stmt) else []
         found = (*above, *source.comments_in(first, syntax.last_line(node)))
-        return [Comment(item.text, item.line, bool(PRAGMA.search(item.text))) for item in found]
+        return [Comment(item.text, item.line, is_pragma(item)) for item in found]
 
     def replace(
         self, node: ast.expr | ast.stmt, code: str, /, *, imports: Sequence[str] = (), **holes: Filling
@@ -128,6 +139,13 @@ class File:
         if not isinstance(node, syntax.Definition):
             raise TypeError(f"only a function or class can be decorated, and this is {type(node).__name__}")
         return self._add(edits.add_decorator, node, code, imports, holes)
+
+    def skip(self, statement: ast.stmt, reason: str) -> Operation:
+        """Make a test skip where it returns early, or has an empty body. This checks that it had checked nothing."""
+        scope = self._module.scopes.get(statement) or nodes_of(self._module).scope_of(statement)
+        if not isinstance(scope, Function):
+            raise TypeError("skip takes a test function, or a statement inside one")
+        return skip_at(self._project, scope, statement, reason)
 
     def change(
         self,

@@ -12,11 +12,11 @@ from codemods.edits import positions
 from codemods.edits.draft import Draft, Edit, FileDraft
 from codemods.edits.margin import comments_in_code, indented
 from codemods.edits.precedence import Precedence, parenthesized, required_by
-from codemods.edits.text import PRAGMA
 from codemods.index import syntax
 from codemods.index.module import Module
 from codemods.index.nodes import nodes_of
 from codemods.model import Decline
+from codemods.operations.comments import is_pragma
 from codemods.operations.operation import Concern, Doubt, Operation, checked
 from codemods.workspace.source import Comment, SourceFile
 
@@ -156,7 +156,7 @@ def _displaced_comments(source: SourceFile, start: int, end: int, code: str) -> 
 
 def _pragmas(displaced: list[Comment]) -> Iterator[Concern]:
     for comment in displaced:
-        if PRAGMA.search(comment.text):
+        if is_pragma(comment):
             yield Doubt(f"The comment `{comment.text}` leaves its line; see that it still applies.")
 
 

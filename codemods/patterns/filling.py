@@ -75,11 +75,18 @@ class Filler:
             return self._statements(self._run(run, ast.stmt)) or ("pass" if is_alone else "")
         if name := plain_name(node):
             return self._names.get(name, name)
-        if any(map(run_name, items_of(node) or ())):
+        if any(run_name(item) or self._needs_its_lines(item) for item in items_of(node) or ()):
             return self._bracketed(node)
         if isinstance(node, ast.Call) and len(node.args) == 1 and not node.keywords:
             return self._bracketed(node) if self._is_generator(node.args[0]) else None
         return None
+
+    def _needs_its_lines(self, item: ast.AST) -> bool:
+        """An item that began a line keeps its lines if it has several, or a comment."""
+        part = self._parts.get(hole_name(item) or "")
+        if not isinstance(part, ast.expr) or not self._has_own_line(part):
+            return False
+        return part.lineno != part.end_lineno or part.lineno in self._source.comments
 
     def _is_generator(self, node: ast.AST) -> bool:
         return isinstance(self._parts.get(hole_name(node) or ""), ast.GeneratorExp)
@@ -127,6 +134,7 @@ class Filler:
         items.sort(key=lambda item: isinstance(item[0], ast.keyword))
         head = self._code_of(node, node.func) if isinstance(node, ast.Call) else ""
         opening, closing = _BRACKETS.get(type(node), ("(", ")"))
+        taken += [cast(Located, self._parts_node(item)) for item in items_of(node) or () if hole_name(item)]
         if taken and all(map(self._has_own_line, taken)):
             rows = "".join(f"\n{row}" for part, code in items for row in self._rows(part, code, taken))
             return f"{head}{opening}{indented(rows, self._unit)}\n{closing}"

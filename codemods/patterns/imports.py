@@ -91,15 +91,16 @@ class Spelling:
                 self._decline("name-taken", f"`{item.member}` is not defined at this point, or means something else.")
             return
         is_submodule = not item.member and not item.alias and "." in item.module
-        if spellings := sorted(self._existing(full, item.module if is_submodule else ""), key=len):
+        if spellings := sorted(self._existing(full, item), key=len):
             self.names[name] = name if name in spellings else spellings[0]
         elif self._is_bound(item.bound) and not (is_submodule and self._origin(item.bound) == item.bound):
             self._decline("name-taken", f"The new code needs `{item.code}`, but `{item.bound}` is taken here.")
         else:
             self._needed.append(item)
 
-    def _existing(self, full: str, submodule: str) -> Iterator[str]:
+    def _existing(self, full: str, item: NewImport) -> Iterator[str]:
         """The result holds the ways to write the name with imports that have run. `import a` does not load `a.b`."""
+        wanted = known.canonical(".".join(filter(None, [item.module, item.member])))
         scope = nodes_of(self.module).scope_of(self.at)
         imports = {name: self.module.own(name) for name in self.module.bindings}
         imports.update(scope.local_imports if isinstance(scope, Function) else {})
@@ -107,7 +108,7 @@ class Spelling:
             if not isinstance(target, Import) or not (target.level or name in full or target.module in full):
                 continue
             origin = self._origin(name)
-            is_loaded = len(origin) >= len(submodule) or self._imports_module(submodule)
+            is_loaded = len(origin) >= len(wanted) or (not item.member and self._imports_module(wanted))
             if origin and f"{full}.".startswith(f"{origin}.") and is_loaded and self._has_run(name, target.node):
                 yield name + full.removeprefix(origin)
 
