@@ -70,7 +70,7 @@ def test_a_change_is_judged_by_the_tests_that_reach_it_through_bases_and_helpers
                         self._check()
 
                     def test_unrelated(self):
-                        raise SystemExit("this must not run")
+                        self.fail("this says nothing about the change")
             """,
             "test_disk.py": """
                 import unittest

@@ -151,6 +151,8 @@ class Judge:
     def _rerun(self, pairs: Sequence[Pair], before: Tree, after: Tree, job: Job, old: Run, new: Run) -> None:
         """A difference is flaky if it goes away in runs that are just like the first. A lost test never is."""
         differing = [pair for pair in pairs if pair.finding.differs and pair.news and all(pair.news.values())]
+        doomed = {edit for pair in pairs if not pair.news for edit in pair.edits}  # No rerun can save these.
+        differing = [pair for pair in differing if not doomed.issuperset(pair.edits)]
         unsettled = [pair for pair in differing if (pair.id, pair.finding.why) not in self._findings]
         job = replace(job, skip=frozenset(self._hung))
         # Their own modules are quick to run. But a difference may need the rest of the suite to show.

@@ -43,38 +43,54 @@ def _source_of(test_id: str, after: Run, sources: Collection[str]) -> str:
     return next((name for name in [function, *(function[:end] for end in ends)] if name in sources), function)
 
 
-def match_by_name(before: Run, after: Run, renamings: Sequence[Mapping[str, str]]) -> list[Match]:
+def match_by_name(before: Run, after: Run, renamings: Sequence[Mapping[str, str]], *, by_hand: bool) -> list[Match]:
     """The renamings are applied in turn. Whatever is left over is in a match with one empty side."""
     matches = {test: Match(news=[test]) for test in after.tests}
     rows: dict[str, list[Match]] = {}
     for test, match in matches.items():
         rows.setdefault(after.tests[test].source, []).append(match)
     stranded: dict[str, list[str]] = {}
-    declared: dict[str, list[Match]] = {}
+    declared: set[str] = set()
     for old, collected in before.tests.items():
         new, source = old, collected.source
         for renamed in renamings:
             new, source = _renamed(new, renamed, after.tests), _renamed(source, renamed, after.tests)
+        target = _source_of(new if new in matches or new != old else source, after, rows)
+        if (new, source) != (old, collected.source):
+            declared.add(target)
         if new in matches:
             matches[new].olds.append(old)
-            if new != old:
-                declared.setdefault(after.tests[new].source, []).append(matches[new])
         else:
-            stranded.setdefault(_source_of(new if new != old else source, after, rows), []).append(old)
+            stranded.setdefault(target, []).append(old)
     lost = []
     for source, olds in stranded.items():
         free = [match for match in rows.get(source, ()) if not match.olds]
-        if len(free) == len(olds) or (free and len(olds) == 1):
-            # Only the ids of the rows differ, perhaps because they hold an address or a time.
-            free.sort(key=lambda match: _likeness(after, match.news[0]))
-            for old, match in zip(sorted(olds, key=lambda old: _likeness(before, old)), free, strict=False):
-                match.olds.append(old)
-                declared.setdefault(source, []).append(match)
-        else:
-            lost += [Match(olds=[old]) for old in olds]
-    for source, firsts in declared.items():
-        _add_further_rows(firsts, (match for match in rows[source] if not match.olds))
+        # A person who edits a table may swap one case for another. Such rows must be recognised by their work.
+        is_edited = by_hand and source not in declared and before.tests[olds[0]].edited
+        unmatched = olds if is_edited else _match_rows(before, after, olds, free, may_split=source in declared)
+        lost += [Match(olds=[old]) for old in unmatched]
+    for source in declared & rows.keys():
+        firsts = [match for match in rows[source] if match.olds]
+        _add_further_rows(firsts, [match for match in rows[source] if not match.olds])
     return [match for match in [*matches.values(), *lost] if match.olds or match.news]
+
+
+def _match_rows(before: Run, after: Run, olds: list[str], free: list[Match], *, may_split: bool) -> list[str]:
+    """The ids of these rows are not as declared, or hold an address or a time. The result is the rows that are lost."""
+    if len(free) == len(olds):
+        free = sorted(free, key=lambda match: _likeness(after, match.news[0]))
+        for old, match in zip(sorted(olds, key=lambda old: _likeness(before, old)), free, strict=True):
+            match.olds.append(old)
+        return []
+    if not may_split or len(free) < len(olds):
+        return olds
+    lost = []
+    for old in sorted(olds, key=lambda old: -len(_row_parts(old))):
+        if first := next((m for m in free if not m.olds and _row_parts(old) <= _row_parts(m.news[0])), None):
+            first.olds.append(old)
+        else:
+            lost.append(old)
+    return lost
 
 
 def _likeness(run: Run, test: str) -> tuple[str, int]:

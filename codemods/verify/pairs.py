@@ -78,8 +78,9 @@ class _Blame:
 
 def pair_up(before: Run, after: Run, selections: Mapping[Edit, Selection], *, new_library: bool) -> list[Pair]:
     edits, blame = list(selections), _Blame(selections)
-    matches = match_by_name(before, after, _merged([edit.change.renamed for edit in edits]))
-    if any(edit.by_hand for edit in edits):
+    by_hand = any(edit.by_hand for edit in edits)
+    matches = match_by_name(before, after, _merged([edit.change.renamed for edit in edits]), by_hand=by_hand)
+    if by_hand:
         matches = match_by_work(before, after, matches)
     pairs = []
     for match in matches:

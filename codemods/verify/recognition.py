@@ -30,6 +30,10 @@ def _name(test: str) -> str:
 class _Recogniser:
     def __init__(self, before: Run, after: Run, matches: Sequence[Match]) -> None:
         self._before, self._after = before, after
+        self._old_rows: dict[str, list[str]] = {}
+        for test, result in before.results.items():
+            if test in before.tests and result.outcome != "skipped":
+                self._old_rows.setdefault(before.tests[test].source, []).append(test)
         self.lost = {match.olds[0]: match for match in matches if not match.news}
         self.added = {match.news[0]: match for match in matches if not match.olds}
         self._kept = [match for match in matches if match.olds and match.news]
@@ -82,7 +86,9 @@ class _Recogniser:
 
     def _require_own_values(self, table: list[Match]) -> None:
         """Copies that became rows are much alike, so each row must hold the values that set its copy apart."""
-        common = set.intersection(*(_work(self._before, match.olds) for match in table))
+        sources = {self._before.tests[match.olds[0]].source for match in table}
+        works = [_work(self._before, [old]) for source in sources for old in self._old_rows.get(source, ())]
+        common = set.intersection(*works) if works else _work(self._before, table[0].olds)
         for match in table:
             own = {word for word in _work(self._before, match.olds) - common if word.startswith("=")}
             if not own <= _work(self._after, match.news, with_set_up=True):
@@ -126,4 +132,7 @@ def match_by_work(before: Run, after: Run, matches: Sequence[Match]) -> list[Mat
     recogniser.pair_one_to_one()
     recogniser.join_parts()
     recogniser.join_wholes()
+    order = {test: index for index, test in enumerate(after.tests)}
+    for match in matches:
+        match.news.sort(key=order.__getitem__)
     return [match for match in dict.fromkeys([*matches, *recogniser.added.values()]) if match.olds or match.news]

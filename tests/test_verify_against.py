@@ -1,0 +1,213 @@
+"""`verify --against` judges edits that a person made.
+
+Each file of a suite here is one case, so that a few runs of the tests serve them all.
+"""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import invoke, read, run, write
+
+LIBRARY = """
+def total(prices, discount=0):
+    if not prices:
+        raise ValueError("empty")
+    return sum(prices) - discount
+
+
+def mean(prices):
+    return sum(prices) / len(prices)
+"""
+HEAD = "import unittest\nimport numpy as np\nimport pytest\nfrom shop import mean, total\n"
+ONE = "def test_one():\n    assert total([1]) == 1\n"
+TWO = "def test_two():\n    assert total([2, 3]) == 5\n"
+TABLE = (
+    "@pytest.mark.parametrize('prices, sum_', [{}])\ndef test_total(prices, sum_):\n    assert total(prices) == sum_\n"
+)
+CASE = "class ShopTest(unittest.TestCase):\n    def test_it(self):\n        "
+SMOKE = "def test_smoke():\n    total([7])\n"
+SKIP = "@pytest.mark.skip\n"
+CLOSE = "def test_close():\n    assert mean([1, 2]) == {}\n"
+HARMLESS = {
+    "renamed": (ONE, ONE.replace("test_one", "test_single")),
+    "folded": (
+        ONE.replace("1", "11") + TWO.replace("2, 3]) == 5", "12, 13]) == 25"),
+        TABLE.format("([11], 11), ([12, 13], 25)"),
+    ),
+    "loop": (
+        "def test_all():\n    for prices, sum_ in [([21], 21), ([22, 1], 23)]:\n        assert total(prices) == sum_\n",
+        TABLE.format("([21], 21), ([22, 1], 23)"),
+    ),
+    "split": (
+        "def test_both():\n    assert total([31]) == 31\n    assert mean([32]) == 32\n",
+        "def test_both():\n    assert total([31]) == 31\ndef test_mean():\n    assert mean([32]) == 32\n",
+    ),
+    "joined": (
+        "def test_a():\n    assert total([41]) == 41\ndef test_b():\n    assert mean([42]) == 42\n",
+        "def test_a():\n    assert total([41]) == 41\n    assert mean([42]) == 42\n",
+    ),
+    "migrated": (
+        CASE + "self.assertEqual([total([51])], [51])\n        self.assertAlmostEqual(mean([52]), 52)\n"
+        "        self.assertRaises(ValueError, total, [])\n",
+        "class TestShop:\n    def test_it(self):\n        assert [total([51])] == [51]\n"
+        "        assert mean([52]) == pytest.approx(52, abs=5e-8)\n"
+        "        with pytest.raises(ValueError):\n            total([])\n",
+    ),
+    "tighter": (CLOSE.format("pytest.approx(1.5, rel=0.1)"), CLOSE.format("1.5")),
+    "honest_skip": (ONE + "def test_later():\n    pass\n", ONE + SKIP + "def test_later():\n    pass\n"),
+    "added": (ONE, ONE + "def test_new():\n    assert total([61], 60) == 1\n"),
+}
+HARMFUL = {
+    "deleted": (ONE + TWO.replace("two", "gone").replace("3]) == 5", "70]) == 72"), ONE, "test_gone was lost"),
+    "replaced": (
+        "def test_big():\n    assert total([800]) == 800\n",
+        "def test_other():\n    assert mean([81, 83]) == 82\n",
+        "test_big was lost",
+    ),
+    "other_row": (
+        "def test_a():\n    assert total([91]) == 91\ndef test_b():\n    assert total([92]) == 92\n",
+        TABLE.format("([91], 91), ([91], 91)"),
+        "test_b was lost",
+    ),
+    "uncollected": (
+        CASE + "assert total([95])\n",
+        CASE.replace("(unittest.TestCase)", "") + "assert total([95])\n",
+        "lost",
+    ),
+    "fewer": (ONE + "    assert mean([1]) == 1\n", ONE, "ran 2 assertions before, and 1 after"),
+    "alias": (CASE + "eq = self.assertEqual\n        eq(1, 1)\n", CASE + "total([1])\n", "ran 1 assertion before"),
+    "vacuous": (ONE, "def test_one():\n    total([1])\n    assert True\n", "ran 1 assertion before, and 0 after"),
+    "skipped": (ONE, SKIP + ONE, "is now skipped, but it ran 1 assertion"),
+    "skipped_smoke": (SMOKE, SKIP + SMOKE, "no longer runs code that could have failed"),
+    "emptied": (SMOKE, "def test_smoke():\n    pass\n", "no longer runs anything"),
+    "xfailed": (ONE, "@pytest.mark.xfail\n" + ONE.replace("== 1", "== 2"), "passed before, and xfailed after"),
+    "failing": (ONE, ONE.replace("== 1", "== 2"), "passed before, and failed after: AssertionError: assert 1 == 2"),
+    "made_green": (ONE.replace("== 1", "== 2"), ONE, "failed before, and passed after"),
+    "broken": (ONE, "import no_such_module\n" + ONE, "no longer loads: ModuleNotFoundError"),
+    "approximate": (CLOSE.format("1.5"), CLOSE.format("pytest.approx(1.5, rel=0.1)"), "exact before, and rtol 0.1"),
+    "places": (
+        CASE + "self.assertAlmostEqual(1, 1)\n",
+        CASE + "self.assertAlmostEqual(1, 1, 2)\n",
+        "atol 5e-08 before, and atol 0.005 after",
+    ),
+    "allclose": (
+        "LIMIT = 1e-6\ndef test_it():\n    assert np.allclose(1, 1, **{'atol': LIMIT})\n",
+        "LIMIT = 1e-2\ndef test_it():\n    assert np.allclose(1, 1, **{'atol': LIMIT})\n",
+        "has a looser tolerance",
+    ),
+    "bound": ("def test_it():\n    assert 0 < 1e-6\n", "def test_it():\n    assert 0 < 1e-3\n", "atol 0.001 after"),
+}
+
+
+def commit(root, files):
+    write(root, files)
+    for step in ("init -q", "add -A", "-c user.name=a -c user.email=a@example.test commit -qm old"):
+        subprocess.run(["git", *step.split()], cwd=root, check=True, capture_output=True)
+
+
+def against(root, *args):
+    return invoke(root, "verify", "--against=HEAD", f"--python={sys.executable}", *args)
+
+
+def entries(root, *args):
+    return {entry["path"]: entry for entry in json.loads(against(root, "--format=json", *args).stdout)["changes"]}
+
+
+def edited(root, cases):
+    old, new = ({f"tests/test_{name}.py": HEAD + case[side] for name, case in cases.items()} for side in (0, 1))
+    commit(root, {"shop.py": LIBRARY, **old})
+    write(root, new)
+
+
+@pytest.fixture(autouse=True)
+def few_plugins(monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+
+
+def test_harmless_edits_are_kept_and_told(root):
+    edited(root, HARMLESS)
+    before = read(root)
+    result = against(root)
+    assert result.exit_code == 0, result.stdout
+    assert f"{len(HARMLESS)} files: {len(HARMLESS)} kept" in result.stdout
+    assert "test_renamed.py::test_one was renamed to test_single" in result.stdout
+    assert "test_loop.py::test_all was renamed to test_total[prices0-21] and 1 more" in result.stdout
+    assert "test_later is now skipped, and checked nothing before" in result.stdout
+    assert "test_added.py::test_new is new" in result.stdout
+    assert read(root) == before
+
+
+def test_each_harmful_edit_is_blamed_on_its_own_file(root):
+    edited(root, HARMFUL | {"innocent": HARMLESS["renamed"], "new_failure": (ONE, ONE + TWO.replace("5", "6"))})
+    found = entries(root)
+    assert found.pop("tests/test_innocent.py")["verdict"] == "kept"
+    assert found.pop("tests/test_new_failure.py")["verdict"] == "exposed"
+    for name, (_, _, why) in HARMFUL.items():
+        entry = found[f"tests/test_{name}.py"]
+        assert (entry["verdict"], entry["transform"]) == ("regressed", None), entry
+        assert why in entry["why"]
+
+
+@pytest.mark.parametrize("runner", ["pytest", "unittest"])
+def test_a_moved_file_takes_its_data_along_and_a_helper_answers_for_its_users(root, runner):
+    golden = "import unittest\n" + CASE + "self.assertEqual(open('tests/{}.txt').read(), 'x')\n"
+    user = "import unittest\nfrom tests.common import check\n" + CASE + "check(self)\n"
+    helper = "def check(case):\n    case.assertIn(1, [1])\n"
+    files = {"tests/__init__.py": "", "tests/test_old.py": golden.format("old"), "tests/old.txt": "x"}
+    commit(root, files | {"tests/test_user.py": user, "tests/common.py": helper + "    case.assertIn(2, [2])\n"})
+    (root / "tests/test_old.py").unlink()
+    (root / "tests/old.txt").unlink()
+    write(root, {"tests/test_new.py": golden.format("new"), "tests/new.txt": "x", "tests/common.py": helper})
+    found = entries(root, f"--runner={runner}")
+    verdicts = {path: entry["verdict"] for path, entry in found.items()}
+    assert verdicts == {"tests/common.py": "regressed", "tests/test_new.py": "kept", "tests/test_old.py": "kept"}
+    old, new = (f"tests/test_{name}.py::ShopTest::test_it" for name in ("old", "new"))
+    assert found["tests/test_old.py"]["tests"] == [{"id": old, "new_id": new, "before": "passed", "after": "passed"}]
+
+
+def test_a_test_that_the_settings_drop_is_lost_and_annotated(root):
+    commit(root, {"shop.py": LIBRARY, "pytest.ini": "[pytest]\n", "tests/test_a.py": HEAD + ONE + TWO})
+    write(root, {"pytest.ini": "[pytest]\naddopts = -k 'not two'\n"})
+    result = against(root, "--format=github")
+    assert result.exit_code == 1
+    assert result.stdout.startswith("::error file=pytest.ini,line=1,title=codemods verify%3A regressed::")
+    assert "tests/test_a.py::test_two was lost" in result.stdout
+
+
+def test_both_sides_run_on_the_library_of_the_work_tree(root):
+    edited(root, {"a": (ONE + TWO, ONE + TWO.replace("5", "6"))})
+    write(root, {"shop.py": LIBRARY.replace("- discount", "+ len(prices) - 1")})
+    [entry] = entries(root).values()
+    assert entry["verdict"] == "unverified" and "its old version fails on this library" in entry["why"]
+
+
+def test_a_mutant_shows_a_check_that_still_runs_but_is_weaker(root):
+    edited(root, {"a": (CLOSE.format("1.5"), CLOSE.format("1.5").replace("==", ">="))})
+    result = against(root, "--mutants=5")
+    assert result.exit_code == 1
+    assert "+    return sum(prices) * len(prices)" in result.stdout
+    assert "2 mutants: the old tests caught 2, and the new ones miss 1 of those." in result.stdout
+
+
+def test_a_mutant_that_loops_for_ever_is_caught_on_both_sides(root):
+    library = "def spin(n):\n    while n:\n        n -= n\n"
+    test = "from shop import spin\ndef test_it():\n    spin(1)\n"
+    commit(root, {"shop.py": library, "test_a.py": test})
+    write(root, {"test_a.py": test.replace("test_it", "test_ends")})
+    result = against(root, "--mutants=1")
+    assert result.exit_code == 0
+    assert "1 mutant: the old tests caught 1, and the new ones miss 0 of those." in result.stdout
+
+
+def test_an_unchanged_suite_and_bad_input(root):
+    assert b"is not in a git repository" in run(root, "verify", "--against=HEAD").stderr
+    commit(root, {"shop.py": LIBRARY, "test_a.py": HEAD + ONE})
+    write(root, {"shop.py": LIBRARY + "X = 1\n"})
+    result = against(root)
+    assert (result.exit_code, result.stdout.split(",")[0]) == (0, "No test code has changed since HEAD")
+    for args, message in [(["--against=nope"], b"no commit 'nope'"), (["--against=HEAD", "--unsafe"], b"takes no -t")]:
+        done = run(root, "verify", *args)
+        assert (done.returncode, message in done.stderr) == (2, True), done.stderr
