@@ -86,8 +86,10 @@ def test_nothing_in_the_project_runs(root):
     ("body", "message"),
     [
         ("yield {}['key']", "the rule mine raised KeyError: 'key' (rules.py:5)"),
+        ("while True: yield None", "the rule mine was stopped after 100,000 findings"),
         ("raise SystemExit(3)", "the rule mine raised SystemExit: 3 (rules.py:5)"),
         ("yield file.remove(file.tree.body[0])", "the rule mine yielded Operation"),
+        (REPLACE.replace("{!r}", "'b', imports=['from rules import b']"), "rules.py does not define `b`"),
         ("yield file.change(file.tree, 'Title', 'code')", "a change takes one or more operations"),
         (REPLACE.format("repr($A"), "syntax error"),
         (REPLACE.format("break"), "of mine, a rule from rules.py: test_a.py would not compile"),

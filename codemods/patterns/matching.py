@@ -117,15 +117,19 @@ class Matcher:
             yield done, parts
         elif run := run_name(patterns[0]):
             for end in range(done, len(codes) + 1):
-                taken = [code for code in codes[done:end] if isinstance(code, ast.AST)]
-                for bound in _bind(run, taken, parts):
+                for bound in _bind(run, _nodes(codes[done:end]), parts):
                     yield from self.prefixes(patterns[1:], codes, bound, end)
         elif done < len(codes):
             for bound in self.node(patterns[0], codes[done], parts):
                 yield from self.prefixes(patterns[1:], codes, bound, done + 1)
 
     def _whole(self, patterns: Sequence[object], codes: Sequence[object], parts: Parts) -> Iterator[Parts]:
-        return (bound for count, bound in self.prefixes(patterns, codes, parts) if count == len(codes))
+        last_run = run_name(patterns[-1]) if patterns else None
+        for count, bound in self.prefixes(patterns[:-1] if last_run else patterns, codes, parts):
+            if last_run:  # It takes all the rest, so no shorter run need be tried.
+                yield from _bind(last_run, _nodes(codes[count:]), bound)
+            elif count == len(codes):
+                yield bound
 
     def _arguments(self, pattern: ast.Call, code: ast.Call, parts: Parts) -> Iterator[Parts]:
         """Keywords match in any order, and a run takes those that the pattern does not name."""
@@ -136,6 +140,10 @@ class Matcher:
         rest = [item for item in items_of(code) or () if item not in partners]
         for bound in self._whole(named, partners, parts):
             yield from self._whole(others, rest, bound)
+
+
+def _nodes(codes: Sequence[object]) -> list[ast.AST]:
+    return [code for code in codes if isinstance(code, ast.AST)]
 
 
 def _bind(name: str, part: Part, parts: Parts) -> Iterator[Parts]:

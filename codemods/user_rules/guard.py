@@ -5,6 +5,7 @@ import os
 import traceback
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from codemods.api import File, Finding, Rule, Suite
@@ -12,6 +13,7 @@ from codemods.api.findings import Proposal
 from codemods.model import Problem
 
 _OWN_FOLDER = str(Path(__file__).parents[1]) + os.sep
+_MOST_FINDINGS = 100_000
 
 
 def guarded(rule: Rule) -> Rule:
@@ -32,9 +34,11 @@ def describe(error: BaseException, preferred: str) -> str:
 def _search(rule: Rule, subject: File | Suite) -> list[Finding]:
     path = subject.path if isinstance(subject, File) else rule.origin
     try:
-        findings = list(rule.search(subject) or ())
+        findings = list(islice(rule.search(subject) or (), _MOST_FINDINGS + 1))
     except (Exception, SystemExit) as error:
         return [Problem(path, 0, f"the rule {rule.name} raised {describe(error, _file_of(rule))}")]
+    if len(findings) > _MOST_FINDINGS:
+        return [Problem(path, 0, f"the rule {rule.name} was stopped after {_MOST_FINDINGS:,} findings")]
     if strays := [item for item in findings if not isinstance(item, Finding)]:
         kind = type(strays[0]).__name__
         return [

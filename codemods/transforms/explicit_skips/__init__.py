@@ -69,7 +69,7 @@ def explicit_skips(file: File) -> Iterator[Finding]:
     A test that returns early, or whose body is only `pass`, is reported as passed although it checked nothing. A
     skip with a reason shows what the suite does not cover.
     """
-    return in_each(file.module.all_functions, partial(_examine, file.project))
+    return in_each(file._module.all_functions, partial(_examine, file._project))
 
 
 def _examine(project: Project, function: Function) -> Iterator[Finding]:

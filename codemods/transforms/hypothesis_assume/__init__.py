@@ -49,8 +49,8 @@ def hypothesis_assume(file: File) -> Iterator[Finding]:
     A skip inside `@given` ends the whole test at the first example that meets it, and hides every bug beyond it.
     `assume` drops that one example. The test may then fail, because it finally runs.
     """
-    if skips.uses_hypothesis(file.project):
-        yield from in_each(file.module.all_functions, partial(_examine, file.project))
+    if skips.uses_hypothesis(file._project):
+        yield from in_each(file._module.all_functions, partial(_examine, file._project))
 
 
 def _examine(project: Project, function: Function) -> Iterator[Finding]:
