@@ -1,7 +1,9 @@
-"""Run Ruff's formatter, on a piece of code or on many files at once."""
+"""This module lays out code with our own Ruff or Black, under the project's settings."""
 
+import re
 import subprocess
 import tempfile
+import warnings
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -10,7 +12,12 @@ from typing import NamedTuple
 from codemods.edits.errors import EditError
 from codemods.model import CodemodsError
 from codemods.workspace.source import SourceFile
-from codemods.workspace.style import Style
+from codemods.workspace.style import Formatter, Style
+
+_WIDEST = 320
+_NEWEST_PYTHON = 13
+# From these versions on, Ruff no longer wraps assertions as Black does, and Black hugs strings of several lines.
+_RUFF_2025, _BLACK_2026 = (0, 9), (26, 0)
 
 
 class Rewrite(NamedTuple):
@@ -19,20 +26,67 @@ class Rewrite(NamedTuple):
     style: Style
 
 
-def format_code(code: str, width: int, indent: str) -> str:
-    return _run(width, indent, "-", code.encode("utf-8", "replace")).decode()
+class Options(NamedTuple):
+    width: int
+    indent: str
+    formatter: Formatter
+
+
+def is_like_black(formatter: Formatter) -> bool:
+    return formatter.name == "black" or (formatter.name == "ruff" and (formatter.version or _RUFF_2025) < _RUFF_2025)
+
+
+def suits_black(code: str, options: Options) -> bool:
+    """The result says whether our Black comes closer than our Ruff to what the project's formatter would write."""
+    formatter = options.formatter
+    if not is_like_black(formatter) or options.indent != "    ":
+        return False
+    if formatter.name == "ruff":
+        return formatter.quote != "'" and bool(re.search(r"""\bassert\b|["']\s+[rbf]*["']""", code))
+    return (formatter.version or _BLACK_2026) >= _BLACK_2026 or not re.search(
+        r"""(\"\"\"|''').*\n""", code.partition("def ")[0]
+    )
+
+
+def format_with_black(code: str, options: Options) -> str | None:
+    """The result is None if Black cannot read the code."""
+    import black  # It is slow to import.
+
+    formatter = options.formatter
+    mode = black.Mode(
+        target_versions={black.mode.TargetVersion[f"PY3{min(formatter.target, _NEWEST_PYTHON)}"]},
+        line_length=options.width,
+        string_normalization=formatter.quote == '"',
+        magic_trailing_comma=formatter.magic_trailing_comma,
+        preview=formatter.preview and formatter.name == "black",
+    )
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return black.format_str(code.encode("utf-8", "replace").decode(), mode=mode)
+    except (ValueError, RecursionError):
+        return None
+
+
+def format_with_ruff(code: str, options: Options) -> str:
+    return _format(options, "-", code.encode("utf-8", "replace")).decode()
+
+
+def is_plain_utf8(source: SourceFile) -> bool:
+    return source.encoding == "utf-8" and source.data == source.text.encode("utf-8", "replace")
 
 
 def keep_formatted(rewrites: Sequence[Rewrite]) -> dict[str, SourceFile]:
-    """Moved code may fit its lines differently. Each file that was formatted is formatted again."""
-    batches: dict[tuple[int, str], list[Rewrite]] = {}
+    """Each file that Ruff would not have changed is formatted again, as is a new file in a project with a formatter."""
+    batches: dict[Options, list[Rewrite]] = {}
     for item in rewrites:
-        if item.old.data and item.old.data == item.old.text.encode("utf-8", "replace"):
-            batches.setdefault((min(item.style.line_length, 320), item.style.indent), []).append(item)
+        if (item.old.data or item.style.formatter.name) and is_plain_utf8(item.old):
+            options = Options(item.style.line_length, item.style.indent, item.style.formatter)
+            batches.setdefault(options, []).append(item)
     kept = {}
-    for (width, indent), batch in batches.items():
+    for options, batch in batches.items():
         texts = [source.text.replace("\r\n", "\n") for item in batch for source in (item.old, item.new)]
-        results = _format_all(texts, width, indent)
+        results = _format_all(texts, options)
         for item, old, new in zip(batch, results[::2], results[1::2], strict=True):
             newline = item.old.newline(1)
             if old is not None and new is not None and old.replace("\n", newline) == item.old.text:
@@ -40,20 +94,35 @@ def keep_formatted(rewrites: Sequence[Rewrite]) -> dict[str, SourceFile]:
     return kept
 
 
-def _format_all(texts: Sequence[str], width: int, indent: str) -> list[str | None]:
-    """None for each that Ruff cannot read."""
+def _format_all(texts: Sequence[str], options: Options) -> list[str | None]:
+    """The result has None for each text that Ruff cannot read."""
     try:
         with tempfile.TemporaryDirectory(prefix="codemods-") as folder:
             paths = [Path(folder, f"{number}.py") for number in range(len(texts))]
             for path, text in zip(paths, texts, strict=True):
                 path.write_bytes(text.encode("utf-8", "replace"))
-            _run(width, indent, folder)
+            _format(options, folder)
             return [path.read_bytes().decode() for path in paths]
     except EditError:
         half = len(texts) // 2
-        return _format_all(texts[:half], width, indent) + _format_all(texts[half:], width, indent) if half else [None]
+        return _format_all(texts[:half], options) + _format_all(texts[half:], options) if half else [None]
     except OSError as error:
         raise CodemodsError(f"cannot write the temporary files that Ruff lays out: {error}") from None
+
+
+def _format(options: Options, target: str, code: bytes = b"") -> bytes:
+    formatter = options.formatter
+    quote_style = {'"': "double", "'": "single"}.get(formatter.quote, "preserve")
+    settings = [
+        f"line-length={min(max(options.width, 1), _WIDEST)}",
+        f'target-version="py3{min(formatter.target, _NEWEST_PYTHON)}"',
+        f'format.quote-style="{quote_style}"',
+        'format.line-ending="lf"',
+        f"format.skip-magic-trailing-comma={str(not formatter.magic_trailing_comma).lower()}",
+        f"format.preview={str(formatter.preview and formatter.name == 'ruff').lower()}",
+        'format.indent-style="tab"' if "\t" in options.indent else f"indent-width={min(len(options.indent), 16)}",
+    ]
+    return run_ruff(["format", target], settings, code)
 
 
 @cache
@@ -63,18 +132,24 @@ def _ruff() -> str:
     return str(find_ruff_bin())
 
 
-def _run(width: int, indent: str, target: str, code: bytes = b"") -> bytes:
-    options = [
-        "exclude=[]",
-        'format.quote-style="preserve"',
-        'format.line-ending="lf"',
-        'format.indent-style="tab"' if "\t" in indent else f"indent-width={min(len(indent), 16)}",
+def run_ruff(arguments: list[str], settings: list[str], code: bytes, folder: Path | None = None) -> bytes:
+    """Ruff reads no settings file. Paths in the settings start at `folder`."""
+    own = [
+        "--isolated",
+        "--no-cache",
+        "--no-respect-gitignore",
+        *(f"--config={item}" for item in ["exclude=[]", *settings]),
     ]
     try:
-        command = [_ruff(), "format", "--isolated", "--no-cache", "--no-respect-gitignore", "--target-version=py38"]
-        command += [f"--line-length={width}", *(f"--config={option}" for option in options), target]
-        # In a session of its own, or Ctrl-C would end it and so drop a change that `review` is about to write.
-        done = subprocess.run(command, input=code, capture_output=True, check=False, start_new_session=True)
+        # It gets a session of its own, or Ctrl-C would end it and so drop a change that `review` is about to write.
+        done = subprocess.run(
+            [_ruff(), *arguments, *own],
+            input=code,
+            capture_output=True,
+            check=False,
+            cwd=folder,
+            start_new_session=True,
+        )
     except OSError as error:
         raise CodemodsError(f"cannot run Ruff, which lays out new code: {error}") from None
     if done.returncode:

@@ -1,4 +1,4 @@
-"""Where isort, or usort, puts an import. The file's own order decides where it shows one."""
+"""This module says where isort, or usort, puts an import. The file's own order decides where it shows one."""
 
 import ast
 import re
@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from codemods.index import known
 from codemods.index.locator import Locator
-from codemods.workspace.style import ImportStyle
+from codemods.workspace.import_style import ImportStyle
 
 ImportNode = ast.Import | ast.ImportFrom
 Item = TypeVar("Item")
@@ -33,6 +33,8 @@ def section_of(node: ImportNode, path: str, locator: Locator, style: ImportStyle
         return Section.RELATIVE
     if known.is_standard(top):
         return Section.FUTURE if top == "__future__" else Section.STANDARD
+    if top in style.third_party:
+        return Section.THIRD_PARTY
     is_ours = style.detects_first_party and locator.find(path, top) is not None
     return Section.FIRST_PARTY if is_ours or top in style.first_party else Section.THIRD_PARTY
 
@@ -47,7 +49,7 @@ def _name_key(name: str, by_type: bool) -> Key:
 
 
 def _position(items: Sequence[Item], new: Item, keys: Sequence[Callable[[Item], Key]]) -> int:
-    """By the first of the keys under which the items are in order already."""
+    """The first key under which the items are in order already decides."""
     key = next((key for key in keys if [*map(key, items)] == sorted(map(key, items))), keys[0])
     return next((index for index, item in enumerate(items) if key(item) > key(new)), len(items))
 

@@ -1,11 +1,11 @@
-"""Lay out new statements with Ruff, all in one call for each width."""
+"""This module lays out new statements. Ruff gets all those of one width in one call."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from codemods.edits.errors import EditError
-from codemods.edits.formatter import format_code
+from codemods.edits.formatter import Options, format_with_black, format_with_ruff, suits_black
 from codemods.workspace.source import SourceFile
 from codemods.workspace.style import Style
 
@@ -15,7 +15,7 @@ _TAB_WIDTH = 4
 
 @dataclass(frozen=True)
 class NewCode:
-    """Statements, a decorator or a block's header, written from the left margin with any layout."""
+    """This is statements, a decorator or a block's header, written from the left margin with any layout."""
 
     code: str
     indent: str
@@ -40,23 +40,29 @@ class Layout:
         self._done: dict[NewCode, str] = {}
 
     def prepare(self, pieces: Iterable[NewCode]) -> None:
-        batches: dict[tuple[int, str], list[NewCode]] = {}
+        batches: dict[Options, list[NewCode]] = {}
         for piece in dict.fromkeys(pieces):
-            if piece not in self._done:
-                batches.setdefault((piece.width, piece.style.indent), []).append(piece)
-        for (width, indent), batch in batches.items():
-            codes = [piece.completed for piece in batch]
-            results = format_code(f"\n{_SEPARATOR}\n".join(codes) + "\n", width, indent).split(f"\n{_SEPARATOR}\n")
+            if piece in self._done:
+                continue
+            options = Options(piece.width, piece.style.indent, piece.style.formatter)
+            if suits_black(piece.code, options) and (result := format_with_black(piece.completed, options)):
+                self._take(piece, result)
+            else:
+                batches.setdefault(options, []).append(piece)
+        for options, batch in batches.items():
+            codes = f"\n{_SEPARATOR}\n".join(piece.completed for piece in batch)
+            results = format_with_ruff(f"{codes}\n", options).split(f"\n{_SEPARATOR}\n")
             if len(results) != len(batch):
                 raise EditError("the formatter's output could not be told apart")
             for piece, result in zip(batch, results, strict=True):
-                code = result.strip("\n")
-                self._done[piece] = _indented(
-                    code if piece.completed == piece.code else code.rpartition("\n")[0], piece
-                )
+                self._take(piece, result)
+
+    def _take(self, piece: NewCode, result: str) -> None:
+        code = result.strip("\n")
+        self._done[piece] = _indented(code if piece.completed == piece.code else code.rpartition("\n")[0], piece)
 
     def text(self, piece: NewCode) -> str:
-        """Without the first line's indentation and the last line's end."""
+        """The result lacks the first line's indentation and the last line's end."""
         self.prepare([piece])
         return self._done[piece]
 

@@ -1,8 +1,13 @@
-"""Lay out again the statements whose text an edit changed. Code that only moved is left as it is."""
+"""This module lays out again the statements that an edit changed.
+
+Where the project has no formatter, it touches only those that have become too long.
+"""
 
 import ast
 import contextlib
+import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from codemods.edits.layout import Layout, NewCode
 from codemods.edits.positions import colon_before
@@ -15,25 +20,56 @@ from codemods.workspace.style import Style
 def reflow(
     files: Sequence[tuple[Module, SourceFile, Style]], old_lines: set[str], layout: Layout
 ) -> Iterator[SourceFile]:
-    found = {source: _pieces(old, source, old_lines, style) for old, source, style in files}
+    """`old_lines` holds every line of the edited files as they were."""
+    old_texts = {line.lstrip() for line in old_lines}
+    found = {}
+    for old, source, style in files:
+        if style.formatter.name:  # At another depth, a statement may fit its lines differently.
+            changed = {number for number, line in enumerate(source.lines, 1) if line.rstrip() not in old_lines}
+            changed |= _around_removed_lines(old.source, source)
+        else:
+            long = (item for item in enumerate(source.lines, 1) if len(item[1].rstrip()) > style.line_length)
+            changed = {number for number, line in long if line.strip() not in old_texts}
+        found[source] = _pieces(old, source, changed - _switched_off(source), style)
     layout.prepare(piece for pieces in found.values() for piece in pieces.values())
     for source, pieces in found.items():
         yield source.splice(Span(start, end, layout.text(piece)) for (start, end), piece in pieces.items())
 
 
-def _pieces(old: Module, source: SourceFile, old_lines: set[str], style: Style) -> dict[tuple[int, int], NewCode]:
-    """Where the project has no formatter, only what has become too long is touched."""
-    changed = {
+def _around_removed_lines(old: SourceFile, new: SourceFile) -> set[int]:
+    """A line in brackets that has a new neighbour belongs to a statement that changed."""
+    pairs = set(pairwise(old.lines))
+    return {
         number
-        for number, line in enumerate(source.lines, 1)
-        if line.strip() not in old_lines and (style.has_formatter or len(line.rstrip()) > style.line_length)
+        for number, pair in enumerate(pairwise(new.lines), 1)
+        if pair not in pairs and pair[0].rstrip().endswith((",", "(", "[", "{")) and pair[0] in old.text
     }
+
+
+def _switched_off(source: SourceFile) -> set[int]:
+    """The result holds the lines between `# fmt: off` and `# fmt: on`."""
+    lines: set[int] = set()
+    start = None
+    for comment in source.comments.values() if "fmt:" in source.text else ():
+        if switch := re.match(r"fmt: ?(off|on)", comment.words):
+            lines.update(range(start, comment.line) if start else ())
+            start = comment.line if switch[1] == "off" else None
+    return lines.union(range(start, source.line_count + 1) if start else ())
+
+
+def _pieces(old: Module, source: SourceFile, changed: set[int], style: Style) -> dict[tuple[int, int], NewCode]:
     pieces = {}
     for start, end in _units(source, _parse_what_changed(old, source).body, changed) if changed else ():
-        line = source.line_of(start)
+        line, last = source.line_of(start), source.line_of(end)
+        comment = source.comments.get(last)
+        is_header = source.text[end - 1] == ":"
+        # A formatter counts the comment at the end of a statement towards its width.
+        if comment and style.formatter.name and not is_header and not source.text[end : comment.start].strip():
+            end = comment.end
         code = source.text[start:end].replace("\r\n", "\n").replace("\r", "\n")
         is_alone = not source.text[source.line_start(line) : start].strip()
-        if is_alone and not code.startswith("elif") and "fmt:" not in source.line(source.line_of(end)):
+        is_exempt = code.startswith("elif") or "fmt:" in source.line(last) or (code.endswith(":") and not is_header)
+        if is_alone and not is_exempt:
             pieces[start, end] = NewCode(code, source.indent(line), source.newline(line), style)
     return pieces
 
@@ -47,16 +83,22 @@ def _parse_what_changed(old: Module, source: SourceFile) -> ast.Module:
             indent, lines = old.source.indent(function.node.lineno), len(split_lines(function.text))
             pieces += [source.text[done:start], f"{indent}pass", "\n" * lines]
             done = start + len(function.text)
-    with contextlib.suppress(UnreadableError):  # one has gained a decorator above, or a line below
+    with contextlib.suppress(UnreadableError):  # One has gained a decorator above, or a line below.
         return source.parse_part("".join([*pieces, source.text[done:]]))
     return source.parse()
 
 
 def _units(source: SourceFile, block: list[ast.stmt], changed: set[int]) -> Iterator[tuple[int, int]]:
-    """The simple statements and the headers that hold a changed line."""
+    """The result holds the simple statements, decorators and headers that have a changed line."""
     for node in block:
         if changed.isdisjoint(range(syntax.first_line(node), syntax.last_line(node) + 1)):
             continue
+        for decorator in getattr(node, "decorator_list", ()):
+            start = source.start(decorator) - 1
+            if source.text[start] == "@" and changed.intersection(
+                range(decorator.lineno, syntax.last_line(decorator) + 1)
+            ):
+                yield start, source.end(decorator)
         blocks = list(syntax.blocks_of(node))
         if not blocks and not syntax.is_filler(node) and not isinstance(node, ast.Import | ast.ImportFrom):
             yield source.start(node), source.end(node)

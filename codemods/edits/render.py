@@ -1,14 +1,15 @@
-"""Combine any subset of one stage's drafts into new files."""
+"""This module combines any subset of one stage's drafts into new files."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from codemods.edits.draft import Draft, FileDraft
-from codemods.edits.formatter import Rewrite, keep_formatted
+from codemods.edits.formatter import Rewrite, is_like_black, keep_formatted
 from codemods.edits.imports_added import add_import
 from codemods.edits.layout import Layout, NewCode
 from codemods.edits.reflow import reflow
 from codemods.edits.removals import comment_spans, removal_spans
+from codemods.edits.sorter import keep_sorted
 from codemods.edits.unused import remove_type_checking_copies, remove_unused_functions, remove_unused_imports
 from codemods.index.project import Project
 from codemods.workspace.source import SourceFile, Span
@@ -31,19 +32,24 @@ def by_file(drafts: Sequence[Draft]) -> dict[str, list[FileDraft]]:
 def render(project: Project, drafts: Sequence[Draft], layout: Layout) -> dict[str, SourceFile]:
     layout.prepare(new_code_in(drafts))
     grouped = by_file(drafts)
-    rendered = {path: _render_file(project, files, layout) for path, files in grouped.items()}
-    moved = [files[0] for files in grouped.values() if any(file.moves_code for file in files)]
-    formatted = keep_formatted([Rewrite(file.source, rendered[file.source.path], file.style) for file in moved])
-    if rest := [
-        (file.module, rendered[file.source.path], file.style) for file in moved if file.source.path not in formatted
-    ]:
-        old_lines = {line.strip() for files in grouped.values() for line in files[0].source.lines}
-        formatted |= {source.path: source for source in reflow(rest, old_lines, layout)}
-    return rendered | formatted
+    created = sorted({*grouped, *project.snapshot.overlay} - project.workspace.python_files)
+    rendered = {path: _render_file(project, files, layout, created) for path, files in grouped.items()}
+    # Without a formatter, code that an edit only touched stays as the edit left it.
+    chosen = [
+        files[0] for files in grouped.values() if files[0].style.formatter.name or any(f.moves_code for f in files)
+    ]
+    formatted = keep_formatted([Rewrite(file.source, rendered[file.source.path], file.style) for file in chosen])
+    rendered |= formatted
+    rest = [file for file in chosen if file.source.path not in formatted or is_like_black(file.style.formatter)]
+    if rest:
+        old_lines = {line.rstrip() for files in grouped.values() for line in files[0].source.lines}
+        edited = [(file.module, rendered[file.source.path], file.style) for file in rest]
+        rendered |= {source.path: source for source in reflow(edited, old_lines, layout)}
+    return rendered
 
 
 def spans_of(files: Sequence[FileDraft], layout: Layout) -> list[Span]:
-    """The edits to one file, but for those to its imports."""
+    """The result holds the edits to one file, except those to its imports."""
     source = files[0].source
     absorbed = {comment for file in files for comment in file.absorbed}
     edits = sorted((edit for file in files for edit in file.edits), key=lambda edit: edit.rank)
@@ -53,7 +59,7 @@ def spans_of(files: Sequence[FileDraft], layout: Layout) -> list[Span]:
     return [*spans, *comment_spans(source, absorbed, spans)]
 
 
-def _render_file(project: Project, files: Sequence[FileDraft], layout: Layout) -> SourceFile:
+def _render_file(project: Project, files: Sequence[FileDraft], layout: Layout, created: list[str]) -> SourceFile:
     module, style = files[0].module, files[0].style
     spans = spans_of(files, layout)
     source = module.source.splice(spans)
@@ -66,4 +72,7 @@ def _render_file(project: Project, files: Sequence[FileDraft], layout: Layout) -
     if any(file.moves_code for file in files):
         source, more_words = remove_unused_functions(project, module, source, removed_words)
         removed_words |= more_words
-    return remove_unused_imports(project, module, source, removed_words, style)
+    result = remove_unused_imports(project, module, source, removed_words, style)
+    if style.imports.sorter and (added or result is not source):
+        return keep_sorted(module.source, result, style.imports.sorter, project.workspace.root, created)
+    return result

@@ -45,6 +45,9 @@ class Files:
         self._statements: dict[bytes, dict[bytes, list[bytes]]] = earlier._statements if earlier else {}
         self._modules: dict[str, Module | None] = {}
         self._reusable: dict[str, Module | None] = {**earlier._reusable, **earlier._modules} if earlier else {}
+        self._failures: dict[str, tuple[bytes, Problem]] = dict(earlier._failures) if earlier else {}
+        if earlier:
+            self._failures.update((path, (earlier.data(path), problem)) for path, problem in earlier.problems.items())
         has_same_paths = earlier and earlier.snapshot.paths == snapshot.paths
         self.names: Names = Names(earlier.names.locator if earlier and has_same_paths else Locator(snapshot), self.load)
         paths = self._likely_test_code()
@@ -65,6 +68,10 @@ class Files:
             earlier = self._reusable.get(path)
             if earlier and earlier.source.data == self.snapshot.read(path):
                 return earlier
+            # How deep the parser may go depends on the stack, so a second try could give another answer.
+            if (failure := self._failures.get(path)) and failure[0] == self.snapshot.read(path):
+                self.problems[path] = failure[1]
+                return None
             module = Module(self.snapshot.source(path))
             if self._spares_memory:
                 module.set_bodies_aside()

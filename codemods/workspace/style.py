@@ -1,30 +1,35 @@
-"""How the project lays out its code: from its tools' settings, else from the file itself."""
+"""This module says how the project lays out its code, from its tools' settings or else from the file itself."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from codemods.model import CodemodsError
+from codemods.workspace.import_style import ImportStyle, read_import_style
 from codemods.workspace.source import SourceFile
-from codemods.workspace.tables import Table, read_ini, read_toml, subtable
+from codemods.workspace.tables import Table, number_in, read_foreign_toml, read_ini, subtable
+from codemods.workspace.tools import Tools
 
 _FORMATTER_DEFAULT = 88
 _PEP_8 = 79
+_OLDEST_PYTHON = 8
 _STRING_OPENING = re.compile(r"""[(\[=,] ?[rbf]?(["'])(?!\1\1)""")
 _BLOCK_OPENING = re.compile(r"^(?:class|def|async def) [^\r\n]*:[\r\n]+([ \t]+)\S", re.MULTILINE)
+_QUOTES = {"single": "'", "double": '"'}
 
 
 @dataclass(frozen=True)
-class ImportStyle:
-    order_by_type: bool = True  # CONSTANTS, Classes, functions; usort ignores case instead
-    mixes_forms: bool = False  # `import a` and `from a import b` sorted as one list
-    single_line: bool = False
-    lines_after: int | None = None
-    first_party: tuple[str, ...] = ()
-    detects_first_party: bool = True
-    combines_aliases: bool = False  # `from a import b, c as d` on one line
-    collapses: bool = False  # a trailing comma does not keep an import on several lines
+class Formatter:
+    name: str = ""  # This is "black" or "ruff", and is empty where the project has none.
+    version: tuple[int, int] | None = None  # The project pins this one.
+    quote: str = ""  # The formatter turns other quotes into this one.
+    magic_trailing_comma: bool = True
+    preview: bool = False
+    python: int | None = None  # This is the oldest minor version of Python 3 that the code must run on.
+
+    @property
+    def target(self) -> int:
+        return max(self.python or _OLDEST_PYTHON, 7)
 
 
 @dataclass(frozen=True)
@@ -32,8 +37,8 @@ class Style:
     line_length: int = 0
     quote: str = ""
     indent: str = ""
-    imports: ImportStyle = ImportStyle()
-    has_formatter: bool = False
+    imports: ImportStyle = field(default_factory=ImportStyle)
+    formatter: Formatter = Formatter()
 
 
 class Styles:
@@ -54,83 +59,99 @@ class Styles:
         block = _BLOCK_OPENING.search(source.text)
         # Single quotes show that no formatter is at work, so its default length says nothing.
         is_narrow = habit == "'" and sum(len(line) > _PEP_8 + 1 for line in source.lines) * 50 <= len(source.lines)
+        # A file that is written against the formatter's quotes is not one that it formats.
+        has_other_quotes = bool(openings) and habit != style.formatter.quote
         return replace(
             style,
             line_length=style.line_length or (_PEP_8 if is_narrow else _FORMATTER_DEFAULT),
             quote=style.quote or habit,
             indent=block[1] if block else "    ",
+            formatter=replace(style.formatter, quote="") if has_other_quotes else style.formatter,
         )
 
     def _configured(self, folder: Path) -> Style:
         if folder not in self._by_folder:
             is_top = folder == folder.parent or (folder / ".git").exists()
-            self._by_folder[folder] = _read_style(folder, Style() if is_top else self._configured(folder.parent))
+            outer = Style() if is_top else self._configured(folder.parent)
+            self._by_folder[folder] = _read_style(Tools(folder), outer)
         return self._by_folder[folder]
 
 
-def _toml(path: Path) -> Table:
-    try:
-        return read_toml(path)
-    except CodemodsError:  # another tool's to report
-        return {}
-
-
-def _number(*values: object) -> int | None:
-    return next((int(str(value)) for value in values if str(value).isdecimal()), None)
-
-
-def _read_style(folder: Path, outer: Style) -> Style:
-    tools = subtable(_toml(folder / "pyproject.toml"), "tool") or {}
-    ruff = _toml(folder / ".ruff.toml") or _toml(folder / "ruff.toml") or subtable(tools, "ruff") or {}
-    black = subtable(tools, "black") or {}
-    try:
-        hooks = (folder / ".pre-commit-config.yaml").read_text(encoding="utf-8", errors="replace")
-    except OSError:
-        hooks = ""
-    uses_usort = "usort" in tools or "ufmt" in tools or bool(re.search(r"id: *(usort|ufmt)", hooks))
-    uses_black = "black" in tools or uses_usort or bool(re.search(r"id: *black", hooks))
-    flake8 = [read_ini(folder / name, "flake8") or {} for name in (".flake8", "setup.cfg", "tox.ini")]
-    line_length = _number(
-        black.get("line-length"),
-        black.get("line_length"),
-        ruff.get("line-length"),
-        _FORMATTER_DEFAULT if uses_black or re.search(r"id: *ruff-format", hooks) else None,
-        *(table.get(key) for table in flake8 for key in ("max-line-length", "max_line_length")),
-    )
-    quote_style = str((subtable(ruff, "format") or {}).get("quote-style"))
-    isort = (
-        subtable(ruff, "lint", "isort")
-        or subtable(ruff, "isort")
-        or subtable(tools, "isort")
-        or read_ini(folder / ".isort.cfg", "settings")
-        or read_ini(folder / "setup.cfg", "isort")
-    )
-    imports = _import_style(isort) if isort else outer.imports
-    if "isort" in tools or re.search(r"id: *isort", hooks):
-        imports = replace(imports, collapses=True)
-    if uses_usort:
-        detects = (subtable(tools, "usort") or {}).get("first_party_detection") is not False
-        imports = ImportStyle(False, detects_first_party=detects, combines_aliases=True, collapses=True)
+def _read_style(tools: Tools, outer: Style) -> Style:
+    black = _black_options(tools)
+    is_ruff = tools.hook("ruff-format") or ("format" in tools.ruff and not tools.hook("black", "ufmt"))
+    formatter, own_length = outer.formatter, None
+    if black is not None and not is_ruff:
+        formatter, own_length = _black(tools, black), number_in(black.get("line-length"), _FORMATTER_DEFAULT)
+    elif is_ruff or (tools.ruff and outer.formatter.name == "ruff"):
+        formatter, own_length = (
+            _ruff(tools, outer.formatter),
+            number_in(tools.ruff.get("line-length"), _FORMATTER_DEFAULT),
+        )
+    flake8 = [read_ini(tools.folder / name, "flake8") or {} for name in (".flake8", "setup.cfg", "tox.ini")]
+    linters = [
+        tools.ruff.get("line-length"),
+        *(t.get(key) for t in flake8 for key in ("max-line-length", "max_line_length")),
+    ]
+    # A linter's limit for one folder does not change where the formatter wraps.
+    line_length = own_length or (None if formatter.name else number_in(*linters))
+    quote_style = str((subtable(tools.ruff, "format") or {}).get("quote-style"))
     return Style(
         line_length=line_length or outer.line_length,
-        quote={"single": "'", "double": '"'}.get(quote_style, outer.quote),
-        imports=imports,
-        has_formatter=outer.has_formatter or uses_black or "format" in ruff or "ruff-format" in hooks,
+        quote=_QUOTES.get(quote_style, outer.quote),
+        imports=read_import_style(tools, outer.imports),
+        formatter=formatter,
     )
 
 
-def _import_style(table: Table) -> ImportStyle:
-    options = {key.replace("-", "_"): value for key, value in table.items()}
+def _black_options(tools: Tools) -> Table | None:
+    """The result is None where the folder does not set up Black. The arguments of its hook win, as they do in Black."""
+    table, hook = subtable(tools.pyproject, "black"), tools.hook("black", "black-jupyter", "ufmt")
+    is_implied = not tools.pyproject.keys().isdisjoint(("ufmt", "usort")) or tools.requires("black")
+    if table is None and not hook and not is_implied:
+        return None
+    options = {key.replace("_", "-"): value for key, value in (table or {}).items()}
+    arguments = hook.arguments if hook else ""
+    for short, name in (("l", "line-length"), ("t", "target-version")):
+        if values := re.findall(rf"(?:^|\s)(?:-{short}|--{name})[= ]?(\w+)", arguments):
+            options[name] = values[-1] if short == "l" else values
+    for short, name in (
+        ("S", "skip-string-normalization"),
+        ("C", "skip-magic-trailing-comma"),
+        ("-preview", "preview"),
+    ):
+        if not {f"-{short}", f"--{name}"}.isdisjoint(arguments.split()):
+            options[name] = True
+    return options
 
-    def flag(key: str, default: bool) -> bool:
-        return str(options.get(key, default)).lower() == "true"
 
-    google = options.get("profile") == "google"
-    return ImportStyle(
-        order_by_type=flag("order_by_type", not google),
-        mixes_forms=flag("force_sort_within_sections", google),
-        single_line=flag("force_single_line", google),
-        combines_aliases=flag("combine_as_imports", False),
-        lines_after=_number(options.get("lines_after_imports")),
-        first_party=tuple(re.findall(r"[\w.]+", str(options.get("known_first_party", "")))),
+def _black(tools: Tools, options: Table) -> Formatter:
+    return Formatter(
+        "black",
+        tools.pinned_version("black"),
+        quote="" if options.get("skip-string-normalization") else '"',
+        magic_trailing_comma=not options.get("skip-magic-trailing-comma"),
+        preview=bool(options.get("preview") or options.get("unstable")),
+        python=_oldest_python(tools, options.get("target-version")),
     )
+
+
+def _ruff(tools: Tools, outer: Formatter) -> Formatter:
+    options = subtable(tools.ruff, "format") or {}
+    return Formatter(
+        "ruff",
+        tools.pinned_version("ruff") or (outer.version if outer.name == "ruff" else None),
+        quote=_QUOTES.get(str(options.get("quote-style", "double")), ""),
+        magic_trailing_comma=not options.get("skip-magic-trailing-comma"),
+        preview=bool(options.get("preview", tools.ruff.get("preview"))),
+        python=_oldest_python(tools, tools.ruff.get("target-version")),
+    )
+
+
+def _oldest_python(tools: Tools, targets: object) -> int | None:
+    """Without a target of their own, both formatters go by `requires-python`."""
+    project = subtable(read_foreign_toml(tools.folder / "pyproject.toml"), "project") or {}
+    minors = re.findall(r"py3(\d\d?)", str(targets)) or re.findall(
+        r"[>~=]= *3\.(\d\d?)", str(project.get("requires-python"))
+    )
+    return min(map(int, minors), default=None)

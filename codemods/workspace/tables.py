@@ -43,3 +43,8 @@ def subtable(table: Table, *keys: str) -> Table | None:
     for key in keys:
         found = found.get(key) if isinstance(found, dict) else None
     return found if isinstance(found, dict) else None
+
+
+def number_in(*values: object) -> int | None:
+    """The result is the first value that is a whole number, or the text of one."""
+    return next((int(str(value)) for value in values if str(value).isdecimal()), None)
