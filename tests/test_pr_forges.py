@@ -30,6 +30,7 @@ from tests.support.forges import (
     git,
     pr,
     program,
+    review,
     set_up_user,
 )
 
@@ -166,6 +167,46 @@ def test_a_bad_token_is_found_before_any_push(forge, root, remote, monkeypatch, 
     output = pr(root, *forge.flags, status=2)
     assert forge.variable in output and "secret" not in output
     assert not branches(remote)
+
+
+def test_a_token_that_may_not_open_is_found_before_any_push(forge, root, remote):
+    forge.scopes = ["public_repo", "read_api"]
+    assert "lacks the scope" in pr(root, *forge.flags, status=2)
+    forge.scopes, forge.repository = ["repo", "api"], {"archived": True}
+    assert "cannot open pull requests in acme/shop" in pr(root, *forge.flags, status=2)
+    assert not branches(remote) and not forge.writes
+
+
+@only_github
+def test_a_token_without_scopes_is_tried_with_an_empty_request(forge, root, remote, monkeypatch):
+    forge.token = f"github_pat_{TOKEN}"
+    monkeypatch.setenv(forge.variable, forge.token)
+    forge.faults.append(Fault("POST", "/pulls", 403, message="Resource not accessible by personal access token"))
+    assert "Resource not accessible" in pr(root, *forge.flags, status=2)
+    assert not branches(remote)
+    assert "opened" in pr(root, *forge.flags)
+    assert len(forge.pulls) == 1
+
+
+def test_a_pushurl_may_lead_to_a_fork(forge, root, remote):
+    fork = root.parent / "ada" / "shop.git"
+    git(root, "clone", "-q", "--bare", remote, fork)
+    git(root, "remote", "set-url", "--push", "origin", fork)
+    pr(root, *forge.flags)
+    assert "up to date" in pr(root, *forge.flags)
+    [(_, _, fields)] = forge.writes
+    assert fields.get("head") == f"ada:{BRANCH}" or fields["target_project_id"] == 1
+    assert (branches(fork), branches(remote)) == ([BRANCH], [])
+
+
+@only_github
+def test_a_reviewed_pull_request_is_neither_replaced_nor_closed(forge, root, remote):
+    assert review(root, *forge.flags).exit_code == 0
+    reviewed, writes = git(remote, "rev-parse", BRANCH), forge.writes
+    for files in ({"test_b.py": IDLE}, {"test_a.py": CLEAN, "test_b.py": CLEAN}):
+        commit(root, files, "origin", "main")
+        assert "left alone: it holds changes that were reviewed" in pr(root, *forge.flags)
+    assert (git(remote, "rev-parse", BRANCH), forge.writes) == (reviewed, writes)
 
 
 @only_github

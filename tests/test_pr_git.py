@@ -12,8 +12,9 @@ from codemods.cli import pull_requests
 from codemods.forge.remotes import Remote
 from codemods.forge.repository import GitError, Repository
 from codemods.forge.splitting import Splitter
+from codemods.transforms.catalog import TRANSFORMS
 from tests.support import invoke, read, run, write
-from tests.support.forges import BRANCH, IDLE, TOKEN, bare_remote, branches, commit, git, pr, set_up_user
+from tests.support.forges import BRANCH, IDLE, TOKEN, bare_remote, branches, commit, git, pr, review, set_up_user
 
 
 @pytest.fixture(autouse=True)
@@ -198,3 +199,98 @@ def test_verify_takes_only_kept_changes_and_hides_the_token(root, remote, monkey
     assert "left out, unverified" in pr(root, "--verify", "--python", sys.executable, status=1)
     assert changed(remote) == ["test_a.py"]
     assert set(seen.read_text()) == {"-"}
+
+
+def test_the_base_is_never_committed_on(root, remote):
+    git(root, "push", "-q", "origin", f"main:{BRANCH}")
+    git(root, "branch", BRANCH)
+    assert "the base itself" in pr(root, "--base", BRANCH, status=2)
+    git(root, "remote", "remove", "origin")
+    assert "the base itself" in pr(root, "--base", f"heads/{BRANCH}", "--no-push", status=2)
+    assert git(remote, "rev-parse", BRANCH) == git(root, "rev-parse", BRANCH) == git(root, "rev-parse", "main")
+
+
+def test_a_branch_is_not_moved_under_a_rebase(root):
+    pr(root, "--no-push")
+    ours, other = git(root, "rev-parse", BRANCH), root.parent / "other"
+    git(root, "worktree", "add", "-q", other, BRANCH)
+    git(other, "-c", "sequence.editor=echo break >>", "rebase", "-i", "HEAD~")
+    commit(root, {"test_b.py": IDLE}, "origin", "main")
+    assert "in a rebase" in pr(root, "--no-push", status=2)
+    assert git(root, "rev-parse", BRANCH) == ours
+
+
+def test_of_several_push_addresses_only_the_remotes_own_is_used(root, remote):
+    mirror = root.parent / "mirror.git"
+    git(root, "clone", "-q", "--bare", remote, mirror)
+    for url in (mirror, remote):
+        git(root, "remote", "set-url", "--add", "--push", "origin", url)
+    pr(root)
+    assert "up to date" in pr(root)
+    assert (branches(remote), branches(mirror)) == ([BRANCH], [])
+
+
+def test_a_shallow_clone_pushes_to_a_fork_that_is_behind(root, remote):
+    fork, shallow = root.parent / "fork.git", root.parent / "shallow"
+    git(root, "clone", "-q", "--bare", remote, fork)
+    for text in "ab":
+        commit(root, {"note.txt": text}, "origin", "main")
+    git(root, "clone", "-q", "--depth=1", remote.as_uri(), shallow)
+    git(shallow, "remote", "add", "fork", fork.as_uri())
+    assert "history was fetched" in pr(shallow, "--push-remote", "fork")
+    assert git(fork, "rev-parse", f"{BRANCH}^") == git(remote, "rev-parse", "main")
+
+
+def test_only_a_review_replaces_a_reviewed_branch(root):
+    review(root, "--no-push")
+    reviewed = git(root, "rev-parse", BRANCH)
+    commit(root, {"test_b.py": IDLE}, "origin", "main")
+    assert "were reviewed" in pr(root, "--no-push")
+    assert git(root, "rev-parse", BRANCH) == reviewed
+    assert reviewed[:12] in review(root, "--no-push").output
+    assert changed(root) == ["test_a.py", "test_b.py"]
+
+
+def test_a_review_that_cannot_be_published_fails(root, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(root.parent))
+    git(root, "checkout", "-qb", BRANCH)
+    commit(root, {"note.txt": "mine"})
+    git(root, "checkout", "-q", "main")
+    assert review(root, "--no-push").exit_code == 2
+    assert list(root.parent.glob("codemods-*.patch"))
+
+
+def test_a_rule_waits_until_the_one_that_it_needs_is_merged(root, remote, monkeypatch):
+    [second] = [rule for rule in TRANSFORMS if rule.name == "parametrize"]
+    monkeypatch.setitem(vars(second), "needs", ("explicit-skips",))
+    copies = "\n\n".join(
+        f"def test_len_{n}():\n    text = {'x' * n!r}\n    assert len(text) == {n}\n" for n in range(1, 7)
+    )
+    commit(root, {"test_b.py": copies}, "origin", "main")
+    assert "parametrize: waits for the changes of explicit-skips" in pr(root, "-t", "parametrize")
+    assert branches(remote) == [BRANCH]
+    git(remote, "update-ref", "refs/heads/main", BRANCH)
+    assert "waits" not in pr(root, "-t", "parametrize")
+    assert changed(remote, "codemods/parametrize") == ["test_b.py"]
+
+
+def test_a_change_that_exposes_a_failure_is_listed_and_left_out(root, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    test = """\
+        import pytest
+        from hypothesis import given, settings, strategies as st
+
+
+        @settings(max_examples=20, database=None, deadline=None)
+        @given(st.integers(0, 3))
+        def test_positive(n):
+            if n == 0:
+                pytest.skip("zero")
+            assert n > {}, "too small"
+        """
+    commit(root, {"test_good.py": test.format(0), "test_bad.py": test.format(1)}, "origin", "main")
+    flags = ("--unsafe", "--verify", "--python", sys.executable, "--dry-run")
+    result = invoke(root, "pr", "-t", "hypothesis-assume", *flags)
+    bugs = result.stdout.partition("### Probable bugs")[2].partition("###")[0]
+    assert result.exit_code == 1 and "1 change in 1 file" in result.stdout
+    assert "test_bad.py" in bugs and "too small" in bugs and "test_good.py" not in bugs

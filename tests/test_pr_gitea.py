@@ -63,7 +63,8 @@ def hosted(gitea, root, monkeypatch):
 
 
 def test_open_rerun_refresh_and_close(hosted, root):
-    hosted.api("POST", "labels", name="tests", color="#00aabb")
+    for name in ("a", "b", "c", "tests"):  # The last is on the second page, to which Gitea sends no link.
+        hosted.api("POST", "labels", name=name, color="#00aabb")
     hosted.api("PUT", "collaborators/bob", permission="write")
     git(root, "config", "credential.helper", f"store --file={root}/.git/stored")
     output = hosted.pr("--draft", "--label", "tests", "--label", "absent", "--reviewer", "@bob")
@@ -137,6 +138,27 @@ def test_an_unknown_forge_is_only_pushed_to(hosted, root):
     output = pr(root)
     assert "--forge" in output and "open a pull request" in output and hosted.tokens["ada"] not in output
     assert hosted.tip() and not hosted.pulls()
+
+
+def test_a_token_that_only_reads_is_found_before_any_push(hosted, root, monkeypatch):
+    git(root, "remote", "set-url", "origin", hosted.writable)
+    monkeypatch.setenv("GITEA_TOKEN", hosted.tokens["ada, to read"])
+    assert "cannot open pull requests" in hosted.pr(status=2)
+    assert not hosted.tip()
+
+
+def test_a_pull_request_of_the_first_release_is_updated(hosted, root):
+    git(root, "checkout", "-qb", BRANCH)
+    commit(root, {"test_a.py": f"# An earlier rewrite.\n{IDLE}"})
+    git(root, "commit", "-q", "--amend", "-m", f"Title\n\nCodemods-Tree: {git(root, 'rev-parse', 'HEAD^{tree}')}")
+    git(root, "push", "-q", hosted.writable, BRANCH)
+    body = "Text\n\n<!-- codemods explicit-skips scope=d493c4f8 content=fefebf8d93e0e2fb -->"
+    eventually(
+        lambda: hosted.api("POST", "pulls", check=False, head=BRANCH, base="main", title="T", body=body).is_success
+    )
+    assert "refreshed" in hosted.pr()
+    [pull] = hosted.pulls()
+    assert "1 change in 1 file" in pull["body"] and "scope=d493c4f8" in pull["body"]
 
 
 def test_a_fork(hosted, root, monkeypatch):

@@ -49,12 +49,13 @@ class BatchPlanner:
     verifier: Verifier | None
     reproducer: Reproducer
     progress: Progress
+    jobs: int | None
 
     def plan(self, request: Request) -> BatchPlan:
         paths = sorted(self.destination.checkout.relative_paths)
         scope = hashlib.sha256(repr((paths, sorted(request.only), request.unsafe)).encode()).hexdigest()[:8]
         result = BatchPlan(scope)
-        requests = {own.transforms[0]: own for own in split_by_transform(self.project, request)}
+        requests = {own.transforms[0]: own for own in split_by_transform(self.project, request, self.jobs)}
         for rule in request.transforms:
             if rule in requests:
                 if result.waits(rule):
@@ -68,7 +69,7 @@ class BatchPlanner:
 
     def _add_batches(self, result: BatchPlan, request: Request) -> None:
         [rule] = request.transforms
-        whole = make_plan(self.project, request, progress=self.progress)
+        whole = make_plan(self.project, request, progress=self.progress, jobs=self.jobs)
         result.problems += [problem for problem in whole.report.problems if problem not in result.problems]
         parts = list(self.destination.splitter.parts(change.files for change in whole.report.changes))
         batches = []
@@ -85,7 +86,9 @@ class BatchPlanner:
     def _plan_part(self, request: Request, whole: Plan) -> tuple[Plan, Sequence[Judged]]:
         if self.verifier:
             return self.verifier(self.project, request)
-        return (make_plan(self.project, request, progress=self.progress) if request.files else whole), ()
+        if request.files is None:
+            return whole, ()
+        return make_plan(self.project, request, progress=self.progress, jobs=self.jobs), ()
 
 
 def plan_reviewed(destination: Destination, reviewed: Sequence[Batch]) -> BatchPlan:

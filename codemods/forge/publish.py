@@ -46,6 +46,7 @@ class Publisher:
         self._destination, self._plan, self._options = destination, plan, options
         self._repository, self._forge = destination.repository, destination.forge
         self._branches = Branches(destination)
+        self._replaced_reviews: list[Event] = []
         self._open = {pull.branch: pull for pull in self._forge.pull_requests()} if self._forge else {}
         self._files = self._files_of_other_transforms() | {batch.branch: set(batch.files) for batch in plan.batches}
 
@@ -55,7 +56,8 @@ class Publisher:
         for batch in self._plan.batches:
             try:
                 if reason := self._why_left_alone(batch):
-                    yield Event(batch.branch, reason)
+                    # What a user has reviewed cannot be computed again, so it must not get lost quietly.
+                    yield Event(batch.branch, reason, is_failure=batch.is_reviewed)
                 elif self._forge:
                     statuses[batch] = self._open_or_refresh(self._forge, batch)
                 else:
@@ -71,6 +73,7 @@ class Publisher:
                 except CodemodsError as error:
                     yield Event(batch.branch, f"{url}: {error}. Run again to finish.", is_failure=True)
             yield from self._close_obsolete(self._forge)
+        yield from self._replaced_reviews
         if self._branches.has_deepened:
             yield Event(self._destination.base_name, "more of its history was fetched, since the fork lacked it")
 
@@ -113,6 +116,8 @@ class Publisher:
         if tip and (tip.tree, tip.parents, tip.message) == (tree, (base,), message):
             return False
         self._branches.move(batch.branch, repository.write_commit(base, tree, message))
+        if tip and tip.is_reviewed and batch.is_reviewed:
+            self._replaced_reviews.append(Event(batch.branch, f"this replaces an earlier review, commit {tip.id[:12]}"))
         return True
 
     def _make_branch_only(self, batch: Batch) -> str:

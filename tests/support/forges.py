@@ -12,11 +12,14 @@ import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import ClassVar
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import httpx
 import pytest
+from typer.testing import CliRunner
 
+from codemods.cli.commands import app
 from codemods.model import CodemodsError
 from tests.support import invoke, write
 
@@ -95,6 +98,13 @@ def pr(folder, *args, status=0):
     return output
 
 
+def review(folder, *args):
+    """Accept every change, and publish it as reviewed."""
+    with contextlib.chdir(folder):
+        words = ["review", "--pr", "-t", "explicit-skips", *args]
+        return CliRunner().invoke(app, words, input="a\n", catch_exceptions=False)
+
+
 _GITEA_SETTINGS = """\
 RUN_MODE = prod
 WORK_PATH = {home}
@@ -109,6 +119,8 @@ DB_TYPE = sqlite3
 PATH = {home}/gitea.db
 SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 20000
+[api]
+MAX_RESPONSE_ITEMS = 3
 [security]
 INSTALL_LOCK = true
 [cron.update_checker]
@@ -156,6 +168,8 @@ def real_gitea(*users):
             .split()[0]
             for user in users
         }
+        scoped = f"admin user generate-access-token --username {users[0]} --token-name reader --scopes read:repository"
+        tokens[f"{users[0]}, to read"] = manage(f"{scoped} --raw").split()[-1]
         url, log = f"http://127.0.0.1:{port}", Path(home, "web.log")
 
         def is_up():
@@ -192,10 +206,13 @@ class _Handler(BaseHTTPRequestHandler):
         fault = next(
             (f for f in forge.faults if f.times and f.method == self.command and url.path.endswith(f.ending)), None
         )
-        if self.headers.get(forge.login[0]) != forge.login[1]:
+        if self.headers.get(forge.login[0]) != forge.login[1].format(forge.token):
             reply = 401, {"message": "Bad credentials"}, {}
         elif not fault or fault.works:
-            reply = forge.answer(self.command, url.path.split("/")[3:], dict(parse_qsl(url.query)), fields)
+            query = dict(parse_qsl(url.query))
+            reply = forge.answer(self.command, url.path.split("/")[3:], query, fields)
+            known = forge.published.get((self.command, url.path.rstrip("0123456789").rpartition("/")[2]), "")
+            forge.unpublished += {*query, *fields} - {*known.split(), "page", "per_page"}
         if fault:
             fault.times -= 1
             reply = fault.status, {"message": fault.message}, fault.headers
@@ -222,12 +239,14 @@ class StandIn(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.origin = f"http://127.0.0.1:{self.server_port}"
-        self.pulls, self.requests, self.faults = [], [], []
+        self.pulls, self.requests, self.faults, self.unpublished = [], [], [], []
+        self.token, self.scopes, self.repository = TOKEN, ["repo", "api"], {"archived": False}
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *args):
         self.shutdown()
         self.server_close()
+        assert not self.unpublished, "the forge's API description has no such parameters"
 
     @property
     def flags(self):
@@ -245,7 +264,15 @@ class StandIn(ThreadingHTTPServer):
 
 class GitHubStandIn(StandIn):
     name, api, variable, body, collection = "github", "/api/v3", "GH_ENTERPRISE_TOKEN", "body", "/pulls"
-    login = "Authorization", f"Bearer {TOKEN}"
+    login = "Authorization", "Bearer {}"
+    # GitHub's OpenAPI description gives each call these parameters. A path that ends in a number has the key "".
+    published: ClassVar = {
+        ("GET", "pulls"): "state head base sort direction",
+        ("POST", "pulls"): "title head head_repo base body maintainer_can_modify draft issue",
+        ("PATCH", ""): "title body state base maintainer_can_modify",
+        ("POST", "labels"): "labels",
+        ("POST", "requested_reviewers"): "reviewers team_reviewers",
+    }
 
     def add(self, branch, owner="acme", **fields):
         number = len(self.pulls) + 1
@@ -265,23 +292,39 @@ class GitHubStandIn(StandIn):
             return invalid("body is too long (maximum is 65536 characters)")
         match method, path:
             case "GET", ["repos", "acme" | "ada" as owner, "shop"]:
-                return 200, {"full_name": f"{owner}/shop"}, {}
+                repository = {"full_name": f"{owner}/shop", "private": True} | self.repository
+                return 200, repository, {"X-OAuth-Scopes": ", ".join(self.scopes)} if self.token == TOKEN else {}
             case "GET", ["repos", "acme", "shop", "pulls"]:
                 return self.page(having(query.get("state", "open"), query.get("head")), query)
             case "POST", ["repos", "acme", "shop", "pulls"]:
+                if not {"head", "base"} <= fields.keys():
+                    return invalid("head and base are required")
                 owner, _, branch = fields["head"].rpartition(":")
                 if having("open", label := f"{owner or 'acme'}:{branch}"):
                     return invalid(f"A pull request already exists for {label}.")
                 return 201, self.add(branch, owner or "acme", **fields), {}
-            case ("PATCH", [*_, "pulls", number]) | ("POST", [*_, number, "labels" | "requested_reviewers"]):
+            case "PATCH", ["repos", "acme", "shop", "pulls", number]:
                 self.pulls[int(number) - 1].update(fields)
                 return 200, self.pulls[int(number) - 1], {}
+            case "POST", ["repos", "acme", "shop", "issues", number, "labels"]:
+                self.pulls[int(number) - 1].update(fields)
+                return 200, [{"name": name} for name in fields["labels"]], {}
+            case "POST", ["repos", "acme", "shop", "pulls", number, "requested_reviewers"]:
+                self.pulls[int(number) - 1].update(fields)
+                return 201, self.pulls[int(number) - 1], {}
         return 404, {"message": "Not Found"}, {}
 
 
 class GitLabStandIn(StandIn):
     name, api, variable, body, collection = "gitlab", "/api/v4", "GITLAB_TOKEN", "description", "/merge_requests"
-    login = "PRIVATE-TOKEN", TOKEN
+    login = "PRIVATE-TOKEN", "{}"
+    # These are among the parameters that GitLab documents for each call.
+    published: ClassVar = {
+        ("GET", "users"): "username",
+        ("GET", "merge_requests"): "state source_branch target_branch",
+        ("POST", "merge_requests"): "title description source_branch target_branch target_project_id",
+        ("PUT", ""): "title description state_event add_labels reviewer_ids",
+    }
 
     def add(self, branch, owner="acme", **fields):
         number = len(self.pulls) + 1
@@ -300,7 +343,10 @@ class GitLabStandIn(StandIn):
             case "GET", ["users"]:
                 return 200, [{"id": 7}] * (query["username"] == "bob"), {}
             case "GET", ["projects", "acme%2Fshop" | "ada%2Fshop" as project]:
-                return 200, {"id": 1 + (project != "acme%2Fshop")}, {}
+                is_open = not self.repository["archived"]
+                return 200, {"id": 1 + (project != "acme%2Fshop"), "can_create_merge_request_in": is_open}, {}
+            case "GET", ["personal_access_tokens", "self"]:
+                return 200, {"scopes": self.scopes}, {}
             case "GET", ["projects", "acme%2Fshop", "merge_requests"]:
                 return self.page(having(query.get("state", "all"), query.get("source_branch")), query)
             case "POST", ["projects", project, "merge_requests"]:
