@@ -1,7 +1,7 @@
 """Negate and combine conditions as a person would, keeping their literals and comments as written."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import libcst as cst
 
@@ -20,11 +20,22 @@ _OPPOSITES: dict[type[cst.BaseCompOp], type[cst.BaseCompOp]] = {
     cst.Is: cst.IsNot,
     cst.IsNot: cst.Is,
 }
+_OPPOSITE_ORDERINGS: dict[type[cst.BaseCompOp], type[cst.BaseCompOp]] = {
+    cst.LessThan: cst.GreaterThanEqual,
+    cst.GreaterThanEqual: cst.LessThan,
+    cst.GreaterThan: cst.LessThanEqual,
+    cst.LessThanEqual: cst.GreaterThan,
+}
 
 
-def code_for(source: SourceFile, conditions: Sequence[Condition], joiner: str = "and") -> str:
+def code_for(
+    source: SourceFile, conditions: Sequence[Condition], joiner: str = "and", integers: Collection[str] = ()
+) -> str:
     """One expression, which may span lines and so must be put inside brackets."""
-    parts = [_parse(source, item.test) if item.holds else _negate(_parse(source, item.test)) for item in conditions]
+    parts = []
+    for item in conditions:
+        node = _parse(source, item.test)
+        parts.append(node if item.holds else _negate(node, integers))
     return cst.Module([]).code_for_node(_bare(_join(parts, cst.And if joiner == "and" else cst.Or)))
 
 
@@ -68,23 +79,46 @@ def _operands(node: cst.BaseExpression, operator: type[cst.BaseBooleanOp]) -> li
     return [node]
 
 
-def _has_opposite(node: cst.BaseExpression) -> bool:
+def _opposite(node: cst.Comparison, integers: Collection[str]) -> type[cst.BaseCompOp] | None:
+    """An ordering has one only between versions or whole numbers. `integers` names variables that hold those."""
+    if len(node.comparisons) > 1:
+        return None
+    operator, right = type(node.comparisons[0].operator), node.comparisons[0].comparator
+    is_version = "version" in cst.Module([]).code_for_node(node.left).lower()
+    if is_version or (_is_integer(node.left, integers) and _is_integer(right, integers)):
+        return (_OPPOSITES | _OPPOSITE_ORDERINGS).get(operator)
+    return _OPPOSITES.get(operator)
+
+
+def _is_integer(node: cst.BaseExpression, integers: Collection[str]) -> bool:
+    if isinstance(node, cst.BinaryOperation):
+        is_whole = isinstance(node.operator, cst.Add | cst.Subtract | cst.Multiply | cst.FloorDivide | cst.Modulo)
+        return is_whole and _is_integer(node.left, integers) and _is_integer(node.right, integers)
+    if isinstance(node, cst.UnaryOperation):
+        return _is_integer(node.expression, integers)
+    if isinstance(node, cst.Call):
+        return isinstance(node.func, cst.Name) and node.func.value == "len"
+    return isinstance(node, cst.Integer) or (isinstance(node, cst.Name) and node.value in integers)
+
+
+def _has_opposite(node: cst.BaseExpression, integers: Collection[str]) -> bool:
     if isinstance(node, cst.BooleanOperation):
-        return _has_opposite(node.left) or _has_opposite(node.right)
+        return _has_opposite(node.left, integers) or _has_opposite(node.right, integers)
     if isinstance(node, cst.Comparison):
-        return len(node.comparisons) == 1 and type(node.comparisons[0].operator) in _OPPOSITES
+        return _opposite(node, integers) is not None
     return isinstance(node, cst.UnaryOperation) and isinstance(node.operator, cst.Not)
 
 
-def _negate(node: cst.BaseExpression) -> cst.BaseExpression:
-    if not _has_opposite(node):
+def _negate(node: cst.BaseExpression, integers: Collection[str]) -> cst.BaseExpression:
+    if not _has_opposite(node, integers):
         return cst.UnaryOperation(cst.Not(), _bracketed(node) if _is_loose(node) else _bare(node))
     if isinstance(node, cst.BooleanOperation):
         operator = type(node.operator)
-        return _join([_negate(part) for part in _operands(node, operator)], cst.Or if operator is cst.And else cst.And)
-    if isinstance(node, cst.Comparison):
+        return _join(
+            [_negate(part, integers) for part in _operands(node, operator)], cst.Or if operator is cst.And else cst.And
+        )
+    if isinstance(node, cst.Comparison) and (opposite := _opposite(node, integers)):
         target = node.comparisons[0]
-        opposite = _OPPOSITES[type(target.operator)]()
-        return _bare(node.with_changes(comparisons=[target.with_changes(operator=opposite)]))
+        return _bare(node.with_changes(comparisons=[target.with_changes(operator=opposite())]))
     assert isinstance(node, cst.UnaryOperation)
     return _bare(node.expression)

@@ -1,7 +1,7 @@
 """The edits of one change, as a transform states them."""
 
 import ast
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -73,10 +73,10 @@ class FileDraft:
         """An expression as it is written, for use inside brackets."""
         return self.source.segment(node).replace("\r\n", "\n").replace("\r", "\n")
 
-    def condition(self, conditions: Sequence[Condition], joiner: str = "and") -> str:
+    def condition(self, conditions: Sequence[Condition], joiner: str = "and", integers: Collection[str] = ()) -> str:
         from codemods.edits.conditions import code_for  # LibCST is slow to import
 
-        return code_for(self.source, conditions, joiner)
+        return code_for(self.source, conditions, joiner, integers)
 
     def new_code(self, code: str, line: int, indent: str | None = None) -> NewCode:
         indent = self.source.indent(line) if indent is None else indent

@@ -10,13 +10,13 @@ from codemods.index.module import Import, Module
 
 _PATCHER = re.compile(r"patch|(set|del)(attr|item|env)|swap|override|stub|putenv", re.IGNORECASE)
 _NAMESPACE = re.compile(r"globals|vars|__dict__|modules")
-_MUTATORS = frozenset(
+MUTATORS = frozenset(
     {"append", "extend", "insert", "pop", "remove", "reverse", "sort", "clear"}
     | {"popitem", "setdefault", "update", "move_to_end", "subtract", "__setitem__", "__delitem__"}
     | {"add", "discard", "difference_update", "intersection_update", "symmetric_difference_update"}
     | {"appendleft", "extendleft", "popleft", "rotate"}
 )
-_ANY_MUTATOR = "|".join(sorted(_MUTATORS))
+_ANY_MUTATOR = "|".join(sorted(MUTATORS))
 # Calling a name, computing with it, or reading an attribute of it, changes nothing.
 _MAY_CHANGE = re.compile(rf"(?!\(| ?(?:==|[-+*/]+(?![-+*/=]))|\.(?=\w)(?!(?:{_ANY_MUTATOR})\b))")
 _PATCHING = (
@@ -75,7 +75,7 @@ def _changes_an_item(mention: Mention) -> bool:
     holder = mention.node
     for parent in mention.parents:
         if isinstance(parent, ast.Attribute):
-            return holder is not mention.node and parent.attr in _MUTATORS
+            return holder is not mention.node and parent.attr in MUTATORS
         if not isinstance(parent, ast.Subscript):
             break
         if parent.value is not holder and not _NAMESPACE.search(ast.unparse(parent.value)):
@@ -88,14 +88,14 @@ def _changes_an_item(mention: Mention) -> bool:
 
 def _updates_a_namespace(node: ast.AST) -> bool:
     """`globals().update(...)`, or `module.__dict__ |= ...`."""
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _MUTATORS:
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in MUTATORS:
         return bool(_NAMESPACE.search(ast.unparse(node.func.value)))
     return isinstance(node, ast.AugAssign) and bool(_NAMESPACE.search(ast.unparse(node.target)))
 
 
 def _changes_it(mention: Mention) -> bool:
     node, parent = mention.node, mention.parents[0] if mention.parents else None
-    if isinstance(parent, ast.Attribute) and parent.attr in _MUTATORS:
+    if isinstance(parent, ast.Attribute) and parent.attr in MUTATORS:
         # `nx.reverse(graph)` only looks like a mutation: `nx` is a module.
         target = mention.scope.module.own(syntax.dotted(node) or "")
         return not (isinstance(target, Import) and not target.member)

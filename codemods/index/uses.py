@@ -168,7 +168,10 @@ def _is_global_of(mention: Mention, module: Module) -> bool:
 
 def _computed_lookups(cls: Class) -> Iterator[tuple[re.Pattern[str], Mention]]:
     for method in cls.functions:
-        for node in syntax.walk(method.node) if _may_look_up(method) else ():
+        nodes = syntax.walk(method.node) if _may_look_up(method) else []
+        # What is looked up only to read an attribute, as in `getattr(self, name).stop()`, is not called.
+        holders = {node.value for node in nodes if isinstance(node, ast.Attribute)}
+        for node in (node for node in nodes if node not in holders):
             if isinstance(node, ast.Call) and syntax.dotted(node.func) == "getattr" and len(node.args) > 1:
                 key = node.args[1]
                 is_own_name = syntax.last_name(key) == "_testMethodName"

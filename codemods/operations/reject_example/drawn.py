@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from codemods.index import flow, syntax
 from codemods.index.decorators import Behavior
 from codemods.index.module import Function, Scope, Variable
+from codemods.index.patches import MUTATORS
 from codemods.index.project import Project
 from codemods.operations.early_exits import CallSite, Chains
 
@@ -151,6 +152,8 @@ def _with_locals(origins: Origins) -> Origins:
     bound = set(origins.function.parameters)
     for place in flow.places(origins.function.node.body):
         node = place.statement
+        for name in _changed_in_place(node):
+            origins.changes.setdefault(name, []).append(place)
         targets, value = _assignment(node)
         if value is None:
             continue
@@ -173,6 +176,13 @@ def _with_locals(origins: Origins) -> Origins:
             origins.values[min(names)] = strategy or Computed(origins, value)
         bound |= names
     return origins
+
+
+def _changed_in_place(node: ast.stmt) -> Iterator[str]:
+    for part in () if hasattr(node, "body") else syntax.walk(node):
+        is_deleted = isinstance(part, ast.Subscript) and isinstance(part.ctx, ast.Del)
+        if is_deleted or (isinstance(part, ast.Attribute) and part.attr in MUTATORS):
+            yield from syntax.names_read(getattr(part, "value", part))
 
 
 def _is_read_before(names: set[str], place: flow.Place) -> bool:

@@ -10,6 +10,7 @@ from codemods.index.module import External, Function, Module, Scope, Variable
 from codemods.index.project import Project
 from codemods.model import Decline
 from codemods.operations import early_exits
+from codemods.operations.imports import import_name
 from codemods.operations.operation import Concern, Doubt
 from codemods.operations.reject_example.drawn import given_call
 from codemods.operations.reject_example.estimate import estimate
@@ -46,6 +47,7 @@ def rejection_concerns(project: Project, rejection: Rejection) -> Iterator[Conce
         yield from _too_few_remain(project, rejection)
     if not rejection.skip:
         yield Doubt("Examples that return count as passed today; see that Hypothesis still finds enough without them.")
+    yield from import_name(project, function, place.statement.lineno, "hypothesis.assume", short=True).concerns
     if not _has_hypothesis(function.module) and not _imports_plainly(rejection):
         yield Doubt("This module would import Hypothesis itself; see that it is not an optional dependency.")
 

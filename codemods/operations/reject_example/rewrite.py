@@ -6,8 +6,12 @@ from codemods.edits.draft import Draft, FileDraft
 from codemods.edits.positions import colon_before
 from codemods.index import syntax
 from codemods.index.flow import Condition
+from codemods.index.project import Project
 from codemods.operations.comments import is_pragma
+from codemods.operations.reject_example.drawn import Computed, Origins
 from codemods.operations.reject_example.rejections import Rejection
+from codemods.operations.reject_example.strategies import Scale, samples
+from codemods.operations.reject_example.values import UnknownError
 
 
 def rewrite(rejection: Rejection, comment: str, draft: Draft) -> None:
@@ -26,7 +30,7 @@ def rewrite(rejection: Rejection, comment: str, draft: Draft) -> None:
         _drop_unused_name(file, rejection)
         return
     environment, drawn = rejection.halves()
-    kept = file.condition([Condition(part.test, not part.holds) for part in drawn])
+    kept = file.condition([Condition(part.test, not part.holds) for part in drawn], integers=_integers(file, rejection))
     assume = f"{file.name(function, guard.lineno, 'hypothesis.assume', short=True)}({kept})"
     if environment:
         is_drawn_first = source.start(drawn[0].test) < source.start(environment[0].test)
@@ -40,6 +44,24 @@ def rewrite(rejection: Rejection, comment: str, draft: Draft) -> None:
     else:
         file.unwrap(source.start(guard), other, code, has_tail=False)
         file.drop_lines(syntax.last_line(other[-1]) + 1, syntax.last_line(guard), source.indent(guard.lineno))
+
+
+def _integers(file: FileDraft, rejection: Rejection) -> set[str]:
+    """These variables of the condition are drawn as whole numbers, so none can be NaN."""
+    names = [node for node in syntax.walk(rejection.place.conditions[-1].test) if isinstance(node, ast.Name)]
+    return {name.id for name in names if all(_is_integer(file.project, o, name) for o in rejection.origins)}
+
+
+def _is_integer(project: Project, origins: Origins, name: ast.Name) -> bool:
+    origin = origins.value_of(name)
+    if isinstance(origin, Computed):
+        return isinstance(origin.node, ast.Name) and _is_integer(project, origin.origins, origin.node)
+    try:
+        return bool(
+            origin and all(type(value) is int for value in samples(project, origin.scope, origin.node, Scale.LARGE))
+        )
+    except UnknownError:
+        return False
 
 
 def _has_pragma(file: FileDraft, guard: ast.If) -> bool:

@@ -8,18 +8,20 @@ from codemods.index import flow, known, syntax
 from codemods.index.decorators import Behavior
 from codemods.index.flow import Place
 from codemods.index.hooks import is_hook
-from codemods.index.module import Function
+from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.index.suite import Test
 from codemods.model import Decline
 from codemods.operations import early_exits
 from codemods.operations.comments import is_pragma
 from codemods.operations.early_exits import Chains
+from codemods.operations.imports import import_name
 from codemods.operations.operation import Concern, Doubt
 from codemods.operations.skip_test.exits import Exit, Kind, is_plain_guard
 from codemods.operations.skip_test.success import success_concerns
 
 _RANK = re.compile(r"(?i)(^|_)rank(_|$)|is_(local_)?(main_process|master)|global_zero|process_(index|zero)")
+_RESULTS = ("skipped", "failures", "errors", "wasSuccessful", "addSkip")
 _REPORT_HOOKS = ("pytest_runtest_makereport", "pytest_runtest_logreport")
 
 
@@ -41,6 +43,8 @@ def skip_concerns(project: Project, exit: Exit, chains: Chains) -> Iterator[Conc
     yield from _not_collected(project, chains)
     yield from _interceptors(project, chains.tests)
     yield from _dependents(project, chains)
+    if chains.tests and not any(test.under_unittest for test in chains.tests):
+        yield from import_name(project, function, place.statement.lineno, "pytest.skip").concerns
     if exit.kind is Kind.EMPTY_TEST:
         yield Doubt("It overrides nothing; see that its fixtures, setUp or imports are not the check.")
     if is_unraised and not place.is_last:
@@ -143,10 +147,20 @@ def _interceptors(project: Project, tests: list[Test]) -> Iterator[Concern]:
             yield Doubt(f"The base class {base} could not be resolved; see that it runs tests as usual.")
         for ancestor in project.hierarchy.lineage(cls):
             metaclasses = [k.value for k in ancestor.node.keywords if syntax.last_name(k.value) != "ABCMeta"]
-            intercepts = sorted(ancestor.bindings.keys() & known.INTERCEPTORS)
+            intercepts = [name for name in sorted(known.INTERCEPTORS) if _intercepts(ancestor, name)]
             if metaclasses or intercepts:
                 how = f"defines {intercepts[0]}" if intercepts else "has a metaclass"
                 yield Doubt(f"{ancestor.qualname} {how}; see that it calls each test once and lets a skip through.")
+
+
+def _intercepts(cls: Class, name: str) -> bool:
+    """A `run` that only hands the test on to its base, once, leaves skips to unittest."""
+    method = cls.own(name)
+    if name not in ("run", "__call__") or not isinstance(method, Function):
+        return name in cls.bindings
+    hand_overs = [node for node in method.nodes if isinstance(node, ast.Attribute) and node.attr == name]
+    reads_results = any(isinstance(node, ast.Attribute) and node.attr in _RESULTS for node in method.nodes)
+    return len(hand_overs) != 1 or reads_results or any(isinstance(node, flow.Loop) for node in method.nodes)
 
 
 def _dependents(project: Project, chains: Chains) -> Iterator[Concern]:

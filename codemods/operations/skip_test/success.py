@@ -11,16 +11,9 @@ from codemods.index.project import Project
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt
 from codemods.operations.skip_test.exits import Exit, Kind
+from codemods.operations.skip_test.results import Results
 
-# These ask what an object is or can do, and not whether it is right.
-_ASKS_ABOUT_KIND = ("hasattr", "isinstance", "issubclass", "getattr", "callable", "type")
 _ASKS_THE_ENVIRONMENT = re.compile(r"^(os|sys|platform)\.|avail|^isinstance$")
-_LOOKS_UP = re.compile(
-    r"(?i)^_*(get|find|which|import|load|lookup|has|is|supports?)|^(signature|version|parse_version)$"
-)
-_VERDICT = re.compile(
-    r"(?i)^(is_?|was_?)?(ok|success(ful)?|passed|valid|converged|errors?|returncode|(exit|status)_?code)$"
-)
 _COMPARES = re.compile(r"(?i)equal|close$|^(file)?cmp$|same|match(es)?$")
 _TIDYING = re.compile(r"(?i)close|clean_?up|tear_?down|shutdown|destroy|rmtree|unlink|release")
 
@@ -28,11 +21,18 @@ _TIDYING = re.compile(r"(?i)close|clean_?up|tear_?down|shutdown|destroy|rmtree|u
 def success_concerns(project: Project, exit: Exit) -> Iterator[Concern]:
     if exit.kind in (Kind.GUARD, Kind.MISSING_IMPORT):
         yield from _runs_other_code(exit)
+    earlier = [node for node in exit.place.before() if isinstance(node, ast.stmt) and not skips.message_in(node)]
+    if exit.kind is Kind.DISABLED and any(map(_has_call, earlier)):
+        yield Doubt("The test runs code before it returns; see that this part is not a test of its own.")
+    if exit.attempt and always_fails(exit.skipped):
+        imported = syntax.names_bound(*exit.attempt.body)
+        if imported.isdisjoint(syntax.names_read(*exit.skipped)):
+            yield Doubt("The test fails where the import works; see that a failing import is not its check.")
     if exit.kind not in (Kind.GUARD, Kind.WRAPPED_BODY):
         return
     yield from _other_branch_fails(exit)
     yield from _optional_check(project, exit)
-    results = _results(exit)
+    results = Results(project, exit)
     for condition in exit.conditions:
         for atom in _atoms(condition):
             yield from _compares_result(exit, atom, results)
@@ -122,44 +122,7 @@ def _optional_check(project: Project, exit: Exit) -> Iterator[Concern]:
         yield Decline("is-the-check", f"The helper has done its work by then, and {min(asked)} only asks for more.")
 
 
-def _results(exit: Exit) -> set[str]:
-    """These variables may hold what the code under test gave back, or collected."""
-    found: set[str] = set()
-    statements = [node for node in exit.place.before() if isinstance(node, ast.stmt)]
-    for node in sorted(syntax.statements(statements), key=lambda node: node.lineno):
-        if isinstance(node, ast.With | ast.AsyncWith):
-            found |= syntax.names_bound(*node.items)
-        elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and node.value:
-            is_collector = isinstance(node.value, ast.List) and not node.value.elts
-            if is_collector or any(_may_be_result(part, found) for part in _operands(node.value)):
-                found |= syntax.names_bound(node)
-    walruses = [node for item in exit.conditions for node in syntax.walk(item.test) if isinstance(node, ast.NamedExpr)]
-    return found | {node.target.id for node in walruses if _may_be_result(node.value, found)}
-
-
-def _operands(node: ast.AST) -> Iterator[ast.AST]:
-    """The result leaves out objects of which only a property or the kind is read."""
-    if isinstance(node, ast.Attribute) and not _VERDICT.match(node.attr):
-        return
-    if isinstance(node, ast.Call) and syntax.dotted(node.func) in _ASKS_ABOUT_KIND:
-        return
-    yield node
-    for child in syntax.children(node):
-        is_method = isinstance(node, ast.Call) and child is node.func and isinstance(child, ast.Attribute)
-        if not is_method or not _LOOKS_UP.search(syntax.last_name(child)):
-            yield from _operands(getattr(child, "value", child) if is_method else child)
-
-
-def _may_be_result(node: ast.AST, results: set[str]) -> bool:
-    if isinstance(node, ast.Call):
-        name = syntax.dotted(node.func) or ""
-        is_question = _LOOKS_UP.search(syntax.last_name(node.func)) or _ASKS_THE_ENVIRONMENT.search(name)
-        is_conversion = name in ("len", "list", "set", "tuple", "int", "str", "bool", "any", "all", "sorted")
-        return not is_question and not is_conversion and not _asks_about_version(node)
-    return isinstance(node, ast.Name) and node.id in results
-
-
-def _compares_result(exit: Exit, atom: Condition, results: set[str]) -> Iterator[Concern]:
+def _compares_result(exit: Exit, atom: Condition, results: Results) -> Iterator[Concern]:
     """`if got == wanted: return` has passed, where what follows explains or forgives their difference."""
     test, sides = atom.test, []
     if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq | ast.Is):
@@ -173,12 +136,11 @@ def _compares_result(exit: Exit, atom: Condition, results: set[str]) -> Iterator
     left, right = (syntax.names_read(side) & variables for side in sides)
     following = syntax.names_read(*exit.skipped[:1])
     is_repeated = left & following and right & following and left != right and _asserts_equality(exit.skipped[0])
-    has_result = any(_may_be_result(part, results) for side in sides for part in _operands(side))
+    has_result = any(name for side in sides for name in results.read_by(side))
+    has_result |= any(isinstance(side, ast.Name) and side.id in function.assigned for side in sides)
     are_read_again = all(syntax.names_read(side) & syntax.names_read(*exit.skipped) for side in sides)
     if is_repeated or (has_result and are_read_again):
         yield Decline("is-the-check", "The condition is a quick form of the check that follows it.")
-    elif has_result:
-        yield Doubt(f"{ast.unparse(test)} compares a result; see that it is not the test's check.")
 
 
 def _asserts_equality(node: ast.stmt) -> bool:
@@ -188,10 +150,10 @@ def _asserts_equality(node: ast.stmt) -> bool:
     return bool(call and re.match("(?i)assert(?!.*not)", syntax.last_name(call.func)))
 
 
-def _reads_result(exit: Exit, atom: Condition, results: set[str]) -> Iterator[Concern]:
+def _reads_result(exit: Exit, atom: Condition, results: Results) -> Iterator[Concern]:
     if not atom.holds and isinstance(atom.test, ast.Name) and _asserts_emptiness(atom.test.id, exit.skipped[:1]):
         yield Decline("is-the-check", "The check that follows holds exactly when this condition does.")
-    for name in sorted({part.id for part in _operands(atom.test) if isinstance(part, ast.Name)} & results):
+    for name in [] if _misses_a_feature(atom) else list(results.read_by(atom.test))[:1]:
         yield Doubt(f"{name} may be a result of the code under test; see that leaving on it does not mean a pass.")
 
 

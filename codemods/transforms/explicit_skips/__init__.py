@@ -41,7 +41,7 @@ REASONS = {
     "referenced": "The function is aliased, passed on, copied by `functools.wraps` or named in a string.",
     "not-from-a-test": "A chain of calls to it does not start in a test.",
     "depended-on": "Other tests run only if this one passes, as with pytest-dependency.",
-    "never-fires": "The test is already skipped on that condition, or the list that the condition looks in is empty.",
+    "never-fires": "The test is already skipped on that condition, or the condition can never hold.",
     "not-collected": "Only pytest would run it, and nothing shows that the project uses pytest.",
 }
 _TITLES = {

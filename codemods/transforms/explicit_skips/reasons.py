@@ -23,6 +23,12 @@ _SAYS_WHY = re.compile(
     r"(?i)\b(not?|only|skip\w*|un(supported|available|stable|reliable)|disabled?|broken|cannot|needs?|requires?|required"
     r"|because|since|lacks?|missing|fails?|failing|flaky|slow|incompatible|irrelevant|n/a|unused|deprecated)\b|n't"
 )
+# A comment above a guard may be about the whole test, so it must say this much or name what the condition names.
+_SAYS_WHY_NOT = re.compile(
+    r"(?i)\bskip|\b(requires?|needs?|un(supported|available))\b"
+    r"|\bonly (run|test|appl|work|support|avail|relevant|on|for|if|when)"
+    r"|(\bnot|n't|\bcannot) (\w+ )?(support|avail|appl|implement|work|run|test|have|relevant)|\b(has|have) no\b"
+)
 # A comment below a guard is more often about the code that follows it.
 _IS_ABOUT_SKIPPING = re.compile(r"(?i)\bskip|\b(not|n't) (test|run)|\bonly (run|test|appl)")
 _MARKER = re.compile(r"\b(TODO|FIXME|XXX)\b")
@@ -91,9 +97,14 @@ def _explaining_comments(exit: Exit) -> Iterator[list[Comment]]:
     def if_it_says_why(*blocks: list[Comment]) -> list[list[Comment]]:
         return [block for block in blocks if _SAYS_WHY.search(words_of(block))]
 
+    def if_it_explains_the_condition(block: list[Comment]) -> list[list[Comment]]:
+        words, condition = words_of(block), " ".join(ast.unparse(item.test) for item in exit.conditions)
+        is_related = _SAYS_WHY.search(words) and _terms(words) & _terms(f"{condition} {_derived(exit)}")
+        return [block] if is_related or _SAYS_WHY_NOT.search(words) else []
+
     line, outer = node.lineno, exit.place.parent.statement if exit.place.parent else None
     if isinstance(node, ast.If):
-        yield from if_it_says_why(beside(line), above(line))
+        yield from (*if_it_says_why(beside(line)), *if_it_explains_the_condition(above(line)))
     elif exit.is_empty:
         yield from (whole_comment(source, c) for c in source.comments_in(function.lineno + 1, line) if c.own_line)
         yield from (beside(line), beside(function.lineno))
@@ -104,13 +115,18 @@ def _explaining_comments(exit: Exit) -> Iterator[list[Comment]]:
     else:
         yield from (beside(line), above(line) if line > outer.lineno else [])
         if isinstance(outer, ast.If) and exit.place.block is outer.body and not outer.orelse:
-            yield from (beside(syntax.last_line(outer.test)), *if_it_says_why(above(outer.lineno)))
+            yield from (beside(syntax.last_line(outer.test)), *if_it_explains_the_condition(above(outer.lineno)))
             if exit.skipped:
                 below = source.comments_in(syntax.last_line(outer) + 1, syntax.first_line(exit.skipped[0]) - 1)
                 block = whole_comment(source, below[0]) if below else []
                 is_apart = block and source.is_blank(block[-1].line + 1)
                 if is_apart and _IS_ABOUT_SKIPPING.search(words_of(block)):
                     yield block
+
+
+def _terms(text: str) -> set[str]:
+    common = {"not", "self", "and", "has", "does", "run", "when", "none", "true", "false"}
+    return set(re.findall(r"[a-z]{3,}", text.lower())) - _EMPTY_WORDS - common
 
 
 def _siblings(function: Function) -> tuple[list[Function], list[Function]]:
@@ -162,7 +178,7 @@ def _from_docstring(exit: Exit) -> Reason | None:
 def _derived(exit: Exit) -> str:
     if exit.attempt:
         return f"requires {' and '.join(dict.fromkeys(_imported_by(exit.attempt)))}"
-    if exit.conditions:
+    if not all(isinstance(condition.test, ast.Constant) for condition in exit.conditions):
         return condition_in_words(exit.function, exit.conditions)
     what = {Kind.EMPTY_OVERRIDE: "empty override", Kind.EMPTY_TEST: "empty test"}.get(exit.kind, "disabled")
     return f"{what}, see the comment" if _has_unused_explanation(exit) else f"{what}, no reason given"

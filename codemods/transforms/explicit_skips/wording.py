@@ -19,7 +19,9 @@ _PLATFORMS = {
 _PLATFORM_FACTS = ("sys.platform", "os.name", "platform.system()", "platform.python_implementation()")
 _FEATURE = re.compile(r"(?i)_*(?:(?:has|have)_(\w+?)(?:_installed)?|(?:is_)?(\w+?)_(?:is_)?(?:available|installed))")
 _SUPPORT = re.compile(r"(?i)_*supports?_(\w+)|(\w+)_supported")
+_SWITCH = re.compile(r"(?i)^_*(is|can|should|do|use|test|check|run|allow|enable|with)s?_|(ed|able|ready)$")
 _ACRONYMS = {"cuda", "gpu", "mps", "xpu", "ssl"}
+_ORDERINGS = {ast.Lt: "below", ast.LtE: "at most", ast.Gt: "above", ast.GtE: "at least"}
 _VERBS = {ast.Eq: "is", ast.NotEq: "is not", ast.Is: "is", ast.IsNot: "is not"}
 
 
@@ -33,9 +35,13 @@ def condition_in_words(function: Function, conditions: list[Condition]) -> str:
     if platform := _platform(parts[0]):
         name, is_on_it = platform
         return f"does not run on {name}" if is_on_it else f"requires {name}"
-    needs = [_requirement(function, skips.simplified(part)) for part in skips.split(parts[0], any_of=True)]
+    alternatives = [skips.simplified(part) for part in skips.split(parts[0], any_of=True)]
+    needs = [_requirement(function, part) for part in alternatives]
     if all(needs):
         return f"requires {' and '.join(filter(None, needs))}"
+    others = [part for part, need in zip(alternatives, needs, strict=True) if not need]
+    if len(others) == 1 and _platform(others[0]):
+        return f"requires {' and '.join(filter(None, needs))}, and {condition_in_words(function, others)}"
     return f"does not run when {_clause(function, parts[0])}"
 
 
@@ -66,18 +72,35 @@ def _requirement(function: Function, condition: Condition) -> str | None:
     if platform := _platform(condition):
         return None if platform[1] else platform[0]
     match test:
-        case ast.Compare(left, [op], [ast.Tuple(parts)]) if ast.unparse(left).startswith("sys.version_info"):
-            version = ".".join(map(ast.unparse, parts))
-            if isinstance(op, ast.Lt | ast.GtE):
-                needs_newer = isinstance(op, ast.Lt) == condition.holds
-                return f"Python {version} or later" if needs_newer else f"a Python older than {version}"
+        case ast.Compare(left, [ast.Lt() | ast.GtE() as op], [right]) if (package := _package(left)) and (
+            version := _version(right)
+        ):
+            needs_newer = isinstance(op, ast.Lt) == condition.holds
+            return f"{package} {version} or later" if needs_newer else f"{package} older than {version}"
         case ast.Compare(ast.Name(name), [ast.Is()], [ast.Constant(None)]) if name not in function.locals:
             return name
         case ast.Call(ast.Name("hasattr"), [subject, ast.Constant(str(attribute))]) if not condition.holds:
-            return f"{ast.unparse(subject)}.{attribute}"
+            is_global = function.locals.isdisjoint(syntax.names_read(subject))
+            return f"{ast.unparse(subject)}.{attribute}" if is_global else None
         case ast.Name() | ast.Attribute() | ast.Call(args=[], keywords=[]) if not condition.holds:
             return _feature(function, syntax.callee(test))
     return None
+
+
+def _package(node: ast.expr) -> str | None:
+    """The result is what the expression is the version of."""
+    for part in syntax.walk(node):
+        if syntax.dotted(part) == "sys.version_info":
+            return "Python"
+        if isinstance(part, ast.Attribute) and part.attr == "__version__":
+            return syntax.dotted(part.value)
+    return None
+
+
+def _version(node: ast.expr) -> str | None:
+    if isinstance(node, ast.Tuple) and all(isinstance(item, ast.Constant) for item in node.elts):
+        return ".".join(map(ast.unparse, node.elts))
+    return syntax.string_value(syntax.argument(node, 0) if isinstance(node, ast.Call) else node)
 
 
 def _feature(function: Function, flag: ast.expr) -> str | None:
@@ -109,6 +132,14 @@ def _clause(function: Function, condition: Condition, *, is_nested: bool = False
     if platform := _platform(condition):
         return f"the platform is{'' if platform[1] else ' not'} {platform[0]}"
     match test:
+        case ast.Compare(ast.Call(ast.Name("len"), [subject]), [ast.Eq()], [ast.Constant(0)]):
+            return f"{_spelled(function, subject)} is empty"
+        case ast.Compare(ast.Constant(str(name)), [ast.NotIn()], [right]) if syntax.last_name(right) == "parameters":
+            return f"there is no parameter {name}"
+        case ast.Call(ast.Name("getattr"), [ast.Name(function.receiver), ast.Constant(str(attribute)), *_]):
+            return f"{attribute} is {'true' if holds else 'false'}"
+        case ast.Call(ast.Name("hasattr"), [ast.Name(function.receiver), ast.Constant(str(attribute))]):
+            return f"{attribute} is{negation} defined"
         case ast.Compare(left, [op], [right]) if type(op) in _VERBS:
             return f"{_spelled(function, left)} {_VERBS[type(op)]} {_spelled(function, right)}"
         case ast.Compare(left, [ast.In() | ast.NotIn() as op], [right]):
@@ -118,6 +149,8 @@ def _clause(function: Function, condition: Condition, *, is_nested: bool = False
             return f"{_spelled(function, left)} {verb} in {_spelled(function, right)}"
         case ast.Compare() if holds:
             return _spelled(function, test)
+        case ast.Compare(left, [op], [right]) if type(op) in _ORDERINGS:
+            return f"{_spelled(function, left)} is not {_ORDERINGS[type(op)]} {_spelled(function, right)}"
         case ast.Call(ast.Name("isinstance" | "issubclass" as name), [subject, kinds]):
             relation = "an instance" if name == "isinstance" else "a subclass"
             listed = _listed(function, getattr(kinds, "elts", [kinds]))
@@ -126,8 +159,10 @@ def _clause(function: Function, condition: Condition, *, is_nested: bool = False
             return f"{_spelled(function, subject)} has {'' if holds else 'no '}{attribute}"
         case ast.Call(func, [ast.Constant(str(name)), *_]) if syntax.dotted(func) in ("os.getenv", "os.environ.get"):
             return f"{name} is{negation} set"
-    if not holds and (feature := _requirement(function, condition)):
+    if not holds and not isinstance(test, ast.Compare) and (feature := _requirement(function, condition)):
         return f"{feature} is missing"
+    if not holds and syntax.dotted(test) and not _SWITCH.search(syntax.last_name(test)):
+        return f"{_spelled(function, test)} is not set"
     return f"{_spelled(function, test)} is {'true' if holds else 'false'}"
 
 

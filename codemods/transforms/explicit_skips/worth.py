@@ -63,6 +63,8 @@ def why_it_never_fires(project: Project, exit: Exit) -> str | None:
     if not required or exit.kind is Kind.UNRAISED_SKIP:
         return None
     for part in required:
+        if isinstance(skips.simplified(part).test, ast.Constant) and not _is_true(skips.simplified(part)):
+            return "The condition is a constant, and never holds."
         if name := _empty_list_in(project, function, skips.simplified(part)):
             return f"{name} is empty, so the condition never holds."
     # One of the required parts cannot hold if each of its alternatives has skipped the test already.
@@ -76,6 +78,10 @@ def why_it_never_fires(project: Project, exit: Exit) -> str | None:
         if not any(alternatives <= covered for alternatives in needed):
             return None
     return "The test is already skipped on that condition." if tests else None
+
+
+def _is_true(constant: Condition) -> bool:
+    return bool(getattr(constant.test, "value", None)) == constant.holds
 
 
 def _empty_list_in(project: Project, function: Function, condition: Condition) -> str | None:
