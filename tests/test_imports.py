@@ -30,7 +30,7 @@ def check(root, header, body, *, sorted_by_ruff=True):
     before, after = (
         (head + ("\n\n" if head else "") + code).encode() for head, code in zip(sides(header), body, strict=True)
     )
-    assert rewritten(root, before).decode() == after.decode()
+    assert rewritten(root, before, "--unsafe").decode() == after.decode()
     if sorted_by_ruff:
         command = [sys.executable, "-m", "ruff", "check", "--no-cache", "--select", "I", "test_m.py"]
         done = subprocess.run(command, cwd=root, capture_output=True, text=True)
@@ -121,7 +121,16 @@ def test_only_the_import_made_unused_is_removed(root, header):
     assume_case(root, header + GIVEN, "SkipTest")
 
 
-@pytest.mark.parametrize("tail", ["\n\nERROR = SkipTest\n", '\n\n__all__ = ["SkipTest"]\n', '\n\nerror: "SkipTest"\n'])
+@pytest.mark.parametrize(
+    "tail",
+    [
+        '\n\nDOC = ">>> SkipTest"\n',
+        '\n\nMARK = skipif("SkipTest")\n',
+        "\n\nERROR = SkipTest\n",
+        '\n\n__all__ = ["SkipTest"]\n',
+        '\n\nerror: "SkipTest"\n',
+    ],
+)
 def test_an_import_that_is_still_used_stays(root, tail):
     assume_case(root, "from unittest import SkipTest\n" + GIVEN, "SkipTest", tail)
 
@@ -133,8 +142,14 @@ def test_an_import_that_another_module_takes_from_here_stays(root):
 
 def test_the_comment_of_a_removed_import_stays(root):
     header = "import os\nfrom unittest import SkipTest  # why\n\nfrom hypothesis import given\n\n\n"
-    after = rewritten(root, header + NEEDS_ASSUME[0].replace("SKIP", "SkipTest"))
+    after = rewritten(root, header + NEEDS_ASSUME[0].replace("SKIP", "SkipTest"), "--unsafe")
     assert b"# why" in after and b"SkipTest" not in after
+
+
+def test_a_name_goes_from_between_comments(root):
+    header = "from unittest import (mock,  # why\n                      SkipTest)\n\nfrom hypothesis import given\n\n\n"
+    after = rewritten(root, header + NEEDS_ASSUME[0].replace("SKIP", "SkipTest"), "--unsafe")
+    assert after.startswith(b"from unittest import (mock,  # why\n") and b"SkipTest" not in after
 
 
 def test_two_changes_add_one_import(root):
