@@ -55,7 +55,7 @@ class BatchPlanner:
         paths = sorted(self.destination.checkout.relative_paths)
         scope = hashlib.sha256(repr((paths, sorted(request.only), request.unsafe)).encode()).hexdigest()[:8]
         result = BatchPlan(scope)
-        requests = {own.transforms[0]: own for own in split_by_transform(self.project, request, self.jobs)}
+        requests = {own.transforms[0]: own for own in split_by_transform(self.project, request)}
         for rule in request.transforms:
             if rule in requests:
                 if result.waits(rule):
