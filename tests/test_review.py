@@ -421,8 +421,9 @@ def test_an_unsafe_change_says_what_to_look_at(root):
     assert read(root) == {"test_m.py": UNSAFE_AFTER}
 
 
-def test_a_hunk_is_headed_by_what_it_is_inside_of(demo):
-    assert "...   class CarrierChecks:\n" in piped(demo, "", "-t", "explicit-skips")
+def test_a_hunk_is_headed_by_what_it_is_inside_of(root):
+    write(root, {"test_m.py": SAFE.replace(b"    def test", b"    is_pipe = False\n\n    def test")})
+    assert "...   class FileTest(unittest.TestCase):\n" in piped(root, "")
 
 
 def test_renamed_tests_are_listed(demo):
@@ -522,7 +523,7 @@ def test_the_command_to_commit_names_a_folder_if_all_that_changed_there_is_ours(
 def test_a_long_diff_leads_with_the_result_and_folds_the_copies(demo):
     folded, result, whole = piped(demo, "ow", "-t", "merge-classes").split("Accept? ")[:3]
     marks = re.findall(r"^[ \d.]{9} ([-+]) ", folded, re.MULTILINE)
-    assert marks[0] == "+" and re.search(r"- \d+ lines removed at \d+ in CourierTest: test_bookings", folded)
+    assert marks[0] == "+" and re.search(r"- \d+ lines removed at \d+ in LockerTest: test_bookings", folded)
     assert [text.count("def test_bookings_are_numbered") for text in (folded, result, whole)] == [1, 1, 4]
     assert "removed" not in result and "removed" not in whole
 

@@ -72,6 +72,8 @@ def test_rename_changes_one_change_and_keeps_its_id(root, ids):
     ("values", "message"),
     [
         (["ID:result=a b"], "cannot use 'a b'. It is not an identifier"),
+        (["ID:result=class"], "cannot be made with that name"),
+        (["ID:result=__debug__"], "cannot be made with that name"),
         (["ID:other=size"], "does not invent the name 'other'. It invents result"),
         (["ID:result=x"], "needs --unsafe. It is short"),
         (["0123456789:result=size"], "no change with the id '0123456789'"),
@@ -86,9 +88,10 @@ def test_a_bad_rename_writes_nothing(root, ids, values, message):
 
 
 def test_a_rename_in_a_review_is_checked_shown_and_undone(root, ids):
-    lines = ["r", "r result=a b", "r result=one", "r one=two", "r two=three", "u", "y", "n"]
+    lines = ["r", "r result=a b", "r result=__debug__", "r result=one", "r one=two", "r two=three", "u", "y", "n"]
     shown = answer(root, lines).stdout
     assert "Write r OLD=NEW" in shown and "It is not an identifier" in shown and "Keep it as three" in shown
+    assert "Not renamed: the change cannot be made with that name" in shown
     assert "Safe" not in shown  # The rule makes no such claim.
     assert read(root)["test_m.py"] == SOURCE.replace(b"len('a", b"two = len('a")
 

@@ -92,14 +92,23 @@ def make_plan(
         scheduler = Scheduler(project, request, mapper, progress)
         end = scheduler.run(scheduler.start, partial(_decide, request, choose))
     found = [stage.found for stage in dict.fromkeys(end.stages)]
-    unknown = request.renames.keys() - {change.id for stage in found for change in stage.changes}
     # A change that is left out can take a renamed one with it.
-    if unknown and choose is take_all and request.files is None:
-        hint = "An earlier transform can replace a change that it lists; -t runs one transform alone."
-        raise CodemodsError(f"--rename: {no_such_change(min(unknown))} {hint}")
+    if choose is take_all:
+        _require_renames_made(request, end)
     final = {stage.transform: stage.found for stage in end.stages}
     changes = [change for step in end.steps for change in step.changes]
     return Plan(project, list(end.steps), report_on(request, changes, found, final.values()))
+
+
+def _require_renames_made(request: Request, end: State) -> None:
+    made = {change.id for step in end.steps for change in step.changes}
+    for change_id in sorted(request.renames.keys() - made):
+        if change_id in end.failed:
+            cause = next(why for stage in end.stages for item, why in stage.failed.items() if item.id == change_id)
+            raise CodemodsError(f"--rename {change_id}: the change cannot be made with that name: {cause}")
+        if request.files is None:
+            hint = "An earlier transform can replace a change that it lists; -t runs one transform alone."
+            raise CodemodsError(f"--rename: {no_such_change(change_id)} {hint}")
 
 
 def _decide(request: Request, choose: Chooser, state: State) -> State:

@@ -37,7 +37,12 @@ def with_names(proposal: Proposal, names: Mapping[str, str]) -> Proposal:
     require_invented(names, proposal.names)
     if not proposal.rename:
         raise CodemodsError("the names of this change cannot be changed")
-    result = proposal.rename(names)
+    try:
+        result = proposal.rename(names)
+    except CodemodsError:
+        raise
+    except Exception as error:  # The user's text reaches code that is otherwise given only the transform's own names.
+        raise CodemodsError(f"the change cannot be made with that name: {error}") from error
     if isinstance(result, Decline):
         raise CodemodsError(f"cannot use {', '.join(map(repr, names.values()))}. {result.message}")
     return result

@@ -152,9 +152,8 @@ class Review:
         invented = next((first for first, given in change.user_names.items() if given == old), old)
         require_invented([] if invented in change.user_names else [old], change.names)
         renamed = state.stage.renamed(change, {**change.user_names, invented: new}, unsafe=self._request.unsafe)
-        if not self._scheduler.preview(state.stage, renamed):
-            state.stage.failed.discard(renamed)
-            raise CodemodsError(state.stage.problems.pop().message)
+        if cause := state.stage.fault_in(renamed):
+            raise CodemodsError(f"the change cannot be made with that name: {cause}")
         if not _fits(state, renamed):
             raise CodemodsError(f"cannot use {new!r}. It clashes with a change that you accepted.")
         self._move_to(replace(state, waiting=(renamed, *state.waiting[1:])))
@@ -162,8 +161,8 @@ class Review:
     def files_to_edit(self, change: Change) -> dict[str, bytes]:
         """The result holds the change's files, with it and all that was accepted before it."""
         state = self._scheduler.end_stage(self._state.decided([change], Choice.ACCEPTED))
-        if change.id in state.failed:
-            raise CodemodsError(state.stage.problems[-1].message)
+        if change in state.stage.failed:
+            raise CodemodsError(f"The change cannot be made: {state.stage.failed[change]}")
         snapshot = state.project.snapshot
         return {path: snapshot.read(path) for path in change.files if path in snapshot.paths}
 

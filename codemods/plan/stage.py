@@ -47,6 +47,10 @@ EXEMPTION = "exemption"  # A change of this kind only writes suppression comment
 ENGINE_REASONS = {"outside-paths": "The change also needs a file that is excluded, or outside the paths that you gave."}
 
 
+def _cause_of(error: Exception) -> str:
+    return str(error) if isinstance(error, EditError) else f"{type(error).__name__}: {error}"
+
+
 class Stage:
     def __init__(
         self,
@@ -62,7 +66,7 @@ class Stage:
         self.proposals: dict[Change, Proposal] = {}
         self.declined: list[Decline] = []
         self.problems: list[Problem] = []
-        self.failed: set[Change] = set()
+        self.failed: dict[Change, str] = {}  # Each change that could not be made has its cause.
         self._layout = layout
         self._drafts: dict[Change, Draft] = {}
         self._keys: Counter[str] = Counter()
@@ -194,6 +198,16 @@ class Stage:
         # Where the halves pass apart and fail together, the second waits for the next stage.
         return first if len(survivors) == len(changes) else self.make(survivors)
 
+    def fault_in(self, change: Change) -> str:
+        """The result says why the change fails our own check, if it does. Nothing is reported."""
+        try:
+            self._checked([change], map)
+        except CodemodsError:
+            raise
+        except Exception as error:
+            return _cause_of(error)
+        return ""
+
     def _checked(self, changes: Sequence[Change], mapper: Mapper) -> Step:
         if not changes:
             return Step(self, (), self.project)
@@ -205,13 +219,12 @@ class Stage:
         return Step(self, tuple(changes), with_hand_edits(after, hand_edits))
 
     def _drop(self, change: Change, error: Exception) -> None:
-        self.failed.add(change)
+        cause = self.failed[change] = _cause_of(error)
         try:
             self.proposals[change].site.module.source.check_compiles()
         except UnreadableError as fault:  # `ast` accepts some code that the compiler does not
             self.problems.append(Problem(change.path, fault.line, str(fault)))
             return
-        cause = str(error) if isinstance(error, EditError) else f"{type(error).__name__}: {error}"
         blame = "" if isinstance(error, LimitError) else ", through a bug in codemods"
         blame = f", a rule from {self.transform.origin}" if self.transform.origin else blame
         message = f"dropped change {change.id} of {change.transform}{blame}: {cause}"

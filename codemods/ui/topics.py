@@ -8,7 +8,7 @@ from rich.text import Text
 
 from codemods.model import Change, Safety
 from codemods.plan.request import Report
-from codemods.ui.console import count, plain
+from codemods.ui.console import plain
 
 _MOST_TOPICS = 8
 _QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"")
@@ -27,7 +27,7 @@ def unsafe_topics(report: Report) -> list[Text]:
     if not unsafe:
         return []
     topics = Counter((change.transform, topic_of(change)) for change in unsafe).most_common()
-    lines = [Text(f"What the {count(len(unsafe), 'unsafe change')} {'is' if len(unsafe) == 1 else 'are'} about:")]
+    lines = [Text(f"What the {f'{len(unsafe)} unsafe changes are' if len(unsafe) > 1 else 'unsafe change is'} about:")]
     for (transform, topic), number in topics[:_MOST_TOPICS]:
         lines.append(Text.assemble(f"{number:5}  ", plain(transform, "cyan"), plain(f": {topic}")))
     if rest := sum(number for _, number in topics[_MOST_TOPICS:]):

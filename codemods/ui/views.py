@@ -57,7 +57,7 @@ class _Repeats:
     def folded(self, hunks: list[list[Row]]) -> list[list[Row]]:
         kept, lines = [], []
         for hunk in hunks:
-            changed = [row for row in hunk if row.mark != HUNK]
+            changed = [row for row in hunk if row.mark not in (HUNK, " ")]
             kinds = [replaced_words(row.partner, row.text) for row in changed if row.mark == "+" and row.partner]
             only_edits = all(row.partner is not None for row in changed)
             if only_edits and all(self._seen[kind] >= _MOST_REPEATS for kind in kinds):
@@ -87,20 +87,20 @@ def _file(edit: FileEdit, edits: Sequence[FileEdit], hunks: list[list[Row]]) -> 
 
 def _folded(hunk: list[Row], *, has_context: bool) -> list[Row]:
     """Only the hunk that holds the result keeps the unchanged lines around it."""
-    place = hunk[0].text if hunk[0].mark == HUNK else ""
-    if not has_context or not _added(hunk):
-        removed = [row for row in hunk if row.mark == "-"]
-        if not _added(hunk) and len(removed) >= _SHORTEST_FOLD:
-            return [_fold(removed, _owner(hunk) or _name_in(place))]
-        hunk = [row for row in hunk if row.mark != " " and row.text.strip()] or hunk
-    else:
-        hunk = _trimmed(hunk)
-    return list(_with_folds(hunk))
+    rows = list(_with_folds(hunk))
+    if has_context and _added(hunk):
+        return _trimmed(rows)
+    changed = [row for row in rows if row.mark not in (" ", HUNK)]
+    if all(row.mark == FOLD for row in changed):
+        return changed
+    # The heading names the first scope. A later one keeps its own first line.
+    last = max(index for index, row in enumerate(rows) if row.mark != " ")
+    return [row for row in rows[: last + 1] if row.mark != " " or DEFINITION.match(row.text)]
 
 
 def _trimmed(hunk: list[Row]) -> list[Row]:
     """A blank line sets the change apart from its neighbours, so the context ends there unless it names a scope."""
-    changed = [index for index, row in enumerate(hunk) if row.mark in ("+", "-")]
+    changed = [index for index, row in enumerate(hunk) if row.mark in ("+", "-", FOLD)]
     top = [row for row in hunk[: changed[0]] if row.mark == HUNK or DEFINITION.match(row.text)]
     above = list(takewhile(_is_code, reversed(hunk[: changed[0]])))[::-1]
     below = takewhile(_is_code, hunk[changed[-1] + 1 :]) if hunk[changed[-1]].text.strip() else []
@@ -112,27 +112,24 @@ def _is_code(row: Row) -> bool:
 
 
 def _with_folds(rows: list[Row]) -> Iterator[Row]:
-    """A fold comes after the lines that replace it."""
+    """A fold comes after the lines that replace it. One that stands alone names its class."""
+    owner = ""
     for is_changed, group in groupby(rows, key=lambda row: row.mark in ("+", "-")):
         run = list(group)
-        removed = [row for row in run if row.mark == "-"]
+        removed, added = ([row for row in run if row.mark == mark] for mark in "-+")
         # A line that was only edited stays beside its new form, unless it is part of a removed copy.
         if is_changed and sum(row.partner is None for row in removed) >= _SHORTEST_FOLD:
-            yield from (row for row in run if row.mark == "+")
-            yield _fold(removed, "")
+            is_in_class = not any(row.text[:1].strip() for row in removed)
+            yield from added
+            yield _fold(removed, owner if is_in_class and not added else "")
         else:
             yield from run
+        owner = next((_name_in(row.text) for row in reversed(run) if row.text.startswith("class ")), owner)
 
 
 def _name_in(line: str) -> str:
     match = DEFINITION.match(line)
     return match[1] if match else ""
-
-
-def _owner(hunk: list[Row]) -> str:
-    """The result names the class whose first line is in view above the first removed line."""
-    first = next(index for index, row in enumerate(hunk) if row.mark == "-")
-    return next((_name_in(row.text) for row in reversed(hunk[:first]) if row.text.startswith("class ")), "")
 
 
 def _fold(removed: list[Row], owner: str) -> Row:
