@@ -31,3 +31,9 @@ def root(tmp_path):
     folder.mkdir()
     (folder / "pyproject.toml").write_text("[tool.codemods]\n")
     return folder
+
+
+@pytest.fixture
+def no_plugins(monkeypatch):
+    """A pytest that a test starts is ready sooner without the installed plugins."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")

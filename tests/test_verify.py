@@ -11,7 +11,10 @@ from pathlib import Path
 
 import pytest
 
+from codemods.model import CodemodsError
 from tests.support import invoke, read, run, write
+
+pytestmark = pytest.mark.usefixtures("no_plugins")
 
 GUARDED = """
 import unittest
@@ -37,6 +40,15 @@ class RangeTest(unittest.TestCase):
         if n == 0:
             self.skipTest("zero")
         self.assertLess(n, 50)
+"""
+REVIVING_RULE = """
+[tool.codemods]
+[[tool.codemods.rules]]
+name = "revive"
+find = "same($A, $B)"
+replace = "assert_same($A, $B)"
+effect = "stricter"
+unsafe = "It may fail."
 """
 both_runners = pytest.mark.parametrize("runner", ["pytest", "unittest"])
 
@@ -126,6 +138,35 @@ def test_a_change_whose_tests_did_not_really_run_is_unverified(root, runner, sui
     assert why in troubled["why"]
 
 
+def test_of_several_revived_checks_in_one_test_only_the_failing_one_is_exposed(root):
+    suite = """
+        def same(a, b):
+            return a == b
+
+        def assert_same(a, b):
+            assert a == b
+
+        def test_sizes():
+            same(1, 2)
+            same(3, 3)
+    """
+    write(root, {"pyproject.toml": REVIVING_RULE, "test_a.py": suite})
+    output = invoke(root, "verify", "--unsafe", "-t", "revive", f"--python={sys.executable}").stdout
+    assert "exposed: test_a.py:8" in output and "kept: test_a.py:9" in output
+    ending = output.partition("Of 2 revived checks, 1 passes and 1 fails.\nfails: test_a.py:8")[2]
+    assert "assert 1 == 2" in ending
+
+
+def test_nothing_is_kept_or_written_if_the_users_tree_changes_meanwhile(root):
+    write(root, {"test_a.py": guarded(f"open({str(root / 'notes.txt')!r}, 'a').write('x')")})
+    before = read(root)
+    status, [change] = verdicts(root)
+    assert (status, change["verdict"]) == (1, "unverified") and "notes.txt changed in your own tree" in change["why"]
+    with pytest.raises(CodemodsError, match="changed on disk during the run: notes"):
+        invoke(root, "apply", "--verify", "--allow=unverified", f"--python={sys.executable}")
+    assert read(root) == before
+
+
 def test_a_flaky_test_is_unverified(root, tmp_path):
     counter = tmp_path / "runs"
     count = f"runs = open({str(counter)!r}, 'a'); runs.write('x'); 1 / (runs.tell() % 2); runs.close()"
@@ -136,7 +177,8 @@ def test_a_flaky_test_is_unverified(root, tmp_path):
 
 
 @pytest.mark.parametrize("workers", [["-n2"], ["-d", "--tx", "popen//chdir={remote}"]], ids=["local", "remote"])
-def test_xdist(root, tmp_path, workers):
+def test_xdist(root, tmp_path, monkeypatch, workers):
+    monkeypatch.setenv("PYTEST_PLUGINS", "xdist.plugin")
     write(root, {"test_disk.py": GUARDED, "test_range.py": HIDES_A_BUG})
     _, changes = verdicts(root, "--", *(word.format(remote=tmp_path / "remote") for word in workers))
     assert [change["verdict"] for change in changes] == ["kept", "exposed"]
@@ -228,8 +270,12 @@ def test_a_missing_python_or_runner_or_a_wrong_argument_is_exit_2(root, tmp_path
         assert (done.returncode, message in done.stderr) == (2, True), done.stderr
 
 
-@pytest.mark.parametrize("flags", [[], ["--isolate"]], ids=["together", "isolated"])
-def test_ctrl_c_leaves_no_process_and_no_copy(root, tmp_path, flags):
+@pytest.mark.parametrize(
+    ("flags", "ending", "status"),
+    [([], signal.SIGINT, 130), (["--isolate"], signal.SIGINT, 130), ([], signal.SIGKILL, -signal.SIGKILL)],
+    ids=["together", "isolated", "killed"],
+)
+def test_a_signal_leaves_no_process_and_no_copy(root, tmp_path, flags, ending, status):
     pid_file, scratch = tmp_path / "pid", tmp_path / "scratch"
     scratch.mkdir()
     child = f"import os, time; open({str(pid_file)!r}, 'w').write(str(os.getpid())); time.sleep(600)"
@@ -237,11 +283,11 @@ def test_ctrl_c_leaves_no_process_and_no_copy(root, tmp_path, flags):
     command = [sys.executable, "-m", "codemods", "verify", f"--python={sys.executable}", *flags]
     with subprocess.Popen(command, cwd=root, env=os.environ | {"TMPDIR": str(scratch)}) as process:
         wait_until(lambda: pid_file.exists() and pid_file.read_text())
-        process.send_signal(signal.SIGINT)
-    assert process.returncode == 130
-    assert list(scratch.iterdir()) == []
-    status = Path("/proc", pid_file.read_text(), "status")
-    wait_until(lambda: not status.exists() or "zombie" in status.read_text())
+        process.send_signal(ending)
+    assert process.returncode == status
+    wait_until(lambda: not list(scratch.iterdir()))
+    state = Path("/proc", pid_file.read_text(), "status")
+    wait_until(lambda: not state.exists() or "zombie" in state.read_text())
 
 
 def wait_until(condition):

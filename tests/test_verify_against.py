@@ -4,12 +4,16 @@ Each file of a suite here is one case, so that a few runs of the tests serve the
 """
 
 import json
+import os
+import socket
 import subprocess
 import sys
 
 import pytest
 
-from tests.support import invoke, read, run, write
+from tests.support import REPOSITORY, invoke, read, run, write
+
+pytestmark = pytest.mark.usefixtures("no_plugins")
 
 LIBRARY = """
 def total(prices, discount=0):
@@ -21,7 +25,7 @@ def total(prices, discount=0):
 def mean(prices):
     return sum(prices) / len(prices)
 """
-HEAD = "import unittest\nimport numpy as np\nimport pytest\nfrom shop import mean, total\n"
+HEAD = "import unittest\nimport pytest\nfrom shop import mean, total\n"
 ONE = "def test_one():\n    assert total([1]) == 1\n"
 TWO = "def test_two():\n    assert total([2, 3]) == 5\n"
 TABLE = (
@@ -94,8 +98,8 @@ HARMFUL = {
         "atol 5e-08 before, and atol 0.005 after",
     ),
     "allclose": (
-        "LIMIT = 1e-6\ndef test_it():\n    assert np.allclose(1, 1, **{'atol': LIMIT})\n",
-        "LIMIT = 1e-2\ndef test_it():\n    assert np.allclose(1, 1, **{'atol': LIMIT})\n",
+        "import numpy as np\nLIMIT = 1e-6\ndef test_it():\n    assert np.allclose(1, 1, **{'atol': LIMIT})\n",
+        "import numpy as np\nLIMIT = 1e-2\ndef test_it():\n    assert np.allclose(1, 1, **{'atol': LIMIT})\n",
         "has a looser tolerance",
     ),
     "bound": ("def test_it():\n    assert 0 < 1e-6\n", "def test_it():\n    assert 0 < 1e-3\n", "atol 0.001 after"),
@@ -120,11 +124,6 @@ def edited(root, cases):
     old, new = ({f"tests/test_{name}.py": HEAD + case[side] for name, case in cases.items()} for side in (0, 1))
     commit(root, {"shop.py": LIBRARY, **old})
     write(root, new)
-
-
-@pytest.fixture(autouse=True)
-def few_plugins(monkeypatch):
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
 
 
 def test_harmless_edits_are_kept_and_told(root):
@@ -200,6 +199,31 @@ def test_a_mutant_that_loops_for_ever_is_caught_on_both_sides(root):
     result = against(root, "--mutants=1")
     assert result.exit_code == 0
     assert "1 mutant: the old tests caught 1, and the new ones miss 0 of those." in result.stdout
+
+
+def test_workers_behind_a_socket_see_each_side(root, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTEST_PLUGINS", "xdist.plugin")
+    edited(root, {"a": HARMLESS["renamed"], "b": HARMFUL["deleted"]})
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        address = f"127.0.0.1:{unused.getsockname()[1]}"
+    command = [sys.executable, "-u", "-m", "execnet.script.socketserver", address]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            assert any(b"Accept loop" in line for line in server.stdout)
+            found = entries(root, "--", "-d", f"--tx=socket={address}//chdir=remote")
+        finally:
+            server.kill()
+    assert [entry["verdict"] for entry in found.values()] == ["kept", "regressed"]
+    assert (tmp_path / "remote" / root.name / "shop.py").exists()
+
+
+def test_the_documented_workflow_passes_actionlint():
+    program = os.environ.get("CODEMODS_TEST_ACTIONLINT")
+    if not program:
+        pytest.skip("set CODEMODS_TEST_ACTIONLINT to actionlint, as .ci/run does")
+    workflow = (REPOSITORY / "docs/verify.md").read_text(encoding="utf-8").split("```yaml")[1].partition("```")[0]
+    done = subprocess.run([program, "-"], input=workflow, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_an_unchanged_suite_and_bad_input(root):

@@ -13,6 +13,8 @@ from codemods.verify.launch import Options
 from codemods.workspace.snapshot import Snapshot, Workspace
 from tests.support import write
 
+pytestmark = pytest.mark.usefixtures("no_plugins")
+
 HEAD = "import unittest\nimport ddt\nimport pytest\n"
 CASE = "class ATest(unittest.TestCase):\n"
 ROWS = "@pytest.mark.parametrize('n', [{}])\ndef test_it({}n):\n    assert n\n"
@@ -80,11 +82,6 @@ CASES = {
         ("unverified", "none of them came to the new check"),
     ),
 }
-
-
-@pytest.fixture(autouse=True)
-def few_plugins(monkeypatch):
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
 
 
 def change(path, line=0, renamed=(), **declared):

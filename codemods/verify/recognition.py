@@ -4,11 +4,12 @@ A test's work is a set of words from `recorder.tracing`: `=value`, `path::functi
 """
 
 import difflib
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from codemods.verify.pairing import Match
-from codemods.verify.results import Run, together
+from codemods.verify.results import Run, module_of, together
 
 _LEAST_SHARE = 0.7  # So much of the old test's work must be found again. An editor tidies up along the way.
 _MOST_CANDIDATES = 50
@@ -27,6 +28,12 @@ def _name(test: str) -> str:
     return test.rpartition("::")[2]
 
 
+def _distance(one: str, other: str) -> tuple[bool, ...]:
+    """Two tests may differ in their module, their class and their function."""
+    parts = (test.partition("[")[0].split("::") for test in (one, other))
+    return tuple(left != right for left, right in itertools.zip_longest(*parts))
+
+
 class _Recogniser:
     def __init__(self, before: Run, after: Run, matches: Sequence[Match]) -> None:
         self._before, self._after = before, after
@@ -35,7 +42,9 @@ class _Recogniser:
             if test in before.tests and result.outcome != "skipped":
                 self._old_rows.setdefault(before.tests[test].source, []).append(test)
         self.lost = {match.olds[0]: match for match in matches if not match.news}
-        self.added = {match.news[0]: match for match in matches if not match.olds}
+        added = {match.news[0]: match for match in matches if not match.olds}
+        # The tests of a module that did not load before only look new.
+        self.added = {test: match for test, match in added.items() if not before.why_uncollected(module_of(test))}
         self._kept = [match for match in matches if match.olds and match.news]
 
     def _does_the_work_of(self, old: str, news: Sequence[str]) -> bool:
@@ -44,7 +53,11 @@ class _Recogniser:
             return len(news) == 1 and _name(old) == _name(news[0]) and old in self._before.results
         if any("::" in word for word in wanted - done) and self._after.results[news[0]].really_ran:
             return False
-        return _share(wanted, done) >= _LEAST_SHARE
+        if wanted <= done and self._before.results[old].really_ran:
+            return True
+        # A small test has most of its words in common with many a large one.
+        known = _share(_work(self._after, news), _work(self._before, [old], with_set_up=True))
+        return _share(wanted, done) >= _LEAST_SHARE and known >= _LEAST_SHARE / 2
 
     def _rank(self, old: str, new: str) -> tuple[float, ...]:
         was, now = self._before.results[old], self._after.results[new]
@@ -102,13 +115,18 @@ class _Recogniser:
         return bool(was and (not match.news or (now and now.checks < was.checks)))
 
     def join_parts(self) -> None:
-        """A test may be split into several, or a loop may become rows."""
+        """A test may be split into several, or a loop may become rows. The nearest parts are taken first."""
         for match in filter(self._lacks_checks, [*self._kept, *self.lost.values()]):
-            whole = _work(self._before, match.olds, with_set_up=True)
+            old, whole = match.olds[0], _work(self._before, match.olds, with_set_up=True)
             parts = [new for new in self.added if _share(_work(self._after, [new]), whole) >= _LEAST_SHARE]
-            if parts and (match.news or self._does_the_work_of(match.olds[0], parts)):
-                self.lost.pop(match.olds[0], None)
-                match.news += [self.added.pop(new).news.pop() for new in parts]
+            parts.sort(key=lambda new: _distance((match.news or match.olds)[0], new))
+            joined = Match(match.olds, list(match.news))
+            for new in parts:
+                if self._lacks_checks(joined) or not (match.news or self._does_the_work_of(old, joined.news)):
+                    joined.news.append(new)
+            if parts and (match.news or self._does_the_work_of(old, joined.news)):
+                self.lost.pop(old, None)
+                match.news += [self.added.pop(new).news.pop() for new in joined.news[len(match.news) :]]
 
     def join_wholes(self) -> None:
         """Several tests may become one, which then runs more checks than its match did."""

@@ -32,7 +32,7 @@ class Plugin:
                 session.instrument(tree, path)
                 rewrite_asserts(tree, source, path, *args, **kwargs)
 
-        vars(rewrite)["rewrite_asserts"] = instrument_and_rewrite
+        session.patch(rewrite, "rewrite_asserts", instrument_and_rewrite)
         session.install()
 
     def _path_of(self, node: Any) -> str:
@@ -181,6 +181,8 @@ class Plugin:
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
         self._session.finish()
+        if self._session.outbox is not None:
+            self._session.uninstall()
 
 
 def _with_folders(path: str) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
 import importlib.machinery
 import importlib.util
@@ -44,6 +45,7 @@ class Session:
         self._tracer: LineTracer | WorkTracer | None = None
         self._is_generated = self._is_coroutine = False
         self.meter = Meter(self._files)
+        self._undo = contextlib.ExitStack()
 
     def emit(self, event: str, **fields: Any) -> None:
         if self.outbox is not None:  # An xdist worker may be on another machine.
@@ -76,9 +78,8 @@ class Session:
         return None
 
     def report_strays(self) -> None:
-        for module in list(sys.modules.values()):
-            file = vars(module).get("__file__") if type(module) is type(sys) else None
-            if isinstance(file, str) and self._twin_in_copy(file):
+        for _, file in _module_files():
+            if self._twin_in_copy(file):
                 self.emit("stray", file=file)
 
     def install(self) -> None:
@@ -95,7 +96,21 @@ class Session:
             self.instrument(tree, source.path)
             return compile(tree, source.path, "exec", dont_inherit=True)
 
-        loader.get_code = get_instrumented_code
+        self.patch(loader, "get_code", get_instrumented_code)
+
+    def patch(self, target: Any, name: str, value: Any) -> None:
+        self._undo.callback(setattr, target, name, getattr(target, name))
+        setattr(target, name, value)
+
+    def uninstall(self) -> None:
+        """A socket server runs one worker after another in the same process, and the next has other files."""
+        self._undo.close()
+        sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not self]
+        sys.path[:] = [entry for entry in sys.path if not self.relative(os.path.join(entry, "file"))]
+        for name, file in _module_files():
+            if self.relative(file) and file.endswith(".py"):
+                del sys.modules[name]
+        importlib.invalidate_caches()
 
     def _test_code_path(self, file: Any) -> str:
         path = self.relative(_real_path(str(file)))
@@ -178,6 +193,12 @@ class Session:
         """Only a process that threads keep alive says that it is done. Any other should run its exit handlers."""
         if self.outbox is None and any(not thread.daemon for thread in threading.enumerate()[1:]):
             self.emit("done")
+
+
+def _module_files() -> list[tuple[str, str]]:
+    modules = [(name, module) for name, module in list(sys.modules.items()) if type(module) is type(sys)]
+    files = [(name, vars(module).get("__file__")) for name, module in modules]
+    return [(name, file) for name, file in files if isinstance(file, str)]
 
 
 def _written_name(name: str, scopes: list[set[str]]) -> str:
