@@ -1,1 +1,1 @@
-"""Turn "decorate this" and "import that" into spans, combine them, and check the result."""
+"""This package turns "decorate this" and "import that" into spans, combines them, and checks the result."""

@@ -1,4 +1,4 @@
-"""Give a function parameters, and a call arguments."""
+"""These edits give a function parameters, and a call arguments."""
 
 import ast
 from collections.abc import Sequence
@@ -17,9 +17,9 @@ def is_annotated(function: Function) -> bool:
 
 
 def keyword_spans(source: SourceFile, call: ast.Call, keywords: Sequence[str]) -> list[Span]:
-    """The insertions that add keyword arguments at the end of a call."""
+    """These insertions add keyword arguments at the end of a call."""
     end = source.end(call) - 1
-    if call.args and source.end(call.args[0]) > end:  # a lone generator borrows the call's parentheses
+    if call.args and source.end(call.args[0]) > end:  # A lone generator borrows the call's parentheses.
         start = source.start(call.args[0]) + 1
         return [Span(start, start, "("), Span(end, end, f"), {', '.join(keywords)}")]
     while True:
@@ -51,7 +51,7 @@ def header_with(
     at: int | None = None,
     name: str = "",
 ) -> str:
-    """The `def` line with more parameters. Positional ones go at that index, or else before any with a default."""
+    """The result is the `def` line with more parameters. Positional ones go at that index, or before defaults."""
     import libcst as cst
 
     source, node = function.module.source, function.node

@@ -1,4 +1,4 @@
-"""What Python's own compiler says of a file. It needs nothing else, so another process can work it out."""
+"""This module asks Python's compiler about a file. It needs nothing else, so another process can do it."""
 
 import builtins
 import symtable
@@ -23,13 +23,13 @@ def compiled(path: str, data: bytes) -> Compiled:
 
 
 def unbound_names(source: SourceFile) -> frozenset[str]:
-    """The globals that it reads and that neither it nor Python binds."""
+    """The result holds the globals that it reads and that neither it nor Python binds."""
     read, bound = global_names(source)
     return frozenset(read.difference(bound, dir(builtins), ("__file__", "__class__")))
 
 
 def global_names(source: SourceFile) -> tuple[set[str], set[str]]:
-    """The globals that the file reads, and those that it binds."""
+    """The result holds the globals that the file reads, and those that it binds."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         top = symtable.symtable(source.text.encode("utf-8", "replace").decode(), "<source>", "exec")

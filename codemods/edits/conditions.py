@@ -1,4 +1,4 @@
-"""Negate and combine conditions as a person would, keeping their literals and comments as written."""
+"""This module negates and combines conditions as a person would, keeping their literals and comments as written."""
 
 import ast
 from collections.abc import Collection, Sequence
@@ -10,7 +10,7 @@ from codemods.index import syntax
 from codemods.index.flow import Condition
 from codemods.workspace.source import SourceFile
 
-_MAX_DEPTH = 60  # LibCST overflows the stack on much deeper code, and may take the process with it
+_MAX_DEPTH = 60  # LibCST overflows the stack on much deeper code, and may take the process with it.
 # No orderings: `not x < 0` admits NaN, and `x >= 0` does not.
 _OPPOSITES: dict[type[cst.BaseCompOp], type[cst.BaseCompOp]] = {
     cst.Equal: cst.NotEqual,
@@ -31,7 +31,7 @@ _OPPOSITE_ORDERINGS: dict[type[cst.BaseCompOp], type[cst.BaseCompOp]] = {
 def code_for(
     source: SourceFile, conditions: Sequence[Condition], joiner: str = "and", integers: Collection[str] = ()
 ) -> str:
-    """One expression, which may span lines and so must be put inside brackets."""
+    """The result is one expression, which may span lines and so must be put inside brackets."""
     parts = []
     for item in conditions:
         node = _parse(source, item.test)

@@ -1,4 +1,4 @@
-"""Which changes of a stage can be made together."""
+"""This module says which changes of a stage can be made together."""
 
 from bisect import bisect_left, insort
 from collections.abc import Hashable
@@ -12,7 +12,7 @@ class Conflicts:
         self._claims: dict[Hashable, object] = {}
 
     def try_add(self, draft: Draft) -> bool:
-        """Add the draft, unless it touches the text of an earlier one or contradicts its claims."""
+        """This adds the draft, unless it touches the text of an earlier one or contradicts its claims."""
         claims = draft.claims | {
             (path, needed.bound): needed if needed.member or needed.alias else needed.bound
             for path, file in draft.files.items()

@@ -1,4 +1,4 @@
-"""The edits of one change, as a transform states them."""
+"""A draft holds the edits of one change, as a transform states them."""
 
 import ast
 from collections.abc import Callable, Collection, Hashable, Sequence
@@ -19,17 +19,17 @@ from codemods.workspace.style import Style
 
 @dataclass(frozen=True)
 class Edit:
-    """A span whose new statements are yet to be laid out."""
+    """This is a span whose new statements are yet to be laid out."""
 
     start: int
     end: int
     parts: tuple[str | NewCode, ...] = ()
-    rank: int = 0  # orders insertions at one offset
+    rank: int = 0  # This orders the insertions at one offset.
 
 
 @dataclass(frozen=True)
 class Removal:
-    """Whole lines that hold a statement. The blank lines around are settled with the other removals."""
+    """These are whole lines that hold a statement. The blank lines around are settled with the other removals."""
 
     statement: ast.stmt
     block: list[ast.stmt]
@@ -45,7 +45,7 @@ class FileDraft:
         self.imports: list[NewImport] = []
         self.absorbed: list[Comment] = []
         self.moves_code = False
-        self.filled: list[ast.ClassDef] = []  # classes that gain members, and so need no `pass`
+        self.filled: list[ast.ClassDef] = []  # These classes gain members, and so need no `pass`.
 
     @cached_property
     def style(self) -> Style:
@@ -70,11 +70,11 @@ class FileDraft:
         )
 
     def code(self, node: ast.expr) -> str:
-        """An expression as it is written, for use inside brackets."""
+        """The result is an expression as it is written, for use inside brackets."""
         return self.source.segment(node).replace("\r\n", "\n").replace("\r", "\n")
 
     def condition(self, conditions: Sequence[Condition], joiner: str = "and", integers: Collection[str] = ()) -> str:
-        from codemods.edits.conditions import code_for  # LibCST is slow to import
+        from codemods.edits.conditions import code_for  # LibCST is slow to import.
 
         return code_for(self.source, conditions, joiner, integers)
 
@@ -83,7 +83,7 @@ class FileDraft:
         return NewCode(code, indent, self.source.newline(line), self.style)
 
     def absorb(self, comments: Sequence[Comment]) -> None:
-        """Remove comments whose words live on elsewhere. Call this before editing the code around them."""
+        """This removes comments whose words live on elsewhere. Call this before editing the code around them."""
         self.absorbed += comments
 
     def insert_above(self, line: int, code: str) -> None:
@@ -91,7 +91,7 @@ class FileDraft:
         self.edits.append(Edit(offset, offset, (piece.indent, piece, piece.newline)))
 
     def decorate(self, function: Function, expression: str) -> None:
-        """Innermost, since `parameterized.expand` and its like leave nothing above them to decorate."""
+        """It goes innermost, since `parameterized.expand` and its like leave nothing above them to decorate."""
         self.insert_above(function.node.lineno, f"@{expression}")
 
     def replace_text(self, start: int, end: int, new: str) -> None:
@@ -104,7 +104,7 @@ class FileDraft:
         self.replace_range(self.source.start(node), self.source.end(node), code)
 
     def replace_range(self, start: int, end: int, code: str) -> None:
-        """Put new statements in place of old ones. Comments inside that the new ones lack go above."""
+        """This puts new statements in place of old ones. Comments inside that the new ones lack go above."""
         source = self.source
         line = source.line_of(start)
         before, after = (
@@ -125,7 +125,7 @@ class FileDraft:
             self.edits.append(Edit(start, end, (*above, piece)))
 
     def remove(self, node: ast.stmt, block: list[ast.stmt]) -> None:
-        """Remove a statement. Its comments stay unless they were absorbed; an emptied block gets `pass`."""
+        """This removes a statement. Its comments stay unless they were absorbed; an emptied block gets `pass`."""
         source, first = self.source, syntax.first_line(node)
         before = source.text[source.line_start(node.lineno) : source.start(node)]
         after = source.text[source.end(node) : source.line_end(syntax.last_line(node))].lstrip()
@@ -149,14 +149,14 @@ class FileDraft:
         self.edits.append(Edit(self.source.line_start(first), self.source.line_end(last), tuple(parts)))
 
     def drop_lines(self, first: int, last: int, indent: str) -> None:
-        """Remove whole lines. Their comments stay, unless they were absorbed."""
+        """This removes whole lines. Their comments stay, unless they were absorbed."""
         source = self.source
         kept = [comment.text for comment in source.comments_in(first, last) if comment not in self.absorbed]
         text = "".join(indent + comment + source.newline(first) for comment in kept)
         self.replace_text(source.line_start(first), source.line_start(last + 1), text)
 
     def dedent(self, first: int, last: int, old: str, new: str) -> None:
-        """Move lines out from one indentation to another. Lines inside strings are data, and stay."""
+        """This moves lines out from one indentation to another. Lines inside strings are data, and stay."""
         source, self.moves_code = self.source, True
         for number in range(first, last + 1):
             indent = source.indent(number)
@@ -165,7 +165,7 @@ class FileDraft:
                 self.replace_text(start, start + len(old), new)
 
     def unwrap(self, header_start: int, block: list[ast.stmt], code: str | None, *, has_tail: bool = True) -> None:
-        """Put new statements, or none, in place of a block's header, and the block one level out."""
+        """This puts new statements, or none, in place of a block's header, and the block one level out."""
         source = self.source
         line, colon = source.line_of(header_start), colon_before(self.source, block[0])
         outer, newline, header_end = source.indent(line), source.newline(line), source.line_of(colon)
@@ -193,7 +193,7 @@ class FileDraft:
         self.dedent(header_end + 1, last, inner, outer)
 
     def extents(self) -> list[tuple[int, int]]:
-        """The ranges that no other change of the stage may touch."""
+        """No other change of the stage may touch these ranges."""
         start = self.source.line_start
         return [
             *((edit.start, edit.end) for edit in self.edits),

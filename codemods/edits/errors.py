@@ -1,4 +1,4 @@
-"""Why a change is dropped."""
+"""These errors say why a change is dropped."""
 
 
 class EditError(Exception):

@@ -1,4 +1,4 @@
-"""A unified diff, in bytes, that `git apply` and `patch -p1` turn into exactly the edited files."""
+"""This module writes a unified diff that `git apply` and `patch -p1` turn into exactly the edited files."""
 
 import difflib
 import os
@@ -33,7 +33,7 @@ def _marked(mark: bytes, lines: list[bytes]) -> Iterator[bytes]:
 
 
 def unified(edit: FileEdit) -> bytes:
-    """No `diff --git` line: with one, git takes the paths from its top level and not from our root."""
+    """There is no `diff --git` line. With one, git takes the paths from its top level and not from our root."""
     old, new = _lines(edit.before or b""), _lines(edit.after)
     out = [b"--- %s\n" % (b"/dev/null" if edit.before is None else _label("a/", edit.path))]
     out.append(b"+++ %s\n" % _label("b/", edit.path))

@@ -1,4 +1,4 @@
-"""Places in a file that the syntax tree does not give."""
+"""These functions find places in a file that the syntax tree does not give."""
 
 import ast
 
@@ -7,7 +7,7 @@ from codemods.workspace.source import Comment, SourceFile
 
 
 def colon_before(source: SourceFile, node: ast.stmt) -> int:
-    """The colon that opens the block which begins with this statement."""
+    """The result is the colon that opens the block which begins with this statement."""
     line = syntax.first_line(node)
     end = source.start(node) if line == node.lineno else source.line_start(line)
     while True:
@@ -20,7 +20,7 @@ def colon_before(source: SourceFile, node: ast.stmt) -> int:
 
 
 def top_line(source: SourceFile, node: ast.stmt) -> int:
-    """The first line of a statement, with its decorators and the comments right above it."""
+    """The result is the first line of a statement, with its decorators and the comments right above it."""
     first = syntax.first_line(node)
     comments = [c for c in source.comments_above(first) if source.indent(c.line) == source.indent(first)]
     is_heading = bool(comments) and comments[0].line == 1
@@ -28,7 +28,7 @@ def top_line(source: SourceFile, node: ast.stmt) -> int:
 
 
 def bottom_line(source: SourceFile, node: ast.stmt) -> int:
-    """The last line of a compound statement, with the comments that close its block."""
+    """The result is the last line of a compound statement, with the comments that close its block."""
     last, depth = syntax.last_line(node), len(source.indent(node.lineno))
     for line in range(last + 1, source.line_count + 1):
         if line in source.comments and source.comments[line].own_line and len(source.indent(line)) > depth:

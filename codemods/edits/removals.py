@@ -1,4 +1,4 @@
-"""Spans for removed statements and comments, which leave the spacing that a person would."""
+"""These spans remove statements and comments, and leave the spacing that a person would."""
 
 import ast
 from bisect import bisect_right
@@ -69,7 +69,7 @@ def _blanks(source: SourceFile, line: int, step: int) -> int:
 
 
 def comment_spans(source: SourceFile, absorbed: set[Comment], others: Sequence[Span]) -> Iterator[Span]:
-    """Remove the absorbed comments that no other span covers."""
+    """These spans remove the absorbed comments that no other span covers."""
     covering = sorted((span.start, span.end) for span in others if span.end > span.start)
     for comment in absorbed:
         index = bisect_right(covering, (comment.start, len(source.text) + 1))

@@ -1,4 +1,4 @@
-"""Write users' words into code so that they stay words."""
+"""These functions write users' words into code so that they stay words."""
 
 import re
 import textwrap
@@ -25,7 +25,7 @@ def string_literal(words: str, quote: str, encoding: str = "utf-8") -> str:
 
 
 def wrapped_literal(words: str, quote: str, encoding: str, width: int) -> str:
-    """Adjacent literals that each fit the width. The formatter puts them on lines of their own."""
+    """The result is adjacent literals that each fit. The formatter puts them on lines of their own."""
     pieces = [""]
     for word in re.findall(r"\S+\s*|\s+", words):
         if pieces[-1] and len(string_literal(pieces[-1] + word, quote, encoding)) > width:

@@ -10,11 +10,11 @@ from codemods.workspace.source import SourceFile, UnreadableError
 
 
 class Sketch(NamedTuple):
-    """What is asked of every function's body."""
+    """This holds what is asked of every function's body."""
 
-    outline: int  # equal for all copies, and far cheaper than a fingerprint
-    work: tuple[type[ast.stmt], ...]  # the kinds of its outermost statements, but for those that do nothing
-    offset: int  # from the line of the `def` to that of the first statement after the docstring
+    outline: int  # This is equal for all copies, and far cheaper than a fingerprint.
+    work: tuple[type[ast.stmt], ...]  # These are the kinds of its outermost statements that do something.
+    offset: int  # This counts the lines from the `def` to the first statement after the docstring.
     has_docstring: bool
     returns_early: bool
 
@@ -32,16 +32,16 @@ def sketch(node: syntax.FunctionNode) -> Sketch:
 
 
 class FunctionDef(ast.FunctionDef):
-    """Reads as any other, and has the same name because `ast.unparse` goes by that."""
+    """This reads as any other node, and has the same name because `ast.unparse` goes by that."""
 
     source: SourceFile
 
     @cached_property
     def body(self) -> list[ast.stmt]:  # type: ignore[override]
-        """Parsed once, since nodes are told apart by their identity."""
+        """It is parsed once, since nodes are told apart by their identity."""
         opening = "\n" * (self.lineno - 2) + "if 1:\n" if self.col_offset else "\n" * (self.lineno - 1)
         code = self.source.text_of_lines(self.lineno, syntax.last_line(self))
-        with contextlib.suppress(UnreadableError):  # a stray backslash or byte may need the rest of the file
+        with contextlib.suppress(UnreadableError):  # A stray backslash or byte may need the rest of the file.
             return self._body_in(self.source.parse_part(opening + code))
         return self._body_in(self.source.parse())
 
@@ -55,7 +55,7 @@ class FunctionDef(ast.FunctionDef):
 
 
 def second_copy(node: syntax.FunctionNode) -> syntax.FunctionNode | None:
-    """Of a function whose body is set aside. Asking for its body leaves the first as it is."""
+    """This copies a function whose body is set aside. Asking for its body leaves the first as it is."""
     if not isinstance(node, FunctionDef) or "body" in vars(node):
         return None
     copy = FunctionDef.__new__(FunctionDef)
@@ -64,7 +64,7 @@ def second_copy(node: syntax.FunctionNode) -> syntax.FunctionNode | None:
 
 
 def set_aside(node: syntax.FunctionNode, source: SourceFile) -> None:
-    """Drop the body until something asks for it. Nothing may hold a node of it yet."""
+    """This drops the body until something asks for it. Nothing may hold a node of it yet."""
     if type(node) is ast.FunctionDef:
         del node.body
         node.__class__ = FunctionDef

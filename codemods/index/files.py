@@ -1,4 +1,4 @@
-"""Which files are tests, which support them, and which are the library. Parses each at most once."""
+"""This module finds the files that may be test code, and parses each file at most once."""
 
 import posixpath
 import re
@@ -20,14 +20,14 @@ _TEST_FOLDER = re.compile(r"_?test\w*|\w+_testing")
 _SUPPORT_STEM = re.compile(
     r"(^|_)(test\w*|helpers?|utils?|base|common|support|fixtures?|checks?|mixins?|assert\w*)($|_)"
 )
-_MOST_KEPT_WHOLE = 8_000_000  # bytes of test code, whose trees take about 400 MB
+_MOST_KEPT_WHOLE = 8_000_000  # The trees of this many bytes of test code take about 400 MB.
 _WORD = re.compile(rb"\w+")
 # One pattern for each first word, since only a fixed beginning is searched quickly.
 _FROM, _IMPORT = (re.compile(word + rb" [^\r\n(]*(?:\([^)]*)?") for word in (b"from", b"import"))
 
 
 def no_progress(task: str, done: int, total: int) -> None:
-    """For callers that show none."""
+    """This is for callers that show no progress."""
 
 
 def stem_of(path: str) -> str:
@@ -39,7 +39,7 @@ class Files:
     def __init__(self, snapshot: Snapshot, earlier: "Files | None", progress: Progress) -> None:
         self.snapshot = snapshot
         self.problems: dict[str, Problem] = {}
-        self._first: Files | None = earlier and (earlier._first or earlier)  # its index of words serves all
+        self._first: Files | None = earlier and (earlier._first or earlier)  # Its index of words serves all.
         self._holders: dict[str, list[Module]] = {}
         self._importers: dict[str, list[str]] = {}
         self._statements: dict[bytes, dict[bytes, list[bytes]]] = earlier._statements if earlier else {}
@@ -55,7 +55,7 @@ class Files:
         for done, path in enumerate(paths):
             progress("Reading", done, len(paths))
             self.load(path)
-        self._spares_memory = True  # of the library, little but the names is ever needed
+        self._spares_memory = True  # Of the library, little but the names is ever needed.
         self.modules = self._with_support([module for path in paths if (module := self.load(path))])
 
     def load(self, path: str) -> Module | None:
@@ -87,7 +87,7 @@ class Files:
         return {module.path: module for module in self.modules}
 
     def is_parsed(self, path: str) -> bool:
-        """Whether it is among `modules`, which were read as possible test code."""
+        """The result says whether it is among `modules`, which were read as possible test code."""
         return path in self._parsed
 
     @cached_property
@@ -99,7 +99,7 @@ class Files:
         return found
 
     def with_word(self, word: str) -> list[Module]:
-        """Those of `modules` whose text holds it."""
+        """The result holds those of `modules` whose text holds it."""
         if word not in self._holders:
             first = self._first or self
             found = [m for m in first._by_word.get(word, ()) if self._parsed.get(m.path) is m]
@@ -121,11 +121,11 @@ class Files:
         return found
 
     def importers(self, module: Module) -> list[Module]:
-        """Those of `modules` that import it."""
+        """The result holds those of `modules` that import it."""
         return self._by_import.get(module.path, [])
 
     def imported_by(self, module: Module) -> list[Module]:
-        """Those of `modules` that it imports."""
+        """The result holds those of `modules` that it imports."""
         return [self._parsed[path] for path in self.names.locations(module) if path in self._parsed]
 
     def pytest_collects(self, path: str) -> bool:
@@ -139,11 +139,11 @@ class Files:
         return posixpath.basename(folder) or self.snapshot.workspace.root.name
 
     def test_folders_of(self, path: str) -> list[str]:
-        """The folders above the path whose names say that they hold tests."""
+        """The result holds the folders above the path whose names say that they hold tests."""
         above = list(folders_above(path))
         trees = [folder for folder in above if _TEST_TREE.fullmatch(self._folder_name(folder))]
         if "" in trees and not self.names.locator.is_package("") and self._folder_name("") not in ("test", "tests"):
-            trees.remove("")  # a project called `load-test` is not all tests
+            trees.remove("")  # A project called `load-test` is not all tests.
         return [*trees, *(f for f in above[:1] if f and _TEST_FOLDER.fullmatch(posixpath.basename(f)))]
 
     def _likely_test_code(self) -> list[str]:
@@ -162,7 +162,7 @@ class Files:
         )
 
     def _with_support(self, modules: list[Module]) -> list[Module]:
-        """Add the modules elsewhere that the tests import and whose names say that they serve tests."""
+        """This adds the modules elsewhere that the tests import and whose names say that they serve tests."""
         seen = {module.path for module in modules}
         for module in modules:
             for path in self.names.locations(module):
@@ -173,7 +173,7 @@ class Files:
         return sorted(modules, key=lambda module: module.path)
 
     def looks_like_support(self, module: Module) -> bool:
-        """Whether the assertions in it are the tests' own, rather than the library's."""
+        """The result says whether the assertions in it are the tests' own, rather than the library's."""
         if self.is_collected(module.path) or self.test_folders_of(module.path):
             return True
         if module.imports_package("unittest", "pytest", "hypothesis") or re.search(r"(^|[/_])test", module.path):
@@ -189,7 +189,7 @@ class Files:
 
     @cached_property
     def _outside_imports(self) -> dict[str, list[tuple[str, bytes]]]:
-        """For each word in the imports of the files that were not parsed as test code: the files and statements."""
+        """Each word in the imports of the files that were not parsed has its files and statements here."""
         found: dict[str, list[tuple[str, bytes]]] = {}
         stems = {stem_of(path).encode("utf-8", "surrogateescape") for path in self.snapshot.paths}
         for path in sorted(self.snapshot.paths.difference(self._parsed)):
@@ -201,7 +201,7 @@ class Files:
         return found
 
     def outside_importers_of(self, target: str) -> list[str]:
-        """The files beyond `modules` that import this one, told from their text."""
+        """These files beyond `modules` import this one, to judge from their text."""
         if target not in self._importers:
             candidates = self._outside_imports.get(stem_of(target), [])
             found = (
@@ -227,13 +227,13 @@ class Files:
         return [other for path in self.outside_importers_of(module.path) if (other := self.load(path))]
 
     def unreadable_with(self, name: str) -> str | None:
-        """A file that could not be parsed and whose text holds the name."""
+        """The result is a file that could not be parsed and whose text holds the name."""
         needle = name.encode()
         return next((path for path in self.problems if _has_word(self.data(path), needle)), None)
 
 
 def _import_statements(data: bytes) -> dict[bytes, list[bytes]]:
-    """All that looks like one, each with its words."""
+    """The result holds all that looks like an import, each with its words."""
     taking = list(_FROM.finditer(data))
     starts = [hit.start() for hit in taking]
     plain = (

@@ -1,4 +1,4 @@
-"""Bases, descendants and method resolution order."""
+"""This module finds bases, descendants and the method resolution order."""
 
 import ast
 from collections.abc import Iterable, Iterator
@@ -39,7 +39,7 @@ class Hierarchy:
 
     def mro(self, cls: Class) -> list[Ancestor]:
         if cls not in self._mros:
-            self._mros[cls] = [cls]  # ends cycles
+            self._mros[cls] = [cls]  # This ends cycles.
             bases = [base for base in self.bases(cls) if base != External("builtins.object")]
             self._mros[cls] = [cls, *linearize([*map(self.order_of, bases), bases])]
         return self._mros[cls]
@@ -50,17 +50,17 @@ class Hierarchy:
         return [base, External(known.TEST_CASE)] if base.name in known.TEST_CASES - {known.TEST_CASE} else [base]
 
     def lineage(self, cls: Class) -> list[Class]:
-        """The class and its ancestors in the root, in MRO order."""
+        """The result holds the class and its ancestors in the root, in MRO order."""
         if cls not in self._lineages:
             self._lineages[cls] = [ancestor for ancestor in self.mro(cls) if isinstance(ancestor, Class)]
         return self._lineages[cls]
 
     def descendants(self, cls: Class) -> list[Class]:
-        """The class itself among them."""
+        """The class itself is among them."""
         return self._descendants.get(cls) or [cls]
 
     def family(self, cls: Class) -> list[Class]:
-        """Every class whose methods can run on the same `self` as this one's."""
+        """The result holds every class whose methods can run on the same `self` as this one's."""
         if cls not in self._families:
             self._families[cls] = list(dict.fromkeys(a for heir in self.descendants(cls) for a in self.lineage(heir)))
         return self._families[cls]
@@ -78,11 +78,11 @@ class Hierarchy:
         return self.is_test_case(cls) or any("Test" in name for name in self.unresolved_bases(cls))
 
     def definitions(self, cls: Class, name: str) -> Iterator[Member]:
-        """What `cls.name` finds, and then what that hides."""
+        """The result is what `cls.name` finds, and then what that hides."""
         return filter(None, (ancestor.own(name) for ancestor in self.lineage(cls)))
 
     def find(self, cls: Class, name: str, after: Class | None = None) -> Member | None:
-        """What `cls.name` finds. With `after`, what `super()` finds there."""
+        """The result is what `cls.name` finds. With `after`, it is what `super()` finds there."""
         lineage = self.lineage(cls)
         for ancestor in lineage[lineage.index(after) + 1 :] if after else lineage:
             if name in ancestor.bindings and (member := ancestor.own(name)):
@@ -90,7 +90,7 @@ class Hierarchy:
         return None
 
     def dispatch(self, cls: Class, name: str, *, through_super: bool = False) -> list[Member]:
-        """All that `self.name` or `super().name` can be, in a method of this class."""
+        """The result holds all that `self.name` or `super().name` can be, in a method of this class."""
         if (key := (cls, name, through_super)) not in self._dispatched:
             found = (self.find(heir, name, cls if through_super else None) for heir in self.descendants(cls))
             self._dispatched[key] = list(dict.fromkeys(member for member in found if member))
@@ -98,7 +98,7 @@ class Hierarchy:
 
 
 def linearize(orders: list[list[Ancestor]]) -> list[Ancestor]:
-    """C3. Where Python would refuse the bases, the first head wins."""
+    """This is Python's C3 order. Where Python would refuse the bases, the first head wins."""
     if len(orders) == 2:
         return orders[0]
     merged: list[Ancestor] = []

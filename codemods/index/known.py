@@ -1,4 +1,4 @@
-"""What we know about code outside the root."""
+"""This module holds what we know about code outside the root."""
 
 import re
 import sys
@@ -82,5 +82,5 @@ def is_standard(name: str) -> bool:
 def is_of_test_case(name: str) -> bool:
     if hasattr(unittest.TestCase, name):
         return True
-    is_for_asyncio = bool(re.search("(?i)async|loop", name)) and not name.startswith("test")  # it is slow to import
+    is_for_asyncio = bool(re.search("(?i)async|loop", name)) and not name.startswith("test")  # It is slow to import.
     return is_for_asyncio and hasattr(unittest.IsolatedAsyncioTestCase, name)

@@ -85,7 +85,7 @@ class Locator:
             stems.append(posixpath.join(packages[0], *parts[1:]))
         if parts[0] == self._root_name:
             stems.append("/".join(parts[1:]))
-        if self.is_package(""):  # `python -m unittest` puts the current folder on the path regardless
+        if self.is_package(""):  # `python -m unittest` puts the current folder on the path regardless.
             stems.append("/".join(parts))
         found = [location for stem in stems if (location := self.at(stem)) is not None]
         return next((location for location in found if location.endswith(".py")), found[0] if found else None)

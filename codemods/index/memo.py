@@ -1,4 +1,4 @@
-"""Caches that live as long as what they are about."""
+"""These caches live as long as what they are about."""
 
 import sys
 from collections.abc import Callable, Hashable
@@ -10,7 +10,7 @@ if TYPE_CHECKING or sys.version_info >= (3, 12):
 else:
 
     class cached_property:
-        """As in Python 3.12, without a lock, which costs more than most facts about a function do."""
+        """As in Python 3.12, this has no lock, which costs more than most facts about a function do."""
 
         def __init__(self, compute: Callable[[Any], object]) -> None:
             self._compute, self._name = compute, compute.__name__
@@ -45,7 +45,7 @@ Result = TypeVar("Result")
 
 
 def remembered(compute: Callable[[Holder, *Others], Result]) -> Callable[[Holder, *Others], Result]:
-    """Keep each result with the first argument: a project, or a module or a part of one.
+    """This keeps each result with the first argument: a project, or a module or a part of one.
 
     A module outlasts its project, so what is kept with it must depend on no other file.
     """
@@ -62,7 +62,7 @@ def remembered(compute: Callable[[Holder, *Others], Result]) -> Callable[[Holder
 
 
 def by_text(compute: Callable[[Code, *Others], Result]) -> Callable[[Code, *Others], Result]:
-    """Work it out once for all functions with the same text, in any file and any version of it.
+    """The result is worked out once for all functions with the same text, in any file and any version of it.
 
     The result must follow from that text alone, and hold no node.
     """

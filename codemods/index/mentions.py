@@ -1,4 +1,4 @@
-"""Find the nodes that spell a name, by searching the text first and walking only what holds a hit."""
+"""This module finds the nodes that spell a name. It searches the text, and walks only what holds a hit."""
 
 import ast
 import re
@@ -15,9 +15,9 @@ _DEFINING = (" def ", "\ndef ", "\nclass ", " class ")
 
 
 class Mention(NamedTuple):
-    scope: Scope  # where the node is evaluated
+    scope: Scope  # The node is evaluated here.
     node: ast.AST
-    parents: tuple[ast.AST, ...]  # innermost first, up to the scope's own node
+    parents: tuple[ast.AST, ...]  # The innermost comes first, and the scope's own node last.
 
     @property
     def line(self) -> int:
@@ -29,13 +29,13 @@ class Mention(NamedTuple):
 
     @property
     def call(self) -> ast.Call | None:
-        """The call of which this is the function."""
+        """The result is the call of which this is the function."""
         parent = self.parents[0] if self.parents else None
         return parent if isinstance(parent, ast.Call) and parent.func is self.node else None
 
     @property
     def is_nested(self) -> bool:
-        """Whether it is in a function, class or lambda inside its scope."""
+        """The result says whether it is in a function, class or lambda inside its scope."""
         return any(isinstance(parent, syntax.Definition | ast.Lambda) for parent in self.parents[:-1])
 
 
@@ -44,7 +44,7 @@ Sieve = Callable[[Module, int, int], object]
 
 
 def mentions(module: Module, name: str, sieve: Sieve | None = None) -> Sequence[Mention]:
-    """Names, attributes, imports, keywords and strings. A `def` or `class` of that name is no mention."""
+    """Names, attributes, imports, keywords and strings count. A `def` or `class` of that name is no mention."""
     return _find(module, name, sieve) if name in module.words else ()
 
 
@@ -64,7 +64,7 @@ def _is_whole_word(text: str, start: int, end: int) -> bool:
 
 
 def is_near(module: Module, offset: int, clues: tuple[str, ...]) -> bool:
-    """False only inside a function whose text has none of the clues, in either case."""
+    """The result is false only inside a function whose text has none of the clues, in either case."""
     function = module.function_at(module.source.line_of(offset))
     return not function or _has_any(function, clues)
 
@@ -92,7 +92,7 @@ def _search(module: Module, name: str, lines: list[int]) -> Iterator[Mention]:
 
 
 def _may_reach(node: Any, lines: list[int]) -> bool:
-    """Whether one of the lines is within the node."""
+    """The result says whether one of the lines is within the node."""
     if not (last := getattr(node, "end_lineno", None)):
         return True
     index = bisect_right(lines, last)

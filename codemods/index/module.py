@@ -1,4 +1,4 @@
-"""What one file defines and imports. These facts depend on no other file."""
+"""This module holds what one file defines and imports. These facts depend on no other file."""
 
 from __future__ import annotations
 
@@ -34,14 +34,14 @@ _TEXT_MEMOS: WeakValueDictionary[tuple[str, bool], Memo] = WeakValueDictionary()
 
 @dataclass(frozen=True)
 class External:
-    """Something outside the root, by its dotted name."""
+    """This is something outside the root, by its dotted name."""
 
     name: str
 
 
 @dataclass(frozen=True)
 class Import:
-    module: str  # without the dots of a relative import
+    module: str  # This lacks the dots of a relative import.
     level: int
     member: str | None
     node: ast.Import | ast.ImportFrom
@@ -51,12 +51,12 @@ class Import:
 class Variable:
     scope: Module | Class
     name: str
-    value: ast.expr | None  # None where it is bound by a loop, unpacking and the like
+    value: ast.expr | None  # This is None where a loop, unpacking or the like binds it.
 
 
 @dataclass(frozen=True)
 class Binding:
-    target: Function | Class | Variable | Import | None  # None for `del`
+    target: Function | Class | Variable | Import | None  # This is None for `del`.
     statement: ast.stmt
     conditional: bool
 
@@ -71,7 +71,7 @@ def imports_in(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Import]
 
 
 class Function:
-    """A function or method. Functions inside functions are indexed only on request."""
+    """This is a function or method. Functions inside functions are indexed only on request."""
 
     def __init__(
         self, module: Module, owner: Class | None, node: syntax.FunctionNode, enclosing: Function | None = None
@@ -88,7 +88,7 @@ class Function:
 
     @cached_property
     def text_memo(self) -> Memo:
-        """Shared with every function that has the same text, and the same idea of `self`."""
+        """This is shared with every function that has the same text, and the same idea of `self`."""
         return Memo() if self.enclosing else _TEXT_MEMOS.setdefault((self.text, bool(self.owner)), Memo())
 
     @property
@@ -98,7 +98,7 @@ class Function:
 
     @property
     def outer(self) -> Scope:
-        """The scope in which its decorators and defaults are evaluated."""
+        """Its decorators and defaults are evaluated in this scope."""
         return self.enclosing or self.owner or self.module
 
     @cached_property
@@ -108,7 +108,7 @@ class Function:
 
     @property
     def body(self) -> list[ast.stmt]:
-        """Without the docstring."""
+        """This leaves out the docstring."""
         return syntax.body_of(self.node)
 
     @cached_property
@@ -116,7 +116,7 @@ class Function:
         return bodies.sketch(self.node)
 
     def for_a_glance(self) -> Function:
-        """Itself; or, if its body is set aside, a stand-in whose body is freed along with it."""
+        """The result is itself or, if its body is set aside, a stand-in whose body is freed along with it."""
         node = bodies.second_copy(self.node)
         return Function(self.module, self.owner, node) if node else self
 
@@ -133,7 +133,7 @@ class Function:
 
     @cached_property
     def receiver(self) -> str | None:
-        """What this method calls `self` or `cls`."""
+        """This is what the method calls `self` or `cls`."""
         if self.enclosing:
             return self.enclosing.receiver
         positional = [*self.node.args.posonlyargs, *self.node.args.args]
@@ -166,7 +166,7 @@ class Function:
     @property
     @by_text
     def globals(self) -> frozenset[str]:
-        """The names that its body reads from the module."""
+        """Its body reads these names from the module."""
         if self.is_flat and not syntax.names_read(self.node.args):
             return frozenset({node.id for node in self.name_nodes} - self.locals)
         return frozenset(set[str]().union(*map(syntax.free_names, self.body)) - self.locals)
@@ -180,7 +180,7 @@ class Function:
 
     @cached_property
     def nodes(self) -> list[ast.AST]:
-        """All of them below its name: parameters and body, but not decorators."""
+        """These are the nodes of its parameters and body, but not of its decorators."""
         return syntax.walk(self.node.args, *self.node.body)
 
     @cached_property
@@ -189,18 +189,18 @@ class Function:
 
     @cached_property
     def text(self) -> str:
-        """Its lines, decorators included."""
+        """These are its lines, decorators included."""
         return self.module.source.text_of_lines(syntax.first_line(self.node), syntax.last_line(self.node))
 
     @property
     def body_text(self) -> str:
-        """Its lines from the first statement after the docstring."""
+        """These are its lines from the first statement after the docstring."""
         return self.module.source.text_of_lines(self.node.lineno + self.sketch.offset, syntax.last_line(self.node))
 
     @cached_property
     @by_text
     def size(self) -> int:
-        """Its lines that are not blank."""
+        """This counts its lines that are not blank."""
         return sum(map(bool, map(str.strip, self.text.splitlines())))
 
     @cached_property
@@ -252,7 +252,7 @@ class _Namespace:
             yield from ((name, Variable(scope, name, None)) for name in sorted(syntax.names_bound(*heads)))
 
     def own(self, name: str) -> Function | Class | Variable | Import | None:
-        """What the name means at the end of this body."""
+        """The result is what the name means at the end of this body."""
         bindings = self.bindings.get(name)
         return bindings[-1].target if bindings else None
 
@@ -308,7 +308,7 @@ class Module(_Namespace):
     def words(self) -> frozenset[str]:
         text = self.source.text
         found = text.translate(_BETWEEN_WORDS).split() if text.isascii() else re.findall(r"\w+", text)
-        return frozenset(set(map(sys.intern, set(found))))  # a copy of a set has no room to spare
+        return frozenset(set(map(sys.intern, set(found))))  # A copy of a set has no room to spare.
 
     @cached_property
     def scopes(self) -> dict[ast.AST, Class | Function]:
@@ -316,7 +316,7 @@ class Module(_Namespace):
         return {definition.node: definition for definition in definitions}
 
     def function_at(self, line: int) -> Function | None:
-        """The one whose `def` or body is on that line."""
+        """The result is the function whose `def` or body is on that line."""
         index = bisect_right(self.all_functions, line, key=lambda function: function.node.lineno)
         return (
             self.all_functions[index - 1]

@@ -1,4 +1,4 @@
-"""What a name means: through imports, aliases, star imports and re-exports."""
+"""This module says what a name means, through imports, aliases, star imports and re-exports."""
 
 import ast
 import builtins
@@ -14,7 +14,7 @@ from codemods.index.module import Binding, Class, External, Function, Import, Mo
 
 @dataclass(frozen=True)
 class Package:
-    """A folder without `__init__.py`."""
+    """This is a folder without `__init__.py`."""
 
     folder: str
 
@@ -41,7 +41,7 @@ class Names:
         return None
 
     def qualified(self, scope: Scope, node: ast.AST) -> str:
-        """The dotted name of something outside the root, else ""."""
+        """The result is the dotted name of something outside the root, or else empty."""
         symbol = self.resolve(scope, node)
         return symbol.name if isinstance(symbol, External) else ""
 
@@ -76,11 +76,11 @@ class Names:
         return found or (None if bindings else self._from_stars(base, name))
 
     def location(self, module: Module, item: Import) -> str | None:
-        """Where the import leads, without parsing anything."""
+        """The result is where the import leads. Nothing is parsed for it."""
         return self.locator.find_member(module.path, item.module, item.level, item.member)
 
     def locations(self, module: Module) -> Collection[str]:
-        """Where its imports lead."""
+        """The module's imports lead to these locations."""
         return _locations(module, self.locator)
 
     def imported(self, module: Module, item: Import) -> Symbol | None:
@@ -93,18 +93,18 @@ class Names:
             return source
         found = self.member(source, item.member or "")
         if not found and isinstance(source, Package) and not item.level:
-            return External(f"{item.module}.{item.member}")  # a folder that only shares a package's name
+            return External(f"{item.module}.{item.member}")  # The folder only shares a package's name.
         return found
 
     def exported(self, module: Module) -> list[str]:
-        """The names that a star import of the module brings."""
+        """A star import of the module brings these names."""
         listed = module.own("__all__")
         if isinstance(listed, Variable) and isinstance(listed.value, ast.List | ast.Tuple):
             return [name for item in listed.value.elts if (name := syntax.string_value(item))]
         return [name for name in self.visible(module) if not name.startswith("_")]
 
     def visible(self, module: Module) -> list[str]:
-        """The module's own names, and those that its star imports from the root bring."""
+        """These are the module's own names, and those that its star imports from the root bring."""
         names = list(module.bindings)
         if (module, "*") not in self._star_searches:
             self._star_searches.add((module, "*"))
@@ -141,7 +141,7 @@ class Names:
         meanings = [self._meaning(module, binding) for binding in real]
         if all(meaning == meanings[0] for meaning in meanings):
             return meanings[0]
-        for meaning in meanings:  # the real framework, with a stand-in for where it is missing
+        for meaning in meanings:  # The real framework may have a stand-in for where it is missing.
             if isinstance(meaning, External) and meaning.name.partition(".")[0] in known.FRAMEWORKS:
                 return meaning
         variables = [meaning for meaning in meanings if isinstance(meaning, Variable)]
@@ -152,7 +152,7 @@ class Names:
         if not isinstance(target, Import | Variable):
             return target
         if binding not in self._meanings:
-            self._meanings[binding] = None  # ends import cycles
+            self._meanings[binding] = None  # This ends import cycles.
             if isinstance(target, Import):
                 self._meanings[binding] = self.imported(module, target)
             else:
@@ -179,7 +179,7 @@ def _is_placeholder(binding: Binding) -> bool:
 
 
 def _in_force(scope: Module | Class, name: str, line: int) -> list[Binding]:
-    """The bindings of which one holds at that line: the last certain one, and any after it."""
+    """One of these bindings holds at that line: the last certain one, and any after it."""
     found: list[Binding] = []
     for binding in scope.bindings.get(name, ()):
         if syntax.last_line(binding.statement) < line:
@@ -188,5 +188,5 @@ def _in_force(scope: Module | Class, name: str, line: int) -> list[Binding]:
 
 
 def sole_value(variable: Variable) -> ast.expr | None:
-    """The value of a variable that its scope binds once."""
+    """The result is the value of a variable that its scope binds once."""
     return variable.value if len(variable.scope.bindings[variable.name]) == 1 else None

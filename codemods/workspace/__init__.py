@@ -1,1 +1,1 @@
-"""The user's files: finding, reading and writing them, and the settings that they hold."""
+"""This package finds, reads and writes the user's files, and reads the settings that they hold."""

@@ -50,7 +50,7 @@ def _has_our_settings(pyproject: Path) -> bool:
 
 
 def compile_patterns(patterns: Iterable[str]) -> Matcher:
-    """Match as `.gitignore` does. The answer is None where no pattern speaks of the path."""
+    """This matches as `.gitignore` does. The answer is None where no pattern speaks of the path."""
     from pathspec import GitIgnoreSpec
 
     spec = GitIgnoreSpec.from_lines(patterns)
@@ -129,7 +129,7 @@ def is_ignored(root: Path, path: str) -> bool:
 def walk(
     root: Path, wanted: Callable[[str], bool], *, hidden: bool = False, links: list[str] | None = None
 ) -> Iterator[str]:
-    """Yield the regular files whose names are wanted, relative to the root. Links are only added to `links`."""
+    """This yields the regular files whose names are wanted, relative to the root. Links are only added to `links`."""
     pending = [(root, "", _rules_above(root))]
     while pending:
         folder, prefix, rules = pending.pop()

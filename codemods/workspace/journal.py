@@ -139,7 +139,7 @@ def locked(root: Path) -> Iterator[None]:
 
 
 def recover(root: Path) -> str | None:
-    """Finish or undo a write that was interrupted, and return a sentence that says which."""
+    """This finishes or undoes a write that was interrupted, and returns a sentence that says which."""
     if not os.path.lexists(root / JOURNAL_NAME):
         return None
     with locked(root):

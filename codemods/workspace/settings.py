@@ -30,7 +30,7 @@ _SWITCHES = ("subtests",)
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """The end of an error message about an unknown word."""
+    """The result is the end of an error message about an unknown word."""
     known = list(choices)
     nearest = difflib.get_close_matches(word, known, n=1, cutoff=0.5)
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(known[:12])}."

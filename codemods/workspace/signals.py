@@ -23,13 +23,13 @@ def handled(
 
 
 def termination_as_interrupt() -> contextlib.AbstractContextManager[None]:
-    """Let a `kill` or a closed terminal unwind as Ctrl-C does, so that the clean-up runs."""
+    """This lets a `kill` or a closed terminal unwind as Ctrl-C does, so that the clean-up runs."""
     return handled((number for number in ENDING if number != signal.SIGINT), signal.default_int_handler)
 
 
 @contextlib.contextmanager
 def signals_held() -> Iterator[list[int]]:
-    """Deliver the signals only after the block, which can see those that are waiting."""
+    """This delivers the signals only after the block, which can see those that are waiting."""
     received: list[int] = []
     heeded = [number for number in ENDING if signal.getsignal(number) is not signal.SIG_IGN]
     try:

@@ -1,4 +1,4 @@
-"""One Python file as bytes and as text, with positions that map exactly between the two."""
+"""This module holds one Python file as bytes and as text, with positions that map exactly between the two."""
 
 import ast
 import codecs
@@ -18,7 +18,7 @@ from codemods.workspace import tokens
 MAX_BYTES = 10_000_000
 Located = ast.stmt | ast.expr | ast.alias | ast.arg | ast.keyword | ast.ExceptHandler
 
-_NOT_LINE_ENDS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # `str.splitlines` splits at these too; Python does not
+_NOT_LINE_ENDS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # `str.splitlines` splits at these, and Python does not.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _PYTHON_2 = re.compile(r"Missing parentheses in call|leading zeros in decimal")
 _NEWER_SYNTAX = [
@@ -35,7 +35,7 @@ class UnreadableError(Exception):
 
 
 class Span(NamedTuple):
-    """Replace the characters from `start` to `end` with `text`."""
+    """A span replaces the characters from `start` to `end` with `text`."""
 
     start: int
     end: int
@@ -81,7 +81,7 @@ class SourceFile:
 
     @classmethod
     def from_text(cls, text: str) -> "SourceFile":
-        """A fragment of code that is decoded already."""
+        """The result is a fragment of code that is decoded already."""
         fragment = cls("<fragment>", b"")
         fragment.text, fragment.data = text, text.encode("utf-8", "surrogateescape")
         return fragment
@@ -123,7 +123,7 @@ class SourceFile:
 
     @cached_property
     def lines(self) -> list[str]:
-        """Three times the text's size, so kept only where all are needed."""
+        """These take three times the text's size, so they are kept only where all are needed."""
         return split_lines(self.text)
 
     @cached_property
@@ -144,7 +144,7 @@ class SourceFile:
         return self._starts[min(number, len(self._starts)) - 1]
 
     def line_end(self, number: int) -> int:
-        """The offset before the line's end-of-line characters."""
+        """The result is the offset before the line's end-of-line characters."""
         return self.line_start(number) + len(self.line(number).rstrip("\r\n"))
 
     def line_of(self, offset: int) -> int:
@@ -159,7 +159,7 @@ class SourceFile:
         return line[: len(line) - len(line.lstrip(" \t\f"))].rpartition("\f")[2]
 
     def newline(self, number: int) -> str:
-        """The line end in use at that line."""
+        """The result is the line end in use at that line."""
         number = min(max(number, 1), self.line_count)
         for line in (self.line(number), self.line(number - 1)):
             if ending := line[len(line.rstrip("\r\n")) :]:
@@ -168,7 +168,7 @@ class SourceFile:
 
     def _offset(self, number: int, column: int) -> int:
         line = self.line(number)
-        if not line.isascii():  # `ast` counts columns in UTF-8 bytes
+        if not line.isascii():  # `ast` counts columns in UTF-8 bytes.
             column = len(line.encode("utf-8", "surrogateescape")[:column].decode("utf-8", "surrogateescape"))
         return self.line_start(number) + column
 
@@ -205,14 +205,14 @@ class SourceFile:
         return [self.comments[line] for line in range(first, last + 1) if line in self.comments]
 
     def comments_above(self, number: int) -> list[Comment]:
-        """The block of comment lines that ends right above that line."""
+        """The result is the block of comment lines that ends right above that line."""
         first = number
         while (comment := self.comments.get(first - 1)) and comment.own_line:
             first -= 1
         return self.comments_in(first, number - 1)
 
     def splice(self, spans: Iterable[Span]) -> "SourceFile":
-        """Apply spans that do not overlap. Every other byte is copied, never re-encoded."""
+        """This applies spans that do not overlap. Every other byte is copied, never re-encoded."""
         ordered = sorted(spans, key=lambda span: (span.start, span.end))
         if any(left.end > right.start for left, right in pairwise(ordered)):
             raise ValueError("two edits overlap")
@@ -229,7 +229,7 @@ class SourceFile:
         return list(accumulate(map(len, lines), initial=len(self._bom)))
 
     def _byte_offset(self, offset: int) -> int:
-        if len(self.text) + len(self._bom) == len(self.data):  # one byte for each character
+        if len(self.text) + len(self._bom) == len(self.data):  # Each character takes one byte.
             return offset + len(self._bom)
         number = self.line_of(offset)
         position, wanted = self._byte_starts[number - 1], offset - self.line_start(number)
@@ -237,4 +237,4 @@ class SourceFile:
         while wanted > 0 and position < len(self.data):
             wanted -= len(decoder.decode(self.data[position : position + 1]))
             position += 1
-        return position + wanted  # below zero when an invalid byte was decoded along with the next one
+        return position + wanted  # `wanted` is below zero if an invalid byte was decoded with the next one.

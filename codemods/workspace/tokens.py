@@ -1,4 +1,4 @@
-"""Where the comments and the strings of valid Python code are."""
+"""This module finds where the comments and the strings of valid Python code are."""
 
 import re
 import sys
@@ -20,8 +20,8 @@ _COMMENT_OR_STRING = re.compile(
 
 
 class Tokens(NamedTuple):
-    comment_lengths: dict[int, int]  # by line; a comment ends where its line does
-    string_lines: frozenset[int]  # those that begin inside a string
+    comment_lengths: dict[int, int]  # The key is a line. A comment ends where its line does.
+    string_lines: frozenset[int]  # These lines begin inside a string.
 
 
 def scan(lines: Sequence[str]) -> Tokens:

@@ -13,7 +13,7 @@ from codemods.workspace.snapshot import FileEdit
 
 
 def is_stale(root: Path, edit: FileEdit) -> bool:
-    """Return whether the file on disk is no longer the one that the edit was planned on."""
+    """The result says whether the file on disk is no longer the one that the edit was planned on."""
     target = root / edit.path
     if edit.before is None:
         return os.path.lexists(target)
@@ -24,7 +24,7 @@ def is_stale(root: Path, edit: FileEdit) -> bool:
 
 
 def write_all(root: Path, edits: Sequence[FileEdit]) -> None:
-    """Stage every file beside its target, then swap them in by renaming, which needs no space."""
+    """This stages every file beside its target, and then swaps them in by renaming, which needs no space."""
     if not edits:
         return
     # Files that gain code go first, so that a write that is cut short has a moved test twice rather than not at all.
