@@ -155,9 +155,7 @@ def pr(selection: NamedSelection, testing: Testing, options: PullRequestOptions,
             project, request = replace(selection, paths=destination.checkout.paths).open(
                 progress, destination.checkout.home
             )
-            planner = BatchPlanner(
-                destination, project, verifier if with_verify else None, reproducer, progress, selection.jobs
-            )
+            planner = BatchPlanner(destination, project, verifier if with_verify else None, reproducer, progress)
             plan = planner.plan(request)
         status = options.publish(destination, plan)
     raise typer.Exit(status)

@@ -49,7 +49,6 @@ class BatchPlanner:
     verifier: Verifier | None
     reproducer: Reproducer
     progress: Progress
-    jobs: int | None
 
     def plan(self, request: Request) -> BatchPlan:
         paths = sorted(self.destination.checkout.relative_paths)
@@ -69,7 +68,7 @@ class BatchPlanner:
 
     def _add_batches(self, result: BatchPlan, request: Request) -> None:
         [rule] = request.transforms
-        whole = make_plan(self.project, request, progress=self.progress, jobs=self.jobs)
+        whole = make_plan(self.project, request, progress=self.progress)
         result.problems += [problem for problem in whole.report.problems if problem not in result.problems]
         parts = list(self.destination.splitter.parts(change.files for change in whole.report.changes))
         batches = []
@@ -88,7 +87,7 @@ class BatchPlanner:
             return self.verifier(self.project, request)
         if request.files is None:
             return whole, ()
-        return make_plan(self.project, request, progress=self.progress, jobs=self.jobs), ()
+        return make_plan(self.project, request, progress=self.progress), ()
 
 
 def plan_reviewed(destination: Destination, reviewed: Sequence[Batch]) -> BatchPlan:
