@@ -216,6 +216,20 @@ def test_pr_takes_rules_from_the_work_tree_and_names_the_plugin(root):
     assert "What makes a change safe" not in text
 
 
+RAISES = """
+[[tool.codemods.rules]]
+name = "mine"
+find = "with pytest.raises($E) as $INFO:\\n    $$$BODY\\nassert $INFO.match($TEXT)"
+replace = "with pytest.raises($E, match=$TEXT):\\n    $$$BODY"
+"""
+
+
+def test_verify_keeps_a_check_of_the_message_that_moves_into_raises(root):
+    test = "import pytest\ndef test_a():\n    with pytest.raises(KeyError) as e: {}[1]\n    assert e.match('1')\n"
+    write(root, {"test_a.py": test, "pyproject.toml": RAISES})
+    assert "1 kept" in invoke(root, "verify", "-t", "mine").stdout
+
+
 FAMILY = {
     "lib.py": "def is_even(n):\n    return n % 2 == 0\n",
     "tests/__init__.py": "",

@@ -112,6 +112,8 @@ class Instrumenter(ast.NodeTransformer):
         if is_check or watches:
             site = self._site(node) if is_check else None
             node.func = _call(node.func, "callee", node.func, name if watches else None, site, *stated)
+        if is_check and _checks_message(name, node):
+            node.func = _call(node.func, "callee", node.func, None, f"{self._site(node)} (the message)")
         return node
 
     def _site(self, node: Any) -> str:
@@ -144,6 +146,15 @@ def _fails(node: ast.stmt) -> bool:
     if isinstance(node, ast.Assert):
         return isinstance(node.test, ast.Constant) and not node.test.value
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) and last_name(node.value) == "fail"
+
+
+def _checks_message(name: str, node: ast.Call) -> bool:
+    """`raises(E, match=...)` counts as two checks, like `raises(E)` with an assertion on the message after it."""
+    if name in ("raises", "warns"):
+        patterns = [item.value for item in node.keywords if item.arg == "match"]
+    else:
+        patterns = node.args[1:2] if re.fullmatch(r"assert(Raises|Warns)Regexp?", name) else []
+    return any(not isinstance(pattern, ast.Constant) or pattern.value for pattern in patterns)
 
 
 def _checks_exit_status(node: ast.Call) -> bool:
