@@ -26,7 +26,7 @@ def test_it_describes_only_the_kinds_that_it_holds():
 
 
 def test_it_shows_each_summary_as_text():
-    assert body_of(2).count("| Skip. Ask `@ada` `\N{BROKEN BAR}` first |") == 2
+    assert body_of(2).count("| Skip | Ask `@ada` `\N{BROKEN BAR}` first |") == 2
 
 
 def test_only_a_long_list_is_folded():

@@ -104,8 +104,14 @@ class _Body:
         return self._section("Unsafe: look at these first", rows, "unsafe change")
 
     def _changes(self) -> list[str]:
-        rows = [f"| {_where(change)} | {_description(change)} |" for change in self.batch.changes]
-        return self._section("Changes", rows, "change", head="| file | tests and change |\n| --- | --- |\n")
+        table = [["file", "tests and change", "detail"], ["---"] * 3]
+        for change in self.batch.changes:
+            table.append(
+                [_where(change), prose(change.title) + _other_files(change), prose(_shortened(change.summary))]
+            )
+        columns = 3 if any(change.summary for change in self.batch.changes) else 2
+        names, rule, *rows = (f"| {' | '.join(cells[:columns])} |" for cells in table)
+        return self._section("Changes", rows, "change", head=f"{names}\n{rule}\n")
 
     def _notes(self) -> list[str]:
         notes = [change.note for change in self.batch.changes if change.note and change.safety is Safety.SAFE]
@@ -160,11 +166,6 @@ def _plural(number: int, noun: str) -> str:
 
 def _shortened(text: str) -> str:
     return text if len(text) <= _LONGEST_ROW_TEXT else f"{text[:_LONGEST_ROW_TEXT]}..."
-
-
-def _description(change: Change) -> str:
-    text = prose(change.title) + _other_files(change)
-    return f"{text}. {prose(_shortened(change.summary))}" if change.summary else text
 
 
 def _other_files(change: Change) -> str:

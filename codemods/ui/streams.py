@@ -61,7 +61,8 @@ def _writable(stream: TextIO | None) -> TextIO:
 
 def survive_lost_output() -> None:
     """From here on the output only reports what was done, so a failure to print it does not change the exit status."""
-    if sys.stdout is sys.__stdout__:
+    is_the_real_one = sys.stdout is sys.__stdout__
+    if is_the_real_one:
         sys.stdout = cast(TextIO, _Optional(sys.stdout))
 
 
