@@ -1,4 +1,4 @@
-"""Where a statement stands in its function: what runs before it, after it and around it."""
+"""A place says where a statement stands in its function: what runs before it, after it and around it."""
 
 import ast
 from collections.abc import Iterator
@@ -28,26 +28,26 @@ class Place:
         return self.block[self.index]
 
     def outward(self) -> Iterator["Place"]:
-        """This place, then that of each statement around it."""
+        """This place comes first, and then that of each statement around it."""
         place: Place | None = self
         while place:
             yield place
             place = place.parent
 
     def enclosing(self) -> Iterator[tuple[ast.stmt, list[ast.stmt]]]:
-        """Each compound statement around it, innermost first, with the block that leads here."""
+        """Each compound statement around it comes, innermost first, with the block that leads here."""
         for place in self.outward():
             if place.parent:
                 yield place.parent.statement, place.block
 
     @property
     def conditions(self) -> list[Condition]:
-        """What the `if`s around it require, outermost first."""
+        """The `if`s around it require these. The outermost comes first."""
         branches = [(node, block) for node, block in self.enclosing() if isinstance(node, ast.If)]
         return [Condition(node.test, block is node.body) for node, block in reversed(branches)]
 
     def before(self) -> list[ast.AST]:
-        """All that may have run when control gets here."""
+        """All of these may have run when control gets here."""
         nodes: list[ast.AST] = [node for place in self.outward() for node in place.block[: place.index]]
         for node, block in self.enclosing():
             if isinstance(node, ast.If):
@@ -58,12 +58,12 @@ class Place:
                 nodes += [] if block is node.body else node.body
             elif isinstance(node, ast.Match):
                 nodes.append(node.subject)
-            else:  # an earlier round of a loop has run all of it
+            else:  # An earlier round of a loop has run all of it.
                 nodes.append(node)
         return nodes
 
     def after(self) -> list[ast.stmt]:
-        """What runs next if this statement does not leave the function."""
+        """These run next if this statement does not leave the function."""
         return [node for place in self.outward() for node in place.block[place.index + 1 :]]
 
     @property
@@ -73,7 +73,7 @@ class Place:
 
 
 def places(block: list[ast.stmt], parent: Place | None = None) -> Iterator[Place]:
-    """The place of every statement of one scope, in source order."""
+    """The result holds the place of every statement of one scope, in source order."""
     for index, node in enumerate(block):
         place = Place(block, index, parent)
         yield place

@@ -1,4 +1,4 @@
-"""Whether a module rebinds, patches or mutates what a name stands for."""
+"""This says whether a module rebinds, patches or mutates what a name stands for."""
 
 import ast
 import re
@@ -54,7 +54,7 @@ def is_patched_in(module: Module, name: str) -> bool:
 
 
 def _may_change_it(module: Module, start: int, end: int) -> object:
-    """From the text, which spares looking into most functions."""
+    """The answer comes from the text, which spares looking into most functions."""
     text = module.source.text
     return _MAY_CHANGE.match(text, end) and (
         _INDEXED_OR_MUTATED.match(text, end)
@@ -66,12 +66,12 @@ def _may_change_it(module: Module, start: int, end: int) -> object:
 
 @remembered
 def _after_loose_dots(module: Module) -> frozenset[int]:
-    """Where an attribute may start that does not touch its dot."""
+    """An attribute that does not touch its dot may start at these offsets."""
     return frozenset(hit.end(1) for hit in _SPACE_AFTER_A_DOT.finditer(module.source.text))
 
 
 def _changes_an_item(mention: Mention) -> bool:
-    """`name[a][b] = c` or `name[a].append(b)`, and the same with the name as a key of a namespace."""
+    """It reads as `name[a][b] = c` or `name[a].append(b)`, where the name may also be a namespace's key."""
     holder = mention.node
     for parent in mention.parents:
         if isinstance(parent, ast.Attribute):
@@ -87,7 +87,7 @@ def _changes_an_item(mention: Mention) -> bool:
 
 
 def _updates_a_namespace(node: ast.AST) -> bool:
-    """`globals().update(...)`, or `module.__dict__ |= ...`."""
+    """It reads as `globals().update(...)` or `module.__dict__ |= ...`."""
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in MUTATORS:
         return bool(_NAMESPACE.search(ast.unparse(node.func.value)))
     return isinstance(node, ast.AugAssign) and bool(_NAMESPACE.search(ast.unparse(node.target)))
@@ -109,6 +109,6 @@ def _changes_it(mention: Mention) -> bool:
         return True
     call = next((p for p in mention.parents[:2] if isinstance(p, ast.Call) and p.func is not node), None)
     spelled = syntax.dotted(call.func) or "" if call else ""
-    if isinstance(node, ast.Name | ast.Attribute):  # the object handed over is changed only as a mapping
+    if isinstance(node, ast.Name | ast.Attribute):  # The object that is handed over is changed only as a mapping.
         return bool(re.search(r"patch\.dict|(set|del|swap_?)item", spelled))
     return bool(_PATCHER.search(spelled)) or (isinstance(node, ast.Constant) and "." in str(node.value))

@@ -1,4 +1,4 @@
-"""Who calls a function or otherwise refers to it, and which names the tests patch."""
+"""These facts say who calls a function or otherwise refers to it, and which names the tests patch."""
 
 import ast
 import itertools
@@ -30,7 +30,7 @@ class Uses:
         self._lookups: dict[Class, list[tuple[re.Pattern[str], Mention]]] = {}
 
     def mentions(self, name: str, *homes: Module) -> list[Mention]:
-        """In the test code, and in any other file that imports one of these modules."""
+        """This searches the test code, and any other file that imports one of these modules."""
         if name not in self._mentions:
             self._mentions[name] = [m for module in self._files.with_word(name) for m in mentions(module, name)]
         found = self._mentions[name] + [m for module in self._others(name, homes) for m in mentions(module, name)]
@@ -45,7 +45,7 @@ class Uses:
                 yield module
 
     def of(self, function: Function) -> list[Mention]:
-        """Every mention that may mean this function."""
+        """The result holds every mention that may mean this function."""
         if function not in self._uses:
             heirs = self._hierarchy.descendants(function.owner) if function.owner else []
             found = self.mentions(function.name, function.module, *{heir.module: None for heir in heirs})
@@ -91,7 +91,7 @@ class Uses:
         return self._knows_class(scope.module, owner)
 
     def _dispatch(self, mention: Mention, node: ast.Attribute) -> list[Member] | None:
-        """All that it can be, if it is an attribute of `self` or `super()`."""
+        """The result is all that it can be, if it is an attribute of `self` or `super()`."""
         if node not in self._dispatched:
             self._dispatched[node], scope = None, mention.scope
             in_local_class = any(isinstance(parent, ast.ClassDef) for parent in mention.parents[:-1])
@@ -104,7 +104,7 @@ class Uses:
         return self._dispatched[node]
 
     def _knows_class(self, module: Module, cls: Class) -> bool:
-        """Whether code in the module could get hold of an instance."""
+        """Code in the module could get hold of an instance."""
         if cls not in self._acquainted:
             heirs = self._hierarchy.descendants(cls)
             paths = {relative.module.path for relative in self._hierarchy.family(cls)}
@@ -114,7 +114,7 @@ class Uses:
         return module.path in paths or not names.isdisjoint(module.words) or stem_of(module.path) == "conftest"
 
     def computed_lookup(self, function: Function) -> Mention | None:
-        """A `getattr(self, <computed name>)` that may find this method."""
+        """The result is a `getattr(self, <computed name>)` that may find this method."""
         for cls in self._hierarchy.family(function.owner) if function.owner else ():
             if cls not in self._lookups:
                 self._lookups[cls] = list(_computed_lookups(cls))
@@ -134,7 +134,7 @@ class Uses:
         return called
 
     def is_patched(self, name: str, *homes: Module) -> bool:
-        """Whether anything rebinds, patches or mutates a global or module attribute of this name."""
+        """Something rebinds, patches or mutates a global or module attribute of this name."""
         if name in ("environ", "getenv"):
             if any(map(self._files.with_word, _ENVIRONMENT)):
                 return True
@@ -153,7 +153,7 @@ def _holds_rules(module: Module) -> bool:
 
 
 def _may_be_imported(mention: Mention) -> bool:
-    """A cheap test that spares working out the locals of every function that has the word."""
+    """This cheap test spares working out the locals of every function that has the word."""
     module, root = mention.scope.module, (syntax.dotted(mention.node) or "").partition(".")[0]
     if root in module.bindings or module.stars:
         return True

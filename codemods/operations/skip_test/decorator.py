@@ -5,26 +5,28 @@ import re
 from collections.abc import Iterator
 
 from codemods.edits.spelling import NewImport
-from codemods.index import constants, skips, syntax
+from codemods.index import constants, known, skips, syntax
 from codemods.index.decorators import Behavior
 from codemods.index.module import Class, Function, Scope, Variable
 from codemods.index.project import Project
+from codemods.index.suite import Test
 from codemods.operations.early_exits import Chains, decorators_over
 from codemods.operations.evaluate_earlier import evaluate_condition_earlier
 from codemods.operations.skip_test.exits import Exit, Kind, Reason, is_plain_guard
 
 _RETURNS_BOOL = re.compile(r"bool$|hasattr$|callable$|is_?\w|has_|(start|end)swith$")
+_HOOKS_AROUND_A_TEST = ("pytest_runtest_setup", "pytest_runtest_teardown", *sorted(known.CALL_HOOKS))
 _DEEPEST_ALIAS = 5
 
 
 def allows_decorator(project: Project, exit: Exit, chains: Chains, reason: Reason) -> bool:
     function = exit.function
-    if reason.expression or chains.calls or any(map(project.hooks.requests_fixtures, chains.tests)):
+    if reason.expression or chains.calls or any(_requests_fixtures(project, test) for test in chains.tests):
         return False
     behaviors = [decorator.behavior for decorator in decorators_over(project, function, chains.tests)]
     if any(Behavior.GIVEN in behavior for behavior in behaviors) or _strands_a_comment(exit, reason):
         return False
-    hooked = [test for test in chains.tests if project.hooks.has_shared(test)]
+    hooked = [test for test in chains.tests if _has_shared_set_up(project, test)]
     if exit.is_empty or exit.kind is Kind.DISABLED:
         is_first = exit.is_empty or all(map(skips.message_in, function.body[: function.body.index(exit.statement)]))
         return is_first and all(_has_working_sibling(project, test.cls, function) for test in hooked)
@@ -38,6 +40,30 @@ def allows_decorator(project: Project, exit: Exit, chains: Chains, reason: Reaso
         and not any(evaluate_condition_earlier(project, function, node.test, function.node.lineno))
         for node in function.body[: function.body.index(guard) + 1]
     )
+
+
+def _requests_fixtures(project: Project, test: Test) -> bool:
+    """It asks for a fixture that its neighbours may not run, and that is not one of pytest's own."""
+    used, for_all = project.fixtures.used_by(test), project.fixtures.used_by(test._replace(function=None))
+    return not {*used.fixtures, *used.unknown} <= {*for_all.fixtures, *for_all.unknown}
+
+
+def _has_shared_set_up(project: Project, test: Test) -> bool:
+    """It has set-up or tear-down that its neighbours have too."""
+    used = project.fixtures.used_by(test)
+    if used.fixtures or used.unknown or project.runner.plugins(test.module).unknown:
+        return True
+    if project.runner.hooks(test.module, *_HOOKS_AROUND_A_TEST) or known.MODULE_HOOKS & test.module.bindings.keys():
+        return True
+    cls = test.cls
+    while cls:
+        outside = project.hierarchy.externals(cls)
+        if any(name not in known.PLAIN_TEST_CASES and not known.is_standard(name) for name in outside):
+            return True
+        if any(project.hierarchy.find(cls, name) for name in (*known.CLASS_HOOKS, "__init__")):
+            return True
+        cls = cls.owner
+    return False
 
 
 def _strands_a_comment(exit: Exit, reason: Reason) -> bool:

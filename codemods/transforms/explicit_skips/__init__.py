@@ -14,7 +14,7 @@ from codemods.operations.skip_test import skip_test
 from codemods.operations.skip_test.exits import Exit, Kind
 from codemods.transforms.explicit_skips.reasons import reason_for
 from codemods.transforms.explicit_skips.search import exits_of
-from codemods.transforms.explicit_skips.worth import is_worth_judging, why_it_never_fires
+from codemods.transforms.explicit_skips.worth import is_worth_judging, passes_on_purpose, why_it_never_fires
 
 KINDS = {
     "empty-override": "An empty override of a test is skipped.",
@@ -42,6 +42,7 @@ REASONS = {
     "not-from-a-test": "A chain of calls to it does not start in a test.",
     "depended-on": "Other tests run only if this one passes, as with pytest-dependency.",
     "never-fires": "The test is already skipped on that condition, or the condition can never hold.",
+    "meant-to-pass": "The `return` is there to avoid a skip that comes next.",
     "not-collected": "Only pytest would run it, and nothing shows that the project uses pytest.",
 }
 _TITLES = {
@@ -80,6 +81,8 @@ def _propose(project: Project, exit: Exit) -> Finding:
     site = Site(exit.function, exit.statement)
     if why := why_it_never_fires(project, exit):
         return site.decline(Decline("never-fires", why))
+    if passes_on_purpose(project, exit):
+        return site.decline(Decline("meant-to-pass", "It returns to avoid the skip that comes next."))
     reason = reason_for(project, exit)
     imports = exit.attempt.body if exit.attempt and exit.kind is Kind.MISSING_IMPORT else []
     key = " ".join(map(ast.unparse, [*(condition.test for condition in exit.conditions), *imports]))

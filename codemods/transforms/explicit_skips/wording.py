@@ -107,6 +107,8 @@ def _feature(function: Function, flag: ast.expr) -> str | None:
     name, holder = syntax.last_name(flag), getattr(flag, "value", None)
     if name == "is_available" and holder:
         feature = syntax.last_name(holder)
+        if not feature.islower() or feature in function.locals:  # It is an object, and not a backend's module.
+            return None
     elif found := _FEATURE.fullmatch(name):
         feature = found[1] or found[2]
     elif found := _SUPPORT.fullmatch(name):
