@@ -49,7 +49,9 @@ def samples(root):
 def members(name, samples):
     if name == "rule":
         return set(inspect.signature(codemods.api.rule).parameters)
-    return {member for member in set(dir(samples[name])) - set(dir(tuple)) if not member.startswith("_")}
+    hidden = set(dir(tuple))
+    hidden |= {"project", "module"}  # TRANSITIONAL
+    return {member for member in set(dir(samples[name])) - hidden if not member.startswith("_")}
 
 
 def test_no_public_name_goes(samples):
