@@ -138,6 +138,8 @@ def _clause(function: Function, condition: Condition, *, is_nested: bool = False
             return f"{_spelled(function, subject)} is empty"
         case ast.Compare(ast.Constant(str(name)), [ast.NotIn()], [right]) if syntax.last_name(right) == "parameters":
             return f"there is no parameter {name}"
+        case ast.Compare(ast.Call(func, [ast.Constant(str(name))]), [op], [ast.Constant(None)]) if _is_getenv(func):
+            return f"{name} is {'set' if isinstance(op, ast.IsNot | ast.NotEq) else 'not set'}"
         case ast.Call(ast.Name("getattr"), [ast.Name(function.receiver), ast.Constant(str(attribute)), *_]):
             return f"{attribute} is {'true' if holds else 'false'}"
         case ast.Call(ast.Name("hasattr"), [ast.Name(function.receiver), ast.Constant(str(attribute))]):
@@ -159,13 +161,17 @@ def _clause(function: Function, condition: Condition, *, is_nested: bool = False
             return f"{_spelled(function, subject)} is{negation} {relation} of {listed}"
         case ast.Call(ast.Name("hasattr"), [subject, ast.Constant(str(attribute))]):
             return f"{_spelled(function, subject)} has {'' if holds else 'no '}{attribute}"
-        case ast.Call(func, [ast.Constant(str(name)), *_]) if syntax.dotted(func) in ("os.getenv", "os.environ.get"):
+        case ast.Call(func, [ast.Constant(str(name)), *_]) if _is_getenv(func):
             return f"{name} is{negation} set"
     if not holds and not isinstance(test, ast.Compare) and (feature := _requirement(function, condition)):
         return f"{feature} is missing"
     if not holds and syntax.dotted(test) and not _SWITCH.search(syntax.last_name(test)):
         return f"{_spelled(function, test)} is not set"
     return f"{_spelled(function, test)} is {'true' if holds else 'false'}"
+
+
+def _is_getenv(node: ast.expr) -> bool:
+    return syntax.dotted(node) in ("os.getenv", "os.environ.get")
 
 
 def _listed(function: Function, items: list[ast.expr]) -> str:
