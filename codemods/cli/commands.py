@@ -9,6 +9,7 @@ from codemods.cli.check import check
 from codemods.cli.explain import explain, list_transforms
 from codemods.cli.files import for_each_project
 from codemods.cli.groups import with_option_groups
+from codemods.cli.merge import merge
 from codemods.cli.pull_requests import pr
 from codemods.cli.review import ReviewCommand, review
 from codemods.cli.testing import WithRunnerArguments
@@ -49,5 +50,6 @@ app.command()(with_option_groups(diff))
 app.command(cls=WithRunnerArguments)(with_option_groups(for_each_project(apply)))
 app.command("verify", cls=WithRunnerArguments)(with_option_groups(verify_changes))
 app.command()(tolerance)
+app.command()(merge)
 app.command(cls=ReviewCommand)(with_option_groups(review))
 app.command(cls=WithRunnerArguments)(with_option_groups(pr))

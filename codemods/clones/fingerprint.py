@@ -107,6 +107,11 @@ def _local_names(function: Function) -> tuple[frozenset[str], frozenset[str]]:
     ) - shared
 
 
+def local_names(function: Function) -> frozenset[str]:
+    """The function binds these names, or a scope inside it does."""
+    return _local_names(function)[0]
+
+
 def renamable_locals(function: Function) -> frozenset[str]:
     """A name that is a global too may be the global wherever only a comprehension binds it."""
     names, bindings = _local_names(function)[1], function.module.bindings

@@ -53,18 +53,33 @@ def add_methods(file: FileDraft, cls: Class, methods: Sequence[str]) -> None:
     insert_lines(file, positions.bottom_line(file.source, cls.node) + 1, "\n" * (not is_first) + "\n".join(methods))
 
 
-def add_attributes(file: FileDraft, cls: Class, statements: Sequence[str], *, methods_remain: bool = True) -> None:
-    """After the docstring and the attributes that open the class."""
+def add_attributes(file: FileDraft, cls: Class, statements: Sequence[str]) -> None:
+    """The statements go after the docstring and the attributes that open the class."""
+    line, is_after_docstring = _end_of_attributes(file, cls)
+    text = "".join(f"{member_indent(cls)}{statement}\n" for statement in statements)
+    file.filled.append(cls.node)
+    above, below = "\n" if is_after_docstring else "", "" if file.source.is_blank(line + 1) else "\n"
+    insert_lines(file, line + 1, above + text + below)
+
+
+def add_members(file: FileDraft, cls: Class, code: str, *, opens_with_method: bool, methods_remain: bool) -> None:
+    """The code is written from the left margin, and goes after the attributes that open the class."""
+    source, (line, is_after_docstring) = file.source, _end_of_attributes(file, cls)
+    piece, newline = file.new_code(code, line, member_indent(cls)), source.newline(line)
+    is_first = line < syntax.first_line(cls.node.body[0])
+    above = newline if is_after_docstring or (opens_with_method and not is_first) else ""
+    below = newline if methods_remain and not source.is_blank(line + 1) else ""
+    offset = source.line_start(line + 1)
+    file.filled.append(cls.node)
+    file.edits.append(Edit(offset, offset, (above + piece.indent, piece, newline + below)))
+
+
+def _end_of_attributes(file: FileDraft, cls: Class) -> tuple[int, bool]:
+    """The result is the last line of the attributes that open the class, and whether only a docstring opens it."""
     source, body = file.source, cls.node.body
     count = next((index for index, node in enumerate(body) if isinstance(node, syntax.Definition)), len(body))
-    last = body[count - 1] if count else None
-    line = syntax.last_line(last) if last else source.line_of(positions.colon_before(source, body[0]))
-    text = "".join(f"{member_indent(cls)}{statement}\n" for statement in statements)
-    is_after_docstring = count == 1 and syntax.has_docstring(cls.node)
-    file.filled.append(cls.node)
-    insert_lines(
-        file, line + 1, "\n" * is_after_docstring + text + "\n" * (methods_remain and not source.is_blank(line + 1))
-    )
+    line = syntax.last_line(body[count - 1]) if count else source.line_of(positions.colon_before(source, body[0]))
+    return line, count == 1 and syntax.has_docstring(cls.node)
 
 
 def add_class_above(file: FileDraft, cls: Class, text: str) -> None:

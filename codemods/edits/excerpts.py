@@ -66,7 +66,7 @@ def comments_from(others: Sequence[Function], kept: Function) -> list[Span]:
     seen = {comment.words for comment in positions.comments_of(source, kept.node)}
     seen.update(_docstring_lines(kept))
     spans = []
-    for other in others:
+    for other in filter(may_have_words, others):
         own = _statements(other)
         found = [(0, words) for words in _docstring_lines(other)]
         found += [(_holder(own, c), c.words) for c in positions.comments_of(other.module.source, other.node)]
@@ -97,6 +97,21 @@ def _holder(statements: list[ast.stmt], comment: Comment) -> int:
         if comment.line <= (node.lineno if hasattr(node, "body") else syntax.last_line(node)):
             return index
     return by_line[-1]
+
+
+def may_have_words(function: Function) -> bool:
+    """The answer is no only where it has no docstring and no comment. Finding a file's comments exactly is slow."""
+    source, first, last = function.module.source, syntax.first_line(function.node), syntax.last_line(function.node)
+    nearby = [function.text, *map(source.line, (first - 1, last + 1, last + 2))]
+    return function.sketch.has_docstring or any("#" in text for text in nearby)
+
+
+def words_of(function: Function, *, docstring: bool = True) -> frozenset[str]:
+    """The result holds each line of its docstring, and the words of each of its comments."""
+    comments = positions.comments_of(function.module.source, function.node) if may_have_words(function) else ()
+    return frozenset([*(_docstring_lines(function) if docstring else ()), *(comment.words for comment in comments)]) - {
+        ""
+    }
 
 
 def best_documented(copies: Sequence[Function]) -> Function:

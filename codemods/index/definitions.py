@@ -47,16 +47,49 @@ def header_key(function: Function) -> tuple[Hashable, Hashable]:
     )
 
 
-@by_text
+def nodes_spelling(function: Function, *words: str) -> list[ast.AST]:
+    """The result holds all the function's nodes, or none if none of them can spell one of the words."""
+    text = function.text
+    return function.nodes if not text.isascii() or any(word in text for word in words) else []
+
+
+@remembered
+def attributes_set_by(method: Function) -> list[str]:
+    """The method assigns to these attributes of `self` or `cls`."""
+    stores = (node for node in method.nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
+    return list(dict.fromkeys(node.attr for node in stores if receiver_kind(method, node.value)))
+
+
+def _super_calls(function: Function) -> list[ast.AST]:
+    """The result holds each attribute of a `super()`, and each name `super`, outside the classes that it defines."""
+    nodes = nodes_spelling(function, "super")
+    nested = {inner for node in nodes if isinstance(node, ast.ClassDef) for inner in syntax.walk(node)}
+    return [
+        node
+        for node in nodes
+        if node not in nested
+        if (isinstance(node, ast.Name) and node.id == "super")
+        or (isinstance(node, ast.Attribute) and receiver_kind(function, node.value) == "super")
+    ]
+
+
+@remembered
+def own_class_in_super(function: Function) -> list[ast.expr]:
+    """The result holds the `Own` of each `super(Own, self)`, which is the long way to write `super()`."""
+    calls = (node.value for node in _super_calls(function) if isinstance(node, ast.Attribute))
+    expected = [function.owner.name if function.owner else None, function.receiver]
+    return [
+        call.args[0] for call in calls if isinstance(call, ast.Call) and [*map(syntax.dotted, call.args)] == expected
+    ]
+
+
+@remembered
 def super_names(function: Function) -> frozenset[str] | None:
-    """The attributes that it takes from `super()`. None if it uses `super` in any other way."""
-    if "super" not in function.text:
-        return frozenset()
-    nested = {id(inner) for node in function.nodes if isinstance(node, ast.ClassDef) for inner in syntax.walk(node)}
-    own = [node for node in function.nodes if id(node) not in nested]
-    reads = [n for n in own if isinstance(n, ast.Attribute) and receiver_kind(function, n.value) == "super"]
-    uses = sum(isinstance(node, ast.Name) and node.id == "super" for node in own)
-    is_plain = len(reads) == uses and not any(getattr(node.value, "args", None) for node in reads)
+    """It takes these attributes from `super()`. The result is None if it uses `super` in any other way."""
+    found = _super_calls(function)
+    reads = [node for node in found if isinstance(node, ast.Attribute)]
+    with_arguments = sum(bool(getattr(node.value, "args", None)) for node in reads)
+    is_plain = 2 * len(reads) == len(found) and with_arguments == len(own_class_in_super(function))
     return frozenset(node.attr for node in reads) if is_plain else None
 
 

@@ -12,7 +12,7 @@ from codemods.index.project import Project
 from codemods.model import Decline
 from codemods.operations.add_attribute import borrowed_concerns
 from codemods.operations.meanings import meaning
-from codemods.operations.move_method import body_concerns
+from codemods.operations.movable_method import body_concerns
 from codemods.operations.operation import Concern
 
 

@@ -68,6 +68,14 @@ def meanings(
     return is_tied and module, is_lazy, *[(name, _meaning(project, module, name)) for name in sorted(names)]
 
 
+def header_meanings(project: Project, function: Function) -> Hashable:
+    """The result is equal for copies whose decorators and defaults read the same things."""
+    arguments = function.node.args
+    defaults = filter(None, [*arguments.defaults, *arguments.kw_defaults])
+    names = syntax.names_read(*function.node.decorator_list, *defaults)
+    return tuple((name, meaning(project, function, name)) for name in sorted(names))
+
+
 @by_text
 def reaches_its_module(function: Function) -> bool:
     """A `global` statement does, and so does a relative import."""

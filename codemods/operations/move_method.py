@@ -1,153 +1,173 @@
-"""Why a method, or its body, may not run from another class."""
+"""This operation moves methods to a base or a new mixin, so that their classes inherit one definition.
+
+It is safe where every class finds the same code, and that code is expanded, decorated and bound as before.
+"""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 
-from codemods.clones.template import is_mutable
+from codemods.edits import classes, excerpts
+from codemods.edits.draft import Draft
 from codemods.index import syntax
-from codemods.index.decorators import Behavior, Decorator
-from codemods.index.definitions import header_names, header_nodes, owner_of, super_names
-from codemods.index.memo import by_text, remembered
-from codemods.index.mentions import Mention, mentions
+from codemods.index.decorators import Behavior
+from codemods.index.definitions import header_key, own_class_in_super, owner_of
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.model import Decline
-from codemods.operations.operation import Concern, Doubt
+from codemods.operations.change_id import id_concerns, order_concerns, own_name_concerns
+from codemods.operations.class_values import ClassValue, value_concerns, write_values
+from codemods.operations.home import Home
+from codemods.operations.meanings import different_globals, meanings
+from codemods.operations.method_resolution import Move, affected, claims, resolution_concerns
+from codemods.operations.movable_method import method_concerns, owner_concerns
+from codemods.operations.operation import Concern, Doubt, Operation, checked, paths_of
+from codemods.operations.own_members import changes_methods, decorator_name, is_only_a_base
+from codemods.operations.rename import new_name_concerns, removal_concerns
+from codemods.workspace.source import Span
 
-REWRITES_METHODS = Behavior.PATCHES | Behavior.EXPANDS | Behavior.OPAQUE | Behavior.WRAPS
-_BINDING = {"staticmethod", "classmethod", "property", "cached_property"}
-_INTROSPECTION = (
-    "<locals>",
-    "_getframe",
-    "currentframe",
-    "co_firstlineno",
-    "_lineno",
-    "__qualname__",
-    "extract_stack",
-    "inspect.stack",
-)
-
-
-def body_concerns(project: Project, method: Function) -> Iterator[Concern]:
-    """Why its body may not run from another class."""
-    source, owner = method.module.source, owner_of(method)
-    if "Copied" in method.module.words:
-        above = [
-            *source.comments_above(syntax.first_line(method.node)),
-            *source.comments_above(syntax.first_line(owner.node)),
-        ]
-        if any("opied from" in comment.text for comment in above) or "# Copied from" in method.text:
-            yield Decline("marked-as-copy", f"{method.qualname} is marked as a copy that a tool keeps in step.")
-    if private := _name_tied_to_class(method):
-        yield Decline("tied-to-class", f"{method.qualname} uses {private}, which depends on its class.")
-    if super_names(method) is None:
-        yield Decline("tied-to-class", f"{method.qualname} uses `super` with a class of its own choosing.")
-    if clue := _introspection_in(method):
-        yield Decline("reads-own-source", f"{method.qualname} uses {clue}, which may depend on where it is written.")
-    yield from class_concerns(project, owner)
+# As class decorators, these touch no method that the class inherits.
+_LEAVE_METHODS_ALONE = ("django.test.", "ddt.ddt")
 
 
-@by_text
-def _name_tied_to_class(method: Function) -> str | None:
-    if "__" not in method.text:
-        return None
-    names = [method.name, *(syntax.last_name(node) or getattr(node, "arg", None) or "" for node in method.nodes)]
-    private = (name for name in names if name.startswith("__") and not name.endswith("__"))
-    return next(private, "__class__" if "__class__" in method.globals else None)
+def move_methods(project: Project, move: Move, home: Home, values: Sequence[ClassValue] = ()) -> Operation:
+    """The copies of each group must be alike, but for the `values`, which each class then gives."""
+
+    def concerns() -> Iterator[Concern]:
+        yield from move_concerns(project, move, [node for v in values for nodes in v.places.values() for node in nodes])
+        if values:
+            yield from _inherits_two(project, move)
+            yield from value_concerns(project, values, [move.target] if move.target else list(move.owners))
+        yield from renaming_concerns(project, move)
+        yield from home.doubts(project, list(move.new_names))
+
+    return Operation(
+        lambda draft: _write(draft, move, home, values),
+        tuple(sorted({*paths_of(move.owners), home.module.path})),
+        checked(concerns()),
+        remarks=tuple(home.remarks(project, list(move.new_names))),
+        renamed=_new_ids(project, move),
+    )
 
 
-@by_text
-def _introspection_in(method: Function) -> str | None:
-    return next((clue for clue in _INTROSPECTION if clue in method.text), None)
+def _new_ids(project: Project, move: Move) -> dict[str, str]:
+    runs = ((test, name) for copy, name in move.renamed.items() for test in project.suite.runs_of(copy))
+    return {test.id: f"{test.id.rpartition('::')[0]}::{name}" for test, name in runs}
 
 
-@remembered
-def class_concerns(project: Project, cls: Class) -> list[Concern]:
-    return list(_class_concerns(project, cls))
+def renaming_concerns(project: Project, move: Move) -> Iterator[Concern]:
+    for copy, name in move.renamed.items():
+        yield from removal_concerns(project, copy)
+        yield from own_name_concerns(project, copy)
+        yield from new_name_concerns(project, owner_of(copy), name)
+    yield from id_concerns(project, _new_ids(project, move))
+    yield from order_concerns(project, _new_ids(project, move))
 
 
-def _class_concerns(project: Project, cls: Class) -> Iterator[Concern]:
-    for decorator in project.decorators.on(cls):
-        if decorator.behavior & REWRITES_METHODS:
-            yield Decline("class-decorator", f"{decorator.label} rewrites the methods of {cls.name}.")
-        elif Behavior.UNKNOWN in decorator.behavior:
-            yield Doubt(f"{decorator.label} could not be resolved; see that it leaves the methods of {cls.name} alone.")
-    for ancestor in project.hierarchy.lineage(cls):
-        has_metaclass = any(syntax.last_name(item.value) != "ABCMeta" for item in ancestor.node.keywords)
-        if has_metaclass or "__init_subclass__" in ancestor.bindings:
-            yield Doubt(f"{ancestor.name} takes part in building its subclasses; see that inherited methods suit it.")
+def remove_override(project: Project, override: Function, inherited: Function) -> Operation:
+    """The override must repeat what it inherits. Comments that only it has move to the inherited method."""
+    move = Move({override.name: [override]}, owner_of(inherited), inherited=inherited)
+    comments = excerpts.comments_from([override], inherited) if excerpts.may_have_words(override) else []
+
+    def edit(draft: Draft) -> None:
+        draft.claims.update(claims(project, move))
+        classes.remove_definition(draft.file(override.module), override)
+        for span in comments:
+            draft.file(inherited.module).replace_text(span.start, span.end, span.text)
+            draft.claim(inherited)
+
+    files = paths_of([override, inherited] if comments else [override])
+    return Operation(edit, files, checked(move_concerns(project, move)))
 
 
-@remembered
-def move_concerns(project: Project, method: Function) -> list[Concern]:
-    """Why the whole `def`, decorators and all, may not be inherited instead."""
-    return list(_move_concerns(project, method))
+def move_concerns(project: Project, move: Move, holes: Collection[ast.expr] = ()) -> Iterator[Concern]:
+    """These concerns hold whichever module the methods go to. The expressions in `holes` stay in their classes."""
+    yield from resolution_concerns(project, move)
+    staying = {*holes, *(node for copy in move.new_names for node in own_class_in_super(copy))}
+    for group in move.groups.values():
+        copies = [*group, move.inherited] if move.inherited else group
+        if len(set(map(header_key, copies))) > 1:
+            yield Decline("different-decorators", "Their decorators or defaults differ.")
+        if len({meanings(project, copy, with_header=True, apart_from=staying) for copy in copies}) > 1:
+            yield different_globals(project, copies)
+        for copy in copies:
+            yield from method_concerns(project, copy)
+    for owner in move.owners:
+        yield from owner_concerns(project, owner)
+    if move.target and not move.inherited and not is_only_a_base(project, move.target):
+        yield Decline("method-resolution", f"Classes that are made at run time may inherit from {move.target.name}.")
+    yield from _class_decorator_concerns(project, move)
+    yield from _expansion_concerns(project, move)
 
 
-def _move_concerns(project: Project, method: Function) -> Iterator[Concern]:
-    yield from body_concerns(project, method)
-    owner = owner_of(method)
-    for decorator in project.decorators.on(method):
-        if Behavior.GIVEN in decorator.behavior:
-            yield Decline("under-given", f"{method.qualname} is under @given, which two classes may not share.")
-        elif decorator.behavior & (Behavior.PARAMETRIZES | Behavior.EXPANDS | Behavior.PATCHES) and _holds_state(
-            decorator
-        ):
-            yield Decline("stateful", f"{decorator.label} on {method.qualname} holds an iterator or a mutable value.")
-        elif Behavior.OPAQUE in decorator.behavior and not _only_binds(decorator.node):
-            yield Decline("stateful", f"{decorator.label} wraps {method.qualname}, and may keep state for each copy.")
-        elif Behavior.UNKNOWN in decorator.behavior and syntax.last_name(decorator.node) not in _BINDING:
-            yield Doubt(f"{decorator.label} could not be resolved; see that classes can share what it returns.")
-    arguments = method.node.args
-    if any(node and is_mutable(node) for node in (*arguments.defaults, *arguments.kw_defaults)):
-        yield Decline("stateful", f"{method.qualname} has a mutable default, which the classes would share.")
-    if names := owner.bindings.keys() & header_names(method):
-        yield Decline("tied-to-class", f"{method.qualname} reads {min(names)} from the body of its class.")
-    if method.name in _read_in_class_body(owner):
-        yield Decline("tied-to-class", f"The body of {owner.name} refers to {method.name}.")
-    for mention in _uses_in_module(owner):
-        parent = mention.parents[0] if mention.parents else None
-        is_called = len(mention.parents) > 1 and getattr(mention.parents[1], "func", None) is parent
-        takes_method = isinstance(parent, ast.Attribute) and parent.attr in (method.name, "__dict__") and not is_called
-        if takes_method or syntax.dotted(getattr(parent, "func", mention.node)) == "vars":
-            yield Decline("tied-to-class", f"{mention.where} handles the methods of {owner.name} itself.")
-    for base in project.hierarchy.unresolved_bases(owner):
-        yield Doubt(f"The base class {base} could not be resolved; see that it treats inherited methods alike.")
-
-
-@remembered
-def _uses_in_module(cls: Class) -> list[Mention]:
-    text = cls.module.source.text
-    return list(mentions(cls.module, cls.name)) if f"{cls.name}." in text or f"vars({cls.name}" in text else []
-
-
-def _only_binds(node: ast.expr) -> bool:
-    is_fixture = syntax.last_name(syntax.callee(node)) == "fixture"
-    is_per_test = not any(item.arg in ("scope", "params") for item in getattr(node, "keywords", ()))
-    return syntax.last_name(node) in _BINDING or (is_fixture and is_per_test)
-
-
-def _holds_state(decorator: Decorator) -> bool:
-    """The first class would use up an iterator, or change a row for the next."""
-    call = decorator.node
-    if not isinstance(call, ast.Call):
-        return False
-    if Behavior.PATCHES in decorator.behavior:
-        values = [*call.args, *(item.value for item in call.keywords)]
-        return syntax.last_name(call.func) != "dict" and any(map(is_mutable, values))
-    rows = syntax.argument(call, int(Behavior.PARAMETRIZES in decorator.behavior), "argvalues", "input")
-    if not isinstance(rows, ast.List | ast.Tuple):
-        return bool(rows and not syntax.dotted(rows) and syntax.dotted(syntax.callee(rows)) != "range")
-    is_param = [syntax.last_name(syntax.callee(row)) == "param" for row in rows.elts]
-    cells = [
-        cell
-        for row, plain in zip(rows.elts, is_param, strict=True)
-        for cell in (getattr(row, "args", []) if plain else [row])
+def _class_decorator_concerns(project: Project, move: Move) -> Iterator[Concern]:
+    """A class decorator must not get hold of a method that it did not see, or change one that others now share."""
+    hierarchy = project.hierarchy
+    wrapped = [
+        name
+        for name, group in move.groups.items()
+        if project.decorators.behavior_on(group[0]) & (Behavior.PATCHES | Behavior.EXPANDS | Behavior.OPAQUE)
     ]
-    return any(map(is_mutable, cells))
+    for cls in dict.fromkeys(base for heir in affected(project, move) for base in hierarchy.lineage(heir)):
+        for decorator in changes_methods(project, cls):
+            name, lineage = decorator_name(project, decorator), hierarchy.lineage(cls)
+            if name.startswith(_LEAVE_METHODS_ALONE):
+                continue
+            if move.owners.keys().isdisjoint(lineage):
+                sees_more = cls is move.target or not cls.bindings.keys() >= move.groups.keys()
+                if move.target in lineage and sees_more:
+                    yield Decline("class-decorator", f"{decorator.label} rewrites the methods of {cls.name}.")
+            elif name.startswith("unittest.mock."):
+                # `patch` adds itself to the patches that a function has. `patch.dict` wraps it anew.
+                if wrapped and not name.endswith(".dict"):
+                    message = f"{decorator.label} on {cls.name} would patch {wrapped[0]} for every class."
+                    yield Decline("class-decorator", message)
+            elif cls not in move.owners and not name.startswith("parameterized."):
+                yield Doubt(f"{decorator.label} on {cls.name} may change a method that other classes now share.")
 
 
-@remembered
-def _read_in_class_body(cls: Class) -> set[str]:
-    others = [node for node in cls.node.body if not isinstance(node, syntax.FunctionNode)]
-    return syntax.names_read(*others, *(node for method in cls.functions for node in header_nodes(method)))
+def _expansion_concerns(project: Project, move: Move) -> Iterator[Concern]:
+    """An expanded test becomes several under other names, and no override hides those."""
+    for name, group in move.groups.items():
+        if Behavior.EXPANDS in project.decorators.behavior_on(group[0]):
+            if any(copy in move.renamed for copy in group):
+                yield Decline("method-resolution", f"The rows of {group[0].name} are named after it.")
+            owners = set(map(owner_of, group))
+            for cls in affected(project, move):
+                if project.suite.would_collect(cls) and owners.isdisjoint(project.hierarchy.lineage(cls)):
+                    yield Decline("method-resolution", f"{cls.name} would gain the rows of {name}.")
+
+
+def _inherits_two(project: Project, move: Move) -> Iterator[Concern]:
+    for cls in affected(project, move):
+        if sum(base in move.owners for base in project.hierarchy.lineage(cls)) > 1:
+            yield Decline("method-resolution", f"{cls.name} would inherit the values of two of the classes.")
+
+
+def _write(draft: Draft, move: Move, home: Home, values: Sequence[ClassValue]) -> None:
+    draft.claims.update(claims(draft.project, move))
+    methods = []
+    for name, group in move.groups.items():
+        kept = excerpts.best_documented(group)
+        uses = {node: value.use_in(kept) for value in values for node in value.places.get(kept, ())}
+        uses.update(dict.fromkeys(own_class_in_super(kept), home.name))
+        spans = excerpts.replacing(kept.module.source, uses)
+        spans += excerpts.comments_from([copy for copy in group if copy is not kept], kept)
+        if name != kept.name:
+            start = kept.module.source.text.index(kept.name, kept.module.source.start(kept.node) + len("def"))
+            spans.append(Span(start, start + len(kept.name), name))
+        methods.append((kept, excerpts.whole(kept, spans)))
+        for copy in group:
+            classes.remove_definition(draft.file(copy.module), copy)
+    home.receive(draft, methods)
+    given: dict[Class, list[tuple[ClassValue, Function]]] = {}
+    for value in values:
+        for cls, copy in value.sources.items():
+            given.setdefault(cls, []).append((value, copy))
+    for cls, own in given.items():
+        definitions = [node for node in cls.node.body if isinstance(node, syntax.Definition)]
+        write_values(draft, cls, own, is_emptied=len(definitions) == sum(m in move.new_names for m in cls.functions))
+
+
+def class_concerns(project: Project, cls: Class) -> Iterator[Concern]:
+    for decorator in changes_methods(project, cls):
+        yield Decline("class-decorator", f"{decorator.label} rewrites the methods of {cls.name}.")

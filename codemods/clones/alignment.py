@@ -1,0 +1,189 @@
+"""Copies are walked side by side, to find the smallest expressions in which they differ."""
+
+import ast
+from collections.abc import Callable, Hashable, Sequence
+
+from codemods.clones.fingerprint import local_names, name_may_differ, renamable_locals, value_key
+from codemods.clones.template import Hole, Template, is_literal
+from codemods.index import syntax
+from codemods.index.attribute_name import AttributeName
+from codemods.index.definitions import own_class_in_super
+from codemods.index.module import Function
+
+Column = Sequence[ast.expr]  # It holds the expression at one place in each copy.
+_SET_ASIDE = frozenset(["ctx", "kind", "type_comment"])
+_NEVER_HOLES = (ast.Starred, ast.Slice, ast.FormattedValue)
+# These would do something else in a method of their own.
+_TIED_TO_THEIR_FUNCTION = (ast.Await, ast.Yield, ast.YieldFrom, ast.NamedExpr)
+_READ_THE_FRAME = frozenset(["super", "locals", "vars", "eval", "exec", "dir", "globals"])
+_MOST_HOLES_IN_A_CALL = 2
+
+
+def align(
+    copies: Sequence[Function],
+    meaning: Callable[[Function, str], Hashable],
+    may_be_hole: Callable[[Column], bool],
+) -> Template | None:
+    """The result is None where the copies differ in more than expressions. They must have the same parameters.
+
+    A global differs if its `meaning` does. Where `may_be_hole` says no, the expression around is tried instead.
+    """
+    aligner = _Aligner(copies, meaning, may_be_hole)
+    columns = aligner.blocks([copy.body for copy in copies])
+    if columns is None:
+        return None
+    holes: dict[Hashable, list[Column]] = {}
+    for column in columns:
+        holes.setdefault(tuple(map(value_key, column)), []).append(column)
+    return Template(tuple(copies), tuple(Hole(tuple(zip(*same, strict=True))) for same in holes.values()))
+
+
+def locals_in(function: Function, node: ast.expr) -> list[str]:
+    """The expression reads these locals, in this order. `self` is not one of them."""
+    if isinstance(node, ast.Constant):
+        return []
+    wanted = (syntax.free_names(node) & local_names(function)) - {function.receiver}
+    names = sorted((part for part in syntax.walk(node) if isinstance(part, ast.Name)), key=_position)
+    return list(dict.fromkeys(name.id for name in names if name.id in wanted))
+
+
+def _position(node: ast.Name) -> tuple[int, int]:
+    return node.lineno, node.col_offset
+
+
+def numbered_locals(function: Function) -> dict[str, str]:
+    """Each local has a key, which is the same for the local that plays its part in a copy."""
+    renamable = renamable_locals(function)
+    stored = sorted((n for n in function.name_nodes if n.id in renamable and type(n.ctx) is ast.Store), key=_position)
+    keys = {name: name for name in local_names(function)}
+    keys.update({name: f"#{number}" for number, name in enumerate(dict.fromkeys(node.id for node in stored))})
+    return keys | ({function.receiver: "#self"} if function.receiver else {})
+
+
+class _Aligner:
+    """Each method returns the columns that differ, or None if the nodes differ in a way that no hole inside covers."""
+
+    def __init__(
+        self,
+        copies: Sequence[Function],
+        meaning: Callable[[Function, str], Hashable],
+        may_be_hole: Callable[[Column], bool],
+    ) -> None:
+        self._copies, self._meaning, self._may_be_hole = copies, meaning, may_be_hole
+        self._locals = [numbered_locals(copy) for copy in copies]
+        self._own_classes = {node for copy in copies for node in own_class_in_super(copy)}
+
+    def blocks(self, lists: Sequence[Sequence[object]], is_rigid: bool = False) -> list[Column] | None:
+        if len(set(map(len, lists))) > 1:
+            return None
+        found: list[Column] = []
+        for items in zip(*lists, strict=True):
+            columns = self._any(items, is_rigid)
+            if columns is None:
+                return None
+            found += columns
+        return found
+
+    def _any(self, items: Sequence[object], is_rigid: bool) -> list[Column] | None:
+        if expressions := [item for item in items if isinstance(item, ast.expr)]:
+            return self._expression(expressions, is_rigid) if len(expressions) == len(items) else None
+        if lists := [item for item in items if isinstance(item, list)]:
+            return self.blocks(lists, is_rigid)
+        if nodes := [item for item in items if isinstance(item, ast.AST)]:
+            return self._fields(nodes, is_rigid) if len(nodes) == len(items) else None
+        return [] if len(set(map(repr, items))) == 1 else None
+
+    def _fields(self, nodes: Sequence[ast.AST], is_rigid: bool) -> list[Column] | None:
+        first = nodes[0]
+        if any(type(node) is not type(first) for node in nodes):
+            return None
+        found: list[Column] = []
+        for name in first._fields:
+            if name not in _SET_ASIDE:
+                is_fixed = is_rigid or isinstance(first, ast.pattern) or name in ("annotation", "returns")
+                columns = self._any([getattr(node, name, None) for node in nodes], is_fixed)
+                if columns is None:
+                    return None
+                found += columns
+        return found
+
+    def _expression(self, nodes: Column, is_rigid: bool) -> list[Column] | None:
+        inner = self._inside(nodes, is_rigid)
+        if inner == [] or is_rigid:
+            return inner
+        if (inner is None or self._is_one_value(nodes, inner)) and self._can_be_hole(nodes):
+            return [nodes]
+        return inner
+
+    def _inside(self, nodes: Column, is_rigid: bool) -> list[Column] | None:
+        names = [node.id for node in nodes if isinstance(node, ast.Name)]
+        if len(names) == len(nodes):
+            keys = {
+                own.get(name) or (name, self._meaning(copy, name))
+                for name, own, copy in zip(names, self._locals, self._copies, strict=True)
+            }
+            return [] if len(keys) == 1 else None
+        if self._own_classes and all(map(self._is_plain_super, nodes)):
+            return []
+        attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+        if len(attributes) == len(nodes) and len({node.attr for node in attributes}) > 1:
+            return None if is_rigid else self._attribute_names(attributes)
+        return self._fields(nodes, is_rigid)
+
+    def _is_plain_super(self, node: ast.expr) -> bool:
+        if not isinstance(node, ast.Call) or syntax.dotted(node.func) != "super":
+            return False
+        return not node.args or node.args[0] in self._own_classes
+
+    def _attribute_names(self, nodes: Sequence[ast.Attribute]) -> list[Column] | None:
+        """A dotted global is a value as a whole. Of anything else, only the last name differs."""
+        root = (syntax.dotted(nodes[0]) or "").partition(".")[0]
+        if (root and root not in self._locals[0]) or not all(map(name_may_differ, self._copies, nodes)):
+            return None
+        inner = self._expression([node.value for node in nodes], False)
+        names = [AttributeName.of(node) for node in nodes]
+        return [names] if inner == [] and self._may_be_hole(names) else None
+
+    def _is_one_value(self, nodes: Column, inner: list[Column]) -> bool:
+        """A reader takes a literal as a whole, and a call too if much of it differs."""
+        count = len({tuple(map(value_key, column)) for column in inner})
+        if isinstance(nodes[0], ast.Call):
+            return count > _MOST_HOLES_IN_A_CALL
+        if isinstance(nodes[0], ast.Dict):
+            return count > 1 and all(map(is_literal, nodes))
+        is_display = isinstance(nodes[0], ast.List | ast.Tuple | ast.Set) and all(map(is_literal, nodes))
+        return is_display or not syntax.names_read(nodes[0])
+
+    def _can_be_hole(self, nodes: Column) -> bool:
+        for copy, node in zip(self._copies, nodes, strict=True):
+            if isinstance(node, _NEVER_HOLES) or type(getattr(node, "ctx", None)) in (ast.Store, ast.Del):
+                return False
+            parent = copy.parents.get(node)
+            is_whole_check = isinstance(parent, ast.Assert) and node is parent.test
+            is_piece_of_text = isinstance(parent, ast.JoinedStr | ast.FormattedValue) and isinstance(
+                node, ast.Constant | ast.JoinedStr
+            )
+            if isinstance(parent, ast.Expr | ast.Await) or is_whole_check or is_piece_of_text:
+                return False
+            if not _can_stand_alone(copy, node):
+                return False
+        return self._may_be_hole(nodes)
+
+
+def _can_stand_alone(copy: Function, node: ast.expr) -> bool:
+    """The expression gives the same in a method that is passed its locals."""
+    if isinstance(node, ast.Constant):
+        return True
+    own = local_names(copy)
+    for part in syntax.walk(node):
+        if isinstance(part, _TIED_TO_THEIR_FUNCTION) or (isinstance(part, ast.Name) and part.id in _READ_THE_FRAME):
+            return False
+        if isinstance(part, ast.Attribute) and part.attr.startswith("assert"):
+            return False
+        if isinstance(part, ast.Lambda | ast.GeneratorExp) and locals_in(copy, part):  # It reads them later.
+            return False
+        # A query or a formula may look for the locals that its text names.
+        text = syntax.string_value(part) or ""
+        if any(word in own for word in "".join(c if c.isalnum() or c == "_" else " " for c in text).split()[1:]):
+            return False
+    return copy.globals.isdisjoint(locals_in(copy, node))

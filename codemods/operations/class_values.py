@@ -1,0 +1,177 @@
+"""Where copies of a method differ, the shared method asks its class: for an attribute, or through a short method."""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from codemods.edits import classes
+from codemods.edits.draft import Draft
+from codemods.index import syntax
+from codemods.index.attribute_name import AttributeName
+from codemods.index.definitions import owner_of
+from codemods.index.module import Class, External, Function, Import, Module, Variable
+from codemods.index.mutation import Use, is_flat_container, use_of
+from codemods.index.names import sole_value
+from codemods.index.project import Project
+from codemods.operations.add_attribute import attribute_concerns, borrowed_concerns
+from codemods.operations.evaluate_earlier import evaluate_earlier
+from codemods.operations.operation import Concern
+from codemods.workspace.source import Comment
+
+# Python binds none of these to an instance: built-in types and functions, dtypes, exceptions and constants.
+_NOT_BOUND = re.compile(
+    r"builtins\.\w+|(numpy|torch|jax\.numpy|tensorflow|cupy)\.b?(u?int|float|complex|bool)\d*_?"
+    r"|.*\.(\w+(Error|Warning|Exception)|[A-Z][A-Z\d_]+)|collections\.\w*(Dict|dict|deque|Counter)"
+)
+
+
+@dataclass(frozen=True)
+class ClassValue:
+    """Each class gives this value under one name."""
+
+    name: str
+    places: Mapping[Function, Sequence[ast.expr]]
+    is_method: bool
+    arguments: Mapping[Function, Sequence[str]]  # A method is passed these locals, as each copy calls them.
+
+    @property
+    def sources(self) -> dict[Class, Function]:
+        """The value of each class is taken from this copy."""
+        return {owner_of(copy): copy for copy in reversed(list(self.places))}
+
+    def use_in(self, copy: Function) -> str:
+        call = f"({', '.join(self.arguments.get(copy, ()))})" if self.is_method else ""
+        return f"{copy.receiver}.{self.name}{call}"
+
+
+def can_be_attribute(project: Project, method: Function, node: ast.expr) -> bool:
+    """The value must be fixed at import, and the tests must be able to share the one object."""
+    if isinstance(node, ast.Constant):
+        return True
+    parts = syntax.walk(node)
+    if any(isinstance(part, ast.Call | ast.comprehension | ast.Lambda) for part in parts):
+        return False
+    is_container = any(isinstance(part, ast.List | ast.Set | ast.Dict) for part in parts)
+    if is_container and not (is_flat_container(node) and use_of(method, node) is Use.READ):
+        return False
+    symbol = project.names.resolve(method, node)
+    if isinstance(symbol, Class) and project.hierarchy.may_be_test_case(symbol):  # pytest would collect it there.
+        return False
+    return not any(evaluate_earlier(project, method, node, owner_of(method).node.lineno))
+
+
+def can_hold_value(method: Function, node: ast.expr) -> bool:
+    """The method must be able to reach its class at that place, and the expression to leave as it is written."""
+    source = method.module.source
+    receivers = sum(isinstance(part, ast.arg) and part.arg == method.receiver for part in method.nodes)
+    if receivers != 1 or method.receiver in method.assigned:
+        return False
+    if isinstance(node, AttributeName):
+        node = node.attribute
+    if any(source.start(node) <= c.start < source.end(node) for c in _comments_in(method, node)):
+        return False
+    if any(isinstance(parent, ast.JoinedStr) for parent in _ancestors(method, node)):
+        # Before Python 3.12, a position inside an f-string may be wrong. `{x=}` prints its own text.
+        follows = source.text[source.end(node) : source.line_end(syntax.last_line(node))].partition("}")[0]
+        return source.segment(node) == ast.unparse(node) and not re.search(r"=\s*([!:].*)?$", follows)
+    return True
+
+
+def _comments_in(method: Function, node: ast.expr) -> list[Comment]:
+    last = syntax.last_line(node)
+    return method.module.source.comments_in(node.lineno, last) if last > node.lineno and "#" in method.text else []
+
+
+def _ancestors(method: Function, node: ast.AST) -> Iterator[ast.AST]:
+    while parent := method.parents.get(node):
+        yield (node := parent)
+
+
+def can_be_passed(method: Function, name: str, node: ast.expr) -> bool:
+    """A local is read to be passed, even where the expression would not read it. So it must be bound by then."""
+    if any(isinstance(item.ctx, ast.Del) for item in method.name_nodes if item.id == name):
+        return False
+    inner: ast.AST = node
+    for parent in _ancestors(method, node):
+        block = getattr(parent, "body", None)
+        if isinstance(block, list) and inner in block:
+            earlier = [item for item in block[: block.index(inner)] if isinstance(item, ast.Assign | ast.With)]
+            heads = [item for statement in [*earlier, parent] for item in _binding_parts(statement)]
+            if name in syntax.names_bound(*heads):
+                return True
+        loops = getattr(parent, "generators", ()) if getattr(parent, "elt", None) is inner else ()
+        if name in syntax.names_bound(*(loop.target for loop in loops)):
+            return True
+        inner = parent
+    return name in method.parameters
+
+
+def _binding_parts(statement: ast.AST) -> list[ast.AST]:
+    match statement:
+        case ast.Assign():
+            return [*statement.targets]
+        case ast.With():
+            return [*statement.items]
+        case ast.For():
+            return [statement.target]
+    return []
+
+
+def value_concerns(project: Project, values: Sequence[ClassValue], holders: Sequence[Class]) -> Iterator[Concern]:
+    for value in values:
+        yield from attribute_concerns(project, holders, value.name)
+    for copy in dict.fromkeys(copy for value in values for copy in value.places):
+        yield from borrowed_concerns(project, copy)
+
+
+def write_values(draft: Draft, cls: Class, given: Sequence[tuple[ClassValue, Function]], *, is_emptied: bool) -> None:
+    """Each value comes with the copy that it is taken from. The class is emptied if it keeps no method of its own."""
+    file, project = draft.file(cls.module), draft.project
+    draft.claim(*((heir, value.name) for heir in project.hierarchy.descendants(cls) for value, _ in given))
+    draft.claim((cls, "its attributes"))
+    attributes = [f"{v.name} = {_attribute(project, copy, v.places[copy][0])}" for v, copy in given if not v.is_method]
+    methods = [_method(value, copy) for value, copy in given if value.is_method]
+    code = "\n\n".join(filter(None, ["\n".join(attributes), *methods]))
+    classes.add_members(file, cls, code, opens_with_method=not attributes, methods_remain=not is_emptied)
+
+
+def _code(copy: Function, node: ast.expr) -> str:
+    source = copy.module.source
+    if isinstance(node, AttributeName):
+        quote = "'" if source.text.count("'") > source.text.count('"') else '"'
+        return f"{quote}{node.attribute.attr}{quote}"
+    text = source.segment(node).replace("\r\n", "\n").replace("\r", "\n")
+    return f"({text})" if "\n" in text else text
+
+
+def _attribute(project: Project, copy: Function, node: ast.expr) -> str:
+    """A function would be bound to `self` on its way out of the class."""
+    may_be_function = syntax.dotted(node) or isinstance(node, ast.Subscript | ast.IfExp | ast.BoolOp)
+    code = _code(copy, node)
+    return f"staticmethod({code})" if may_be_function and not _is_data(project, copy, node) else code
+
+
+def _is_data(project: Project, copy: Function, node: ast.expr) -> bool:
+    symbol = project.names.resolve(copy, node)
+    if isinstance(symbol, Variable):
+        value = sole_value(symbol)
+        made_by = project.names.resolve(symbol.scope, value.func) if isinstance(value, ast.Call) else None
+        is_instance = isinstance(made_by, Class) and not project.hierarchy.find(made_by, "__get__")
+        return is_instance or isinstance(value, ast.Constant | ast.Tuple | ast.List | ast.Dict | ast.Set | ast.BinOp)
+    if isinstance(symbol, External):
+        return names_a_module(project, copy, node) or bool(_NOT_BOUND.fullmatch(symbol.name))
+    return isinstance(symbol, Class | Module)
+
+
+def names_a_module(project: Project, copy: Function, node: ast.expr) -> bool:
+    binding = copy.module.own(node.id) if isinstance(node, ast.Name) else None
+    is_plain_import = isinstance(binding, Import) and binding.member is None
+    return is_plain_import or isinstance(project.names.resolve(copy, node), Module)
+
+
+def _method(value: ClassValue, copy: Function) -> str:
+    is_of_class = any(other.is_decorated("classmethod") for other in value.places)
+    parameters = ", ".join([str(copy.receiver), *value.arguments.get(copy, ())])
+    header = "@classmethod\n" if is_of_class else ""
+    return f"{header}def {value.name}({parameters}):\n    return {_code(copy, value.places[copy][0])}"

@@ -1,0 +1,63 @@
+"""Shared methods go to a home: a base that their classes have, or a new mixin."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from codemods.edits import classes, excerpts
+from codemods.edits.draft import Draft
+from codemods.edits.spelling import NewImport
+from codemods.index.module import Class, Function, Module
+from codemods.index.project import Project
+from codemods.operations.create_module import licence_heading
+from codemods.operations.move_to_module import move_doubts, move_remarks
+from codemods.operations.operation import Doubt
+
+
+@dataclass(frozen=True)
+class Home:
+    module: Module
+    imports: list[NewImport]
+    base: Class | None = None  # It takes the methods itself.
+    mixin: str = ""  # Without a base, a new class of this name takes them.
+    beside: Class | None = None  # The mixin goes above this user, or below this other class.
+    users: dict[Class, NewImport | None] = field(default_factory=dict)
+    is_name_a_guess: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.base.name if self.base else self.mixin
+
+    def remarks(self, project: Project, functions: Sequence[Function]) -> Iterator[str]:
+        return move_remarks(project, functions, self.module)
+
+    def doubts(self, project: Project, copies: Sequence[Function]) -> Iterator[Doubt]:
+        return move_doubts(project, copies, self.module, [cls.module for cls in self.users])
+
+    def receive(self, draft: Draft, methods: Sequence[tuple[Function, str]]) -> None:
+        """Each method comes as text, indented as the function beside it is."""
+        file = draft.file(self.module)
+        file.imports += self.imports
+        unit = file.style.indent if self.module.source.text else draft.file(methods[0][0].module).style.indent
+        indent = classes.member_indent(self.base) if self.base else unit
+        texts = []
+        for function, text in methods:
+            old = function.module.source.indent(function.node.lineno)
+            texts.append(
+                excerpts.reindent(
+                    text, old, indent, draft.project.workspace.styles.of(function.module.source).indent, unit
+                )
+            )
+        if self.base:
+            classes.add_methods(file, self.base, texts)
+            return
+        text = f"class {self.mixin}:\n" + "\n".join(texts)
+        if self.beside in self.users:
+            classes.add_class_above(file, self.beside, text)
+        else:
+            classes.add_class_below(
+                file, self.beside, text if self.module.source.text else licence_heading(methods[0][0].module) + text
+            )
+        for cls, needed in self.users.items():
+            user = draft.file(cls.module)
+            user.imports += [needed] if needed else []
+            classes.add_first_base(user, cls, self.mixin)

@@ -1,0 +1,118 @@
+"""These are the preconditions that one method must meet by itself, wherever it is to go."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from codemods.index import syntax
+from codemods.index.decorators import Behavior
+from codemods.index.definitions import header_names, header_nodes, nodes_spelling, owner_of, super_names
+from codemods.index.frames import frame_reader
+from codemods.index.memo import by_text, remembered
+from codemods.index.module import Class, Function
+from codemods.index.project import Project
+from codemods.model import Decline
+from codemods.operations.operation import Concern, Doubt
+from codemods.operations.own_members import (
+    builder_concerns,
+    class_decorator_concerns,
+    decorator_name,
+    handled_from_outside,
+)
+from codemods.operations.shared_state import state_concerns
+
+# Python has no other way to learn where a function is written.
+_PLACE_OF_DEFINITION = ("co_firstlineno", "f_lineno", "tb_lineno", "co_qualname", "__qualname__")
+_STACK = ("_getframe", "currentframe", "extract_stack")
+# Python calls these while it builds a class, so that a base's own differs from a subclass's own.
+_BUILD_CLASSES = ("__init_subclass__", "__class_getitem__", "__set_name__", "__new__", "__eq__", "__hash__")
+
+
+def body_concerns(project: Project, method: Function) -> Iterator[Concern]:
+    """The method's body is to run from another class."""
+    if _is_marked_as_copy(method):
+        yield Decline("marked-as-copy", f"{method.qualname} is marked as a copy that a tool keeps in step.")
+    if private := _name_tied_to_class(method):
+        yield Decline("tied-to-class", f"{method.qualname} uses {private}, which depends on its class.")
+    if super_names(method) is None:
+        yield Decline("tied-to-class", f"{method.qualname} uses `super` with a class of its own choosing.")
+    if clue := _place_read_by(method):
+        yield Decline("reads-own-source", f"{method.qualname} uses {clue}, which may depend on where it is written.")
+    yield from class_decorator_concerns(project, owner_of(method))
+
+
+def _is_marked_as_copy(method: Function) -> bool:
+    source = method.module.source
+    if "Copied" not in method.module.words:
+        return False
+    comments = [
+        *source.comments_above(syntax.first_line(method.node)),
+        *source.comments_above(syntax.first_line(owner_of(method).node)),
+        *source.comments_in(syntax.first_line(method.node), syntax.last_line(method.node)),
+    ]
+    return any("Copied from" in comment.text for comment in comments)
+
+
+@by_text
+def _name_tied_to_class(method: Function) -> str | None:
+    names = [method.name, *(syntax.last_name(node) or getattr(node, "arg", None) or "" for node in method.nodes)]
+    private = (name for name in names if name.startswith("__") and not name.endswith("__"))
+    return next(private, "__class__" if "__class__" in method.globals else None)
+
+
+def _place_read_by(method: Function) -> str | None:
+    for node in nodes_spelling(method, *_PLACE_OF_DEFINITION, *_STACK, "<locals>"):
+        if syntax.last_name(node) in (*_PLACE_OF_DEFINITION, *_STACK):
+            return syntax.last_name(node)
+        if "<locals>" in (syntax.string_value(node) or ""):
+            return "<locals>"
+    return None
+
+
+@remembered
+def method_concerns(project: Project, method: Function) -> list[Concern]:
+    """The whole `def`, with its decorators, is to be inherited. What its class decides is in `owner_concerns`."""
+    return list(_method_concerns(project, method))
+
+
+def _method_concerns(project: Project, method: Function) -> Iterator[Concern]:
+    owner = owner_of(method)
+    yield from (concern for concern in body_concerns(project, method) if isinstance(concern, Decline))
+    if method.name in _BUILD_CLASSES:
+        yield Decline("tied-to-class", f"{method.qualname} takes part in building classes.")
+    for decorator in project.decorators.on(method):
+        library = decorator_name(project, decorator).partition(".")[0]
+        if library in ("ddt", "absl") and Behavior.EXPANDS in decorator.behavior:
+            yield Decline("class-decorator", f"{library} expands {method.name} only in the class that defines it.")
+    yield from state_concerns(project, method)
+    if names := owner.bindings.keys() & header_names(method):
+        yield Decline("tied-to-class", f"{method.qualname} reads {min(names)} from the body of its class.")
+    if method.name in _read_in_class_body(owner):
+        yield Decline("tied-to-class", f"The body of {owner.name} refers to {method.name}.")
+    yield from handled_from_outside(project, method)
+    if reader := frame_reader(project, method):
+        yield Doubt(f"{reader.qualname} looks at the stack; see that it needs neither the file nor the line of a test.")
+    if _shows_a_local_definition(method):
+        yield Doubt(f"What {method.name} defines will have another qualified name; see that no check spells it out.")
+
+
+@by_text
+def _shows_a_local_definition(method: Function) -> bool:
+    """The `repr` of a nested function or class holds the name of the method's class."""
+    if not any(isinstance(node, syntax.Definition | ast.Lambda) for node in method.nodes):
+        return False
+    strings = (syntax.string_value(node) or "" for node in method.nodes)
+    return any(re.search(rf"\.{re.escape(method.name)}\b", text) for text in strings)
+
+
+def owner_concerns(project: Project, cls: Class) -> Iterator[Concern]:
+    """The class is to inherit methods that it now defines."""
+    yield from builder_concerns(project, cls)
+    for base in project.hierarchy.unresolved_bases(cls):
+        yield Doubt(f"The base class {base} could not be resolved; see that it treats inherited methods alike.")
+
+
+@remembered
+def _read_in_class_body(cls: Class) -> set[str]:
+    others = [node for node in cls.node.body if not isinstance(node, syntax.FunctionNode)]
+    return syntax.names_read(*others, *(node for method in cls.functions for node in header_nodes(method)))

@@ -1,0 +1,177 @@
+"""Some code treats the methods that a class defines otherwise than those that it inherits."""
+
+import ast
+from collections.abc import Iterator
+
+from codemods.index import syntax
+from codemods.index.checks import receiver_kind
+from codemods.index.decorators import Behavior, Decorator
+from codemods.index.definitions import nodes_spelling, owner_of
+from codemods.index.memo import remembered
+from codemods.index.mentions import Mention
+from codemods.index.module import Class, Function, Scope
+from codemods.index.project import Project
+from codemods.model import Decline
+from codemods.operations.operation import Concern, Doubt
+
+# Each of these changes a test, or the class, by what `dir` lists, and so treats inherited tests alike.
+_TREAT_ALIKE = ("unittest.mock.patch", "django.test.", "ddt.ddt")
+_CHANGES_METHODS = Behavior.PATCHES | Behavior.EXPANDS | Behavior.OPAQUE | Behavior.WRAPS | Behavior.UNKNOWN
+# These are given a class, and do not care where its methods are written.
+_INDIFFERENT = frozenset(
+    ["super", "isinstance", "issubclass", "makeSuite", "loadTestsFromTestCase", "getTestCaseNames", "run_unittest"]
+)
+
+
+def changes_methods(project: Project, cls: Class) -> list[Decorator]:
+    return [decorator for decorator in project.decorators.on(cls) if decorator.behavior & _CHANGES_METHODS]
+
+
+def decorator_name(project: Project, decorator: Decorator) -> str:
+    return project.names.qualified(decorator.scope, syntax.callee(decorator.node))
+
+
+def helper_holder_concerns(project: Project, base: Class) -> Iterator[Concern]:
+    """A decorator of the base may wrap a method that the base gains."""
+    for decorator in changes_methods(project, base):
+        if not decorator_name(project, decorator).startswith(_TREAT_ALIKE):
+            yield Decline("class-decorator", f"{decorator.label} may rewrite the methods of {base.name}.")
+
+
+@remembered
+def builder_concerns(project: Project, cls: Class) -> list[Concern]:
+    """Whatever builds the class, or is handed it, must treat an inherited method as it treats the class's own."""
+    return list(_builder_concerns(project, cls))
+
+
+def class_decorator_concerns(project: Project, cls: Class) -> Iterator[Concern]:
+    for decorator in changes_methods(project, cls):
+        name = decorator_name(project, decorator)
+        if _lists_own_members(project.names.resolve(cls.outer, syntax.callee(decorator.node))):
+            yield Decline("class-decorator", f"{decorator.label} handles only the methods that {cls.name} defines.")
+        elif not name.startswith((*_TREAT_ALIKE, "parameterized.")):
+            yield Doubt(f"{decorator.label} may rewrite the methods of {cls.name}; see that it finds inherited ones.")
+
+
+def _builder_concerns(project: Project, cls: Class) -> Iterator[Concern]:
+    yield from class_decorator_concerns(project, cls)
+    for decorator in changes_methods(project, cls):
+        if decorator_name(project, decorator) == "parameterized.parameterized_class":
+            yield Decline("class-decorator", f"{decorator.label} would leave inherited tests to run on {cls.name} too.")
+    yield from _inherited_concerns(project, cls)
+    for mention in class_mentions(project, cls):
+        parent = mention.parents[0] if mention.parents else None
+        callee = syntax.last_name(parent.func) if isinstance(parent, ast.Call) else ""
+        if syntax.last_name(parent or mention.node) == "__dict__" or callee == "vars":
+            yield Decline("tied-to-class", f"{mention.where} handles the methods of {cls.name} itself.")
+        elif callee == "super" and getattr(mention.scope, "owner", None) is not cls:
+            yield Decline("method-resolution", f"`super` at {mention.where} passes over the methods of {cls.name}.")
+        elif not (
+            isinstance(parent, ast.Attribute | ast.ClassDef | ast.Delete) or mention.call or callee in _INDIFFERENT
+        ):
+            yield Doubt(f"{mention.where} hands {cls.name} to other code; see that it finds inherited methods too.")
+    if where := _runner_reads_definitions(project):
+        yield Doubt(f"{where} asks where a test is defined; see that an inherited test suits it.")
+
+
+@remembered
+def _inherited_concerns(project: Project, cls: Class) -> list[Concern]:
+    """These hold for every subclass too."""
+    found: list[Concern] = []
+    has_metaclass = any(syntax.last_name(item.value) != "ABCMeta" for item in cls.node.keywords)
+    if has_metaclass or "__init_subclass__" in cls.bindings or "__metaclass__" in cls.bindings:
+        found.append(Doubt(f"{cls.name} takes part in building its subclasses; see that inherited methods suit it."))
+    for method in cls.functions:
+        if _reads_own_dict(method):
+            found.append(Doubt(f"{method.qualname} lists what its class defines, which will be less."))
+    for base in project.hierarchy.bases(cls):
+        if isinstance(base, Class) and cls not in project.hierarchy.lineage(base):
+            found += _inherited_concerns(project, base)
+    return list(dict.fromkeys(found))
+
+
+def _reads_own_dict(method: Function) -> bool:
+    for node in nodes_spelling(method, "__dict__", "vars"):
+        if holder := _dict_holder(node):
+            is_class = not isinstance(holder, ast.Name) or method.is_decorated("classmethod")
+            if is_class and receiver_kind(method, holder):
+                return True
+    return False
+
+
+def _dict_holder(node: ast.AST) -> ast.expr | None:
+    """The result is the `x` of `x.__dict__` or `vars(x)`."""
+    if isinstance(node, ast.Attribute) and node.attr == "__dict__":
+        return node.value
+    return node.args[0] if isinstance(node, ast.Call) and syntax.dotted(node.func) == "vars" and node.args else None
+
+
+def _lists_own_members(decorator: object) -> bool:
+    """A decorator that lists the class with `dir` as well may only be copying it."""
+    nodes = syntax.walk(decorator.node) if isinstance(decorator, Function | Class) else []
+    loops = [node.iter for node in nodes if isinstance(node, ast.For | ast.comprehension)]
+    lists_all = any(syntax.last_name(node) in ("dir", "getmembers", "__mro__", "mro") for node in nodes)
+    return not lists_all and any(map(_dict_holder, syntax.walk(*loops)))
+
+
+@remembered
+def _runner_reads_definitions(project: Project) -> str | None:
+    """A hook or fixture may ask for a test function's class or module, or for what a test class defines."""
+    for word in ("__qualname__", "__module__", "__globals__", "__dict__", "vars"):
+        for mention in project.uses.mentions(word):
+            subject = _dict_holder(mention.call or mention.node) or getattr(mention.node, "value", None)
+            path = (syntax.dotted(subject) or "").split(".") if isinstance(subject, ast.expr) else [""]
+            handles = ("cls",) if word in ("__dict__", "vars") else ("function", "obj")
+            if len(path) > 1 and path[-1] in handles and _is_for_runner(mention.scope, path[0]):
+                return mention.where
+    return None
+
+
+def _is_for_runner(scope: Scope, root: str) -> bool:
+    return root in ("request", "item", "metafunc") or (isinstance(scope, Function) and scope.name.startswith("pytest_"))
+
+
+@remembered
+def class_mentions(project: Project, cls: Class) -> list[Mention]:
+    """The result holds each expression that stands for the class."""
+    return [
+        mention
+        for mention in project.uses.mentions(cls.name, cls.module)
+        if isinstance(mention.node, ast.Name | ast.Attribute)
+        and project.names.resolve(mention.scope, mention.node) is cls
+    ]
+
+
+def handled_from_outside(project: Project, method: Function) -> Iterator[Concern]:
+    """Code that takes the function from its class may mark it, and would then mark it for every class."""
+    owner = owner_of(method)
+    if where := _taken_methods(project, owner).get(method.name):
+        yield Decline("tied-to-class", f"{where} handles the methods of {owner.name} itself.")
+
+
+@remembered
+def _taken_methods(project: Project, cls: Class) -> dict[str, str]:
+    taken = {}
+    for mention in class_mentions(project, cls):
+        match mention.parents:
+            case (ast.Attribute() as member, ast.Call() as call, *_) if call.func is member:
+                continue
+            case (ast.Attribute() as member, ast.Assign() as alias, *_) if alias.value is member:
+                if not isinstance(mention.scope, Class):
+                    taken[member.attr] = mention.where
+            case (ast.Attribute() as member, *_):
+                taken[member.attr] = mention.where
+    return taken
+
+
+@remembered
+def is_only_a_base(project: Project, cls: Class) -> bool:
+    """The answer is yes where every class that inherits from it is one that we see."""
+    for mention in class_mentions(project, cls):
+        parent, scope = mention.parents[0] if mention.parents else None, mention.scope
+        is_base = isinstance(parent, ast.ClassDef) and mention.node in parent.bases
+        is_seen_base = is_base and not isinstance(scope, Function) and project.files.is_parsed(scope.module.path)
+        is_indifferent = isinstance(parent, ast.Call) and syntax.last_name(parent.func) in _INDIFFERENT
+        if not (is_seen_base or is_indifferent or isinstance(parent, ast.Attribute)):
+            return False
+    return not project.files.unreadable_with(cls.name)

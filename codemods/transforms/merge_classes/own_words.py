@@ -1,0 +1,66 @@
+"""A class often puts its own word into the names of its tests, as in `test_sum_empty` and `test_mean_empty`."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from codemods.clones.naming import common_words
+from codemods.index.definitions import is_test, owner_of
+from codemods.index.memo import remembered
+from codemods.index.module import Class, Function
+from codemods.index.project import Project
+
+
+def words_in(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])\d*|[A-Za-z][a-z]*\d*|\d+", name)]
+
+
+@remembered
+def own_words(cls: Class) -> frozenset[str]:
+    """These words are in the class's name, or in the names of all its tests."""
+    tests = [method.name for method in cls.functions if method.name.startswith("test")]
+    shared = map(str.lower, common_words(tests)) if len(tests) > 1 else ()
+    return frozenset([*words_in(cls.name), *shared]) - {"test"}
+
+
+def stem_of(test: Function, without: frozenset[str]) -> tuple[str, ...]:
+    """The result holds the other words of the name. `standard_deviation` goes for `StandardDeviation` too."""
+    return tuple(word for word in words_in(test.name) if word not in without)
+
+
+def counterparts(project: Project, members: Sequence[Class]) -> dict[Function, tuple[str, list[Function]]]:
+    """A test of the first member maps to a name for all, and to the test of each member that has the same stem."""
+    common = frozenset.intersection(*map(own_words, members))
+    by_stem: dict[tuple[str, ...], list[Function]] = {}
+    for cls in members:
+        own = own_words(cls) - common
+        for test in (method for method in cls.functions if own and is_test(project, method)):
+            stem = stem_of(test, own)
+            if cls is members[0] or stem in by_stem:
+                by_stem.setdefault(stem, []).append(test)
+        if not by_stem:
+            return {}
+    return {
+        tests[0]: (_joined(stem, tests[0].name), tests)
+        for stem, tests in by_stem.items()
+        if len(stem) > 1 and list(map(owner_of, tests)) == list(members)
+    }
+
+
+def _joined(words: Sequence[str], model: str) -> str:
+    """The words are joined as in the model, which is one of the old names."""
+    if model.islower():
+        return "_".join(words)
+    first, *rest = words[1:]
+    opening = f"{words[0]}_{first}" if model.startswith(f"{words[0]}_") else words[0] + first.title()
+    return opening + ("_".join(["", *rest]) if model.count("_") > 1 else "".join(map(str.title, rest)))
+
+
+def are_explained(tests: Sequence[Function], values: Mapping[Class, str]) -> bool:
+    """Each word that sets a test's name apart must be spelled in a value of its class."""
+    common = set.intersection(*(set(words_in(test.name)) for test in tests))
+    return all(
+        word in values.get(owner_of(test), "").lower().replace("-", "").replace("_", "")
+        for test in tests
+        for word in words_in(test.name)
+        if word not in common
+    )

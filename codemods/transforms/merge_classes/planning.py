@@ -1,0 +1,149 @@
+"""This works out how much of what some classes share can move, and where to."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from codemods.api.findings import Proposal
+from codemods.clones.template import Template
+from codemods.index.definitions import is_test
+from codemods.index.module import Class
+from codemods.model import Decline
+from codemods.operations.add_attribute import borrowed_concerns
+from codemods.operations.method_resolution import Move, shared_bases
+from codemods.operations.movable_method import method_concerns, owner_concerns
+from codemods.operations.move_method import move_concerns, renaming_concerns
+from codemods.operations.operation import Concern, weigh
+from codemods.transforms.merge_classes import taste
+from codemods.transforms.merge_classes.family import Family, family_of, staying_in
+from codemods.transforms.merge_classes.merge import Merge, find_home, operation_of, prepare, propose
+from codemods.transforms.merge_classes.pool import Pool
+
+TOO_LITTLE = Decline("not-worth-a-mixin", "No base can take it, and it is too little for a new mixin.")
+
+
+def is_worth_a_mixin(pool: Pool, family: Family) -> bool:
+    """A class is more for a reader to learn than a method, and a few short lines do not make one."""
+    tests = sum(is_test(pool.project, template.copies[0]) for template in family.methods.values())
+    smallest = 0 if tests > 1 else pool.min_lines if len(family.methods) > 1 else 3 * pool.min_lines // 2
+    return tests > 0 and family.size >= smallest and family.saving >= max(2 * pool.min_lines - 2, 1)
+
+
+def is_worth_moving_up(pool: Pool, family: Family) -> bool:
+    return family.saving >= pool.min_lines
+
+
+@dataclass
+class Attempt:
+    """The methods are to go to `target`, or else to a new mixin."""
+
+    pool: Pool
+    members: Sequence[Class]
+    target: Class | None
+    is_worth: Callable[[Pool, Family], bool]
+    on_demand: bool = False
+    mixin: str = ""  # The user has chosen this name.
+    left: dict[str, Decline] = field(default_factory=dict)  # These methods cannot go, each for its reason.
+
+    def run(self) -> tuple[Merge, Proposal] | Decline:
+        """A method that cannot move is left, for as long as the rest is worth a change."""
+        pool = self.pool
+        while len(members := self._movable_members()) > 1:
+            family = family_of(pool, members, self.left, on_demand=self.on_demand)
+            if not family.methods or not self.is_worth(pool, family):
+                break
+            if self._refuse_copies(family):
+                continue
+            result = self._build(family)
+            if not isinstance(result, Decline):
+                return result
+            obstacles = {name: found for name in family.methods if (found := self._obstacle(family, name))}
+            if not obstacles:
+                return result
+            self.left.update(obstacles)
+        refusals = (pool.refused[m] for cls in self.members for m in cls.functions if m in pool.refused)
+        return next(iter(self.left.values()), None) or next(refusals, TOO_LITTLE)
+
+    def _movable_members(self) -> list[Class]:
+        return [cls for cls in self.members if any(map(self.pool.is_open, cls.functions))]
+
+    def _refuse_copies(self, family: Family) -> bool:
+        """The answer is yes if some copy can go nowhere. It stays, as an override."""
+        pool, project = self.pool, self.pool.project
+        count = len(pool.refused)
+        for copy in family.copies:
+            assert copy.owner
+            verdict = weigh([*owner_concerns(project, copy.owner), *method_concerns(project, copy)])
+            if isinstance(verdict, Decline):
+                pool.refused[copy] = verdict
+        return len(pool.refused) > count
+
+    def _build(self, family: Family) -> tuple[Merge, Proposal] | Decline:
+        home = find_home(self.pool, family, self.target, self.mixin)
+        merge = home if isinstance(home, Decline) else prepare(self.pool, family, home, on_demand=self.on_demand)
+        if isinstance(merge, Decline):
+            return merge
+        operation = operation_of(self.pool, merge)
+        return operation.decline or (merge, propose(self.pool, merge, operation))
+
+    def _obstacle(self, family: Family, name: str) -> Decline | None:
+        """The result says why this one method cannot go."""
+        template = family.methods[name]
+        verdict = weigh(self._concerns(family, name, template))
+        home = find_home(self.pool, Family(family.members, {name: template}), self.target, self.mixin)
+        if isinstance(verdict, Decline):
+            return verdict
+        return home if isinstance(home, Decline) and home.reason == "no-home" else None
+
+    def _concerns(self, family: Family, name: str, template: Template) -> Iterator[Concern]:
+        project = self.pool.project
+        move = Move({name: template.copies}, self.target, members=() if self.target else family.members)
+        yield from move_concerns(project, move, staying_in([template]))
+        yield from renaming_concerns(project, move)
+        for copy in template.copies if template.holes else ():
+            yield from borrowed_concerns(project, copy)
+
+    def safe_part(self, merge: Merge) -> tuple[Merge, Proposal] | None:
+        """Where a few methods bring all the doubts, the others can go first. Those few can follow under --unsafe."""
+        project, family = self.pool.project, merge.family
+        guessed = {copy for value in merge.values if value.name in merge.guesses for copy in value.places}
+        doubtful = [
+            name
+            for name, template in family.methods.items()
+            if not guessed.isdisjoint(template.copies)
+            or any(taste.unfit_words(template.copies))
+            or any(method_concerns(project, copy) for copy in template.copies)
+        ]
+        if not doubtful:
+            return None
+        left = self.left | dict.fromkeys(doubtful, TOO_LITTLE)
+        result = Attempt(self.pool, family.members, self.target, self.is_worth, left=left).run()
+        if isinstance(result, Decline) or result[1].operation.doubts or 3 * result[0].family.saving < 2 * family.saving:
+            return None
+        return result
+
+
+def own_bases(pool: Pool, members: Sequence[Class]) -> list[Class]:
+    """These bases serve the members alone, and so can take whatever those share."""
+    bases = shared_bases(pool.project, members)
+    return [base for base in bases if pool.may_rewrite(base) and taste.is_for_all(pool.project, base, members)]
+
+
+def plan_family(pool: Pool, members: Sequence[Class]) -> tuple[Merge, Proposal] | Decline:
+    """A base that the family has is better than a new mixin, unless it can take much less."""
+    attempts = [Attempt(pool, members, base, is_worth_moving_up) for base in own_bases(pool, members)[:2]]
+    attempts.append(Attempt(pool, members, None, is_worth_a_mixin))
+    best: tuple[Attempt, Merge, Proposal] | None = None
+    declines = []
+    for attempt in attempts:
+        result = attempt.run()
+        if isinstance(result, Decline):
+            declines.append(result)
+            continue
+        if not best or 2 * best[1].family.saving < result[0].family.saving:
+            best = attempt, *result
+        if not attempt.left:
+            break
+    if not best:
+        return declines[-1]
+    attempt, merge, proposal = best
+    return (attempt.safe_part(merge) if proposal.operation.doubts else None) or (merge, proposal)

@@ -1,0 +1,116 @@
+"""Each value of a family gets a name, and becomes an attribute or a method of the members."""
+
+import ast
+import keyword
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from codemods.clones.hole_names import HoleName, names_for
+from codemods.clones.naming import camel_case, snake_case
+from codemods.clones.template import Hole, Template
+from codemods.index import known, syntax
+from codemods.index.attribute_name import AttributeName
+from codemods.index.definitions import is_test, owner_of
+from codemods.index.module import Class, Function
+from codemods.index.project import Project
+from codemods.operations.add_attribute import is_free_attribute
+from codemods.operations.class_values import ClassValue, can_be_attribute, names_a_module
+from codemods.transforms.merge_classes import holes
+from codemods.transforms.merge_classes.family import Family, Value
+from codemods.transforms.merge_classes.own_words import own_words, words_in
+from codemods.transforms.sharing.mixin_names import telling_words
+
+# A table's column may have one of these names. A class is read apart from the test, and there they say nothing.
+_SAYS_NOTHING = re.compile(
+    r"(expected_|make_|get_)?(given|key|count|limit|name|size|length|type|args?|kwargs|obj|data|text|values?|items"
+    r"|func|factory|expected|unexpected|result|res|ret|out|output|got|actual|tmp|msg|message|match|.?.?\d*)"
+)
+
+
+def name_values(project: Project, family: Family, holders: list[Class]) -> dict[str, tuple[ClassValue, bool]]:
+    """Each name maps to what the classes will define, and to whether the name is a guess."""
+    named: dict[str, tuple[ClassValue, bool]] = {}
+    in_camel_case = _writes_camel_case(family)
+    for value in family.values:
+        unnamed = _class_value(project, value)
+        for name, is_guess in _candidates(project, family, value, unnamed.is_method):
+            name = name.partition("_")[0] + camel_case(name.split("_")[1:]) if in_camel_case else name
+            is_usable = name.isidentifier() and not keyword.iskeyword(name) and not project.suite.is_test_name(name)
+            if is_usable and name not in named and is_free_attribute(project, holders, name):
+                named[name] = replace(unnamed, name=name), is_guess
+                break
+    return named
+
+
+def _class_value(project: Project, value: Value) -> ClassValue:
+    places: dict[Function, list[ast.expr]] = {}
+    arguments: dict[Function, list[str]] = {}
+    for template, hole in value.holes:
+        for copy, nodes in zip(template.copies, hole.places, strict=True):
+            places.setdefault(copy, []).extend(nodes)
+        arguments.update(zip(template.copies, holes.arguments_of(template.copies, hole.values) or (), strict=True))
+    is_attribute = all(can_be_attribute(project, copy, node) for copy, nodes in places.items() for node in nodes)
+    return ClassValue("", places, not is_attribute, arguments)
+
+
+def _writes_camel_case(family: Family) -> bool:
+    first = family.members[0]
+    names = [name.removeprefix("test_") for name in first.bindings if name not in known.CLASS_HOOKS]
+    names += [name for method in first.functions for name in method.assigned]
+    humps = sum(bool(re.fullmatch(r"_?[a-z]+([A-Z][a-z\d]*)+", name)) for name in names)
+    return humps > sum("_" in name.strip("_") and name.islower() for name in names)
+
+
+def _candidates(project: Project, family: Family, value: Value, is_method: bool) -> Iterator[HoleName]:
+    nouns = [noun for template, hole in value.holes for noun in _nouns(project, family, template, hole)]
+    verb = "make_" if isinstance(value.holes[0][1].values[0], ast.Call) else "get_"
+    names = []
+    for noun in nouns:
+        text = verb + noun.text if is_method and not noun.text.startswith(("expected", "make_")) else noun.text
+        names.append(HoleName(text, noun.is_guess or bool(_SAYS_NOTHING.fullmatch(text))))
+    yield from sorted(names, key=lambda name: name.is_guess)
+    test = snake_case(value.holes[0][0].copies[0].name).removeprefix("test_")
+    yield from (HoleName(f"{name.text}_for_{test}", is_guess=True) for name in names)
+    yield from (HoleName(f"{names[0].text}_{number}", is_guess=True) for number in range(2, len(family.values) + 2))
+
+
+def _nouns(project: Project, family: Family, template: Template, hole: Hole) -> Iterator[HoleName]:
+    copy, node = template.copies[0], hole.values[0]
+    topic = "".join(telling_words([cls.name for cls in family.members])[-1:]).lower()
+    if isinstance(node, AttributeName):
+        is_called = getattr(copy.parents.get(node.attribute), "func", None) is node.attribute
+        yield HoleName("method_name" if is_called else "attribute_name")
+        return
+    if syntax.dotted(node) and len(set(map(syntax.dotted, hole.values))) == 1:
+        yield HoleName(snake_case(syntax.last_name(node)))  # It means something else in each module.
+    if all(names_a_module(project, *pair) for pair in zip(template.copies, hole.values, strict=True)):
+        yield from map(HoleName, [f"{topic}_module", "module"] if topic else ["module"])
+    parent = copy.parents.get(node)
+    if (
+        isinstance(parent, ast.Call)
+        and syntax.last_name(parent.func) in ("encode", "decode")
+        and node in parent.args[:1]
+    ):
+        yield HoleName("encoding")
+    found = names_for(project, copy, hole)
+    is_called = isinstance(parent, ast.Call) and parent.func is node
+    if is_called and parent:
+        is_class = all(syntax.last_name(item)[:1].isupper() for item in hole.values)
+        targets = getattr(copy.parents.get(parent), "targets", ())
+        for made in (snake_case(syntax.last_name(target)) for target in targets):
+            found.append(HoleName(f"{made}_class" if is_class else f"make_{made}", bool(_SAYS_NOTHING.fullmatch(made))))
+        if subject := topic or _origin(copy, node):
+            found.append(HoleName(f"{subject}_{'class' if is_class else 'func'}"))
+    # What a test expects is named after the test.
+    story = [word for word in words_in(copy.name)[1:] if word not in own_words(owner_of(copy))]
+    if is_test(project, copy) and 0 < len(story) <= 3 and any(name.text.startswith("expected") for name in found):
+        found.append(HoleName("_".join(["expected", *story])))
+    yield from found
+
+
+def _origin(copy: Function, node: ast.expr) -> str:
+    """A function of the module `areas` gives an area."""
+    imported = copy.module.own(node.id) if isinstance(node, ast.Name) else None
+    module = getattr(imported, "module", None) if imported else syntax.dotted(getattr(node, "value", node))
+    return module.rpartition(".")[2].removesuffix("s") if isinstance(module, str) and len(module) > 3 else ""
