@@ -1,6 +1,5 @@
 """Check our own output before anything is written."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
@@ -90,11 +89,13 @@ def _check_comments(before: Project, after: Project, paths: Iterable[str], draft
 def _check_tests(before: Project, after: Project, changes: Sequence[Change]) -> None:
     found = after.suite.by_id.keys()
 
+    leaving = {old for change in changes for old in change.renamed}
+    new = {test_id for test_id in found if test_id in leaving or test_id not in before.suite.by_id}
+
     def function_id(test_id: str) -> str:
-        """Without the row, which pytest writes as `[id]` and `parameterized` as `_0_id`."""
-        path, _, name = test_id.partition(".py::")
-        names = [name.partition("[")[0], *(name[: hit.start()] for hit in reversed(list(re.finditer(r"_\d+_", name))))]
-        return next((f"{path}.py::{name}" for name in names if f"{path}.py::{name}" in found), test_id)
+        """A row's id begins with that of its function, as in `test_abs[one]`, `test_abs_0_one` and `testAbsOne`."""
+        beginnings = (test_id[:end] for end in range(len(test_id), 0, -1))
+        return test_id if test_id in found else next((item for item in beginnings if item in new), test_id)
 
     renamed = {old: function_id(new) for change in changes for old, new in change.renamed.items()}
     expected = {renamed.get(test_id, test_id) for test_id in before.suite.by_id}

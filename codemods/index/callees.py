@@ -30,7 +30,7 @@ def parameter_filled(project: Project, function: Function, call: ast.Call, posit
     if any(isinstance(item, ast.Starred) for item in call.args[:position]):
         return None
     target = _likely_meaning(project, function, call.func)
-    if isinstance(target, External) and target.name.startswith("builtins."):
+    if isinstance(target, External) and target.name == f"builtins.{syntax.dotted(call.func)}":
         with contextlib.suppress(AttributeError, TypeError, ValueError):
             listed = inspect.signature(getattr(builtins, target.name.removeprefix("builtins."))).parameters.values()
             return next(iter([item.name for item in listed if item.kind < item.VAR_POSITIONAL][position:]), None)

@@ -1,8 +1,10 @@
 """Small questions about syntax trees."""
 
 import ast
+import builtins
 import re
 from collections.abc import Iterable, Iterator
+from keyword import iskeyword
 from typing import get_args
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
@@ -38,6 +40,14 @@ def last_name(node: ast.AST) -> str:
 
 def callee(node: ast.expr) -> ast.expr:
     return node.func if isinstance(node, ast.Call) else node
+
+
+def is_name(text: str) -> bool:
+    return text.isidentifier() and not iskeyword(text)
+
+
+def is_builtin(name: str) -> bool:
+    return hasattr(builtins, name)
 
 
 def string_value(node: ast.AST | None) -> str | None:

@@ -33,6 +33,11 @@ def form_for(project: Project, test: Function) -> Form | None:
     return next(possible, Form.SUBTEST if project.settings.subtests else None)
 
 
+def has_work(test: Function) -> bool:
+    """The body holds more than `pass` and a docstring."""
+    return bool(test.sketch.work)
+
+
 def has_ddt(project: Project, cls: Class) -> bool:
     names = (project.names.qualified(cls.outer, syntax.callee(node)) for node in cls.node.decorator_list)
     return "ddt.ddt" in names

@@ -1,7 +1,6 @@
 """A function may gain a parameter if nothing else reads or fills its name, and every wrapper passes it on."""
 
 import ast
-import keyword
 from collections.abc import Iterator
 
 from codemods.index import syntax
@@ -29,7 +28,7 @@ def parameter_concerns(project: Project, function: Function, name: str) -> Itera
 
 def parameter_name_concerns(project: Project, function: Function, name: str) -> Iterator[Concern]:
     """pytest fills a test's parameters by name, and a row's value replaces a fixture, also for other fixtures."""
-    if not name.isidentifier() or keyword.iskeyword(name):
+    if not syntax.is_name(name):
         yield Decline("no-good-name", f"{name!r} is not a valid name.")
     for test in project.suite.runs_of(function):
         if test.under_unittest:

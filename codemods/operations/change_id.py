@@ -65,7 +65,11 @@ def _reading_concerns(project: Project, test: Test, new: str) -> Iterator[Concer
     if test.function and name != _name_in(new):
         yield from own_name_concerns(project, test.function)
     for reading in surroundings.about(Subject.NAME, Subject.CLASS_NAME, Subject.KEYWORD):
-        if _tells_apart(reading, test.id, new):
+        if not _tells_apart(reading, test.id, new):
+            continue
+        if reading.subject is Subject.NAME and reading in surroundings.own and name != _name_in(new):
+            yield Decline("reads-own-name", f"{name} reads its own name, at {reading.where}.")
+        else:
             yield Doubt(f"{reading.where} goes by the names of tests; see that it treats {name} as before.")
     for unknown in surroundings.unknown:
         yield Doubt(f"{unknown} could not be read; see that it does not go by the test's name.")

@@ -1,7 +1,6 @@
 """This operation renames a test, a helper or a class, together with everything that refers to it."""
 
 import ast
-import keyword
 import re
 from collections.abc import Collection, Iterator
 
@@ -62,7 +61,7 @@ def new_name_concerns(
     project: Project, scope: Module | Class, name: str, replaced: Collection[str] = ()
 ) -> Iterator[Concern]:
     """A new function or class must hide nothing. The names in `replaced` go in the same change, and so are free."""
-    if not name.isidentifier() or keyword.iskeyword(name):
+    if not syntax.is_name(name):
         yield Decline("no-good-name", f"{name!r} is not a valid name.")
     elif name in replaced:
         return

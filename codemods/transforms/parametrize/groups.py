@@ -1,155 +1,128 @@
-"""Find the copies in one module or class, and the largest group that each tier permits."""
+"""This module finds the copies in one module or class, and the largest group that each tier permits."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
-from itertools import groupby, pairwise
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 
-from codemods.api.findings import Finding, Proposal, site_of
-from codemods.clones.fingerprint import fingerprint, group_by, outline
+from codemods.api.findings import Proposal, site_of
+from codemods.clones.fingerprint import group_by, outline
 from codemods.index import syntax
-from codemods.index.definitions import header_key, is_plainly_bound
-from codemods.index.module import Class, Function, Module
+from codemods.index.definitions import header_key
+from codemods.index.module import Function
 from codemods.index.project import Project
-from codemods.index.suppression import is_suppressed
+from codemods.index.tables import Form
 from codemods.model import Decline
-from codemods.operations.operation import Concern, Doubt, Operation, paths_of, weigh
-from codemods.transforms.parametrize import objections
-from codemods.transforms.parametrize.columns import print_of
-from codemods.transforms.parametrize.rewrite import rewrite
-from codemods.transforms.parametrize.surroundings import reads_own_name
-from codemods.transforms.parametrize.table import Form, Table, build_table, form_for, shared_decorators
+from codemods.operations.mark_row import row_mark_name
+from codemods.operations.tables.fold import copy_concerns, source_order
+from codemods.transforms.parametrize.copies import Difference, fingerprint_of
+from codemods.transforms.parametrize.duplicates import duplicates_in, report_duplicates
+from codemods.transforms.parametrize.proposal import propose_fold
+from codemods.transforms.parametrize.titles import split_names, words_in
+
+Result = Proposal | Decline
+_SMALLEST_FAMILY = 3  # A part of a group needs this many tests to count as a family of its own.
 
 
-def findings_in(project: Project, scope: Module | Class) -> Iterator[Finding]:
-    yield from _same_names(project, scope)
-    tests = [
-        function
-        for function in scope.functions
-        if project.suite.runs_of(function) and is_plainly_bound(function) and function.sketch.work
-        if not is_suppressed(function.module, function.node.lineno, "parametrize")
-    ]
-    if len(tests) < 2:
-        return
-    form, reserved = form_for(project, tests[0]), set[str]()
-    for similar in group_by(tests, outline, lambda test: (shared_decorators(project, test, form), header_key(test)[1])):
-        duplicates = group_by(similar, header_key, fingerprint)
-        yield from (_duplicate(group) for group in duplicates if not reads_own_name(project, group[0]))
-        similar = [test for test in similar if not any(test in group for group in duplicates)]
-        for wide in group_by(similar, lambda test: print_of(project, test, True).shape):
-            yield from _largest(project, wide, form, reserved)
+@dataclass
+class Groups:
+    project: Project
+    form: Form | None
+    reserved: set[str] = field(default_factory=set)  # These are the names of the tests that were proposed so far.
 
+    def findings(self, tests: list[Function]) -> Iterator[Result]:
+        for similar in group_by(tests, outline, self._header):
+            for alike in self._with_one_shape(similar, Difference.ATTRIBUTES):
+                duplicates = duplicates_in(alike)
+                yield from (found for group in duplicates for found in report_duplicates(self.project, group))
+                repeated = {test for group in duplicates for test in group}
+                yield from self._of_alike([test for test in alike if test not in repeated])
 
-def _same_names(project: Project, scope: Module | Class) -> Iterator[Decline]:
-    for name, bindings in scope.bindings.items():
-        for first, second in pairwise(bindings):
-            is_test = name.startswith("test") or project.suite.is_test_name(name)
-            if (
-                is_test
-                and isinstance(first.target, Function)
-                and isinstance(second.target, Function)
-                and not second.conditional
-            ):
-                is_used = name in syntax.names_read(*second.target.node.decorator_list)
-                if not is_used and project.suite.runs_of(second.target):
-                    message = f"{name} is defined again at line {second.statement.lineno}, so this one never runs."
-                    yield site_of(first.target).decline(Decline("same-name", message))
+    def _header(self, test: Function) -> object:
+        """Copies have the same defaults and decorators, but for the marks that can go to a row."""
+        nodes = test.node.decorator_list
+        shared = [node for node in nodes if self.form is not Form.MARK or not row_mark_name(self.project, test, node)]
+        return syntax.structure(shared), header_key(test)[1]
 
+    def _with_one_shape(self, tests: list[Function], difference: Difference) -> list[list[Function]]:
+        return group_by(tests, lambda test: fingerprint_of(self.project, test, difference).shape)
 
-def _duplicate(group: list[Function]) -> Decline:
-    message = f"{group[1].qualname} is an exact copy of {group[0].name}; one may be a paste that nobody edited."
-    return site_of(group[1]).decline(Decline("exact-duplicate", message))
-
-
-def _largest(project: Project, wide: list[Function], form: Form | None, reserved: set[str]) -> Iterator[Finding]:
-    """The whole group if it can be merged at all; and if that is not safe, the parts of it that are."""
-    verdicts = {test: weigh(objections.about_copy(project, test, form)) for test in wide}
-    free = [test for test in wide if not isinstance(verdicts[test], Decline)]
-    narrow = group_by(free, lambda test: print_of(project, test, False).shape)
-    whole = _propose(project, free, form, reserved, computed=narrow != [free]) if len(free) > 1 else None
-    if isinstance(whole, Proposal) and not whole.operation.doubts:
-        yield whole
-        return
-    names = reserved if not isinstance(whole, Proposal) else reserved - {whole.key}
-    parts = [part for group in narrow for part in _parts(project, group, form, names, tried=group == free)]
-    proposals = [part for part in parts if isinstance(part, Proposal)]
-    if isinstance(whole, Proposal):
-        yield whole
-        yield from (replace(part, is_fallback=True) for part in proposals if not part.operation.doubts)
-    elif proposals:
-        yield from proposals
-    elif narrow or group_by(wide, lambda test: print_of(project, test, False).shape):
-        reasons: list[object] = [*parts, whole]
-        if len(free) < 2 or all(isinstance(r, Decline) and r.reason == "too-few" for r in reasons):
-            reasons = [*verdicts.values(), *reasons]  # what made them too few
-        for decline in [reason for reason in reasons if isinstance(reason, Decline)][:1]:
-            listed = ", ".join(test.name for test in wide[:3]) + f" and {len(wide) - 3} more" * (len(wide) > 3)
-            yield site_of(wide[0]).decline(
-                Decline(decline.reason, f"{listed} differ only in values. {decline.message}")
-            )
-    reserved |= names
-
-
-def _parts(
-    project: Project, group: list[Function], form: Form | None, reserved: set[str], *, tried: bool
-) -> Iterator[Proposal | Decline]:
-    """The group, or else each run of its tests that follow one another."""
-    result = None if tried else _propose(project, group, form, set(reserved), computed=False)
-    if isinstance(result, Proposal) and not result.operation.doubts:
-        reserved.add(result.key)
-        yield result
-        return
-    members = set(group)
-    runs = [
-        list(run)
-        for is_member, run in groupby(objections.run_order(project, group[0], form), members.__contains__)
-        if is_member
-    ]
-    found = [
-        _propose(project, [t for t in run if t], form, reserved, computed=False)
-        for run in runs
-        if 1 < len(run) < len(group)
-    ]
-    if result is None or any(isinstance(item, Proposal) for item in found):
+    def _of_alike(self, alike: list[Function]) -> Iterator[Result]:
+        """Tests that differ in an attribute's name are folded only where no plainer table takes any of them."""
+        groups = self._with_one_shape(alike, Difference.EXPRESSIONS)
+        found = [result for group in groups for result in self._largest(group)]
         yield from found
-        return
-    if isinstance(result, Proposal):
-        reserved.add(result.key)
-    yield result
+        if not found and len(alike) > 1 and groups != [alike]:
+            result = self._propose(alike, Difference.ATTRIBUTES)
+            if isinstance(result, Proposal):
+                self.reserved.add(result.names[0])
+                yield result
+
+    def _propose(self, copies: list[Function], difference: Difference) -> Result:
+        return propose_fold(self.project, copies, self.form, difference, self.reserved)
+
+    def _largest(self, group: list[Function]) -> Iterator[Result]:
+        """The result is the whole group if it can be folded at all, and if that is not safe, the parts that are."""
+        verdicts = [copy_concerns(self.project, test, self.form) if self.form else () for test in group]
+        free = [test for test, verdict in zip(group, verdicts, strict=True) if not isinstance(verdict, Decline)]
+        narrow = self._with_one_shape(free, Difference.VALUES)
+        difference = Difference.VALUES if narrow == [free] else Difference.EXPRESSIONS
+        whole = self._propose(free, difference) if len(free) > 1 else None
+        parts: list[Result] = []
+        if not _is_safe(whole):
+            parts = [part for tests in narrow for part in self._parts(tests, whole if tests == free else None)]
+        proposals = [part for part in parts if isinstance(part, Proposal) and part is not whole]
+        if isinstance(whole, Proposal):
+            self.reserved.add(whole.names[0])
+            yield whole
+            yield from (replace(part, is_fallback=True) for part in proposals if _is_safe(part))
+        elif proposals:
+            yield from proposals
+        elif self._with_one_shape(group, Difference.VALUES):
+            declines = [item for item in (*parts, whole) if isinstance(item, Decline)]
+            if all(item.reason == "too-few" for item in declines):  # What made them too few says more.
+                declines = [*(item for item in verdicts if isinstance(item, Decline)), *declines]
+            yield from (_about(group, decline) for decline in declines[:1])
+
+    def _parts(self, group: list[Function], result: Result | None) -> list[Result]:
+        """The result is the group, or else its parts. `result` is what the group gives, where that is known."""
+        is_new = result is None
+        result = result or self._propose(group, Difference.VALUES)
+        if not _is_safe(result):
+            smaller = self._runs(group)
+            smaller = smaller if smaller != [group] else _families(group)
+            found = [item for part in smaller for item in self._parts(part, None)]
+            if any(map(_is_safe, found)) or (
+                isinstance(result, Decline) and any(isinstance(i, Proposal) for i in found)
+            ):
+                return found
+            self.reserved -= {item.names[0] for item in found if isinstance(item, Proposal)}
+        if is_new and isinstance(result, Proposal):
+            self.reserved.add(result.names[0])
+        return [result]
+
+    def _runs(self, group: list[Function]) -> list[list[Function]]:
+        """No other test runs between those of one part."""
+        order = source_order(self.project, group[0].owner or group[0].module)
+        if self.form is not Form.MARK:
+            order = {test: index for index, test in enumerate(sorted(order, key=lambda item: item.name))}
+        numbered = enumerate(sorted(group, key=order.__getitem__))
+        runs = ([test for _, test in run] for _, run in groupby(numbered, lambda item: order[item[1]] - item[0]))
+        return [sorted(run, key=lambda test: test.node.lineno) for run in runs if len(run) > 1]
 
 
-def _propose(
-    project: Project, copies: list[Function], form: Form | None, reserved: set[str], *, computed: bool
-) -> Proposal | Decline:
-    table = build_table(project, copies, form or Form.EXPAND, reserved, computed=computed)
-    if isinstance(table, Decline):
-        return table
-    verdict = weigh(_concerns(project, table, form))
-    if isinstance(verdict, Decline):
-        return verdict
-    reserved.add(table.name)
-    return Proposal(
-        site_of(min(copies, key=lambda copy: copy.node.lineno)),
-        table.form,
-        f"Fold {len(copies)} tests into {table.name}({', '.join(column.name for column in table.columns)})",
-        Operation(
-            partial(rewrite, table),
-            paths_of((*copies, *([table.inlined.helper] if table.inlined else []))),
-            concerns=verdict,
-            renamed=table.renamed(project),
-        ),
-        key=table.name,
-        copies=tuple(copies),
-    )
+def _families(group: list[Function]) -> list[list[Function]]:
+    """The names in each part share one more word than those of the whole group."""
+    shared = len(words_in(split_names([test.name for test in group]).opening))
+    parts = group_by(group, lambda test: tuple(words_in(test.name)[: shared + 1]))
+    return [part for part in parts if _SMALLEST_FAMILY <= len(part) < len(group)]
 
 
-def _concerns(project: Project, table: Table, form: Form | None) -> Iterator[Concern]:
-    yield from objections.about_table(project, table)
-    if form is None:
-        message = "pytest's mark does not work in a TestCase. Add `parameterized` to the project, or set `subtests`."
-        yield Decline("needs-parameterized", message)
-    for copy in table.copies:
-        yield from objections.about_copy(project, copy, form)
-    for copy in table.copies:
-        for path in project.references.naming(copy)[:3]:
-            yield Doubt(f"{path} names {copy.name}, which gets a new id.")
+def _is_safe(result: Result | None) -> bool:
+    return isinstance(result, Proposal) and not result.operation.doubts
+
+
+def _about(group: list[Function], decline: Decline) -> Decline:
+    listed = ", ".join(test.name for test in group[:3])
+    more = f" and {len(group) - 3} more" if len(group) > 3 else ""
+    message = f"{listed}{more} differ only in values. {decline.message}"
+    return site_of(group[0]).decline(Decline(decline.reason, message))

@@ -1,0 +1,1 @@
+"""These operations give a test a table of cases, from its copies or from its loop."""

@@ -1,0 +1,83 @@
+"""Where each copy is one call of a helper that nothing else uses, the helper becomes the test."""
+
+import ast
+from collections.abc import Sequence
+from dataclasses import replace
+
+from codemods.clones.template import is_literal, is_mutable
+from codemods.edits.excerpts import has_own_lines
+from codemods.index import syntax
+from codemods.index.callees import helper_called
+from codemods.index.definitions import defaults_of, is_plainly_bound
+from codemods.index.frames import frame_reader
+from codemods.index.module import Function
+from codemods.index.project import Project
+from codemods.index.suppression import is_suppressed
+from codemods.model import Decline
+from codemods.operations.add_parameter import parameter_name_concerns
+from codemods.operations.change_local import reflection_concerns
+from codemods.operations.operation import weigh
+from codemods.operations.tables.folded import Column, Inlined
+
+
+def inline(project: Project, copies: Sequence[Function], columns: list[Column]) -> Inlined | None:
+    """The result is None where that is not possible, and the copies then keep their call."""
+    test = copies[0]
+    call = syntax.call_in(test.body[0]) if len(test.body) == 1 else None
+    helper = helper_called(project, test, call) if call else None
+    if not call or not helper or not _can_become_the_test(project, helper, copies):
+        return None
+    if any(isinstance(item, ast.Starred) for item in call.args) or any(not item.arg for item in call.keywords):
+        return None
+    source = test.module.source
+    by_place = {place[1] if isinstance(place, tuple) else place: item for item in columns for place in item.places}
+    renamed, assignments, passed_on, annotations = [], [], set(), {}
+    parameters = [item for item in syntax.parameters(helper.node.args) if item.arg != helper.receiver]
+    for position, parameter in enumerate(parameters):
+        name = parameter.arg
+        given = syntax.argument(call, position if parameter in helper.node.args.args else None, name)
+        value = given or defaults_of(helper).get(name)
+        if column := by_place.get(given or name):
+            annotation = source.segment(parameter.annotation) if parameter.annotation else ""
+            annotations.update({name: parameter.annotation} if parameter.annotation else {})
+            renamed.append(replace(column, name=name, places=(), assignment=None, annotation=annotation))
+        elif value is None or any(part in by_place for part in syntax.walk(value)):
+            return None
+        elif not given and (is_mutable(value) or not is_literal(value) or syntax.names_read(value)):
+            return None  # A default is evaluated once, and in another scope.
+        elif syntax.dotted(value) == name and name in test.parameters:
+            passed_on.add(name)
+        elif syntax.names_read(value) & (helper.locals - set(test.parameters)) or value.lineno != value.end_lineno:
+            return None
+        else:
+            assignments.append(f"{name} = {source.segment(value)}")
+    if not renamed or (set(test.parameters) - passed_on - {test.receiver}) & (helper.locals | helper.globals):
+        return None
+    verdicts = (weigh(parameter_name_concerns(project, test, column.name)) for column in renamed)
+    if any(isinstance(verdict, Decline) for verdict in verdicts):
+        return None
+    return Inlined(helper, renamed, assignments, annotations)
+
+
+def _can_become_the_test(project: Project, helper: Function, copies: Sequence[Function]) -> bool:
+    test, arguments = copies[0], helper.node.args
+    if (helper.outer, helper.receiver, helper.is_async) != (test.outer, test.receiver, test.is_async):
+        return False
+    if helper.node.decorator_list or helper.is_generator or arguments.vararg or arguments.kwarg:
+        return False
+    returns = (node for node in syntax.statements(helper.body) if isinstance(node, ast.Return))
+    is_plain = is_plainly_bound(helper) and has_own_lines(helper) and all(map(syntax.is_bare_return, returns))
+    if not is_plain or arguments.posonlyargs or "__tracebackhide__" in helper.locals:
+        return False
+    if project.suite.runs_of(helper) or (
+        helper.owner and project.hierarchy.find(helper.owner, helper.name, helper.owner)
+    ):
+        return False
+    if {mention.scope for mention in project.uses.of(helper)} != set(copies) or project.uses.computed_lookup(helper):
+        return False
+    is_imported = any(isinstance(mention.node, ast.alias) for mention in project.uses.mentions(helper.name))
+    if is_imported or project.files.unreadable_with(helper.name) or "__all__" in helper.module.bindings:
+        return False
+    if is_suppressed(helper.module, helper.node.lineno, "parametrize"):
+        return False
+    return not any(reflection_concerns(helper)) and not frame_reader(project, helper)

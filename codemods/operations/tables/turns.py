@@ -1,0 +1,151 @@
+"""The turns of a loop may become tests of their own only if nothing carries from one to the next."""
+
+import ast
+from collections.abc import Iterator
+
+from codemods.clones.template import is_literal, is_mutable
+from codemods.index import flow, known, syntax
+from codemods.index.checks import receiver_kind
+from codemods.index.decorators import Behavior
+from codemods.index.fixtures import parametrized_names
+from codemods.index.loops import CaseLoop
+from codemods.index.module import Function
+from codemods.index.project import Project
+from codemods.index.surroundings import set_up_of
+from codemods.model import Decline
+from codemods.operations.operation import Concern, Doubt
+from codemods.operations.tables.concerns import is_only_compared
+
+_REASON = "dependent-turns"
+_ENDS_THE_TEST = frozenset({"skip", "skipTest", "SkipTest", "xfail", "importorskip"})
+_FOR_EACH_TEST = known.CLASS_HOOKS - {"setUpClass", "tearDownClass", "setup_class", "teardown_class", "setUpTestData"}
+_FOR_EACH_TEST |= {"setup_function", "teardown_function"}
+
+
+def turn_concerns(project: Project, loop: CaseLoop) -> Iterator[Concern]:
+    yield from _control_concerns(project, loop)
+    yield from _name_concerns(loop)
+    yield from _object_concerns(project, loop)
+    yield from _set_up_concerns(project, loop)
+
+
+def continues_of(loop: CaseLoop) -> list[flow.Place]:
+    return [place for place in _own_places(loop) if isinstance(place.statement, ast.Continue)]
+
+
+def _own_places(loop: CaseLoop) -> Iterator[flow.Place]:
+    """A `break` or `continue` at one of these places belongs to the loop over the cases."""
+    for place in flow.places(loop.turn):
+        if not any(isinstance(node, flow.Loop) and block is node.body for node, block in place.enclosing()):
+            yield place
+
+
+def _control_concerns(project: Project, loop: CaseLoop) -> Iterator[Concern]:
+    test = loop.test
+    has_break = any(isinstance(place.statement, ast.Break) for place in _own_places(loop))
+    has_return = any(isinstance(node, ast.Return) for node in syntax.statements(loop.turn))
+    if has_break or has_return or any(level.loop.orelse for level in loop.levels):
+        yield Decline(_REASON, "The loop may end before its last case, or has an `else`.")
+    for place in continues_of(loop):
+        if project.checks.in_code(test, place.after()) and not project.checks.in_code(test, place.before()):
+            yield Decline(_REASON, "A `continue` leaves out every check, so its row would pass without one.")
+    if not loop.subtest and any(syntax.last_name(node) in _ENDS_THE_TEST for node in syntax.walk(*loop.turn)):
+        yield Doubt("A skip in the loop ends all later cases now; see that those pass when they run.")
+    for run in project.suite.runs_of(test):
+        for decorator in project.decorators.around(test, run.cls, run.module):
+            if Behavior.EXPECTS_FAILURE in decorator.behavior:
+                yield Decline(_REASON, f"{decorator.label} expects one case to fail, and would expect it of each.")
+            elif decorator.behavior & (Behavior.PATCHES | Behavior.OPAQUE):
+                yield Doubt(f"{decorator.label} will start anew for each row; see that no case needs an earlier one.")
+
+
+def _name_concerns(loop: CaseLoop) -> Iterator[Decline]:
+    test, names = loop.test, set(loop.names)
+    outside = {*test.parameters, *syntax.names_bound(*loop.set_up), *syntax.names_read(*loop.set_up)}
+    if names & outside or len(names) < len(loop.names):
+        yield Decline(_REASON, f"A name of the loop is used outside it too, in {test.name}.")
+    if any(isinstance(node, ast.Global | ast.Nonlocal) for node in test.nodes):
+        yield Decline(_REASON, f"{test.name} sets a name of an outer scope.")
+    rebound = syntax.names_bound(*loop.turn)
+    # An inner turn that sets a name of an outer loop sets it for the next inner turn too.
+    for name in _read_before_bound(loop.turn, rebound - set(loop.levels[-1].names), set()):
+        yield Decline(_REASON, f"`{name}` carries from one case to the next.")
+
+
+def _read_before_bound(block: list[ast.stmt], watched: set[str], bound: set[str]) -> Iterator[str]:
+    """`bound` gains the names that the block always binds."""
+    for node in block:
+        blocks = [] if isinstance(node, syntax.Definition) else list(syntax.blocks_of(node))
+        heads = [child for child in syntax.children(node) if not isinstance(child, ast.stmt | ast.ExceptHandler)]
+        heads = heads if blocks else [node]
+        read = {name for head in heads for name in syntax.free_names(head) & syntax.names_read(head)}
+        read |= syntax.names_bound(node.target) if isinstance(node, ast.AugAssign) else set()
+        own = syntax.names_bound(*heads) | {item.name for item in getattr(node, "handlers", ()) if item.name}
+        yield from sorted(read & watched - bound - (own if isinstance(node, flow.With) else set()))
+        branches = [bound | own for _ in blocks]
+        for inner, branch in zip(blocks, branches, strict=True):
+            yield from _read_before_bound(inner, watched, branch)
+        if not blocks:
+            bound |= own
+        elif isinstance(node, flow.With):
+            bound |= branches[0]
+        elif isinstance(node, ast.If) and node.orelse:
+            bound |= branches[0] & branches[1]
+
+
+def _object_concerns(project: Project, loop: CaseLoop) -> Iterator[Concern]:
+    test, nodes = loop.test, syntax.walk(*loop.turn)
+    fresh = syntax.names_bound(*loop.turn) | set(loop.levels[-1].names)
+    made = _made_before(loop)
+    for node in nodes:
+        is_stored = isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load)
+        if is_stored and not syntax.names_read(getattr(node, "value", node)) & fresh:
+            yield Doubt(f"The loop sets {ast.unparse(node)}; see that no case needs what an earlier one left there.")
+        if isinstance(node, ast.Name) and node.id in made and not is_only_compared(project, test, node):
+            if made[node.id] and isinstance(test.parents[node], ast.Attribute | ast.Subscript):
+                yield Decline(_REASON, f"The cases share `{node.id}`, and may change it.")
+            yield Doubt(f"The cases share `{node.id}` now; see that none needs what an earlier one did to it.")
+    for helper in _helpers_on_self(project, test, loop.turn):
+        stores = (node for node in helper.nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
+        if any(receiver_kind(helper, node.value) for node in stores):
+            yield Doubt(f"{helper.name} keeps state on the test; see that no case needs what an earlier one left.")
+
+
+def _made_before(loop: CaseLoop) -> dict[str, bool]:
+    """Each row gets its own object under each of these names. The value says that it starts as an empty container."""
+    given = {name for node in loop.test.node.decorator_list for name in parametrized_names(node)}
+    made = dict.fromkeys(set(loop.test.parameters) - given - {loop.test.receiver}, False)
+    for node in loop.set_up:
+        value = getattr(node, "value", None)
+        is_fixed = isinstance(value, ast.expr) and (syntax.dotted(value) or is_literal(value)) and not is_mutable(value)
+        is_closed = isinstance(node, syntax.FunctionNode) and not node.decorator_list and not node.args.defaults
+        if is_closed and made.keys().isdisjoint(syntax.free_names(node)):
+            continue
+        if not is_fixed and not isinstance(node, ast.Import | ast.ImportFrom):
+            is_empty = isinstance(value, ast.List | ast.Dict) and not syntax.children(value)
+            made.update(dict.fromkeys(syntax.names_bound(node), is_empty))
+    return made
+
+
+def _helpers_on_self(project: Project, test: Function, block: list[ast.stmt]) -> list[Function]:
+    found = [helper for helper in project.checks.callees_in(test, block) if helper.owner] if test.owner else []
+    for helper in found:
+        found += [item for item in project.checks.callees_in(helper, helper.body) if item.owner and item not in found]
+    return found
+
+
+def _set_up_concerns(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
+    """What ran once around all cases will run around each. It may be slow, or undo what a case left for the next."""
+    calls = (node for node in syntax.walk_scope(*loop.set_up) if isinstance(node, ast.Call))
+    found = [ast.unparse(call.func) for call in calls if syntax.last_name(call.func) != "importorskip"]
+    for run in project.suite.runs_of(loop.test):
+        found += [name for name, _ in set_up_of(project, run.module, run.cls) if name in _FOR_EACH_TEST]
+        used = project.fixtures.used_by(run)
+        found += [f"The fixture {item.name}" for item in used.fixtures if item.scope in ("function", "")]
+        found += [f"The fixture {name}" for name in used.unknown]
+        bases = project.hierarchy.externals(run.cls) if run.cls else []
+        plain = (base for base in bases if not known.is_standard(base) and not base.startswith("absl."))
+        found += [f"The set-up of {base}" for base in plain]
+        found += [hook.name for hook in project.runner.hooks(run.module, "pytest_runtest_teardown")]
+    for name in found[:1]:
+        yield Doubt(f"{name} will run for each row; see that it is quick, and that no case needs an earlier one.")

@@ -1,0 +1,69 @@
+"""A new parameter of an annotated test gets the type that its values show."""
+
+import ast
+from collections.abc import Sequence
+
+from codemods.index import constants, syntax
+from codemods.index.memo import remembered
+from codemods.index.module import Class, Function, Module, Variable
+from codemods.index.project import Project
+
+_CONTAINERS = {ast.List: "list", ast.Set: "set", ast.Tuple: "tuple", ast.Dict: "dict"}
+
+
+def annotation_for(project: Project, test: Function, values: Sequence[ast.expr]) -> str:
+    """The result is empty where the values do not show one type that the module can spell."""
+    present = [value for value in values if not syntax.is_none(value)]
+    kind = _type_of(project, test, present) if present else ""
+    if not kind or len(present) == len(values):
+        return kind
+    if "Optional" in test.module.bindings:
+        return f"Optional[{kind}]"
+    return f"{kind} | None" if _writes_unions(test.module) else ""
+
+
+def _type_of(project: Project, test: Function, values: Sequence[ast.expr]) -> str:
+    values = [value.operand if isinstance(value, ast.UnaryOp) else value for value in values]
+    if all(isinstance(value, ast.Constant) for value in values):
+        kinds = {type(getattr(value, "value", None)).__name__ for value in values}
+        return "float" if kinds == {"int", "float"} else min(kinds) if len(kinds) == 1 else ""
+    if len(set(map(type, values))) == 1 and type(values[0]) in _CONTAINERS:
+        return _container_type(project, test, values)
+    owners = {(syntax.dotted(value) or "").rpartition(".")[0] for value in values}
+    symbols = [project.names.resolve(test, value) for value in values]
+    if len(owners) == 1 and all(isinstance(s, Variable) and constants.is_enum(project, s.scope) for s in symbols):
+        return min(owners)
+    if all(syntax.last_name(value).endswith(("Error", "Exception")) for value in values):
+        return f"{_generic(test.module, 'type')}[Exception]"
+    makers = {syntax.dotted(value.func) if isinstance(value, ast.Call) else None for value in values}
+    is_made = len(makers) == 1 and isinstance(project.names.resolve(test, syntax.callee(values[0])), Class)
+    return makers.pop() or "" if is_made else ""
+
+
+def _container_type(project: Project, test: Function, values: Sequence[ast.expr]) -> str:
+    name = _generic(test.module, _CONTAINERS[type(values[0])])
+    if isinstance(values[0], ast.Dict):
+        groups = [[item for value in values for item in getattr(value, part)] for part in ("keys", "values")]
+    else:
+        groups = [[item for value in values for item in getattr(value, "elts", ())]]
+    parts = [annotation_for(project, test, group) if group and None not in group else "" for group in groups]
+    if not all(parts):
+        return ""
+    return f"{name}[{parts[0]}, ...]" if isinstance(values[0], ast.Tuple) else f"{name}[{', '.join(parts)}]"
+
+
+def _generic(module: Module, name: str) -> str:
+    return (
+        name.title()
+        if any(item.module == "typing" and item.member == name.title() for item in module.imports)
+        else name
+    )
+
+
+@remembered
+def _writes_unions(module: Module) -> bool:
+    """`X | None` fails before Python 3.10, unless annotations are not evaluated."""
+    if any(item.module == "__future__" and item.member == "annotations" for item in module.imports):
+        return True
+    parameters = (item for function in module.all_functions for item in syntax.parameters(function.node.args))
+    return any(isinstance(item.annotation, ast.BinOp) for item in parameters)

@@ -1,0 +1,70 @@
+"""A test that ends in a loop over cases becomes a table, so that the first failure no longer hides the rest."""
+
+import ast
+from collections.abc import Iterator
+
+from codemods.api.findings import Finding, propose, site_of
+from codemods.edits.calls import is_annotated
+from codemods.index import syntax
+from codemods.index.decorators import Behavior
+from codemods.index.loops import CaseLoop, case_loop, outermost_only
+from codemods.index.module import Function
+from codemods.index.project import Project
+from codemods.index.tables import Form, form_for
+from codemods.operations.operation import Doubt, require
+from codemods.operations.tables.loop import loop_to_table
+from codemods.transforms.parametrize.annotations import annotation_for
+from codemods.transforms.parametrize.proposal import NEEDS_PARAMETERIZED
+
+
+def loop_findings(project: Project, test: Function) -> Iterator[Finding]:
+    loop = case_loop(project, test)
+    if not loop or not _is_over_cases(project, loop):
+        return
+    form = form_for(project, test)
+    if form is None or form is Form.SUBTEST:
+        if not loop.subtest and not form:
+            yield site_of(test).decline(NEEDS_PARAMETERIZED)
+        return
+    loop = loop if form is Form.MARK else outermost_only(loop)
+    columns = [values for level in loop.levels for values in zip(*level.rows, strict=True)]
+    annotations = [annotation_for(project, test, values) for values in columns] if is_annotated(test) else []
+    title = f"Turn the loop of {test.name} into a table of {', '.join(loop.names)}"
+    operation = loop_to_table(project, loop, form, annotations)
+    yield propose(site_of(test), "loop", title, operation, require(_doubts(loop, form, annotations)))
+
+
+def _is_over_cases(project: Project, loop: CaseLoop) -> bool:
+    """A loop that only checks the parts of one result is one case, and so is a loop after other checks."""
+    test = loop.test
+    if project.decorators.behavior_on(test) & (Behavior.GIVEN | Behavior.EXPANDS):
+        return False
+    if not all(any(name in syntax.names_read(*loop.turn) for name in level.names) for level in loop.levels):
+        return False
+    if project.checks.in_code(test, loop.set_up) or not project.checks.in_code(test, loop.turn):
+        return False
+    has_set_up = bool(_work_in(loop.set_up)) or len(test.parameters) > bool(test.receiver)
+    given = (syntax.names_read(call) for call in _work_in(loop.turn))
+    return not has_set_up or any(not names.isdisjoint(loop.names) for names in given)
+
+
+def _work_in(block: list[ast.stmt]) -> list[ast.Call]:
+    calls = [node for node in syntax.walk_scope(*block) if isinstance(node, ast.Call)]
+    names = [syntax.last_name(call.func) for call in calls]
+    pairs = zip(calls, names, strict=True)
+    return [call for call, name in pairs if not syntax.is_builtin(name) and not name.startswith("assert")]
+
+
+def _doubts(loop: CaseLoop, form: Form, annotations: list[str]) -> Iterator[Doubt]:
+    read = syntax.names_read(*loop.turn)
+    labels = loop.names[:1] if form is Form.EXPAND else []  # `parameterized` names a row after its first value.
+    for name in loop.names:
+        if name not in read and name not in labels:
+            yield Doubt(f"The parameter `{name}` will be unused; see whether it should be the row's id.")
+        elif name in ("i", "j", "_"):
+            yield Doubt(f"`{name}` says little as the name of a parameter; see whether it needs a better one.")
+    for name, annotation in zip(loop.names, annotations, strict=False):
+        if not annotation:
+            yield Doubt(f"The values do not show a type for `{name}`; see whether it needs an annotation.")
+    if loop.subtest and any(syntax.string_value(node) for node in syntax.walk(loop.subtest.items[0])):
+        yield Doubt("The message of the subtest goes; see that the ids of the rows say as much.")

@@ -1,0 +1,172 @@
+"""A table must be easier to read than the copies were. These functions say where it would not be."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+
+from codemods.clones.naming import snake_case
+from codemods.index import syntax
+from codemods.index.attribute_name import AttributeName
+from codemods.index.callees import helper_called
+from codemods.index.memo import remembered
+from codemods.index.module import Class, Function, Module
+from codemods.index.project import Project
+from codemods.index.tables import Form
+from codemods.model import Decline
+from codemods.operations.operation import Concern, Doubt
+from codemods.operations.tables.folded import Column, Fold
+from codemods.transforms.parametrize.titles import Split
+
+# Past these, a row no longer fits a line or two, and the copies are easier to read.
+_MOST_COLUMNS = 5
+_LONGEST_CELL = 80
+_LONGEST_ROW = 160
+_LONG_BODY = 5  # Two copies are worth a table from this many lines.
+_LONG_STORY = 3  # A copy with this many lines of its own comments tells a story.
+_IS_CHECK = re.compile(r"_*(assert|raises$|warns$|fail)")
+
+
+def column_concerns(
+    project: Project, copies: Sequence[Function], columns: list[Column], split: Split
+) -> Iterator[Decline]:
+    """These need no names, and so are asked first."""
+    if not columns:
+        yield Decline("too-few", "Only their marks differ.")
+    if len(columns) > _MOST_COLUMNS:
+        yield Decline("too-wide", f"The table would have {len(columns)} columns.")
+    for row in zip(*(column.values for column in columns), strict=True):
+        sizes = [len(repr(cell.value) if isinstance(cell, ast.Constant) else ast.unparse(cell)) for cell in row]
+        has_text_block = any(_is_text_block(part) for part in syntax.walk(*row))
+        if max(sizes) > _LONGEST_CELL or sum(sizes) > _LONGEST_ROW or has_text_block:
+            yield Decline("too-wide", "A value is too long for a row of a table.")
+    for column in columns:
+        yield from _callee_concerns(copies[0], column, split)
+    yield from _call_under_test(project, copies[0], columns)
+
+
+def _is_text_block(node: ast.AST) -> bool:
+    return type(node) is ast.Constant and node.lineno != node.end_lineno
+
+
+def _callee_concerns(test: Function, column: Column, split: Split) -> Iterator[Decline]:
+    places = [place.attribute if isinstance(place, AttributeName) else place for place in column.places]
+    is_called = any(
+        getattr(test.parents.get(place), "func", None) is place for place in places if isinstance(place, ast.expr)
+    )
+    is_attribute = isinstance(column.values[0], AttributeName)
+    if not is_called and not is_attribute:
+        return
+    names = [
+        str(value.value) if isinstance(value, AttributeName) else syntax.last_name(value) for value in column.values
+    ]
+    if any(map(_IS_CHECK.match, names)):
+        yield Decline("different-tests", "They make different checks.")
+    pairs = zip(names, split.labels, strict=True)
+    are_named_so = all(
+        snake_case(label) in snake_case(name) or snake_case(name) in snake_case(label) for name, label in pairs
+    )
+    if not split.is_shared and not (is_attribute and are_named_so):
+        yield Decline("different-tests", "They call different functions, and their names do not show one family.")
+
+
+def _call_under_test(project: Project, test: Function, columns: list[Column]) -> Iterator[Decline]:
+    """One exception in a table stops the whole module, so a call may move there only if it builds an input."""
+    computed = [column for column in columns if any(isinstance(part, ast.Call) for part in syntax.walk(*column.values))]
+    moved = set(syntax.walk(*(place for column in computed for place in column.places if isinstance(place, ast.expr))))
+    calls = [node for node in test.nodes if isinstance(node, ast.Call) and node not in moved] if computed else []
+    calls = [call for call in calls if not _only_checks(project, test, call)]
+    for column in computed:
+        given = (part for call in calls for part in syntax.walk(call))
+        is_input = any(
+            part in column.places or (column.local and syntax.dotted(part) == column.local) for part in given
+        )
+        callees = (part.func for part in syntax.walk(*column.values) if isinstance(part, ast.Call))
+        symbols = (project.names.resolve(test, callee) for callee in callees)
+        if not calls or (not is_input and any(isinstance(symbol, Function) for symbol in symbols)):
+            yield Decline("import-time", "The call under test would run at import.")
+
+
+def _only_checks(project: Project, test: Function, call: ast.Call) -> bool:
+    name = syntax.last_name(call.func)
+    is_builtin = isinstance(call.func, ast.Name) and syntax.is_builtin(name)
+    return is_builtin or bool(_IS_CHECK.match(name)) or name in ("approx", "allclose", "isclose", "array_equal")
+
+
+def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concern]:
+    kept = fold.kept
+    old, new = _lines_before(fold), _lines_after(project, fold)
+    if len(fold.copies) == 2 and not fold.inlined:
+        is_long = syntax.last_line(kept.node) - kept.body[0].lineno + 1 >= _LONG_BODY
+        is_numbered = all(re.fullmatch(r"\d+|default", label) for label in split.labels)
+        if not (is_long and (split.is_shared or is_numbered)) or new >= old:
+            yield _two_short_tests(project, fold, split, is_numbered=is_numbered)
+    elif not fold.inlined and new > old + len(fold.copies):
+        yield Decline("too-few", "The table would be longer than they are.")
+    stories = [lines for lines in fold.comments.rows.values() if len(lines) >= _LONG_STORY]
+    if len(stories) > 1 and not split.is_shared:
+        yield Decline("different-tests", "Each tells its own story in its comments.")
+    docstrings = [ast.get_docstring(copy.node) or "" for copy in fold.copies]
+    if not fold.documented and (all(docstrings) or any("\n" in text for text in docstrings)):
+        yield Doubt("The docstrings become comments on the rows; see whether the test needs one of its own.")
+    if any(isinstance(column.values[0], AttributeName) for column in fold.columns):
+        yield Doubt("An attribute is now read through `getattr`, where tools no longer find it.")
+    if relative := _left_out(project, fold, split):
+        yield Doubt(f"{relative.name} is much like them and stays apart; see whether it belongs in the table.")
+
+
+def _two_short_tests(project: Project, fold: Fold, split: Split, *, is_numbered: bool) -> Concern:
+    call = syntax.call_in(fold.kept.body[0]) if len(fold.kept.body) == 1 else None
+    calls_helper = bool(call and helper_called(project, fold.kept, call))
+    has_header = bool(fold.kept.node.decorator_list) or len(fold.kept.body) > 1
+    if has_header and (is_numbered or (split.is_shared and calls_helper)):
+        return Doubt("Two short tests become one; see that the table is easier to read.")
+    return Decline("too-few", "Their names say more than the ids of two rows would.")
+
+
+def _lines_before(fold: Fold) -> int:
+    gap = 1 if fold.kept.owner else 2
+    return sum(syntax.last_line(copy.node) - copy.node.lineno + 1 + gap for copy in fold.copies) - gap
+
+
+def _lines_after(project: Project, fold: Fold) -> int:
+    """This estimates what the formatter makes of the table. Decorators count on neither side."""
+    kept, source = fold.kept, fold.kept.module.source
+    lines = syntax.last_line(kept.node) - kept.node.lineno + 1
+    lines -= sum(syntax.last_line(item) - item.lineno + 1 for column in fold.columns if (item := column.assignment))
+    if not fold.labels and len(fold.columns) == 1:
+        return lines + 1
+    room = project.workspace.styles.of(source).line_length - len(source.indent(kept.node.lineno).expandtabs(4)) - 8
+    for index, copy in enumerate(fold.copies):
+        cells = [
+            ast.unparse(column.values[index])
+            for column in fold.columns
+            if not isinstance(column.values[0], AttributeName)
+        ]
+        width = len(", ".join([*cells, f"id={fold.labels[copy]!r}"] if fold.labels else cells))
+        call = len("pytest.param(),") if fold.form is Form.MARK and fold.labels else 0
+        lines += 1 if width + call <= room else 3 if width + 4 <= room else len(cells) + 3
+        lines += len(fold.comments.rows[copy]) if index else 0
+    return lines + {Form.MARK: 5, Form.ABSL: 2, Form.DDT: 2}.get(fold.form, 4)
+
+
+def _left_out(project: Project, fold: Fold, split: Split) -> Function | None:
+    """The result is a test that has the family's name and calls what the family calls, and is no part of the table."""
+    members, alike = set(fold.copies), _by_calls(project, fold.kept.owner or fold.kept.module)
+    for calls in dict.fromkeys(map(_calls_in, fold.copies)):
+        for other in alike[calls]:
+            if other not in members and other.name.startswith(split.opening) and other.name.endswith(split.ending):
+                return other
+    return None
+
+
+@remembered
+def _by_calls(project: Project, scope: Module | Class) -> dict[frozenset[str], list[Function]]:
+    found: dict[frozenset[str], list[Function]] = {}
+    for test in filter(project.suite.runs_of, scope.functions):
+        found.setdefault(_calls_in(test), []).append(test)
+    return found
+
+
+@remembered
+def _calls_in(test: Function) -> frozenset[str]:
+    return frozenset(syntax.last_name(node.func) for node in test.nodes if isinstance(node, ast.Call))
