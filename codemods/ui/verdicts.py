@@ -22,6 +22,7 @@ _COLOURS = {
 _MOST_FAILURES = 3
 _MOST_LINES = 25
 _MOST_OF_A_KIND = 10
+_LONGEST_ROW = 60
 
 
 def outcome_of(result: Result | None) -> str | None:
@@ -87,14 +88,19 @@ def findings(item: Judgement) -> list[str]:
     kinds: dict[tuple[bool, str], list[str]] = {}
     for pair in item.tests:
         for is_harmless, words in _events(pair):
-            kinds.setdefault((is_harmless, " ".join(words.split()[:2])), []).append(f"{pair.id} {words}")
+            kinds.setdefault((is_harmless, " ".join(words.split()[:2])), []).append(f"{_shortened(pair.id)} {words}")
     lines = []
     for kind in sorted(kinds):
         lines += kinds[kind][:_MOST_OF_A_KIND]
         if more := len(kinds[kind][_MOST_OF_A_KIND:]):
             lines.append(f"... and {more} more like these, which --format json lists")
-    is_told = any(item.why.startswith(line) for lines in kinds.values() for line in lines)
+    is_told = any(pair.finding.differs or pair.finding.blocks for pair in item.tests if item.why.startswith(pair.id))
     return lines if is_told else [item.why, *lines]
+
+
+def _shortened(test_id: str) -> str:
+    function, _, row = test_id.partition("[")
+    return f"{function}[{row[:_LONGEST_ROW]}...]" if len(row) > _LONGEST_ROW + 4 else test_id
 
 
 def _events(pair: Pair) -> Iterator[tuple[bool, str]]:
@@ -102,9 +108,9 @@ def _events(pair: Pair) -> Iterator[tuple[bool, str]]:
     if finding.differs or finding.blocks or (finding.why and finding.verdict is Verdict.KEPT):
         yield finding.verdict is Verdict.KEPT, finding.why
     elif not pair.olds:
-        yield True, "is new" + (f", and {finding.why}" if finding.why else "")
+        yield True, f"is new, and {finding.why}" if finding.why else "is new"
     if pair.olds and pair.news and pair.olds.keys() != pair.news.keys():
-        new = next(iter(pair.news))
+        new = _shortened(next(iter(pair.news)))
         path = module_of(pair.id)
         how = f"was renamed to {new.removeprefix(f'{path}::')}" if module_of(new) == path else f"was moved to {new}"
         others = len(pair.news) - 1

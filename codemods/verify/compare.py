@@ -51,6 +51,8 @@ def compare(match: Match, before: Run, after: Run, leeway: Leeway) -> Finding:
     if not match.olds:
         if not leeway.stricter and not leeway.by_hand:
             return Finding(Verdict.REGRESSED, "appeared, and did not exist before")
+        if before.failed_to_load(module_of(match.news[0])):
+            return Finding(Verdict.UNVERIFIED, "has no old version that loads")
         if new and new.outcome == "failed":
             return Finding(
                 Verdict.EXPOSED, f"{'was hidden' if leeway.stricter else 'is new'}, and fails: {new.summary}"

@@ -134,8 +134,7 @@ class Judge:
 
     def _with_modules_that_clash(self, before: Tree, after: Tree, job: Job, old: Run, new: Run) -> tuple[Run, Run]:
         """Some suites can be collected only folder by folder. Their modules get another chance by themselves."""
-        causes = ((path, old.why_uncollected(path)) for path in test_modules(before.project) if path in job.selection)
-        clashing = [path for path, cause in causes if cause and path not in old.skipped_modules]
+        clashing = [path for path in test_modules(before.project) if path in job.selection and old.failed_to_load(path)]
         if not clashing or not self._run(before, job := replace(job, focus=frozenset(clashing)), "Before").tests:
             return old, new
         merged = Run(), Run()

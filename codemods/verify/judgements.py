@@ -101,8 +101,8 @@ class Evidence:
         for path in files:
             if cause := after.why_uncollected(path):
                 yield f"{path} could not be loaded: {cause}"
-            if path in before.uncollected and any(pair.leeway.new_library for pair in witnesses):
-                yield f"the old {path} does not load on this library: {before.uncollected[path]}"
+            if path in before.uncollected and before.failed_to_load(path):
+                yield f"the old {path} does not load, so there is nothing to compare with: {before.uncollected[path]}"
         if not ran:
             yield from (pair.sentence for pair in witnesses[:1])
             yield from self._unloaded(selection)
@@ -115,6 +115,6 @@ class Evidence:
                 rewritten_lines(edit, self._snapshot.read(change.path))
             )
             passed = (result for pair in ran for result in pair.news.values() if result)
-            sites = {site for result in passed for site in result.sites}
+            sites = {site for result in passed for site in (*result.sites, *result.helper_sites)}
             if lines and sites.isdisjoint(f"{change.path}:{line}" for line in lines):
                 yield "its tests ran, but none of them came to the new check"

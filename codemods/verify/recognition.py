@@ -44,7 +44,7 @@ class _Recogniser:
         self.lost = {match.olds[0]: match for match in matches if not match.news}
         added = {match.news[0]: match for match in matches if not match.olds}
         # The tests of a module that did not load before only look new.
-        self.added = {test: match for test, match in added.items() if not before.why_uncollected(module_of(test))}
+        self.added = {test: match for test, match in added.items() if not before.failed_to_load(module_of(test))}
         self._kept = [match for match in matches if match.olds and match.news]
 
     def _does_the_work_of(self, old: str, news: Sequence[str]) -> bool:
@@ -54,6 +54,9 @@ class _Recogniser:
         if any("::" in word for word in wanted - done) and self._after.results[news[0]].really_ran:
             return False
         if wanted <= done and self._before.results[old].really_ran:
+            return True
+        has_its_name = any(_name(self._after.tests[new].source) == _name(old) for new in news)
+        if has_its_name and any("::" in word for word in wanted & done):
             return True
         # A small test has most of its words in common with many a large one.
         known = _share(_work(self._after, news), _work(self._before, [old], with_set_up=True))
@@ -76,7 +79,11 @@ class _Recogniser:
         """Rare words lead to the few new tests that are worth a comparison."""
         holders: dict[str, list[str]] = {}
         for new in self.added.keys() & self._after.results.keys():
-            for word in {_name(new), *_work(self._after, [new], with_set_up=True)}:
+            for word in {
+                _name(new),
+                _name(self._after.tests[new].source),
+                *_work(self._after, [new], with_set_up=True),
+            }:
                 holders.setdefault(word, []).append(new)
         found = []
         for old in self.lost.keys() & self._before.results.keys():
@@ -118,13 +125,19 @@ class _Recogniser:
         """A test may be split into several, or a loop may become rows. The nearest parts are taken first."""
         for match in filter(self._lacks_checks, [*self._kept, *self.lost.values()]):
             old, whole = match.olds[0], _work(self._before, match.olds, with_set_up=True)
-            parts = [new for new in self.added if _share(_work(self._after, [new]), whole) >= _LEAST_SHARE]
+            tables = {self._after.tests[new].source for new in match.news}
+            parts = [
+                new
+                for new in self.added
+                if self._after.tests[new].source in tables or _share(_work(self._after, [new]), whole) >= _LEAST_SHARE
+            ]
             parts.sort(key=lambda new: _distance((match.news or match.olds)[0], new))
             joined = Match(match.olds, list(match.news))
             for new in parts:
                 if self._lacks_checks(joined) or not (match.news or self._does_the_work_of(old, joined.news)):
                     joined.news.append(new)
-            if parts and (match.news or self._does_the_work_of(old, joined.news)):
+            # One part alone has had its chance already.
+            if match.news or (joined.news[1:] and self._does_the_work_of(old, joined.news)):
                 self.lost.pop(old, None)
                 match.news += [self.added.pop(new).news.pop() for new in joined.news[len(match.news) :]]
 

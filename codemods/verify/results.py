@@ -40,6 +40,7 @@ class Result:
     checks: int = 0
     in_hooks: int = 0  # So many of the checks ran in set-up or tear-down.
     sites: Sequence[str] = ()  # These are the checks that ran, as `path:line`.
+    helper_sites: Sequence[str] = ()  # These are its calls of the suite's own `assert` functions.
     tolerances: Sequence[Sequence[float]] = ()  # Each is a relative one, an absolute one, and how often they were used.
     steps: int = 0  # So many statements of the test's body called something.
     entered: Sequence[str] = ()  # These are the keys of the edited functions that it ran.
@@ -109,6 +110,9 @@ class Run:
 
     def why_uncollected(self, path: str) -> str | None:
         return next((self.uncollected[at] for at in (path, *folders_above(path)) if at in self.uncollected), None)
+
+    def failed_to_load(self, path: str) -> bool:
+        return self.why_uncollected(path) is not None and path not in self.skipped_modules
 
     def absorb(self, other: "Run") -> None:
         self.wanted += [test for test in other.wanted if test not in self.tests]

@@ -29,6 +29,7 @@ class Meter:
     def reset(self) -> None:
         self._checks = self._in_hooks = self._steps = 0
         self._sites: set[str] = set()
+        self._helper_sites: set[str] = set()
         self._tolerances: dict[tuple[float, float], int] = {}
         self._error: tuple[str, str] | None = None
 
@@ -38,6 +39,7 @@ class Meter:
             "in_hooks": self._in_hooks,
             "steps": self._steps,
             "sites": sorted(self._sites),
+            "helper_sites": sorted(self._helper_sites),
             "tolerances": [[*tolerance, times] for tolerance, times in self._tolerances.items()],
             "entered": sorted(self.take_entered()),
             **dict(zip(("error", "message"), self._error or ())),
@@ -71,6 +73,7 @@ class Meter:
         inner = function.__func__ if type(function) is MethodType else function
         while type(inner) is FunctionType:
             if inner.__code__.co_filename in self._files:
+                self._helper_sites.update([site] if site else [])
                 return function
             inner = vars(inner).get("__wrapped__")
         if site:
