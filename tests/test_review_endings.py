@@ -25,7 +25,7 @@ def test_one(tmp_path):
 
 
 def test_two(tmp_path):
-    if not tmp_path.exists():
+    if not tmp_path.is_dir():
         return  # no path
     len("two")
     assert os.linesep
