@@ -50,6 +50,8 @@ def is_free_attribute(project: Project, holders: Sequence[Class], name: str) -> 
 
 def attribute_concerns(project: Project, holders: Sequence[Class], name: str) -> Iterator[Concern]:
     """Nothing that can get hold of one of these classes, or of a subclass, may read or set the name."""
+    if not syntax.is_name(name):
+        yield Decline("no-good-name", f"{name!r} is not a valid name.")
     hierarchy = project.hierarchy
     relatives = dict.fromkeys(relative for cls in holders for relative in hierarchy.family(cls))
     if where := _user_of(project, list(relatives), name):

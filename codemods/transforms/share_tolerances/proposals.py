@@ -7,6 +7,7 @@ from functools import partial
 from codemods.api.findings import Proposal, site_of
 from codemods.edits import calls, excerpts
 from codemods.edits.draft import Draft
+from codemods.index import syntax
 from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.model import Decline
@@ -32,6 +33,8 @@ class Sharing:
         columns = [replace(column, name=names.get(column.name, column.name)) for column in self.columns]
         taken = naming.words_in(project, self.copies)
         for column in columns:
+            if not syntax.is_name(column.name):
+                return Decline("no-good-name", f"{column.name!r} is not a valid name.")
             if column.name in taken:
                 return Decline("no-good-name", f"{self.kept.name} uses the name {column.name} already.")
             taken.add(column.name)
