@@ -137,7 +137,8 @@ def _compares_result(exit: Exit, atom: Condition, results: Results) -> Iterator[
     following = syntax.names_read(*exit.skipped[:1])
     is_repeated = left & following and right & following and left != right and _asserts_equality(exit.skipped[0])
     has_result = any(name for side in sides for name in results.read_by(side))
-    has_result |= any(isinstance(side, ast.Name) and side.id in function.assigned for side in sides)
+    computed = [node for node in exit.place.before() if isinstance(node, ast.Assign) and _has_call(node)]
+    has_result |= any(isinstance(side, ast.Name) and side.id in syntax.names_bound(*computed) for side in sides)
     are_read_again = all(syntax.names_read(side) & syntax.names_read(*exit.skipped) for side in sides)
     if is_repeated or (has_result and are_read_again):
         yield Decline("is-the-check", "The condition is a quick form of the check that follows it.")
@@ -153,8 +154,16 @@ def _asserts_equality(node: ast.stmt) -> bool:
 def _reads_result(exit: Exit, atom: Condition, results: Results) -> Iterator[Concern]:
     if not atom.holds and isinstance(atom.test, ast.Name) and _asserts_emptiness(atom.test.id, exit.skipped[:1]):
         yield Decline("is-the-check", "The check that follows holds exactly when this condition does.")
-    for name in [] if _misses_a_feature(atom) else list(results.read_by(atom.test))[:1]:
+    for name in [] if _misses_a_feature(atom) or _lacks_items(atom) else list(results.read_by(atom.test))[:1]:
         yield Doubt(f"{name} may be a result of the code under test; see that leaving on it does not mean a pass.")
+
+
+def _lacks_items(atom: Condition) -> bool:
+    """`len(rows) < 2` says that there is too little to test with. Having none at all may be the right result."""
+    match atom.test:
+        case ast.Compare(ast.Call(ast.Name("len")), [ast.Lt()], [ast.Constant(int(needed))]):
+            return atom.holds and needed > 1
+    return False
 
 
 def _asserts_emptiness(name: str, following: list[ast.stmt]) -> bool:

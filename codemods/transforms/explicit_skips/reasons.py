@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from codemods.index import known, skips, syntax
+from codemods.index.flow import Condition
 from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.operations.comments import is_pragma, whole_comment, words_of
@@ -179,9 +180,15 @@ def _derived(exit: Exit) -> str:
     if exit.attempt:
         return f"requires {' and '.join(dict.fromkeys(_imported_by(exit.attempt)))}"
     if not all(isinstance(condition.test, ast.Constant) for condition in exit.conditions):
-        return condition_in_words(exit.function, exit.conditions)
+        return condition_in_words(exit.function, _telling_conditions(exit))
     what = {Kind.EMPTY_OVERRIDE: "empty override", Kind.EMPTY_TEST: "empty test"}.get(exit.kind, "disabled")
     return f"{what}, see the comment" if _has_unused_explanation(exit) else f"{what}, no reason given"
+
+
+def _telling_conditions(exit: Exit) -> list[Condition]:
+    """In an `elif`, the branches that were not taken tell the reader nothing."""
+    conditions = exit.conditions
+    return [condition for condition in conditions if condition.holds] if conditions[-1].holds else conditions
 
 
 def _imported_by(attempt: ast.Try) -> Iterator[str]:
