@@ -49,7 +49,7 @@ def test_every_command_flag_and_setting_is_documented():
     words = [f"codemods {name}" for name in commands] + [f"`{flag}" for flag in flags if flag[0] == "-"]
     manual = "".join(map(text_of, PAGES))
     assert [word for word in words if word not in manual] == []
-    keys = {field.name.replace("_", "-") for field in dataclasses.fields(Settings)} - {"pytest"}
+    keys = {field.name.replace("_", "-") for field in dataclasses.fields(Settings)}
     assert [key for key in keys if f"| `{key}` |" not in text_of("docs/settings.md")] == []
 
 

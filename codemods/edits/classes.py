@@ -1,4 +1,4 @@
-"""Edits to classes and whole definitions."""
+"""These functions edit classes and whole definitions."""
 
 import ast
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ def member_indent(cls: Class) -> str:
 
 
 def has_block(cls: Class) -> bool:
-    """False for `class Base: pass`."""
+    """The result is false for `class Base: pass`."""
     first, source = cls.node.body[0], cls.module.source
     return not source.text[source.line_start(first.lineno) : source.start(first)].strip()
 
@@ -30,7 +30,7 @@ def remove_definition(file: FileDraft, definition: Function | Class) -> None:
 
 
 def insert_lines(file: FileDraft, line: int, text: str, rank: int = 0) -> None:
-    """Above that line. `text` has plain newlines, and is indented already."""
+    """The text goes above that line. `text` has plain newlines, and is indented already."""
     source = file.source
     offset = source.line_start(line)
     if offset == len(source.text) and source.text and not source.text.endswith(("\n", "\r")):

@@ -1,4 +1,4 @@
-"""Take a definition out as text, change parts of it, and fit it to another place."""
+"""This module takes a definition out as text, changes parts of it, and fits it to another place."""
 
 import ast
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,7 +13,7 @@ from codemods.workspace.source import Comment, SourceFile, Span
 
 
 def excerpt(source: SourceFile, first: int, last: int, spans: Iterable[Span] = ()) -> str:
-    """Whole lines with the spans applied, each ending in a plain newline."""
+    """The result is whole lines with the spans applied, each ending in a plain newline."""
     pieces, done = [], source.line_start(first)
     for span in sorted(spans, key=lambda span: (span.start, span.end)):
         pieces += [source.text[done : span.start], span.text]
@@ -61,7 +61,7 @@ def _statements(function: Function) -> list[ast.stmt]:
 
 
 def comments_from(others: Sequence[Function], kept: Function) -> list[Span]:
-    """Insertions that give `kept` each comment and docstring that only its copies have, at its statement."""
+    """These insertions give `kept` each comment and docstring that only its copies have."""
     source, targets = kept.module.source, _statements(kept)
     seen = {comment.words for comment in positions.comments_of(source, kept.node)}
     seen.update(_docstring_lines(kept))
@@ -74,11 +74,11 @@ def comments_from(others: Sequence[Function], kept: Function) -> list[Span]:
             if words and words not in seen:
                 seen.add(words)
                 line = syntax.first_line(targets[index])
-                if PRAGMA.match(words) and line == syntax.last_line(targets[index]):  # it speaks of its own line
+                if PRAGMA.match(words) and line == syntax.last_line(targets[index]):  # It speaks of its own line.
                     spans.append(Span(source.line_end(line), source.line_end(line), f"  # {words}"))
                     continue
                 if source.text[source.line_start(line) : source.start(targets[index])].strip("@ \t") and index:
-                    line = syntax.first_line(kept.node)  # it shares its line with another statement
+                    line = syntax.first_line(kept.node)  # It shares its line with another statement.
                 offset = source.line_start(line)
                 spans.append(Span(offset, offset, f"{source.indent(line)}# {words}{source.newline(line)}"))
     return spans
@@ -126,7 +126,7 @@ def whole(function: Function, spans: Iterable[Span] = ()) -> str:
 
 
 def body_lines(function: Function) -> tuple[int, int]:
-    """From below the header and docstring to the end, comments included."""
+    """The result runs from below the header and docstring to the end, comments included."""
     source, node = function.module.source, function.node
     header_end = source.line_of(positions.colon_before(source, node.body[0]))
     first = (syntax.last_line(node.body[0]) if syntax.has_docstring(node) else header_end) + 1
@@ -137,6 +137,6 @@ def body_lines(function: Function) -> tuple[int, int]:
 
 @by_text
 def has_own_lines(function: Function) -> bool:
-    """False for `def test(self): check()`, and where the body shares the docstring's line."""
+    """The result is false for `def test(self): check()`, and where the body shares the docstring's line."""
     source, first = function.module.source, function.body[0] if function.body else None
     return bool(first and not source.text[source.line_start(first.lineno) : source.start(first)].strip())

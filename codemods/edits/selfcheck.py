@@ -1,4 +1,4 @@
-"""Check our own output before anything is written."""
+"""This module checks our own output before anything is written."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -24,18 +24,18 @@ def check_result(
     invariants: Iterable[Callable[[Project, Project], None]],
     mapper: Mapper,
 ) -> Project:
-    """Return the project as it would be, or raise `EditError`."""
+    """The result is the project as it would be. `EditError` says what is wrong with it."""
     files = {path: source.data for path, source in rendered.items()}
     verdicts = mapper(compiled, files, files.values())
     after = Project(before.snapshot.with_files(files), before)
-    try:  # while any other process compiles
+    try:  # Another process may be compiling meanwhile.
         if hidden := _hidden(after, rendered) - _hidden(before, rendered):
             raise EditError(f"{min(hidden)} would be defined twice")
         _check_comments(before, after, rendered, drafts)
         _check_tests(before, after, changes)
         for invariant in invariants:
             invariant(before, after)
-    finally:  # a fault here is the cause of any above
+    finally:  # A fault here is the cause of any above.
         for path, verdict in zip(files, verdicts, strict=True):
             _check_code(before, after, path, verdict)
     return after
@@ -49,7 +49,7 @@ def _check_code(before: Project, after: Project, path: str, verdict: Compiled) -
 
 
 def _module_at(project: Project, path: str) -> Module | None:
-    """None for a file that the changes are yet to create."""
+    """The result is None for a file that the changes are yet to create."""
     return project.files.load(path) if path in project.snapshot.paths else None
 
 
@@ -62,7 +62,7 @@ def _undefined(project: Project, path: str, unbound: Iterable[str] | None = None
 
 
 def _hidden(project: Project, paths: Iterable[str]) -> Counter[str]:
-    """The names of the functions and classes that a later one in the same scope replaces."""
+    """The result names the functions and classes that a later one in the same scope replaces."""
     hidden: Counter[str] = Counter()
     for module in filter(None, (_module_at(project, path) for path in paths)):
         scopes: list[Module | Class] = [module, *module.all_classes]

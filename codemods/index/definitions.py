@@ -26,7 +26,7 @@ def is_test(project: Project, method: Function) -> bool:
 
 
 def header_nodes(function: Function) -> list[ast.expr]:
-    """What is evaluated when the `def` runs."""
+    """These are evaluated when the `def` runs."""
     arguments = function.node.args
     annotations = [item.annotation for item in syntax.parameters(arguments)]
     nodes = [*function.node.decorator_list, *arguments.defaults, *arguments.kw_defaults, *annotations]

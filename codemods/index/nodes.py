@@ -46,7 +46,7 @@ class Nodes:
         return next(block for block in blocks if statement in block)
 
     def is_in_string(self, node: ast.AST) -> bool:
-        return any(isinstance(ancestor, ast.JoinedStr) for ancestor in self.ancestors(node))
+        return any(isinstance(ancestor, syntax.INTERPOLATED_STRINGS) for ancestor in self.ancestors(node))
 
     def is_decorator(self, node: ast.AST) -> bool:
         return node in getattr(self.parents.get(node), "decorator_list", ())

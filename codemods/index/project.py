@@ -1,4 +1,4 @@
-"""All that is known about one state of the files."""
+"""A project holds all that is known about one state of the files."""
 
 from functools import cached_property
 

@@ -1,4 +1,4 @@
-"""Small questions about syntax trees."""
+"""These functions answer small questions about syntax trees."""
 
 import ast
 import builtins
@@ -25,7 +25,7 @@ INTERPOLATIONS = (ast.FormattedValue, getattr(ast, "Interpolation", ast.Formatte
 
 
 def dotted(node: ast.AST) -> str | None:
-    """`a.b.c` for a chain of attributes on a name."""
+    """The result is `a.b.c` for a chain of attributes on a name."""
     parts = []
     while isinstance(node, ast.Attribute):
         parts.append(node.attr)
@@ -34,7 +34,7 @@ def dotted(node: ast.AST) -> str | None:
 
 
 def last_name(node: ast.AST) -> str:
-    """`c` for `a.b.c`, `a().c` or `c`."""
+    """The result is `c` for `a.b.c`, `a().c` or `c`."""
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
 
@@ -63,7 +63,7 @@ def is_bare_return(node: ast.AST) -> bool:
 
 
 def is_filler(node: ast.stmt) -> bool:
-    """`pass`, `...` or a string: a statement that does nothing."""
+    """A filler is a statement that does nothing: `pass`, `...` or a string."""
     return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
 
 
@@ -77,7 +77,7 @@ def body_of(node: Definition) -> list[ast.stmt]:
 
 
 def call_in(statement: ast.stmt) -> ast.Call | None:
-    """The call that makes up a whole statement, with or without `return` and `await`."""
+    """The result is the call that makes up a whole statement, with or without `return` and `await`."""
     value = statement.value if isinstance(statement, ast.Expr | ast.Return) else None
     value = value.value if isinstance(value, ast.Await) else value
     return value if isinstance(value, ast.Call) else None
@@ -103,7 +103,7 @@ def last_line(node: ast.stmt | ast.expr) -> int:
 
 
 def blocks_of(node: ast.stmt) -> Iterator[list[ast.stmt]]:
-    """The blocks of a compound statement."""
+    """The result holds the blocks of a compound statement."""
     if isinstance(node, ast.Match):
         yield from (case.body for case in node.cases)
     elif body := getattr(node, "body", None):
@@ -113,7 +113,7 @@ def blocks_of(node: ast.stmt) -> Iterator[list[ast.stmt]]:
 
 
 def statements(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
-    """Every statement of one scope, in source order."""
+    """The result holds every statement of one scope, in source order."""
     for node in block:
         yield node
         if type(node) not in _SIMPLE and not isinstance(node, Definition):
@@ -122,7 +122,7 @@ def statements(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 def children(node: ast.AST) -> list[ast.AST]:
-    """As `ast.iter_child_nodes`, without the load and store markers, and several times as quick."""
+    """This is like `ast.iter_child_nodes`, without the load and store markers, and several times as quick."""
     if type(node) is ast.Name or type(node) is ast.Constant:
         return []
     if type(node) is ast.Attribute or type(node) is ast.keyword or type(node) is ast.Expr:
@@ -143,7 +143,7 @@ def children(node: ast.AST) -> list[ast.AST]:
 
 
 def walk(*roots: ast.AST) -> list[ast.AST]:
-    """As `ast.walk`, level by level, without the load and store markers."""
+    """This is like `ast.walk`, level by level, without the load and store markers."""
     nodes = list(roots)
     for node in nodes:
         if type(node) is not ast.Name and type(node) is not ast.Constant:
@@ -152,7 +152,7 @@ def walk(*roots: ast.AST) -> list[ast.AST]:
 
 
 def structure(node: object) -> str:
-    """Equal for nodes that differ only in their layout. A quicker `ast.dump`."""
+    """This is a quicker `ast.dump`. It is equal for nodes that differ only in their layout."""
     if type(node) is ast.Constant:
         return f"!{node.value!r}"
     if type(node) is ast.Name:
@@ -166,7 +166,7 @@ def structure(node: object) -> str:
 
 
 def walk_scope(*roots: ast.AST) -> Iterator[ast.AST]:
-    """Like `ast.walk`, but the bodies of nested functions and classes are left out."""
+    """This is like `ast.walk`, but the bodies of nested functions and classes are left out."""
     pending = list(roots)
     while pending:
         node = pending.pop()
@@ -186,11 +186,11 @@ def bound_name(alias: ast.alias) -> str:
 
 
 def names_bound(*roots: ast.AST) -> set[str]:
-    """The names that these nodes bind in their own scope."""
+    """These nodes bind the resulting names in their own scope."""
     names: set[str] = set()
     apart: set[ast.AST] = set()
     for node in walk_scope(*roots):
-        if isinstance(node, ast.comprehension):  # its variable is its own
+        if isinstance(node, ast.comprehension):  # Its variable is its own.
             apart.update(walk(node.target))
         elif isinstance(node, ast.Lambda):
             apart.update(walk(node.args))
@@ -208,7 +208,7 @@ def names_bound(*roots: ast.AST) -> set[str]:
 
 
 def free_names(node: ast.AST) -> set[str]:
-    """The names that the node reads from the scopes around it."""
+    """The node reads these names from the scopes around it."""
     if isinstance(node, ast.Name):
         return {node.id}
     if not isinstance(node, _SCOPES):
@@ -217,7 +217,7 @@ def free_names(node: ast.AST) -> set[str]:
     inner = children(node) if body is None else body if isinstance(body, list) else [body]
     names = {name for child in children(node) if child not in inner for name in free_names(child)}
     read = {name for child in inner for name in free_names(child)}
-    if isinstance(node, ast.ClassDef):  # its methods do not see what its body binds
+    if isinstance(node, ast.ClassDef):  # Its methods do not see what its body binds.
         return names | (read - (names_bound(*inner) - names_read(*(n for n in inner if isinstance(n, Definition)))))
     if isinstance(node, FunctionNode | ast.Lambda):
         shared = {name for part in walk_scope(*inner) if isinstance(part, ast.Global) for name in part.names}

@@ -97,7 +97,7 @@ class Uses:
             in_local_class = any(isinstance(parent, ast.ClassDef) for parent in mention.parents[:-1])
             if isinstance(scope, Function) and scope.owner and not in_local_class:
                 kind = receiver_kind(scope, node.value)
-                start = getattr(node.value, "args", [])[:1]  # `super(Other, self)` starts elsewhere
+                start = getattr(node.value, "args", [])[:1]  # `super(Other, self)` starts elsewhere.
                 is_super = kind == "super" and all(self._names.resolve(scope, c) is scope.owner for c in start)
                 if kind == "self" or is_super:
                     self._dispatched[node] = self._hierarchy.dispatch(scope.owner, node.attr, through_super=is_super)

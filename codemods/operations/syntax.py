@@ -163,7 +163,7 @@ def _pragmas(displaced: list[Comment]) -> Iterator[Concern]:
 def _f_string_concerns(module: Module, node: ast.expr, code: str) -> Iterator[Concern]:
     """Before Python 3.12, an f-string cannot hold every expression, and the positions inside it may be wrong."""
     nodes = nodes_of(module)
-    fields = [item for item in nodes.ancestors(node) if isinstance(item, ast.FormattedValue)]
+    fields = [item for item in nodes.ancestors(node) if isinstance(item, syntax.INTERPOLATIONS)]
     if not nodes.is_in_string(node):
         return
     source = module.source

@@ -60,7 +60,7 @@ class Filler:
         for child in syntax.children(parent):
             if (code := self._replacement(parent, child)) is not None:
                 yield Span(self._own.start(cast(Located, child)), self._own.end(cast(Located, child)), code)
-            elif not isinstance(child, ast.JoinedStr):
+            elif not isinstance(child, syntax.INTERPOLATED_STRINGS):
                 yield from self._spans(child)
 
     def _replacement(self, parent: ast.AST, node: ast.AST) -> str | None:

@@ -11,8 +11,8 @@ from codemods.plan.stage import ENGINE_REASONS
 from codemods.ui.console import out, plain, visible
 from codemods.ui.diffs import show_highlighted
 from codemods.ui.report import safety_line, show_changes
-from codemods.workspace.settings import read_toml
 from codemods.workspace.snapshot import FileEdit
+from codemods.workspace.tables import read_toml
 
 _PACKAGE = Path(__file__).parents[1]
 

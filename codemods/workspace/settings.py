@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from codemods.model import CodemodsError
-from codemods.workspace.pytest_config import PytestConfig, read_config
-from codemods.workspace.tables import Table, subtable
-from codemods.workspace.tables import read_toml as read_toml
+from codemods.workspace.tables import Table, read_toml, subtable
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,6 @@ class Settings:
     subtests: bool = False
     rules: tuple[Table, ...] = ()  # Each table is a pattern, which is checked when it becomes a rule.
     options: Mapping[str, Table] = field(default_factory=dict, hash=False)  # Each rule's options are under its name.
-    pytest: PytestConfig = field(default_factory=lambda: PytestConfig(Path()))
 
 
 _LISTS = ("select", "exclude", "transparent-decorators", "tolerance-keywords")
@@ -66,4 +63,4 @@ def load_settings(root: Path) -> Settings:
             known = (*_LISTS, *_COUNTS, *_SWITCHES, "rules", "options")
             raise CodemodsError(f"{where} has no setting {key!r}. {suggestion(key, known)}")
         values[key.replace("-", "_")] = value
-    return Settings(**values, pytest=read_config(root) or PytestConfig(root))
+    return Settings(**values)
