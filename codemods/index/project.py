@@ -7,7 +7,6 @@ from codemods.index.decorators import Decorators
 from codemods.index.files import Files, Progress, no_progress
 from codemods.index.fixtures import Fixtures
 from codemods.index.hierarchy import Hierarchy
-from codemods.index.hooks import Hooks
 from codemods.index.marks import Marks
 from codemods.index.memo import Memo
 from codemods.index.references import References
@@ -59,10 +58,6 @@ class Project:
     @cached_property
     def fixtures(self) -> Fixtures:
         return Fixtures(self.files, self.hierarchy, self.runner)
-
-    @cached_property
-    def hooks(self) -> Hooks:
-        return Hooks(self.files, self.hierarchy, self.decorators, self.runner)
 
     @cached_property
     def references(self) -> References:
