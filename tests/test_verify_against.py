@@ -192,7 +192,7 @@ def test_a_mutant_shows_a_check_that_still_runs_but_is_weaker(root):
 
 
 def test_a_mutant_that_loops_for_ever_is_caught_on_both_sides(root):
-    library = "def spin(n):\n    while n:\n        n -= n\n"
+    library = "import time\nPAUSE = 0.05\ndef spin(n):\n    while n:\n        n -= n\n        time.sleep(PAUSE)\n"
     test = "from shop import spin\ndef test_it():\n    spin(1)\n"
     commit(root, {"shop.py": library, "test_a.py": test})
     write(root, {"test_a.py": test.replace("test_it", "test_ends")})

@@ -121,6 +121,14 @@ def test_a_module_far_away_that_stops_importing_is_regressed_and_not_flaky(root)
     assert item.verdict == "regressed" and "test_z.py no longer loads" in item.why
 
 
+def test_a_test_with_random_tolerances_does_not_count_against_a_change_beside_it(root):
+    noisy = "import math, random\ndef test_noisy():\n    for _ in range(30):\n"
+    noisy += "        assert math.isclose(1, 1, rel_tol=random.random(), abs_tol=random.random())\n"
+    write(root, {"test_a.py": noisy + "def test_it():\n    assert 1 + 1\n"})
+    [item] = judged(root, {"test_a.py": noisy + "def test_it():\n    assert 2 + 0\n"}, [change("test_a.py")])
+    assert (item.verdict, item.why) == ("kept", "1 of 1 tests ran")
+
+
 def test_each_project_runs_from_its_own_folder_with_its_doctests(root):
     test = (
         '"""\n>>> os.path.exists("pytest.ini")\nTrue\n"""\nimport os\ndef test_it():\n    assert open("pytest.ini")\n'

@@ -109,7 +109,9 @@ def _events(pair: Pair) -> Iterator[tuple[bool, str]]:
         yield finding.verdict is Verdict.KEPT, finding.why
     elif not pair.olds:
         yield True, f"is new, and {finding.why}" if finding.why else "is new"
-    if pair.olds and pair.news and pair.olds.keys() != pair.news.keys():
+    if pair.olds and pair.olds.keys() < pair.news.keys():
+        yield True, f"was split into {len(pair.news)} tests"
+    elif pair.olds and pair.news and pair.olds.keys() != pair.news.keys():
         new = _shortened(next(iter(pair.news)))
         path = module_of(pair.id)
         how = f"was renamed to {new.removeprefix(f'{path}::')}" if module_of(new) == path else f"was moved to {new}"

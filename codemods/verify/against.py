@@ -2,9 +2,11 @@
 
 import hashlib
 import posixpath
-from collections.abc import Callable, Collection
+import tempfile
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from codemods.index.files import Progress, stem_of
 from codemods.index.project import Project
@@ -12,8 +14,10 @@ from codemods.model import Change, Safety, Verdict
 from codemods.verify.copies import Tree
 from codemods.verify.judge import Verification, judge
 from codemods.verify.launch import Options
-from codemods.workspace.pytest_config import CONFIG_FILES
+from codemods.workspace.pytest_config import CONFIG_FILES, read_config
 from codemods.workspace.snapshot import Snapshot
+
+OldReader = Callable[[str], bytes | None]  # This gives a file as the commit has it, or None if it is not there.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,39 +30,28 @@ class _EarlierSnapshot(Snapshot):
 
 
 def verify_against(
-    project: Project,
-    changed: Collection[str],
-    read_old: Callable[[str], bytes | None],
-    options: Options,
-    progress: Progress,
+    project: Project, changed: Collection[str], read_old: OldReader, options: Options, progress: Progress
 ) -> Verification:
-    """`read_old` gives a changed file as the commit has it, or None if it is not there."""
-    workspace, today = project.workspace, project.snapshot
+    workspace = project.workspace
     present = {path for path in changed if (workspace.root / path).exists()}
-    code = {
-        path: read_old(path)
-        for path in sorted(changed)
-        if path in today.paths or (path.endswith(".py") and path not in present)
-    }
-    code = {path: data for path, data in code.items() if data != (today.read(path) if path in present else None)}
+    python_files = [path for path in sorted(changed) if path.endswith(".py")]
+    code = {path: read_old(path) for path in python_files if path in project.snapshot.paths or path not in present}
     all_old = _as_it_was(project, code)
-    test_code = {
-        path: data for path, data in code.items() if _is_test_code(project, path) or _is_test_code(all_old, path)
-    }
-    # The old tests need their own golden files and settings.
-    others = {path: read_old(path) for path in sorted(set(changed) - code.keys()) if _serves_tests(project, path)}
-    before = all_old if test_code == code else _as_it_was(project, test_code)
-    changes = [
-        _change(path, data is not None, path in present)
-        for path, data in (test_code | others).items()
-        if workspace.may_rewrite(path)
-    ]
-    new_library = len(test_code) < len(code)
-    verified = judge(
-        Tree(before, test_code | others), Tree(project), changes, options, progress, new_library=new_library
-    )
+    test_code = {path: code[path] for path in code if _is_test_code(project, path) or _is_test_code(all_old, path)}
+    old_files = test_code | dict(_data_and_settings(project, changed, read_old))
+    named = [path for path in old_files if any(map((workspace.root / path).is_relative_to, workspace.targets))]
+    if not named:
+        return Verification([])
+    # Files that were not named are judged too, since a test may have moved there, or have been lost through them.
+    changes = [_change(path, data is not None, path in present) for path, data in old_files.items()]
+    before = Tree(all_old if test_code == code else _as_it_was(project, test_code), old_files)
+    verified = judge(before, Tree(project), changes, options, progress, new_library=test_code != code)
     blamed = (Verdict.REGRESSED, Verdict.EXPOSED)
-    listed = [item for item in verified.judgements if item.change.path in test_code or item.verdict in blamed]
+    listed = [
+        item
+        for item in verified.judgements
+        if item.change.path in named and (item.change.path in test_code or item.verdict in blamed)
+    ]
     return replace(verified, judgements=listed)
 
 
@@ -85,11 +78,29 @@ def _is_in_test_folder(project: Project, path: str) -> bool:
     return bool(folders) and any(module.path.startswith(folders) for module in project.suite.with_tests)
 
 
-def _serves_tests(project: Project, path: str) -> bool:
-    is_cache = path.endswith(".pyc") or any(part.startswith(".") for part in path.split("/")[:-1])
-    if is_cache or path.endswith(".py") or (project.workspace.root / path).is_dir():
-        return False
-    return posixpath.basename(path) in CONFIG_FILES or _is_in_test_folder(project, path)
+def _data_and_settings(
+    project: Project, changed: Collection[str], read_old: OldReader
+) -> Iterator[tuple[str, bytes | None]]:
+    """The old tests need their own golden files, and their own settings for pytest."""
+    for path in sorted(changed):
+        file = project.workspace.root / path
+        is_cache = path.endswith(".pyc") or any(part.startswith(".") for part in path.split("/")[:-1])
+        if is_cache or path.endswith(".py") or file.is_dir() or file.is_symlink():
+            continue
+        if _is_in_test_folder(project, path):
+            yield path, read_old(path)
+        elif file.name in CONFIG_FILES:
+            old, new = read_old(path), file.read_bytes() if file.exists() else None
+            if _pytest_settings(file.name, old) != _pytest_settings(file.name, new):
+                yield path, old
+
+
+def _pytest_settings(name: str, data: bytes | None) -> Mapping[str, object] | None:
+    with tempfile.TemporaryDirectory() as folder:
+        if data is not None:
+            Path(folder, name).write_bytes(data)
+        config = read_config(Path(folder))
+    return config.options if config else None
 
 
 def _change(path: str, existed: bool, exists: bool) -> Change:

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 
 from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
 from codemods.model import Change, CodemodsError, Verdict
-from codemods.verify.compare import Finding
 from codemods.verify.copies import Tree
 from codemods.verify.edited import Edit, edits_of
+from codemods.verify.flakes import Flakes, Side
 from codemods.verify.judgements import Evidence, Judgement
-from codemods.verify.launch import Options, test_modules
+from codemods.verify.launch import Options, modules_with_tests
 from codemods.verify.mutants import MutantCounts, try_mutants
-from codemods.verify.pairs import Pair, pair_up, rejudged
+from codemods.verify.pairs import pair_up
 from codemods.verify.results import Run
 from codemods.verify.runner import Job, Runner, open_runner
 from codemods.verify.selection import Dependents, union
@@ -30,10 +29,10 @@ class Verification:
 
     def require_unchanged(self, workspace: Workspace) -> None:
         """A change also rests on files that it does not edit, so nothing may be written if any has changed."""
-        written = set(self.written)
-        changed = written & {*workspace.python_files, *walk(workspace.root, lambda name: bool(written), hidden=True)}
-        if changed or (self.judgements and workspace.reread() is not workspace):
-            names = ", ".join(sorted(changed or written)[:5]) or "the project"
+        not_ignored = walk(workspace.root, lambda name: True, hidden=True) if self.written else ()
+        changed = workspace.python_files.union(not_ignored).intersection(self.written)
+        if changed or workspace.reread() is not workspace:
+            names = ", ".join(sorted(changed or self.written)[:5]) or "the project"
             advice = "If you did that, run again. If not, a test writes into your own tree."
             raise CodemodsError(f"changed on disk during the run: {names}. Nothing was written. {advice}")
 
@@ -73,7 +72,7 @@ class Judge:
         self._runner, self._new_library = runner, new_library
         self._runs: dict[object, list[tuple[Job, Run]]] = {}
         self._hung: set[str] = set()
-        self._findings: dict[tuple[str, str], Finding] = {}  # This is what reruns made of each difference.
+        self._flakes = Flakes(runner)
         self._written: list[str] = []
         self._mutants: MutantCounts | None = None
 
@@ -98,7 +97,7 @@ class Judge:
         if focus is None:
             old, new = self._with_modules_that_clash(before, after, job, old, new)
         pairs = pair_up(old, new, selections, new_library=self._new_library)
-        self._rerun(pairs, before, after, job, old, new)
+        self._flakes.mark(pairs, Side(before, old), Side(after, new), replace(job, skip=frozenset(self._hung)))
         self._latest = before, after, job
         judgements = Evidence(old, new, pairs, after.project.snapshot).judgements(selections)
         return self._unless_written(judgements)
@@ -134,7 +133,9 @@ class Judge:
 
     def _with_modules_that_clash(self, before: Tree, after: Tree, job: Job, old: Run, new: Run) -> tuple[Run, Run]:
         """Some suites can be collected only folder by folder. Their modules get another chance by themselves."""
-        clashing = [path for path in test_modules(before.project) if path in job.selection and old.failed_to_load(path)]
+        clashing = [
+            path for path in modules_with_tests(before.project) if path in job.selection and old.failed_to_load(path)
+        ]
         if not clashing or not self._run(before, job := replace(job, focus=frozenset(clashing)), "Before").tests:
             return old, new
         merged = Run(), Run()
@@ -146,38 +147,3 @@ class Judge:
             result.uncollected = {path: others[path] for path in others.keys() - clashing} | alone.uncollected
             result.skipped_modules = whole.skipped_modules | alone.skipped_modules
         return merged
-
-    def _rerun(self, pairs: Sequence[Pair], before: Tree, after: Tree, job: Job, old: Run, new: Run) -> None:
-        """A difference is flaky if it goes away in runs that are just like the first. A lost test never is."""
-        differing = [pair for pair in pairs if pair.finding.differs and pair.news and all(pair.news.values())]
-        doomed = {edit for pair in pairs if not pair.news for edit in pair.edits}  # No rerun can save these.
-        differing = [pair for pair in differing if not doomed.issuperset(pair.edits)]
-        unsettled = [pair for pair in differing if (pair.id, pair.finding.why) not in self._findings]
-        job = replace(job, skip=frozenset(self._hung))
-        # Their own modules are quick to run. But a difference may need the rest of the suite to show.
-        modules = frozenset(path for pair in unsettled for path in pair.modules)
-        passing = self._that_go_away(unsettled, before, after, replace(job, focus=modules), old, new)
-        is_whole = modules >= {test.partition("::")[0] for test in (*old.tests, *new.tests)}
-        flaky = passing if is_whole else self._that_go_away(passing, before, after, job, old, new)
-        for pair in unsettled:
-            finding = Finding(Verdict.UNVERIFIED, "disagreed with itself on a rerun", blocks=True)
-            self._findings[pair.id, pair.finding.why] = finding if pair in flaky else pair.finding
-        for pair in differing:
-            pair.finding = self._findings[pair.id, pair.finding.why]
-
-    def _that_go_away(self, pairs: list[Pair], before: Tree, after: Tree, job: Job, old: Run, new: Run) -> list[Pair]:
-        """Each side runs twice in a row at some point, which also shows up a test that alternates."""
-        olds, news = [old], [new]
-        gone: list[Pair] = []
-        for tree, runs in ((after, news), (before, olds), (before, olds), (after, news)):
-            pending = [pair for pair in pairs if pair not in gone]
-            if not pending or (tree is before and not any(pair.olds for pair in pending)):
-                continue
-            runs.append(self._runner.run(tree, job, "Rerun"))
-            for pair in pending:
-                findings = (rejudged(pair, one, other) for one, other in product(olds, news))
-                if any(finding and not finding.differs for finding in findings):
-                    gone.append(pair)
-            if any(result and not result.outcome for pair in pending for result in pair.news.values()):
-                break  # To wait out a hang twice is enough.
-        return gone

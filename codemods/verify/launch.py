@@ -120,7 +120,7 @@ class Launcher:
     def imports(self, project: Project, suite: str, modules: Iterable[str]) -> dict[str, tuple[str, str]]:
         """unittest needs, for each module, the folder to put on the path and the module's name from there."""
         locator, found = project.names.locator, {}
-        stems = Counter(map(stem_of, test_modules(project)))
+        stems = Counter(map(stem_of, modules_with_tests(project)))
         for path in modules:
             top = next((folder for folder in folders_above(path) if not locator.is_package(folder)), None)
             module = project.files.load(path)
@@ -133,7 +133,7 @@ class Launcher:
         return found
 
 
-def test_modules(project: Project) -> list[str]:
+def modules_with_tests(project: Project) -> list[str]:
     """A file that we cannot parse, or in which we see no test, may still give the runner some."""
     paths = {module.path for module in project.suite.test_code} | project.files.problems.keys()
     with_tests = {module.path for module in project.suite.with_tests}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from codemods.model import Verdict
 from codemods.verify.compare import Finding, Leeway, compare
 from codemods.verify.edited import Edit
-from codemods.verify.pairing import Match, match_by_name
+from codemods.verify.pairing import match_by_name
 from codemods.verify.recognition import match_by_work
 from codemods.verify.results import Result, Run, module_of
 from codemods.verify.selection import Selection
@@ -22,6 +22,7 @@ class Pair:
     edits: Sequence[Edit]  # These answer for a difference.
     leeway: Leeway
     finding: Finding
+    is_reached: bool = False  # It runs code that these edits touched, and is not only near it.
 
     @property
     def id(self) -> str:
@@ -92,7 +93,7 @@ def pair_up(before: Run, after: Run, selections: Mapping[Edit, Selection], *, ne
         leeway = Leeway.of(answering, reached=bool(reaching), new_library=new_library)
         olds = {test: before.results.get(test) for test in match.olds}
         news = {test: after.results.get(test) for test in match.news}
-        pairs.append(Pair(olds, news, keys, answering, leeway, compare(match, before, after, leeway)))
+        pairs.append(Pair(olds, news, keys, answering, leeway, compare(match, before, after, leeway), bool(reaching)))
     return pairs + list(_modules_that_broke(before, after, blame))
 
 
@@ -120,10 +121,3 @@ def _modules_that_broke(before: Run, after: Run, blame: _Blame) -> Iterator[Pair
             verdict = Verdict.EXPOSED if leeway.by_hand and path not in before.loaded else Verdict.REGRESSED
             finding = Finding(verdict, f"does not load: {after.uncollected[path]}")
             yield Pair({}, {path: None}, frozenset(), edits, leeway, finding)
-
-
-def rejudged(pair: Pair, before: Run, after: Run) -> Finding | None:
-    """The result is None if these runs lack one of the pair's tests."""
-    if pair.olds.keys() <= before.results.keys() and pair.news.keys() <= after.results.keys():
-        return compare(Match(list(pair.olds), list(pair.news)), before, after, pair.leeway)
-    return None

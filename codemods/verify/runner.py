@@ -19,7 +19,7 @@ from codemods.index.files import Progress
 from codemods.index.project import Project
 from codemods.model import CodemodsError
 from codemods.verify.copies import Copy, Tree, Watcher
-from codemods.verify.launch import Launcher, Options, suite_folder, test_modules, working_folder
+from codemods.verify.launch import Launcher, Options, modules_with_tests, suite_folder, working_folder
 from codemods.verify.processes import Processes
 from codemods.verify.results import Result, Run, Transcript, last_words, module_of
 from codemods.verify.selection import Selection
@@ -72,7 +72,7 @@ class Runner:
         self._copy.show(tree)
         project, run, started = tree.project, Run(), time.monotonic()
         suites: dict[str, list[str]] = {}
-        for path in test_modules(project):
+        for path in modules_with_tests(project):
             suites.setdefault(suite_folder(project, path), []).append(path)
         concerned = job.focus or {
             *job.selection.modules,

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+import functools
 import inspect
 import re
 from typing import Any
 
 EXACT = (0.0, 0.0)
+_signature = functools.lru_cache(maxsize=32)(inspect.signature)
 _APPROXIMATE = re.compile(
     r"approx|(all|is)close|assert(?!_?[nN]ot).*([cC]lose|[aA]lmost|[nN]ear).*|assert_(frame|series|index|extension_array)_equal"
 )
@@ -63,7 +65,7 @@ def _is_a_stated_number(node: ast.expr) -> bool:
 
 def tolerance_of_call(name: str, function: Any, args: Any, kwargs: dict[str, Any]) -> tuple[float, float] | None:
     try:
-        bound = inspect.signature(function).bind(*args, **kwargs)
+        bound = _signature(function).bind(*args, **kwargs)
         bound.apply_defaults()
         given = {**bound.arguments, **kwargs}
     except (TypeError, ValueError):  # The functions of PyTorch that are written in C have no signature.
@@ -84,7 +86,7 @@ def tolerance_of_call(name: str, function: Any, args: Any, kwargs: dict[str, Any
 
 
 def tolerance_of(values: dict[str, Any]) -> tuple[float, float] | None:
-    numbers = {key: value for key, value in values.items() if isinstance(value, (int, float))}
+    numbers = {key: value for key, value in values.items() if isinstance(value, (int, float)) and value == value}
     if "bound" in numbers:
         return (0.0, float(numbers["bound"])) if 0 < numbers["bound"] < 1 else None
     if "places" in numbers:
