@@ -13,6 +13,15 @@ from codemods.index.surroundings import surroundings_of
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt
 
+# These use a test's name only in reports and for scratch folders, and run it as `unittest` does.
+_HARMLESS_BASES = frozenset(
+    [
+        *("testtools.TestCase", "testtools.testcase.TestCase", "oslotest.base.BaseTestCase"),
+        *("pyfakefs.fake_filesystem_unittest.TestCase", "tensorflow.test.TestCase"),
+        *("twisted.trial.unittest.TestCase", "twisted.trial.unittest.SynchronousTestCase"),
+    ]
+)
+
 
 def id_concerns(project: Project, renamed: Mapping[str, str]) -> Iterator[Concern]:
     """`renamed` maps old ids to new ones, as in an `Operation`. A new id may end in a row, as `test_abs[one]` does."""
@@ -74,7 +83,8 @@ def _reading_concerns(project: Project, test: Test, new: str) -> Iterator[Concer
     for unknown in surroundings.unknown:
         yield Doubt(f"{unknown} could not be read; see that it does not go by the test's name.")
     for base in project.hierarchy.unresolved_bases(test.cls) if test.cls else ():
-        yield Doubt(f"The base class {base} could not be resolved; see that it does not go by the test's name.")
+        if base not in _HARMLESS_BASES:
+            yield Doubt(f"The base class {base} could not be resolved; see that it does not go by the test's name.")
     if not test.function:
         return
     if (reader := frame_reader(project, test.function)) and project.suite.is_test_code(reader.module):

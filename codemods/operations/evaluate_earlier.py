@@ -233,7 +233,3 @@ def _is_always_evaluated(project: Project, function: Function, node: ast.expr) -
     if bypass := bypass_of(project, function, node):
         text = ast.unparse(node)
         yield Doubt(f"{text} will be evaluated at import, also where {bypass} avoids it now; see that it exists.")
-
-
-def is_fixed_at_import(project: Project, function: Function, node: ast.expr, line: int) -> bool:
-    return not any(isinstance(concern, Decline) for concern in evaluate_earlier(project, function, node, line))

@@ -166,8 +166,3 @@ def _write(draft: Draft, move: Move, home: Home, values: Sequence[ClassValue]) -
     for cls, own in given.items():
         definitions = [node for node in cls.node.body if isinstance(node, syntax.Definition)]
         write_values(draft, cls, own, is_emptied=len(definitions) == sum(m in move.new_names for m in cls.functions))
-
-
-def class_concerns(project: Project, cls: Class) -> Iterator[Concern]:
-    for decorator in changes_methods(project, cls):
-        yield Decline("class-decorator", f"{decorator.label} rewrites the methods of {cls.name}.")

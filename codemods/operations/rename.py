@@ -174,8 +174,8 @@ def _offset_of_name(module: Module, node: ast.AST, name: str) -> int:
 
 def _is_collected_as(project: Project, definition: Definition, name: str) -> bool:
     if isinstance(definition, Function):
-        return project.suite.is_test_name(name, definition.owner)
-    return project.hierarchy.may_be_test_case(definition) or project.suite.is_test_class_name(name)
+        return project.suite.is_test_name(name, definition.owner, definition.module)
+    return project.hierarchy.may_be_test_case(definition) or project.suite.is_test_class_name(name, definition.module)
 
 
 def _new_ids(project: Project, definition: Definition, name: str) -> Iterator[tuple[str, str]]:

@@ -65,7 +65,7 @@ def _concerns(project: Project, fold: Fold, renamed: dict[str, str]) -> Iterator
 def _name_concerns(project: Project, fold: Fold) -> Iterator[Concern]:
     kept, old_names = fold.kept, {copy.name for copy in fold.copies}
     yield from new_name_concerns(project, kept.owner or kept.module, fold.name, old_names)
-    if not project.suite.is_test_name(fold.name, kept.owner):
+    if not project.suite.is_test_name(fold.name, kept.owner, kept.module):
         yield Decline("no-good-name", f"The test runner would not collect {fold.name}.")
     if fold.form is not Form.SUBTEST:
         yield from row_name_concerns(project, kept, list(fold.row_names.values()), old_names)

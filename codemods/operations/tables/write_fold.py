@@ -1,6 +1,7 @@
 """These functions turn the first copy into the test with the table, and remove the others."""
 
 import ast
+import re
 
 from codemods.edits import classes, excerpts, positions
 from codemods.edits.calls import keyword_spans
@@ -127,7 +128,33 @@ def _value_spans(source: SourceFile, fold: Fold) -> list[Span]:
             else:
                 keywords.setdefault(place[0], []).append(f"{place[1]}={column.name}")
     added = [span for call, listed in keywords.items() for span in keyword_spans(source, call, listed)]
-    return [*excerpts.replacing(source, names), *added]
+    values = (
+        place for place in names if not isinstance(place, AttributeName) and syntax.dotted(place) not in fold.locals
+    )
+    brackets = [span for place in values for span in _needless_parentheses(source, fold.kept, place)]
+    return [*excerpts.replacing(source, names), *added, *brackets]
+
+
+def _needless_parentheses(source: SourceFile, test: Function, value: ast.expr) -> list[Span]:
+    """A name needs none of its own. Those of a call of which it is the only argument stay."""
+    start, end = source.start(value), source.end(value)
+    opening, closing = start - 1, end
+    while source.text[opening].isspace():
+        opening -= 1
+    while source.text[closing : closing + 1].isspace():
+        closing += 1
+    if source.text[opening] + source.text[closing : closing + 1] != "()" or not re.match(
+        r"[\s=,(]", source.text[opening - 1]
+    ):
+        return []
+    parent = test.parents[value]
+    if isinstance(parent, ast.ClassDef) or (isinstance(parent, ast.Call) and source.end(parent) == closing + 1):
+        return []
+    if source.text[closing + 1 : closing + 2].isalnum() or source.comments_in(
+        source.line_of(opening), source.line_of(closing)
+    ):
+        return []
+    return [Span(opening, start, ""), Span(end, closing + 1, "")]
 
 
 def _without(source: SourceFile, comment: Comment) -> Span:

@@ -78,9 +78,8 @@ class Groups:
         elif proposals:
             yield from proposals
         elif self._with_one_shape(group, Difference.VALUES):
-            declines = [item for item in (*parts, whole) if isinstance(item, Decline)]
-            if all(item.reason == "too-few" for item in declines):  # What made them too few says more.
-                declines = [*(item for item in verdicts if isinstance(item, Decline)), *declines]
+            declines = [item for item in (*parts, whole, *verdicts) if isinstance(item, Decline)]
+            declines.sort(key=lambda decline: decline.reason == "too-few")  # What made them too few says more.
             yield from (_about(group, decline) for decline in declines[:1])
 
     def _parts(self, group: list[Function], result: Result | None) -> list[Result]:

@@ -27,11 +27,14 @@ def loop_findings(project: Project, test: Function) -> Iterator[Finding]:
             yield site_of(test).decline(NEEDS_PARAMETERIZED)
         return
     loop = loop if form is Form.MARK else outermost_only(loop)
-    columns = [values for level in loop.levels for values in zip(*level.rows, strict=True)]
-    annotations = [annotation_for(project, test, values) for values in columns] if is_annotated(test) else []
+    annotations = [annotation_for(project, test, values) for values in _columns(loop)] if is_annotated(test) else []
     title = f"Turn the loop of {test.name} into a table of {', '.join(loop.names)}"
     operation = loop_to_table(project, loop, form, annotations)
     yield propose(site_of(test), "loop", title, operation, require(_doubts(loop, form, annotations)))
+
+
+def _columns(loop: CaseLoop) -> list[tuple[ast.expr, ...]]:
+    return [values for level in loop.levels for values in zip(*level.rows, strict=True)]
 
 
 def _is_over_cases(project: Project, loop: CaseLoop) -> bool:
@@ -58,10 +61,11 @@ def _work_in(block: list[ast.stmt]) -> list[ast.Call]:
 def _doubts(loop: CaseLoop, form: Form, annotations: list[str]) -> Iterator[Doubt]:
     read = syntax.names_read(*loop.turn)
     labels = loop.names[:1] if form is Form.EXPAND else []  # `parameterized` names a row after its first value.
-    for name in loop.names:
+    for name, values in zip(loop.names, _columns(loop), strict=True):
+        is_number = all(isinstance(getattr(value, "value", None), int | float) for value in values)
         if name not in read and name not in labels:
             yield Doubt(f"The parameter `{name}` will be unused; see whether it should be the row's id.")
-        elif name in ("i", "j", "_"):
+        elif name in ("i", "j", "_") or (len(name) == 1 and not is_number):
             yield Doubt(f"`{name}` says little as the name of a parameter; see whether it needs a better one.")
     for name, annotation in zip(loop.names, annotations, strict=False):
         if not annotation:

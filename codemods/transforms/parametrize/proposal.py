@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 from codemods.api.findings import Proposal, site_of
 from codemods.edits.calls import is_annotated
@@ -23,7 +24,7 @@ from codemods.transforms.parametrize import worth
 from codemods.transforms.parametrize.annotations import annotation_for
 from codemods.transforms.parametrize.columns import Named, name_columns
 from codemods.transforms.parametrize.copies import Difference, spellings_of, unnamed_columns
-from codemods.transforms.parametrize.titles import Split, key_for, split_names, titles_for
+from codemods.transforms.parametrize.titles import Split, helper_titles, key_for, split_names, titles_for
 
 _LONGEST_AUTOMATIC_ID = 50
 NEEDS_PARAMETERIZED = Decline(
@@ -56,6 +57,8 @@ def propose_fold(
     if not named:
         return Decline("no-good-name", "One of the values has no name that is free.")
     titles = titles_for(copies, split, len(source_order(project, kept.owner or kept.module)))
+    if inlined:
+        titles = chain(helper_titles(inlined.helper, split), titles)
     title = next((item for item in titles if _is_free(project, copies, item.text, reserved)), None)
     if not title:
         return Decline("no-good-name", "No free name describes them.")
@@ -74,7 +77,7 @@ def propose_fold(
 
 def _is_free(project: Project, copies: Sequence[Function], name: str, reserved: set[str]) -> bool:
     kept = copies[0]
-    if name in reserved or not project.suite.is_test_name(name, kept.owner):
+    if name in reserved or not project.suite.is_test_name(name, kept.owner, kept.module):
         return False
     concerns = new_name_concerns(project, kept.owner or kept.module, name, {copy.name for copy in copies})
     return not isinstance(weigh(concerns), Decline)
@@ -117,7 +120,8 @@ def _values_say_as_much(project: Project, fold: Fold, labels: list[str]) -> bool
     ids = automatic_ids([column.name for column in fold.columns], rows)
     cells = ([str(ast.literal_eval(cell)) for cell in row if has_plain_id(cell)] for row in rows)
     repeat = all(any(_spells(cell, label) for cell in row) for row, label in zip(cells, labels, strict=True))
-    return (only_counts or repeat) and max(map(len, ids)) <= _LONGEST_AUTOMATIC_ID
+    are_words = all(re.fullmatch(r"[\w.+/-]*", text) for text in ids)
+    return (only_counts or (repeat and are_words)) and max(map(len, ids)) <= _LONGEST_AUTOMATIC_ID
 
 
 def _spells(value: str | None, label: str) -> bool:

@@ -109,6 +109,13 @@ def titles_for(copies: Sequence[Function], split: Split, tests: int) -> Iterator
             yield title(topic, is_guess=len(copies) < tests or topic != topics[0])
 
 
+def helper_titles(helper: Function, split: Split) -> list[Title]:
+    """A helper such as `_test_priority_queue` may say more than the names of its callers share."""
+    topic, shared = _topic(helper.name), _topic(split.stem) if split.is_shared else ""
+    is_named_as_a_test = helper.name.lstrip("_").startswith(("test_", "check_"))
+    return [Title(f"test_{topic}")] if is_named_as_a_test and shared in topic and len(topic) > 2 else []
+
+
 def _topic(name: str) -> str:
     return re.sub(r"^(run|do|check|assert|tests?)_|_tests?(_?case)?$", "", snake_case(name))
 

@@ -2,8 +2,11 @@
 
 import ast
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
+from codemods.clones.fingerprint import outline
 from codemods.clones.naming import snake_case
 from codemods.index import syntax
 from codemods.index.attribute_name import AttributeName
@@ -22,6 +25,7 @@ _MOST_COLUMNS = 5
 _LONGEST_CELL = 80
 _LONGEST_ROW = 160
 _LONG_BODY = 5  # Two copies are worth a table from this many lines.
+_WORTH_TWO_ROWS = 3  # A table of two rows must save this many lines.
 _LONG_STORY = 3  # A copy with this many lines of its own comments tells a story.
 _IS_CHECK = re.compile(r"_*(assert|raises$|warns$|fail)")
 
@@ -100,6 +104,8 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
         is_numbered = all(re.fullmatch(r"\d+|default", label) for label in split.labels)
         if not (is_long and (split.is_shared or is_numbered)) or new >= old:
             yield _two_short_tests(project, fold, split, is_numbered=is_numbered)
+        elif new > old - _WORTH_TWO_ROWS or not _are_two_of_a_kind(fold, split):
+            yield Doubt("Only two tests become one; see that the rows say as much as their names did.")
     elif not fold.inlined and new > old + len(fold.copies):
         yield Decline("too-few", "The table would be longer than they are.")
     stories = [lines for lines in fold.comments.rows.values() if len(lines) >= _LONG_STORY]
@@ -112,6 +118,12 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
         yield Doubt("An attribute is now read through `getattr`, where tools no longer find it.")
     if relative := _left_out(project, fold, split):
         yield Doubt(f"{relative.name} is much like them and stays apart; see whether it belongs in the table.")
+
+
+def _are_two_of_a_kind(fold: Fold, split: Split) -> bool:
+    """One test and its variant, such as `test_upload` and `test_upload_with_stream`, read better by their names."""
+    are_short = all(label != "default" and snake_case(label).count("_") < 2 for label in split.labels)
+    return are_short and len(fold.columns) <= 3
 
 
 def _two_short_tests(project: Project, fold: Fold, split: Split, *, is_numbered: bool) -> Concern:
@@ -150,21 +162,27 @@ def _lines_after(project: Project, fold: Fold) -> int:
 
 
 def _left_out(project: Project, fold: Fold, split: Split) -> Function | None:
-    """The result is a test that has the family's name and calls what the family calls, and is no part of the table."""
-    members, alike = set(fold.copies), _by_calls(project, fold.kept.owner or fold.kept.module)
-    for calls in dict.fromkeys(map(_calls_in, fold.copies)):
-        for other in alike[calls]:
-            if other not in members and other.name.startswith(split.opening) and other.name.endswith(split.ending):
+    """The result is a test that has the family's name, does much the same, and is no part of the table."""
+    members, kept = set(fold.copies), fold.kept
+    made = set(map(_calls_in, fold.copies))
+    for other in _tests_named_like(project, kept.owner or kept.module, split.opening):
+        if other not in members and other.name.endswith(split.ending):
+            calls, has_same_steps = _calls_in(other), outline(other) == outline(kept)
+            is_close = split.is_shared and has_same_steps and len(calls ^ _calls_in(kept)) <= 2 < len(calls)
+            if calls in made or is_close:
                 return other
     return None
 
 
+def _tests_named_like(project: Project, scope: Module | Class, opening: str) -> Iterator[Function]:
+    tests = _tests_by_name(project, scope)
+    start = bisect_left(tests, opening, key=lambda test: test.name)
+    return takewhile(lambda test: test.name.startswith(opening), map(tests.__getitem__, range(start, len(tests))))
+
+
 @remembered
-def _by_calls(project: Project, scope: Module | Class) -> dict[frozenset[str], list[Function]]:
-    found: dict[frozenset[str], list[Function]] = {}
-    for test in filter(project.suite.runs_of, scope.functions):
-        found.setdefault(_calls_in(test), []).append(test)
-    return found
+def _tests_by_name(project: Project, scope: Module | Class) -> list[Function]:
+    return sorted(filter(project.suite.runs_of, scope.functions), key=lambda test: test.name)
 
 
 @remembered
