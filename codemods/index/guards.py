@@ -7,6 +7,9 @@ from codemods.index import syntax
 from codemods.index.memo import remembered
 from codemods.index.module import Binding, Function, Import, Module, Scope
 
+_SHARED_STATE = ("sys.path.", "sys.modules.", "os.environ.", "environ.")
+_SET_UP_CALLS = ("putenv", "load_dotenv", "setup", "configure", "use", "monkey_patch", "patch_all")
+
 
 class Availability(Enum):
     CERTAIN = auto()
@@ -96,3 +99,21 @@ def _may_be_set_up(statement: ast.stmt) -> bool:
 def follows_set_up(module: Module, statement: ast.stmt) -> bool:
     set_up = first_set_up(module)
     return set_up is not None and set_up.lineno < statement.lineno
+
+
+@remembered
+def environment_change(module: Module) -> int | None:
+    """The result is the line at which an import of the module first changes what later imports see."""
+    if module.words.isdisjoint(("environ", "sys", *_SET_UP_CALLS)):
+        return None
+    statements = (node for node in module.node.body if not isinstance(node, syntax.Definition | ast.ImportFrom))
+    return next((node.lineno for node in statements if any(map(_changes_environment, syntax.walk_scope(node)))), None)
+
+
+def _changes_environment(node: ast.AST) -> bool:
+    if isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):
+        return syntax.last_name(node.value) in ("environ", "modules", "path")
+    if not isinstance(node, ast.Call):
+        return False
+    name = syntax.last_name(node.func)
+    return name in _SET_UP_CALLS or ((syntax.dotted(node.func) or "").startswith(_SHARED_STATE) and name != "get")

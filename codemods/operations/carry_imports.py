@@ -8,7 +8,7 @@ from codemods.edits.text import PRAGMA
 from codemods.index import known, syntax
 from codemods.index.definitions import header_names
 from codemods.index.files import stem_of
-from codemods.index.guards import first_set_up, follows_set_up
+from codemods.index.guards import environment_change, first_set_up, follows_set_up
 from codemods.index.import_paths import import_path, imported_from
 from codemods.index.memo import remembered
 from codemods.index.mentions import mentions
@@ -111,17 +111,16 @@ def import_order_doubts(
         if isinstance(item := function.module.own(name), Import) and function.module is not home
         if (unit := _unit(project, function.module, item)) and unit not in loaded
     }
-    if moving and (set_up := _set_up_line(home)):
+    if moving and (set_up := environment_change(home)):
         yield Doubt(f"{min(moving)} would be imported before {home.path}:{set_up}, which may prepare it.")
         return
     users = [*(function.module for function in functions), *importers, *project.files.importers(home)]
     for module in dict.fromkeys(users):
         if module is home:
             continue
-        prepared = _prepared_imports(project, module)
-        early = moving.keys() | (
-            loaded if module in importers and home not in project.files.imported_by(module) else set()
-        )
+        is_new_user = module in importers and home not in project.files.imported_by(module)
+        early = moving.keys() | (loaded if is_new_user else set())
+        prepared = _prepared_imports(project, module) if early else {}
         for unit in sorted(prepared.keys() & early):
             yield Doubt(f"{unit} may be imported before {module.path}:{prepared[unit]}, which may prepare it.")
             return
@@ -133,25 +132,6 @@ def _unit(project: Project, module: Module, item: Import) -> str:
     if project.files.is_parsed(location):
         return location
     return "" if _is_standard(item) or _package(item) in known.FRAMEWORKS else _package(item) or location
-
-
-def _set_up_line(module: Module) -> int | None:
-    """Only a change to the environment counts here, since no import of the module waits for that statement."""
-    for statement in module.node.body if first_set_up(module) else ():
-        nodes = () if isinstance(statement, syntax.Definition) else syntax.walk_scope(statement)
-        if any(map(_changes_environment, nodes)):
-            return statement.lineno
-    return None
-
-
-def _changes_environment(node: ast.AST) -> bool:
-    if isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):
-        return syntax.last_name(node.value) in ("environ", "modules", "path")
-    name = syntax.dotted(node.func) or "" if isinstance(node, ast.Call) else ""
-    is_change = name.startswith(("sys.path.", "sys.modules.", "os.environ.", "environ.")) and not name.endswith(".get")
-    return is_change or name.endswith(
-        ("putenv", "load_dotenv", ".setup", ".configure", ".use", "monkey_patch", "patch_all")
-    )
 
 
 @remembered
@@ -173,7 +153,7 @@ def _is_for_its_effect(project: Project, module: Module, name: str, item: Import
     """Nothing uses the whole module that it imports, or that module changes the environment."""
     location = project.names.location(module, item) or ""
     other = project.files.load(location) if project.files.is_parsed(location) else None
-    if other and _set_up_line(other):
+    if other and environment_change(other):
         return True
     is_module = not item.member or stem_of(location) == item.member
     return is_module and not any(isinstance(mention.node, ast.Name) for mention in mentions(module, name))
