@@ -85,7 +85,7 @@ def _mutated(source: SourceFile, fault: Fault) -> SourceFile:
         return bracketed
 
 
-def choose_mutants(snapshot: Snapshot, covered: Mapping[str, set[int]], count: int) -> list[Mutant]:
+def choose_mutants(snapshot: Snapshot, covered: Mapping[str, set[int]], count: int, seed: int = 0) -> list[Mutant]:
     """The same files and lines always give the same mutants."""
     options: list[tuple[SourceFile, Fault]] = []
     for path in sorted(covered):
@@ -94,7 +94,7 @@ def choose_mutants(snapshot: Snapshot, covered: Mapping[str, set[int]], count: i
             options += [(source, fault) for fault in faults(source.parse()) if fault[0].lineno in covered[path]]
         except (UnreadableError, RecursionError):
             continue
-    random.Random(0).shuffle(options)
+    random.Random(seed).shuffle(options)
     mutants: list[Mutant] = []
     for source, fault in options:
         if len(mutants) == count:

@@ -62,7 +62,7 @@ def run_mutants(options, folder):
     print(mutants.as_table(results))
     lost = [result for result in results if result.lost]
     for result in lost:
-        note(f"no longer killed: {result.mutant}")
+        note(f"no longer killed:\n{result.mutant.diff}")
     return bool(lost)
 
 

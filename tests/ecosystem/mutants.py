@@ -1,40 +1,22 @@
-"""Break a library in small ways, and see whether the rewritten tests notice all that the old ones do."""
+"""Break a library in small ways, and see whether the rewritten tests notice all that the old ones do.
+
+Only the mutants are those of `verify --mutants`. They are run in another way, so that this also checks `verify`.
+"""
 
 import ast
 import json
 import os
-import random
 import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from codemods.verify.mutations import Mutant, choose_mutants
+from codemods.workspace.snapshot import Snapshot, Workspace
 from tests.ecosystem.sources import EcosystemError, output_of
 from tests.ecosystem.tools import codemods, crashed, heading, row
 
 RUNNER = Path(__file__).with_name("mutant_runner.py")
-OPPOSITES = [
-    (ast.Add, ast.Sub),
-    (ast.Mult, ast.Div),
-    (ast.And, ast.Or),
-    (ast.Eq, ast.NotEq),
-    (ast.Lt, ast.LtE),
-    (ast.Gt, ast.GtE),
-    (ast.Is, ast.IsNot),
-    (ast.In, ast.NotIn),
-]
-SWAPS = dict(OPPOSITES) | {right: left for left, right in OPPOSITES}
-
-
-@dataclass(frozen=True)
-class Mutant:
-    module: str
-    line: int
-    index: int  # among the module's mutations
-    what: str
-
-    def __str__(self):
-        return f"{self.module}:{self.line}: {self.what}"
 
 
 @dataclass(frozen=True)
@@ -60,39 +42,13 @@ def functions(node, prefix=""):
             yield from functions(child, f"{prefix}{child.name}.")
 
 
-def mutations(module):
-    """Yield a node in a function's body, one of its fields, a wrong value for that, and a description."""
-    for _, function in functions(module):
-        for node in (node for statement in function.body for node in ast.walk(statement)):
-            match node:
-                case ast.BinOp(op=op) | ast.BoolOp(op=op) | ast.AugAssign(op=op) if type(op) in SWAPS:
-                    yield node, "op", SWAPS[type(op)](), f"{type(op).__name__} swapped"
-                case ast.Compare(ops=[op]) if type(op) in SWAPS:
-                    yield node, "ops", [SWAPS[type(op)]()], f"{type(op).__name__} swapped"
-                case ast.Constant(value=bool(value)):
-                    yield node, "value", not value, f"{value} flipped"
-                case ast.Constant(value=int(value) | float(value)):
-                    yield node, "value", value + 1, f"{value} raised by 1"
-                case ast.If(test=test) | ast.IfExp(test=test):
-                    yield node, "test", ast.UnaryOp(ast.Not(), test), "condition negated"
-
-
 def choose(tree, modules, count, seed):
-    every = [
-        Mutant(module, node.lineno, index, what)
-        for module in modules
-        for index, (node, _, _, what) in enumerate(mutations(ast.parse((tree / module).read_bytes())))
-    ]
-    if not 0 < count <= len(every):
-        raise EcosystemError(f"the count must be from 1 to {len(every)}")
-    return [every[index] for index in sorted(random.Random(seed).sample(range(len(every)), count))]
-
-
-def mutated_source(tree, mutant):
-    module = ast.parse((tree / mutant.module).read_bytes())
-    node, field, value, _ = list(mutations(module))[mutant.index]
-    setattr(node, field, value)
-    return ast.unparse(module)
+    snapshot = Snapshot(Workspace([tree]))
+    every_line = {module: set(range(1, snapshot.source(module).line_count + 1)) for module in modules}
+    chosen = choose_mutants(snapshot, every_line, count, seed)
+    if not 0 < count == len(chosen):
+        raise EcosystemError("the count must be at least 1, and no more than there are mutants")
+    return sorted(chosen, key=lambda mutant: (mutant.path, mutant.line))
 
 
 def rewritten_functions(old, new):
@@ -132,7 +88,7 @@ def measure(old, tests_by_module, python, count, seed):
     if unchanged := [tests for tests, names in rewritten.items() if not names]:
         raise EcosystemError(f"the safe tier changes no function in {', '.join(unchanged)}")
     jobs = [
-        {"module": each.module, "source": mutated_source(old, each), "tests": tests_by_module[each.module], "omit": []}
+        {"module": each.path, "source": each.mutated.text, "tests": tests_by_module[each.path], "omit": []}
         for each in chosen
     ]
     without = [job | {"omit": rewritten[job["tests"]]} for job in jobs]
@@ -148,7 +104,7 @@ def as_table(results):
         return len(results), len(old), len(needed), len(new), sum(result.lost for result in results)
 
     lines = [heading("module", "mutants", "killed before", "only by tests to be rewritten", "killed after", "lost")]
-    for module in dict.fromkeys(result.mutant.module for result in results):
-        lines.append(row(f"`{module}`", *counts([result for result in results if result.mutant.module == module])))
+    for module in dict.fromkeys(result.mutant.path for result in results):
+        lines.append(row(f"`{module}`", *counts([result for result in results if result.mutant.path == module])))
     before, after = (sum(getattr(result, side) == "timeout" for result in results) for side in ("old", "new"))
     return "\n".join([*lines, row("all", *counts(results)), "", f"Killed by time-out: {before} before, {after} after."])
