@@ -22,6 +22,7 @@ class Subject(Enum):
     CLASS_NAME = auto()
     KEYWORD = auto()
     MARK = auto()
+    FUNCTION_MARK = auto()  # It is read from the function, which lacks the marks of a row.
     PARAMETER = auto()
 
 
@@ -43,7 +44,8 @@ _SUBJECTS = {
         Subject.NAME: "name nodeid _nodeid originalname __name__ __qualname__ __doc__ __code__ location reportinfo "
         "listnames getmodpath",
         Subject.KEYWORD: "keywords",
-        Subject.MARK: "get_closest_marker iter_markers iter_markers_with_node own_markers pytestmark",
+        Subject.MARK: "get_closest_marker iter_markers iter_markers_with_node own_markers",
+        Subject.FUNCTION_MARK: "pytestmark",
         Subject.PARAMETER: "parametrize fixturenames funcargs callspec",
     }.items()
     for attribute in attributes.split()
@@ -103,6 +105,8 @@ class _Reader:
                 yield self._reading(Subject.NAME, None, node)
         elif access := _attribute_access(node):
             yield from self._at_attribute(node, *access)
+        elif _shows_the_test(self._project, function, node):
+            yield self._reading(Subject.NAME, self._uses_of_text(node, 0), node)
         elif isinstance(node, ast.Call) and self._handles:
             arguments = [*enumerate(node.args), *((item.arg, item.value) for item in node.keywords)]
             for position in (position for position, value in arguments if self._is_handle(value)):
@@ -126,7 +130,7 @@ class _Reader:
         elif name in ("id", "shortDescription"):
             call = function.parents[node]
             is_called = isinstance(call, ast.Call) and call.func is node and not call.args
-            is_test = receiver_kind(function, holder) or "test" in syntax.last_name(holder).lower()
+            is_test = receiver_kind(function, holder) or "test" in f"{syntax.last_name(holder)} {function.name}".lower()
             if is_called and is_test:
                 yield self._reading(Subject.NAME, self._uses_of_text(call, 0), node)
         elif subject is Subject.NAME and self._is_handle(holder):
@@ -148,6 +152,9 @@ class _Reader:
             names = target.parameters[1:] if is_bound and target.receiver else target.parameters
             handles = names[position : position + 1] if isinstance(position, int) else [position or ""]
             yield from readings_in(project, target, frozenset(handles), self._depth + 1)
+        elif name == "hasattr" and syntax.string_value(call.args[-1]) == "callspec":
+            if not any(syntax.last_name(node) == "callspec" for node in function.nodes):  # It only asks for a table.
+                yield self._reading(Subject.MARK, frozenset({"parametrize"}), call)
         elif name in _KEEPS_TEXT:
             yield self._reading(Subject.NAME, self._uses_of_text(call, 0), call)
         elif not (isinstance(target, External) and known.is_standard(target.name)):
@@ -225,6 +232,17 @@ def _attribute_access(node: ast.AST) -> tuple[ast.expr, str] | None:
         case ast.Call(func=ast.Name(id="getattr"), args=[holder, ast.Constant(value=str(name)), *_]):
             return holder, name
     return None
+
+
+def _shows_the_test(project: Project, function: Function, node: ast.AST) -> bool:
+    """The text of a `TestCase` is its id."""
+    match node:
+        case (
+            ast.Call(func=ast.Name(id="str" | "repr"), args=[ast.Name(id=name)])
+            | ast.FormattedValue(value=ast.Name(id=name))
+        ):
+            return name == function.receiver and bool(function.owner and project.suite.runners_of(function.owner))
+    return False
 
 
 def _is_class(function: Function, node: ast.expr) -> bool:

@@ -79,7 +79,7 @@ def _in_set_up(project: Project, module: Module, cls: Class | None) -> list[Read
 
 def set_up_of(project: Project, module: Module, cls: Class | None) -> Iterator[tuple[str, Function]]:
     """The result holds the functions that the runner calls by their names, around the tests of a class or module."""
-    for name in sorted(known.MODULE_HOOKS):
+    for name in sorted(known.MODULE_HOOKS | {"load_tests"}):
         if name in module.bindings and isinstance(function := project.names.lookup(module, name), Function):
             yield name, function
     for base in project.hierarchy.lineage(cls) if cls else ():

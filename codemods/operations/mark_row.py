@@ -39,6 +39,9 @@ def row_mark_concerns(project: Project, test: Function, decorator: ast.expr, lin
         for reading in in_hooks(project, run.module, *_BEFORE_ROWS):
             if reading.subject in (Subject.MARK, Subject.KEYWORD) and name in (reading.words or [name]):
                 yield Decline("decorator", f"{reading.where} reads the mark {name} before there are rows.")
+        for reading in surroundings_of(project, run).about(Subject.FUNCTION_MARK):
+            if name in (reading.words or [name]):
+                yield Decline("decorator", f"{reading.where} looks for the mark {name} on the function.")
         if name not in ROW_MARKS:
             is_read = any(name in (item.words or ()) for item in surroundings_of(project, run).about(Subject.MARK))
             is_known = project.marks.is_known(run.module, name, has_arguments=isinstance(decorator, ast.Call))

@@ -9,6 +9,7 @@ from codemods.index import syntax
 from codemods.index.checks import receiver_kind
 from codemods.index.files import stem_of
 from codemods.index.hooks import is_hook
+from codemods.index.memo import remembered
 from codemods.index.mentions import Mention, mentions
 from codemods.index.module import Class, Function, Import, Module
 from codemods.index.project import Project
@@ -16,8 +17,10 @@ from codemods.model import Decline
 from codemods.operations.add_attribute import attribute_concerns
 from codemods.operations.change_id import id_concerns, order_concerns
 from codemods.operations.operation import Concern, Doubt, Operation, checked
+from codemods.operations.own_members import class_mentions
 
 Definition = Function | Class
+_LISTINGS = ("items", "keys", "values", "copy", "get")
 
 
 def rename(project: Project, definition: Definition, name: str) -> Operation:
@@ -91,6 +94,38 @@ def removal_concerns(project: Project, test: Function) -> Iterator[Concern]:
         yield Decline("referenced", f"{test.name} is used at {uses[0].where}.")
     if path := project.files.unreadable_with(test.name):
         yield Decline("referenced", f"{test.name} is named in {path}, which cannot be parsed.")
+    yield from _lookup_concerns(project, test)
+
+
+def _lookup_concerns(project: Project, function: Function) -> Iterator[Doubt]:
+    lookups = [*_computed_lookups(project, function.owner or function.module)]
+    if on_self := project.uses.computed_lookup(function):
+        lookups.append((".*", on_self.where))
+    for pattern, where in lookups:
+        if re.fullmatch(pattern, function.name):
+            yield Doubt(f"{where} looks functions up by a computed name; see that {function.name} is not one.")
+
+
+@remembered
+def _computed_lookups(project: Project, scope: Module | Class) -> list[tuple[str, str]]:
+    """Each place that lists the members of a class or module, or computes a name, comes with a pattern for those."""
+    found = []
+    if isinstance(scope, Module):
+        for mention in mentions(scope, "globals"):
+            user = mention.parents[1] if mention.call else None
+            if isinstance(user, ast.Subscript) and isinstance(user.ctx, ast.Load):
+                found.append((syntax.name_pattern(user.slice), mention.where))
+            elif isinstance(user, ast.For | ast.comprehension) or syntax.last_name(user or mention.node) in _LISTINGS:
+                found.append((".*", mention.where))
+        return found
+    for mention in (item for heir in project.hierarchy.descendants(scope) for item in class_mentions(project, heir)):
+        user = mention.parents[0]
+        name = syntax.last_name(getattr(user, "func", user))
+        if name == "getattr" and isinstance(user, ast.Call):
+            found.append((syntax.name_pattern(user.args[1]), mention.where))
+        elif name in ("dir", "vars", "getmembers", "__dict__"):
+            found.append((".*", mention.where))
+    return found
 
 
 def _with_overrides(project: Project, definition: Definition) -> list[Definition]:
@@ -120,8 +155,7 @@ def _references(project: Project, definitions: list[Definition]) -> Iterator[Men
             if is_near or node in possible:
                 yield Doubt(f"{mention.where} may mean {first.name}; see that it does not.")
     for function in functions:
-        if lookup := project.uses.computed_lookup(function):
-            yield Doubt(f"{lookup.where} looks methods up by a computed name; see that {first.name} is not one.")
+        yield from _lookup_concerns(project, function)
     if path := project.files.unreadable_with(first.name):
         yield Decline("referenced", f"{first.name} is named in {path}, which cannot be parsed.")
 

@@ -8,7 +8,8 @@ from codemods.clones.template import is_mutable
 from codemods.edits import positions
 from codemods.index import constants, syntax
 from codemods.index.loops import CaseLoop, Level, outermost_only
-from codemods.index.module import Class, Function
+from codemods.index.module import Class, Function, Variable
+from codemods.index.names import sole_value
 from codemods.index.project import Project
 from codemods.index.tables import Form
 from codemods.model import Decline
@@ -27,7 +28,7 @@ from codemods.operations.tables.write_loop import write_loop
 def loop_to_table(project: Project, loop: CaseLoop, form: Form, annotations: Sequence[str] = ()) -> Operation:
     """`renamed` gives the first row. Only pytest stacks tables, so the other forms take just the outermost loop."""
     loop = loop if form is Form.MARK else outermost_only(loop)
-    test, names = loop.test, _row_names(loop, form)
+    test, names = loop.test, _row_names(project, loop, form)
     runs = project.suite.runs_of(test)
 
     def renamed_to(name: str) -> dict[str, str]:
@@ -50,13 +51,22 @@ def loop_to_table(project: Project, loop: CaseLoop, form: Form, annotations: Seq
     return Operation(edit, (test.module.path,), checked(concerns()), renamed=renamed_to(names[0]))
 
 
-def _row_names(loop: CaseLoop, form: Form) -> list[str]:
+def _row_names(project: Project, loop: CaseLoop, form: Form) -> list[str]:
     """Stacked tables have too many rows to list, so each id of each table is given once."""
+    tables = [[[_value_of(project, loop.test, cell) for cell in row] for row in level.rows] for level in loop.levels]
     if form is not Form.MARK:
-        return automatic_names(form, loop.test.name, loop.names, loop.levels[0].rows)
-    ids = [automatic_ids(level.names, level.rows) for level in loop.levels]
+        return automatic_names(form, loop.test.name, loop.names, tables[0])
+    ids = [automatic_ids(level.names, rows) for level, rows in zip(loop.levels, tables, strict=True)]
     rows = ("-".join(own[min(index, len(own) - 1)] for own in ids) for index in range(max(map(len, ids))))
     return [f"{loop.test.name}[{row}]" for row in rows]
+
+
+def _value_of(project: Project, test: Function, cell: ast.expr) -> ast.expr:
+    """A row is named after the value of a constant, and not after its name."""
+    symbol = project.names.resolve(test, cell)
+    if isinstance(symbol, Variable) and not constants.is_enum(project, symbol.scope):
+        return sole_value(symbol) or cell
+    return cell
 
 
 def _case_concerns(project: Project, loop: CaseLoop, level: Level, form: Form) -> Iterator[Concern]:

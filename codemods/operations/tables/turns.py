@@ -105,10 +105,26 @@ def _object_concerns(project: Project, loop: CaseLoop) -> Iterator[Concern]:
             if made[node.id] and isinstance(test.parents[node], ast.Attribute | ast.Subscript):
                 yield Decline(_REASON, f"The cases share `{node.id}`, and may change it.")
             yield Doubt(f"The cases share `{node.id}` now; see that none needs what an earlier one did to it.")
+        if (
+            isinstance(node, ast.Attribute)
+            and receiver_kind(test, node.value)
+            and _is_per_test(project, test, node.attr)
+        ):
+            yield Doubt(f"Each row gets its own {ast.unparse(node)}; see that no case needs an earlier one's.")
     for helper in _helpers_on_self(project, test, loop.turn):
         stores = (node for node in helper.nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
-        if any(receiver_kind(helper, node.value) for node in stores):
+        cleans_up = any(syntax.last_name(node) in ("addCleanup", "enterContext") for node in helper.nodes)
+        if cleans_up or any(receiver_kind(helper, node.value) for node in stores):
             yield Doubt(f"{helper.name} keeps state on the test; see that no case needs what an earlier one left.")
+
+
+def _is_per_test(project: Project, test: Function, name: str) -> bool:
+    """A check, a plain method and a class attribute are the same on every instance."""
+    members = project.hierarchy.dispatch(test.owner, name) if test.owner else []
+    if not members:
+        return not name.startswith(("assert", "fail")) and name not in ("subTest", "skipTest")
+    decorators = (node for member in members if isinstance(member, Function) for node in member.node.decorator_list)
+    return any(syntax.last_name(node) not in ("staticmethod", "classmethod") for node in decorators)
 
 
 def _made_before(loop: CaseLoop) -> dict[str, bool]:
@@ -138,6 +154,8 @@ def _set_up_concerns(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
     """What ran once around all cases will run around each. It may be slow, or undo what a case left for the next."""
     calls = (node for node in syntax.walk_scope(*loop.set_up) if isinstance(node, ast.Call))
     found = [ast.unparse(call.func) for call in calls if syntax.last_name(call.func) != "importorskip"]
+    stores = (node for node in syntax.walk_scope(*loop.set_up) if isinstance(node, ast.Attribute | ast.Subscript))
+    found += [f"The change to {ast.unparse(node)}" for node in stores if not isinstance(node.ctx, ast.Load)]
     for run in project.suite.runs_of(loop.test):
         found += [name for name, _ in set_up_of(project, run.module, run.cls) if name in _FOR_EACH_TEST]
         used = project.fixtures.used_by(run)
