@@ -1,9 +1,12 @@
 """This is the command `codemods merge`."""
 
+import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from codemods.cli.files import open_workspace, write_edits
 from codemods.cli.options import Unsafe
 
 
@@ -16,16 +19,25 @@ def merge(
     preview: Annotated[bool, typer.Option("--diff", help="Show the change, and write nothing.")] = False,
 ) -> None:
     """Write what these test classes share once, in a mixin or in their base."""
-    from codemods.plan.merge import plan_merge
+    from codemods.plan.planner import open_project, plan_one_change
+    from codemods.transforms.merge_classes import merge_classes
+    from codemods.transforms.merge_classes.on_demand import find_class, merge_on_demand, split_target
     from codemods.ui import console, diffs
     from codemods.ui.merge import show_merge
-    from codemods.workspace.writer import write_all
+    from codemods.workspace.snapshot import Workspace
 
+    named = [split_target(target) for target in classes]
+    files = list(dict.fromkeys(Path(file) for file, _ in named))
+    workspace = open_workspace([*files, Workspace(files).root])
     with console.progress_bar() as progress:
-        plan, result = plan_merge(classes, into, unsafe, progress)
+        project = open_project(workspace, progress)
+        paths = {file: Path(os.path.relpath(file.resolve(), workspace.root)).as_posix() for file in files}
+        members = [find_class(project, paths[Path(file)], name) for file, name in named]
+        result = merge_on_demand(project, list(dict.fromkeys(members)), into)
+        plan = plan_one_change(project, merge_classes, result.proposal, unsafe=unsafe)
     console.warn(plan.report.problems)
     if preview:
         diffs.show_edits(plan.edits)
     else:
-        write_all(plan.before.workspace.root, plan.edits)
+        write_edits(plan.before.workspace.root, plan.edits)
     show_merge(console.err() if preview else console.out(), plan.report.changes, result.moved, result.left)

@@ -16,6 +16,7 @@ _NEVER_HOLES = (ast.Starred, ast.Slice, ast.FormattedValue)
 # These would do something else in a method of their own.
 _TIED_TO_THEIR_FUNCTION = (ast.Await, ast.Yield, ast.YieldFrom, ast.NamedExpr)
 _READ_THE_FRAME = frozenset(["super", "locals", "vars", "eval", "exec", "dir", "globals"])
+_MOST_HOLES = 10
 _MOST_HOLES_IN_A_CALL = 2
 
 
@@ -29,12 +30,16 @@ def align(
     A global differs if its `meaning` does. Where `may_be_hole` says no, the expression around is tried instead.
     """
     aligner = _Aligner(copies, meaning, may_be_hole)
-    columns = aligner.blocks([copy.body for copy in copies])
-    if columns is None:
+    if len({len(copy.body) for copy in copies}) > 1:
         return None
     holes: dict[Hashable, list[Column]] = {}
-    for column in columns:
-        holes.setdefault(tuple(map(value_key, column)), []).append(column)
+    for statements in zip(*(copy.body for copy in copies), strict=True):
+        if (columns := aligner.statement(statements)) is None:
+            return None
+        for column in columns:
+            holes.setdefault(tuple(map(value_key, column)), []).append(column)
+        if len(holes) > _MOST_HOLES:
+            return None
     return Template(tuple(copies), tuple(Hole(tuple(zip(*same, strict=True))) for same in holes.values()))
 
 
@@ -73,7 +78,10 @@ class _Aligner:
         self._locals = [numbered_locals(copy) for copy in copies]
         self._own_classes = {node for copy in copies for node in own_class_in_super(copy)}
 
-    def blocks(self, lists: Sequence[Sequence[object]], is_rigid: bool = False) -> list[Column] | None:
+    def statement(self, statements: Sequence[ast.stmt]) -> list[Column] | None:
+        return self._fields(statements, is_rigid=False)
+
+    def _lists(self, lists: Sequence[Sequence[object]], is_rigid: bool) -> list[Column] | None:
         if len(set(map(len, lists))) > 1:
             return None
         found: list[Column] = []
@@ -88,7 +96,7 @@ class _Aligner:
         if expressions := [item for item in items if isinstance(item, ast.expr)]:
             return self._expression(expressions, is_rigid) if len(expressions) == len(items) else None
         if lists := [item for item in items if isinstance(item, list)]:
-            return self.blocks(lists, is_rigid)
+            return self._lists(lists, is_rigid)
         if nodes := [item for item in items if isinstance(item, ast.AST)]:
             return self._fields(nodes, is_rigid) if len(nodes) == len(items) else None
         return [] if len(set(map(repr, items))) == 1 else None

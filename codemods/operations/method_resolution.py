@@ -9,6 +9,7 @@ from codemods.index.definitions import is_test, owner_of, super_names
 from codemods.index.hierarchy import Ancestor, linearize
 from codemods.index.memo import remembered
 from codemods.index.module import Class, External, Function
+from codemods.index.order import shared_state
 from codemods.index.project import Project
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt
@@ -91,8 +92,9 @@ def resolution_concerns(project: Project, move: Move) -> Iterator[Concern]:
         for name, group in move.groups.items():
             is_renamed = any(copy in move.renamed for copy in group) if move.renamed else False
             yield from after.compare_renamed(cls, name) if is_renamed else after.compare(cls, group[0])
-        if project.suite.tests_of(cls) and not project.hierarchy.may_be_test_case(cls) and after.reorders(cls):
-            yield Doubt("pytest will run the tests in another order; see that none depends on the one before it.")
+        is_run_in_source_order = project.suite.tests_of(cls) and not project.hierarchy.may_be_test_case(cls)
+        if is_run_in_source_order and after.reorders(cls) and (state := shared_state(project, cls)):
+            yield Doubt(f"pytest will run the tests in another order, and they share {state}; see that none minds.")
 
 
 def can_take_mixin(project: Project, users: Sequence[Class]) -> bool:

@@ -26,6 +26,8 @@ _PLACE_OF_DEFINITION = ("co_firstlineno", "f_lineno", "tb_lineno", "co_qualname"
 _STACK = ("_getframe", "currentframe", "extract_stack")
 # Python calls these while it builds a class, so that a base's own differs from a subclass's own.
 _BUILD_CLASSES = ("__init_subclass__", "__class_getitem__", "__set_name__", "__new__", "__eq__", "__hash__")
+# These bases have no metaclass, and find tests as `unittest` does.
+_PLAIN_BASES = ("twisted.trial.unittest.", "tornado.testing.", "testtools.", "pyfakefs.", "numpy.testing.TestCase")
 
 
 def body_concerns(project: Project, method: Function) -> Iterator[Concern]:
@@ -109,7 +111,8 @@ def owner_concerns(project: Project, cls: Class) -> Iterator[Concern]:
     """The class is to inherit methods that it now defines."""
     yield from builder_concerns(project, cls)
     for base in project.hierarchy.unresolved_bases(cls):
-        yield Doubt(f"The base class {base} could not be resolved; see that it treats inherited methods alike.")
+        if not base.startswith(_PLAIN_BASES):
+            yield Doubt(f"The base class {base} could not be resolved; see that it treats inherited methods alike.")
 
 
 @remembered

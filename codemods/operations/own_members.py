@@ -24,7 +24,12 @@ _INDIFFERENT = frozenset(
 
 
 def changes_methods(project: Project, cls: Class) -> list[Decorator]:
-    return [decorator for decorator in project.decorators.on(cls) if decorator.behavior & _CHANGES_METHODS]
+    """These decorators of the class may change its methods. A mark never does, and holds for inherited ones too."""
+    return [
+        decorator
+        for decorator in project.decorators.on(cls)
+        if decorator.behavior & _CHANGES_METHODS and not decorator_name(project, decorator).startswith("pytest.mark.")
+    ]
 
 
 def decorator_name(project: Project, decorator: Decorator) -> str:

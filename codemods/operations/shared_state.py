@@ -24,6 +24,7 @@ _KEEP_NOTHING = frozenset(
         "contextlib.contextmanager",
         "functools.cached_property",
         "functools.wraps",
+        "twisted.internet.defer.inlineCallbacks",
     ]
 )
 _CACHES = frozenset(["functools.cache", "functools.lru_cache"])
@@ -60,7 +61,7 @@ def _decorator_concerns(project: Project, method: Function, decorator: Decorator
         yield Decline("under-given", f"{method.qualname} is under @given, which two classes may not share.")
     elif name in _CACHES:
         yield Decline("stateful", f"{label} keeps results for each copy of {method.name}.")
-    elif name == "pytest.fixture":
+    elif name in ("pytest.fixture", "pytest_asyncio.fixture"):
         if isinstance(node, ast.Call):
             yield from _row_concerns(method, label, syntax.argument(node, None, "params"))
     elif name and isinstance(node, ast.Call) and behavior & (Behavior.PARAMETRIZES | Behavior.EXPANDS):
@@ -72,7 +73,7 @@ def _decorator_concerns(project: Project, method: Function, decorator: Decorator
         values = [*node.args, *(item.value for item in node.keywords)]
         if not name.endswith((".dict", "_settings", ".freeze_time")) and any(map(is_mutable, values)):
             yield Doubt(f"Classes will share what {label} puts in place for {method.name}; see that none changes it.")
-    elif name in _KEEP_NOTHING:
+    elif name in _KEEP_NOTHING or name.startswith("pytest.mark."):
         return
     elif Behavior.UNKNOWN in behavior:
         yield Doubt(f"{label} could not be resolved; see that classes can share what it returns.")

@@ -24,6 +24,8 @@ REASONS = methods.REASONS | {
     "different-values": "The copies differ in more values than their saving pays for.",
     "not-worth-a-mixin": "Sharing it would take a new mixin, and it holds too little, or no test.",
     "same-test-twice": "Two classes run a test that does exactly the same in both. This is probably a bug.",
+    "referenced": "Tests of different names would become one, and other code refers to one of them.",
+    "reads-own-name": "Tests of different names would become one, and one of them depends on its name.",
     "conflicting-members": "A hidden class and the one that hides it define one name, or their hooks, differently.",
     "still-used": "Code between the two classes of one name uses the first.",
 }

@@ -21,6 +21,7 @@ from codemods.transforms.merge_classes.planning import (
     plan_family,
 )
 from codemods.transforms.merge_classes.pool import Pool
+from codemods.transforms.sharing.methods import repeated_lines
 
 Members = tuple[Class, ...]
 _DIFFERENT_VALUES = Decline("different-values", "The copies differ in more than their saving pays for.")
@@ -104,14 +105,18 @@ def _declined(family: Family, decline: Decline) -> Decline:
 def _candidates(pool: Pool) -> Iterator[Members]:
     """The classes that share a test may be a family, and so may those of them that are in one file."""
     seen: set[Members] = set()
-    for group in _shared_tests(pool):
+    shared_tests = list(_shared_tests(pool))
+    groups = [*pool.same_shape, *shared_tests]
+    group_of = {method: number for number, group in enumerate(groups) for method in group}
+    for group in shared_tests:
         for copies in (group, *group_by(group, pool.fingerprint), *group_by(group, lambda copy: copy.module)):
             classes = _unrelated(pool, [owner_of(copy) for copy in copies if pool.may_rewrite(copy)])
-            if len(classes) > 1 and classes not in seen:
-                for members in (classes, *_with_the_same_set_up(classes)):
-                    if members not in seen:
-                        seen.add(members)
-                        yield from [members] if _most_it_can_save(members) >= pool.min_lines else []
+            if len(classes) < 2 or classes in seen:
+                continue
+            for members in dict.fromkeys([classes, *_with_the_same_set_up(classes)]):
+                if members not in seen and _alike_lines(members, group_of) >= pool.min_lines:
+                    yield members
+                seen.add(members)
 
 
 def _shared_tests(pool: Pool) -> Iterator[list[Function]]:
@@ -148,12 +153,9 @@ def _with_the_same_set_up(classes: Members) -> Iterator[Members]:
     yield from (tuple(own) for own in holders.values() if 2 * len(classes) <= 3 * len(own) < 3 * len(classes))
 
 
-def _most_it_can_save(members: Members) -> int:
-    """Every member must have a method of the same outline, or at least one of the same name."""
-    outlines = [{outline(method) for method in cls.functions} for cls in members[1:3]]
-    size = sum(
-        method.size
-        for method in members[0].functions
-        if any(outline(method) in own for own in outlines) or len(members) > 2
-    )
-    return size * (len(members) - 1)
+def _alike_lines(members: Members, group_of: dict[Function, int]) -> int:
+    """The members repeat this many lines in methods of one shape. It is a quick guide to what they may save."""
+    groups: dict[int, list[Function]] = {}
+    for method in (method for cls in members for method in cls.functions if method in group_of):
+        groups.setdefault(group_of[method], []).append(method)
+    return sum(repeated_lines(group) for group in groups.values() if 2 * len(group) > len(members))

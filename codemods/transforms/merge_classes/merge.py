@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from codemods.api.findings import Proposal, site_of
 from codemods.clones.fingerprint import group_by
 from codemods.edits.excerpts import best_documented
-from codemods.index import syntax
+from codemods.index import known, syntax
 from codemods.index.module import Class
 from codemods.model import Decline
 from codemods.operations.class_values import ClassValue
@@ -19,6 +19,8 @@ from codemods.transforms.merge_classes import taste
 from codemods.transforms.merge_classes.family import Family, staying_in
 from codemods.transforms.merge_classes.pool import Pool
 from codemods.transforms.merge_classes.value_names import name_values
+
+_SHORT_VALUE = 50  # This many characters are taken in at a glance.
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,27 @@ class Merge:
     def renamed_tests(self) -> list[str]:
         methods = self.family.methods.items()
         return [name for name, template in methods if any(copy.name != name for copy in template.copies)]
+
+    @property
+    def getters_of_names(self) -> list[ClassValue]:
+        """A maintainer would rather move the definition up, and write an attribute."""
+        methods = (value for value in self.values if value.is_method)
+        return [value for value in methods if all(syntax.dotted(nodes[0]) for nodes in value.places.values())]
+
+    @property
+    def values_of_one_method(self) -> list[ClassValue]:
+        """A few short ones are fine, and then the result is empty. What set-up uses is a property of the class."""
+        own = [
+            value
+            for value in self.values
+            if len(value.places) == len(value.sources) and next(iter(value.places)).name not in known.CLASS_HOOKS
+        ]
+        is_short = all(
+            len(copy.module.source.segment(nodes[0])) <= _SHORT_VALUE or value.name.startswith("make")
+            for value in own
+            for copy, nodes in value.places.items()
+        )
+        return [] if len(own) <= 2 and is_short else own
 
 
 def find_home(pool: Pool, family: Family, target: Class | None, name: str = "") -> Home | Decline:
@@ -71,6 +94,11 @@ def _doubts(merge: Merge) -> Iterator[Doubt]:
         yield Doubt(f"The name {guesses[0]} is a guess; see that it says what it is.")
     elif guesses:
         yield Doubt(f"The names {', '.join(guesses)} are guesses; see that they say what they are.")
+    if own := merge.values_of_one_method:
+        names = ", ".join(value.name for value in own)
+        yield Doubt(f"Data of single methods moves away from them, to {names}; see that they still read well.")
+    if getters := merge.getters_of_names:
+        yield Doubt(f"{getters[0].name} only returns a name, which is not fixed at import; see that it reads well.")
     yield from taste.frozen_copy(merge.family.members)
     for template in merge.family.methods.values():
         yield from taste.unfit_words(template.copies)

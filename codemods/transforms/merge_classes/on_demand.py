@@ -24,6 +24,13 @@ class MergeResult:
     left: list[str]
 
 
+def split_target(target: str) -> tuple[str, str]:
+    file, _, name = target.partition("::")
+    if not name or not file.endswith(".py"):
+        raise CodemodsError(f"a class is named as FILE::Class, not as {target!r}")
+    return file, name
+
+
 def find_class(project: Project, path: str, name: str) -> Class:
     module = project.files.load(path) if path in project.snapshot.paths else None
     if not module or not project.suite.is_test_code(module):

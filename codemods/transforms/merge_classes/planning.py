@@ -25,6 +25,10 @@ def is_worth_a_mixin(pool: Pool, family: Family) -> bool:
     """A class is more for a reader to learn than a method, and a few short lines do not make one."""
     tests = sum(is_test(pool.project, template.copies[0]) for template in family.methods.values())
     smallest = 0 if tests > 1 else pool.min_lines if len(family.methods) > 1 else 3 * pool.min_lines // 2
+    everything = sum(method.size for cls in family.members for method in cls.functions)
+    is_incidental = tests < 3 and 3 * sum(copy.size for copy in family.copies) < everything
+    if is_incidental and family.saving < 4 * pool.min_lines:
+        return False
     return tests > 0 and family.size >= smallest and family.saving >= max(2 * pool.min_lines - 2, 1)
 
 
@@ -105,7 +109,9 @@ class Attempt:
     def safe_part(self, merge: Merge) -> tuple[Merge, Proposal] | None:
         """Where a few methods bring all the doubts, the others can go first. Those few can follow under --unsafe."""
         project, family = self.pool.project, merge.family
-        guessed = {copy for value in merge.values if value.name in merge.guesses for copy in value.places}
+        awkward = [value for value in merge.values if value.name in merge.guesses]
+        awkward += [*merge.values_of_one_method, *merge.getters_of_names]
+        guessed = {copy for value in awkward for copy in value.places}
         doubtful = [
             name
             for name, template in family.methods.items()
@@ -117,7 +123,7 @@ class Attempt:
             return None
         left = self.left | dict.fromkeys(doubtful, TOO_LITTLE)
         result = Attempt(self.pool, family.members, self.target, self.is_worth, left=left).run()
-        if isinstance(result, Decline) or result[1].operation.doubts or 3 * result[0].family.saving < 2 * family.saving:
+        if isinstance(result, Decline) or result[1].operation.doubts or 2 * result[0].family.saving < family.saving:
             return None
         return result
 

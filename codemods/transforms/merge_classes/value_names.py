@@ -24,7 +24,7 @@ from codemods.transforms.sharing.mixin_names import telling_words
 # A table's column may have one of these names. A class is read apart from the test, and there they say nothing.
 _SAYS_NOTHING = re.compile(
     r"(expected_|make_|get_)?(given|key|count|limit|name|size|length|type|args?|kwargs|obj|data|text|values?|items"
-    r"|func|factory|expected|unexpected|result|res|ret|out|output|got|actual|tmp|msg|message|match|.?.?\d*)"
+    r"|func|factory|expected|unexpected|result|res|ret|out|output|got|actual|tmp|msg|message|match|rep|.?.?\d*)"
 )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from codemods.clones.naming import camel_case, common_words
+from codemods.clones.naming import camel_case, common_words, snake_case
 from codemods.index import known
 from codemods.index.definitions import attributes_set_by, is_test
 from codemods.index.files import stem_of
@@ -23,6 +23,8 @@ _FILLER = frozenset(
         "checks common shared unit functional simple basic suite class data value result obj object instance mock",
     )
 )
+_LONGEST_STEM = 40
+_MOST_TEST_WORDS = 3
 _GENERIC_FROM = 20  # A word tells no classes apart once this many have it.
 
 
@@ -48,33 +50,38 @@ class MixinNames:
     def candidates(self, users: Sequence[Class], methods: Sequence[Function]) -> Iterator[tuple[str, bool]]:
         """Each name comes with whether it is a guess. The best is first."""
         for words, is_guess in self._descriptions(users, methods):
-            stem = camel_case(_as_spelled(word, users[0].name) for word in dict.fromkeys(map(str.lower, words)))
+            stem = camel_case(_as_spelled(word.lower(), users[0].name) for word in words)
             if len(stem) > 2:
-                for suffix in dict.fromkeys([self._suffix, "Mixin", "TestsMixin"]):
-                    yield stem + suffix, is_guess
+                yield stem + self._suffix, is_guess or len(stem) > _LONGEST_STEM
+        for words, _ in self._descriptions(users, methods):
+            yield from ((camel_case(words) + suffix, True) for suffix in ("Mixin", "TestsMixin") if words)
 
     def _descriptions(self, users: Sequence[Class], methods: Sequence[Function]) -> Iterator[Description]:
         tests = [method.name for method in methods if is_test(self._project, method)] or [methods[0].name]
-        who, what = telling_words([cls.name for cls in users]), telling_words(tests)
+        who = telling_words([cls.name for cls in users])
+        where = telling_words([stem_of(cls.module.path) for cls in users])
+        # One test does not name a mixin that holds more.
+        what = _without(telling_words(tests), who) if len(tests) > 1 or len(methods) == 1 else []
         bases = shared_bases(self._project, users)[:1]
         family = [word for base in bases for word in telling_words([base.name])]
-        has_own_mixin = bool(who) and [word.lower() for word in who] == [word.lower() for word in family]
-        fits = bool(who) and self._describes_only(who, users) and not has_own_mixin
+        is_phrase = all(_is_phrase_of(who, cls.name) for cls in users)
+        fits = bool(who) and is_phrase and self._describes_only(who, users) and _without(who, family) != []
         is_in_one_file = len({cls.module for cls in users}) == 1
-        if fits and (len(tests) > 1 or len(methods) > 1):
+        if fits and len(methods) > 1:
             yield Description(who, False)
         if what and (who or len(tests) > 1 or is_in_one_file):
-            is_too_little = len(what) == 1 and not fits
-            yield Description([*who, *what] if who or not is_too_little else [*family, *what], False)
-        where = telling_words([stem_of(cls.module.path) for cls in users])
+            subject = who or (family if len(what) == 1 else [])
+            is_sure = is_phrase and (len(tests) > 1 or is_in_one_file) and len(what) <= _MOST_TEST_WORDS
+            is_sure = is_sure and all(_opens(what, who, name) for name in tests)
+            yield Description([*subject, *what], not is_sure)
         if where and not who and self._fill_their_files(users):
             yield Description(where, False)
         hooks = [method for method in methods if method.name in known.CLASS_HOOKS]
         subjects = [name for hook in hooks for name in attributes_set_by(hook)]
         if len(subjects) == 1 and not who:
             yield Description(telling_words(subjects), False)
-        yield Description(who, not fits)
-        yield Description([*where, *what], True)
+        yield Description(who, True)
+        yield Description([*where, *_without(what, where)], True)
         yield Description(telling_words([posixpath.dirname(cls.module.path) for cls in users])[-2:], True)
         yield Description(["Shared", *telling_words([users[0].name])], True)
         yield Description([*telling_words([users[0].name]), *telling_words(tests[:1])], True)
@@ -107,6 +114,26 @@ class MixinNames:
     @cached_property
     def generic_words(self) -> set[str]:
         return {word for word, classes in self._classes_by_word.items() if len(classes) >= _GENERIC_FROM}
+
+
+def _without(words: Sequence[str], others: Sequence[str]) -> list[str]:
+    taken = {word.lower() for word in others}
+    return [word for word in words if word.lower() not in taken]
+
+
+def _opens(words: Sequence[str], subject: Sequence[str], test: str) -> bool:
+    """What a test is about comes first in its name. Later words, such as `does_not_exist`, tell its cases apart."""
+    own = _without(snake_case(test).split("_"), ["test", *subject])
+    wanted = snake_case("_".join(words)).split("_")
+    return own[: len(wanted)] == wanted
+
+
+def _is_phrase_of(words: Sequence[str], name: str) -> bool:
+    """The words stand in that order in the name, and no word that only joins others has lost its partner."""
+    rest = iter(snake_case(name).split("_"))
+    is_in_order = all(word in rest for word in snake_case("_".join(words)).split("_") if word)
+    is_unbroken = "".join(words).lower() in name.lower().replace("_", "")
+    return is_in_order and (is_unbroken or not any(word.lower() in _FILLER for word in words))
 
 
 def _as_spelled(word: str, class_name: str) -> str:

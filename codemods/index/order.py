@@ -1,0 +1,80 @@
+"""The order of a class's tests matters only where one can leave something behind for the next."""
+
+import ast
+from collections.abc import Iterator
+
+from codemods.index import known, syntax
+from codemods.index.behaviors import Behavior
+from codemods.index.checks import receiver_kind
+from codemods.index.memo import remembered
+from codemods.index.module import Class, Function, Variable
+from codemods.index.mutation import Use, use_of
+from codemods.index.project import Project
+
+_RUN_ONCE = frozenset(["setup_class", "setUpClass", "setUpTestData"])
+# These are called for what they check or print, or for an effect that ends with the test.
+_LEAVE_NOTHING = ("pytest.", "builtins.", "numpy.testing.", "torch.testing.", "warnings.", "gc.", "time.sleep")
+
+
+@remembered
+def shared_state(project: Project, cls: Class) -> str | None:
+    """The result names something that outlasts one test of the class, and that a test may change."""
+    lineage = project.hierarchy.lineage(cls)
+    for test in project.suite.tests_of(cls):
+        fixtures, _, unknown = project.fixtures.used_by(test)
+        if lasting := [*(item.name for item in fixtures if item.scope != "function" and not item.autouse), *unknown]:
+            return f"the fixture {min(lasting)}"
+    for base in lineage:
+        if hooks := _RUN_ONCE & base.bindings.keys():
+            return f"what {min(hooks)} makes"
+    found = (name for base in lineage for method in base.functions for name in _changed_by(project, cls, method))
+    return next(found, None)
+
+
+def _changed_by(project: Project, cls: Class, method: Function) -> Iterator[str]:
+    for decorator in project.decorators.on(method):
+        if Behavior.UNKNOWN in decorator.behavior:
+            yield decorator.label  # It may be a mark that orders the tests, or makes one depend on another.
+    for node in method.nodes:
+        if isinstance(node, ast.Global):
+            yield node.names[0]
+        elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            if _root(node) not in method.locals or _is_class(method, node.value):
+                yield ast.unparse(node)
+        elif isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):
+            if _may_change_the_world(project, method, call):
+                yield f"what {ast.unparse(call.func)} changes"
+        elif isinstance(node, ast.Name | ast.Attribute):
+            is_own = isinstance(node, ast.Attribute) and receiver_kind(method, node.value)
+            held = project.hierarchy.find(cls, syntax.last_name(node)) if is_own else None
+            if isinstance(node, ast.Name):
+                held = method.module.own(node.id) if node.id not in method.locals else None
+            if isinstance(held, Variable) and _may_be_mutable(held) and use_of(method, node) is not Use.READ:
+                yield held.name
+
+
+def _root(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def _is_class(method: Function, node: ast.expr) -> bool:
+    return bool(receiver_kind(method, node)) and (not isinstance(node, ast.Name) or method.is_decorated("classmethod"))
+
+
+def _may_be_mutable(variable: Variable) -> bool:
+    value = variable.value
+    if isinstance(value, ast.Call) and syntax.last_name(value.func) in ("staticmethod", "importorskip", "compile"):
+        return False
+    kinds = (ast.List, ast.Set, ast.Dict, ast.Call, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+    return value is None or any(isinstance(part, kinds) for part in syntax.walk(value))
+
+
+def _may_change_the_world(project: Project, method: Function, call: ast.Call) -> bool:
+    """A call whose result is dropped is there for its effect. That is harmless if it is on something of the test's."""
+    if syntax.last_name(call.func).lstrip("_").startswith(("assert", "check")):
+        return False
+    name = known.canonical(project.names.qualified(method, call.func))
+    subjects = [call.func, *call.args[:1]]
+    return not name.startswith(_LEAVE_NOTHING) and not any(_root(node) in method.locals for node in subjects)
