@@ -95,9 +95,9 @@ def _compare_outcomes(old: Result, new: Result, leeway: Leeway) -> Finding:
         if old.steps > new.steps:
             return Finding(Verdict.REGRESSED, "is now skipped, and no longer runs code that could have failed")
         return Finding(Verdict.KEPT, "is now skipped, and checked nothing before")
-    is_mended = old.outcome == "failed" and old.error != "AssertionError" and not old.own_checks
-    if is_mended and new.outcome == "passed" and leeway.by_hand and new.own_checks:
-        return Finding(Verdict.KEPT, "was broken before its first check, and now passes")
+    if leeway.by_hand and (old.outcome, new.outcome) == ("failed", "passed") and old.error != "AssertionError":
+        why = f"passes, but cannot be compared, since its old version is broken: {old.summary}"
+        return Finding(Verdict.UNVERIFIED, why, blocks=True)
     summary = old.summary if old.outcome == "failed" else new.summary
     detail = f": {summary}" if summary else ""
     return Finding(Verdict.REGRESSED, f"{old.outcome} before, and {new.outcome or 'hung'} after{detail}")
