@@ -81,7 +81,7 @@ def names_for(project: Project, function: Function, hole: Hole) -> list[HoleName
     options = [*(names[0] for names in found if names), *(name for names in found for name in names[1:])]
     options += _from_values(hole)
     if len(hole.places[0]) == 1 and _is_sole_input(function, hole.places[0][0]):
-        options.append(HoleName("given"))
+        options += [*_as_text_of_class(function, hole), HoleName("given")]
     usable = [option._replace(text=text) for option in options if _is_usable(text := option.text.strip("_"))]
     best_first: dict[str, HoleName] = {}
     for option in sorted(usable, key=lambda option: option.is_guess):
@@ -101,6 +101,14 @@ def _is_sole_input(function: Function, node: ast.AST) -> bool:
     if len(calls) != 1 or calls[0].keywords:
         return False
     return calls[0].args == [node] or (not calls[0].args and getattr(calls[0].func, "value", None) is node)
+
+
+def _as_text_of_class(function: Function, hole: Hole) -> list[HoleName]:
+    """In `URL("http://example.com")`, the hole is `url_string`."""
+    call = function.parents[hole.places[0][0]]
+    name = syntax.last_name(call.func) if isinstance(call, ast.Call) else ""
+    is_text = all(syntax.string_value(value) is not None for value in hole.values)
+    return [HoleName(f"{snake_case(name)}_string")] if is_text and name[:1].isupper() else []
 
 
 def _is_assertion(call: ast.Call) -> bool:
@@ -206,7 +214,7 @@ def _subject_of(node: ast.expr) -> tuple[str, bool]:
         case ast.Attribute(attr=name):
             return snake_case(name), True
         case ast.Name(id=name):
-            return snake_case(name), False
+            return snake_case(name).rstrip("0123456789_"), False
         case ast.Call(func=ast.Name(id="len")):
             return "length", True
         case ast.Call(func=ast.Name(id="str" | "list" | "set" | "tuple" | "sorted" | "int"), args=[inner]):

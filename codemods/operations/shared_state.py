@@ -1,4 +1,4 @@
-"""Each copy of a method has its own decorators and defaults. Classes that inherit one method share those objects."""
+"""Each copy of a function has its own decorators and defaults. Copies that become one share those objects."""
 
 import ast
 from collections.abc import Iterator
@@ -40,9 +40,9 @@ def state_concerns(project: Project, method: Function) -> Iterator[Concern]:
     for name, default in defaults_of(method).items():
         use = _use(method, [name], [default])
         if use is Use.CHANGED:
-            yield Decline("stateful", f"{method.qualname} changes its default for {name}, which classes would share.")
+            yield Decline("stateful", f"{method.qualname} changes its default for {name}, which would be shared.")
         elif use is Use.UNKNOWN:
-            yield Doubt(f"Classes will share the default for {name} in {method.name}; see that nothing changes it.")
+            yield Doubt(f"The default for {name} in {method.name} will be shared; see that nothing changes it.")
 
 
 def _use(method: Function, names: list[str], values: list[ast.expr]) -> Use:
@@ -72,11 +72,11 @@ def _decorator_concerns(project: Project, method: Function, decorator: Decorator
     elif name and isinstance(node, ast.Call) and Behavior.PATCHES in behavior:
         values = [*node.args, *(item.value for item in node.keywords)]
         if not name.endswith((".dict", "_settings", ".freeze_time")) and any(map(is_mutable, values)):
-            yield Doubt(f"Classes will share what {label} puts in place for {method.name}; see that none changes it.")
+            yield Doubt(f"What {label} puts in place for {method.name} will be shared; see that no test changes it.")
     elif name in _KEEP_NOTHING or name.startswith("pytest.mark."):
         return
     elif Behavior.UNKNOWN in behavior:
-        yield Doubt(f"{label} could not be resolved; see that classes can share what it returns.")
+        yield Doubt(f"{label} could not be resolved; see that what it returns can be shared.")
     elif behavior & (Behavior.OPAQUE | Behavior.PARAMETRIZES | Behavior.EXPANDS | Behavior.PATCHES):
         if _keeps_no_state(project, decorator.scope, node, 0):
             return
@@ -90,9 +90,11 @@ def _row_concerns(method: Function, label: str, rows: ast.expr | None) -> Iterat
     if not isinstance(rows, ast.List | ast.Tuple):
         if isinstance(rows, ast.ListComp) or syntax.last_name(syntax.callee(rows)) in _MAKE_ROWS_ONCE:
             if syntax.last_name(syntax.callee(rows)) != "range":
-                yield Doubt(f"Classes will share the rows of {method.name}; see that no test changes one.")
+                yield Doubt(f"The rows of {method.name} will be shared; see that no test changes one.")
         else:
-            yield Decline("stateful", f"{label} on {method.qualname} may hold an iterator, which one class uses up.")
+            yield Decline(
+                "stateful", f"{label} on {method.qualname} may hold an iterator, which can be used only once."
+            )
         return
     cells: list[ast.expr] = []
     for row in rows.elts:
@@ -102,9 +104,9 @@ def _row_concerns(method: Function, label: str, rows: ast.expr | None) -> Iterat
             cells += row.elts if isinstance(row, ast.Tuple) else [row]
     use = _use(method, [name for name in method.parameters if name != method.receiver], cells)
     if use is Use.CHANGED:
-        yield Decline("stateful", f"{method.qualname} changes a row of {label}, which classes would share.")
+        yield Decline("stateful", f"{method.qualname} changes a row of {label}, which would be shared.")
     elif use is Use.UNKNOWN:
-        yield Doubt(f"Classes will share the rows of {method.name}; see that no test changes one.")
+        yield Doubt(f"The rows of {method.name} will be shared; see that no test changes one.")
 
 
 def _keeps_no_state(project: Project, scope: Scope, decorator: ast.expr, depth: int) -> bool:

@@ -2,14 +2,12 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from codemods.clones.template import is_mutable
 from codemods.index import flow, syntax
 from codemods.index.attribute_name import AttributeName
-from codemods.index.decorators import Behavior
-from codemods.index.definitions import defaults_of
-from codemods.index.fixtures import parametrized_names
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
@@ -22,6 +20,7 @@ from codemods.operations.evaluate_earlier import evaluate_earlier
 from codemods.operations.mark_row import row_mark_concerns
 from codemods.operations.operation import Concern, Doubt, Operation, checked, paths_of, weigh
 from codemods.operations.rename import new_name_concerns
+from codemods.operations.shared_state import state_concerns
 from codemods.operations.tables.concerns import is_only_compared, row_name_concerns, runs_more_than_once, table_concerns
 from codemods.operations.tables.folded import Column, Fold, names_left
 from codemods.operations.tables.write_fold import write_fold
@@ -52,7 +51,8 @@ def _concerns(project: Project, fold: Fold, renamed: dict[str, str]) -> Iterator
         yield from [verdict] if isinstance(verdict, Decline) else verdict
         for mark in marks:
             yield from row_mark_concerns(project, copy, mark, line)
-    yield from _header_concerns(project, fold.kept)
+    for concern in state_concerns(project, fold.kept):
+        yield replace(concern, reason="shared-value") if isinstance(concern, Decline) else concern
     yield from _name_concerns(project, fold)
     for column in fold.columns:
         yield from _value_concerns(project, fold, column)
@@ -64,37 +64,6 @@ def _concerns(project: Project, fold: Fold, renamed: dict[str, str]) -> Iterator
                 yield Decline("import-time", f"An annotation reads {name}, which is defined further down.")
     yield from id_concerns(project, renamed)
     yield from _adjacency_concerns(project, fold) if fold.form is Form.MARK else order_concerns(project, renamed)
-
-
-def _header_concerns(project: Project, test: Function) -> Iterator[Concern]:
-    """Each copy has its own defaults, mocks and rows, and the folded test has one of each for all."""
-    if any(map(is_mutable, defaults_of(test).values())):
-        yield Decline("shared-value", f"The rows would share a mutable default of {test.name}.")
-    for decorator in project.decorators.on(test):
-        call = decorator.node
-        if not isinstance(call, ast.Call):
-            continue
-        values = [*call.args, *(keyword.value for keyword in call.keywords)]
-        if Behavior.PARAMETRIZES in decorator.behavior:
-            names = set(parametrized_names(call))
-            uses = (node for node in test.name_nodes if node.id in names)
-            rows = syntax.argument(call, 1, "argvalues")
-            is_harmless = all(is_only_compared(project, test, node) for node in uses)
-            values = [] if is_harmless or not rows else _cells_of(rows, len(names))
-        elif Behavior.PATCHES not in decorator.behavior or syntax.last_name(call.func) == "dict":
-            continue
-        if any(map(is_mutable, values)):
-            yield Doubt(f"The rows will share the values in {decorator.label}; see that no run changes them.")
-
-
-def _cells_of(rows: ast.expr, width: int) -> list[ast.expr]:
-    if not isinstance(rows, ast.List | ast.Tuple):
-        return [] if syntax.dotted(syntax.callee(rows)) == "range" else [rows]
-    cells: list[ast.expr] = []
-    for row in rows.elts:
-        is_wrapped = isinstance(row, ast.Call) and syntax.last_name(row.func) == "param"
-        cells += getattr(row, "args", []) if is_wrapped else getattr(row, "elts", [row]) if width > 1 else [row]
-    return cells
 
 
 def _name_concerns(project: Project, fold: Fold) -> Iterator[Concern]:

@@ -63,9 +63,9 @@ class Fold:
 
     @cached_property
     def order(self) -> list[int]:
-        """The rows are these copies. unittest runs tests by name, and absl's rows keep their names."""
+        """The rows are these copies. unittest runs tests by name, and absl's labelled rows keep their names."""
         indexes = range(len(self.copies))
-        if self.form in (Form.MARK, Form.ABSL):
+        if self.form is Form.MARK or (self.form is Form.ABSL and self.labels):
             return list(indexes)
         return sorted(indexes, key=lambda index: self.copies[index].name)
 

@@ -182,7 +182,9 @@ def _row(file: FileDraft, fold: Fold, index: int) -> str:
     cells = [_cell(file, copy, column.values[index]) for column in fold.columns]
     label = [string(file, fold.labels[copy])] if fold.labels else []
     if fold.form is not Form.MARK:
-        return f"({', '.join([*label, *cells])})" if label or len(cells) > 1 else f"({cells[0]},)"
+        if label or len(cells) > 1:
+            return f"({', '.join([*label, *cells])})"
+        return f"({cells[0]},)" if fold.form is Form.EXPAND else cells[0]
     marks = [file.code(mark) for mark in fold.marks[index]]
     extra = [f"marks={marks[0]}" if len(marks) == 1 else f"marks=[{', '.join(marks)}]"] if marks else []
     extra += [f"id={text}" for text in label]

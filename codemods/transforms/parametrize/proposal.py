@@ -113,6 +113,10 @@ def _values_say_as_much(project: Project, fold: Fold, labels: list[str]) -> bool
         firsts = [syntax.string_value(row[0]) for row in rows]
         is_known = all(isinstance(row[0], ast.Constant | ast.List | ast.Tuple | ast.Dict) for row in rows)
         return (only_counts and is_known) or all(_spells(*pair) for pair in zip(firsts, labels, strict=True))
+    if fold.form in (Form.DDT, Form.ABSL):
+        is_one_word = len(fold.columns) == 1 and all(isinstance(row[0], ast.Constant) for row in rows)
+        spelled = (_spells(syntax.string_value(row[0]), label) for row, label in zip(rows, labels, strict=True))
+        return is_one_word and (only_counts or all(spelled))
     if fold.form is not Form.MARK or project.runner.hooks(fold.kept.module, "pytest_make_parametrize_id"):
         return False
     if not all(has_plain_id(cell) or (only_counts and not syntax.names_read(cell)) for row in rows for cell in row):

@@ -20,6 +20,8 @@ _NEEDS_MORE = re.compile(
     r"(?i)_*(a|an|the|are|be|can|cannot|do|does|doesnt|has|have|it|its|must|should|that|will|than|into|via|using"
     r"|after|before|returns?|gives|uses|handles|accepts|allows|rejects|contains|includes|too|only|all|one|two|case)"
 )
+# Such a name says that something happens, and not to what.
+_BARE_VERB = re.compile(r"(it_)?((must|should|can|will|does)_(not_)?[a-z]+|throws|raises|fails|works|passes|succeeds)")
 _SIZED_TYPE = re.compile(r"_(b?float|u?int|complex|utf|[fb][pf]|sha|md|base|v|ipv)")
 _SAYS_NOTHING = re.compile(r"assert.*|raises.*|warns|tests?|check|run|verify|compare|helper")
 _GENERIC = frozenset(
@@ -94,7 +96,8 @@ def titles_for(copies: Sequence[Function], split: Split, tests: int) -> Iterator
         words = words_in(split.stem)
         is_cut_off = _NEEDS_MORE.fullmatch(words[-1]) or len(split.stem.removeprefix("test").strip("_")) < 2
         lacks_start = split.opening == "test" and _JOINS.fullmatch(words[1])
-        yield Title(split.stem, is_guess=bool(is_cut_off or lacks_start))
+        is_bare_verb = _BARE_VERB.fullmatch(_topic(split.stem))
+        yield Title(split.stem, is_guess=bool(is_cut_off or lacks_start or is_bare_verb))
         yield Title(split.stem + ("Cases" if is_camel else "_cases"), is_guess=True)
         return
     shared = common_words([copy.name.removeprefix("test") for copy in copies])

@@ -1,0 +1,87 @@
+"""What a fixture cannot show: the user's names, the ids of rows, and the note of each unsafe change."""
+
+import pytest
+
+from codemods.model import CodemodsError
+from tests.support import FIXTURES, findings, invoke, observe, read, write
+from tests.support.cases import load
+
+COPIES = "\n\n".join(
+    f"def test_round_{label}():\n    assert round({number}) == {expected}\n"
+    for label, number, expected in [("down", 1.2, 1), ("even", 2.5, 2), ("up", 1.8, 2)]
+)
+NAMELESS = "RATE = 3\n\n\n" + "\n\n".join(
+    f"def test_price_{label}(tmp_path):\n    price = RATE * {hours}\n    assert price == {3 * hours}\n"
+    for label, hours in [("idle", 0), ("morning", 4), ("day", 24)]
+)
+
+
+def changes(root):
+    return findings(root, "-t", "parametrize", "--unsafe")["changes"]
+
+
+def test_the_users_name_replaces_a_guess_and_makes_the_change_safe(tmp_path):
+    write(tmp_path, {"pyproject.toml": "[tool.codemods]\n", "test_m.py": NAMELESS})
+    [change] = changes(tmp_path)
+    assert (change["safety"], change["names"]) == ("unsafe", ["test_price", "number", "expected"])
+    assert "`number` is a guess" in change["note"]
+    for name in ("price", "RATE", "tmp_path", "expected", "monkeypatch"):
+        with pytest.raises(CodemodsError, match=name):
+            invoke(tmp_path, "apply", "-t", "parametrize", f"--rename={change['id']}:number={name}")
+    with pytest.raises(CodemodsError, match="would not collect"):
+        invoke(tmp_path, "apply", "-t", "parametrize", f"--rename={change['id']}:test_price=price")
+
+    invoke(tmp_path, "apply", "-t", "parametrize", f"--rename={change['id']}:number=hours")
+    assert b"def test_price(tmp_path, hours, expected):\n    price = RATE * hours\n" in read(tmp_path)["test_m.py"]
+
+
+@pytest.mark.parametrize("name", ["absl-and-ddt", "loops-in-a-testcase", "loops-become-tables"])
+def test_renamed_gives_the_ids_that_pytest_collects(tmp_path, name):
+    root = load(FIXTURES / "parametrize" / name).copy_to(tmp_path / "suite")
+    promised = {new.rpartition("::")[2] for change in changes(root) for new in change["renamed"].values()}
+    invoke(root, "apply", "-t", "parametrize")
+    assert promised
+    assert promised <= {test.rpartition("::")[2] for test in observe(root, "pytest")[0]}
+
+
+HOOK = "import re\n\n\ndef pytest_runtest_setup(item):\n    if {}:\n        item.add_marker('skip')\n"
+LOOP = """
+class TestCart:
+    def test_sizes(self):
+        for word, size in [("a", 1), ("b", 2)]:
+            self.cart.append(word)
+            assert size
+"""
+
+
+@pytest.mark.parametrize(
+    ("files", "note"),
+    [
+        ({"conftest.py": HOOK.format("re.search('_up$', item.name)")}, "goes by the names of tests"),
+        ({"conftest.py": HOOK.format("item.originalname in {'test_round_up'}")}, "goes by the names of tests"),
+        ({"conftest.py": HOOK.format("hasattr(item, 'callspec')")}, "treats tests with a table apart"),
+        ({"pytest.ini": "[pytest]\naddopts = -k 'not round_up'\n"}, "selects tests by the word round_up"),
+        ({"ci.sh": "pytest -k 'round_e'\n"}, "selects tests by the word round_e"),
+        ({"pytest.ini": "[pytest]\naddopts = -p recording\n"}, "The plugin recording could not be read"),
+        ({"test_m.py": f"import pytest\n\npytestmark = pytest.mark.vcr\n\n\n{COPIES}"}, "vcr is not known"),
+        ({"test_m.py": f"{COPIES}\n\nALL = list(globals().values())\n"}, "by a computed name"),
+        ({"test_m.py": LOOP}, "gets its own self.cart"),
+    ],
+)
+def test_the_note_names_what_is_unknown(tmp_path, files, note):
+    write(tmp_path, {"pyproject.toml": "[tool.codemods]\n", "test_m.py": COPIES, **files})
+    [change] = changes(tmp_path)
+    assert change["safety"] == "unsafe"
+    assert note in change["note"]
+
+
+def test_two_tests_with_one_body_are_suspect_unless_they_are_stubs(tmp_path):
+    bodies = {
+        "a": "assert abs(-1)",
+        "b": "assert abs(-1)",
+        "c": "raise NotImplementedError",
+        "d": "raise NotImplementedError",
+    }
+    write(tmp_path, {"test_m.py": "".join(f"def test_{name}():\n    {body}\n" for name, body in bodies.items())})
+    declined = findings(tmp_path, "-t", "parametrize")["declined"]
+    assert [(item["line"], item.get("suspect", False)) for item in declined] == [(3, True), (7, False)]
