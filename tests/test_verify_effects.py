@@ -91,10 +91,10 @@ def change(path, line=0, renamed=(), **declared):
     )
 
 
-def judged(root, files, changes):
+def judged(root, files, changes, *arguments):
     before = Project(Snapshot(Workspace([root])))
     after = Project(before.snapshot.with_files({path: text.encode() for path, text in files.items()}), before)
-    return judge(Tree(before), Tree(after), changes, Options(sys.executable, "pytest")).judgements
+    return judge(Tree(before), Tree(after), changes, Options(sys.executable, "pytest", arguments)).judgements
 
 
 def test_each_effect(root):
@@ -140,6 +140,6 @@ def test_each_project_runs_from_its_own_folder_with_its_doctests(root):
         "alpha/tests/test_m.py": test + "    # A comment.\n",
         "beta/tests/test_m.py": test.replace("import os\n", ""),
     }
-    alpha, beta = judged(root, files, [change(path) for path in files])
+    alpha, beta = judged(root, files, [change(path) for path in files], "-q", "alpha/tests")
     assert (alpha.verdict, alpha.why) == ("kept", "2 of 2 tests ran")
     assert beta.verdict == "regressed" and "passed before, and failed after" in beta.why

@@ -2,10 +2,12 @@
 
 import os
 import posixpath
+import re
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from codemods.index.files import stem_of
@@ -13,8 +15,10 @@ from codemods.index.locator import folders_above
 from codemods.index.project import Project
 from codemods.model import CodemodsError
 from codemods.verify.interpreter import find_python, probe
+from codemods.verify.results import module_of
 
 _RECORDER = "_codemods_recorder"
+_MAY_TAKE_A_VALUE = re.compile(r"--[\w-]+|-[cknmoprW]")
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,19 @@ def working_folder(project: Project, suite: str) -> str:
     """Settings inside a test folder are used by naming that folder, from above it."""
     test_folders = project.files.test_folders_of(posixpath.join(suite, "conftest.py"))
     return posixpath.dirname(min(test_folders)) if test_folders else suite
+
+
+def _folders_to_collect(project: Project, suite: str, testpaths: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The result holds the suite's usual paths, and those outside them that the user named."""
+    root = project.workspace.root
+    usual = [Path(path) for path in testpaths if Path(path).is_relative_to(root)] or [root / suite]
+    named = [
+        _relative(target, root)
+        for target in project.workspace.targets
+        if not any(target.is_relative_to(path) or path.is_relative_to(target) for path in usual)
+        and suite_folder(project, _relative(target / "conftest.py", root)) == suite
+    ]
+    return [_relative(path, root) for path in usual], named
 
 
 def _relative(path: Path, root: Path) -> str:
@@ -71,26 +88,32 @@ class Launcher:
         return only_pytest > (0 if suite.shows_pytest else len(suite.tests) // 20)
 
     def command(self, project: Project, suite: str) -> list[str]:
-        arguments = self._options.arguments
         if self.name == "unittest":
-            return [self.python.executable, "-m", _RECORDER, *arguments]
+            return [self.python.executable, "-m", _RECORDER, *self._options.arguments]
         ours = ["-p", _RECORDER, "--continue-on-collection-errors", "--maxfail=0", "--tb=short", "--color=no"]
         config = project.workspace.pytest.of(posixpath.join(suite, "conftest.py"))
+        arguments, paths = self._without_paths()
         is_remote = any(word.startswith("--tx") for word in (*arguments, *config.options.get("addopts", ())))
         if is_remote:
             ours += [f"--rsyncdir={self._copy}", f"--rsyncdir={self._plugins / _RECORDER}"]
-        root = project.workspace.root
-        usual = [Path(path) for path in config.testpaths if Path(path).is_relative_to(root)] or [root / suite]
-        named = [
-            target
-            for target in project.workspace.targets
-            if not any(target.is_relative_to(path) or path.is_relative_to(target) for path in usual)
-            and suite_folder(project, _relative(target / "conftest.py", root)) == suite
-        ]
-        # Without a path, pytest reads `testpaths` itself, from the settings of the side that it runs.
-        paths = [*usual, *named] if named or is_remote or working_folder(project, suite) != suite else []
-        in_copy = (self._copy / path.relative_to(root) for path in paths)
-        return [self.python.executable, "-m", "pytest", *ours, *arguments, *(str(p) for p in in_copy if p.exists())]
+        paths = [path for path in paths if path.is_relative_to(self._copy / suite)]
+        if not paths:
+            usual, named = _folders_to_collect(project, suite, config.testpaths)
+            # Without a path, pytest reads `testpaths` itself, from the settings of the side that it runs.
+            if named or is_remote or working_folder(project, suite) != suite:
+                paths = [self._copy / path for path in (*usual, *named) if (self._copy / path).exists()]
+        return [self.python.executable, "-m", "pytest", *ours, *arguments, *map(str, paths)]
+
+    def _without_paths(self) -> tuple[list[str], list[Path]]:
+        """The user's paths start at the root, which is not always the folder that pytest runs in."""
+        arguments, paths = [], []
+        for previous, word in pairwise(("", *self._options.arguments)):
+            is_value = _MAY_TAKE_A_VALUE.fullmatch(previous)
+            if word and not is_value and not os.path.isabs(word) and os.path.exists(self._copy / module_of(word)):
+                paths.append(self._copy / word)
+            else:
+                arguments.append(word)
+        return arguments, paths
 
     def import_path(self, folder: str) -> list[Path]:
         def moved(entry: Path) -> Path:

@@ -65,9 +65,14 @@ def match_by_name(before: Run, after: Run, renamings: Sequence[Mapping[str, str]
     lost = []
     for source, olds in stranded.items():
         free = [match for match in rows.get(source, ()) if not match.olds]
-        # A person who edits a table may swap one case for another. Such rows must be recognised by their work.
-        is_edited = by_hand and source not in declared and before.tests[olds[0]].edited
-        unmatched = olds if is_edited else _match_rows(before, after, olds, free, may_split=source in declared)
+        is_edited = bool(before.tests[olds[0]].edited)
+        if is_edited and not by_hand:
+            declared.add(source)
+        if is_edited and source not in declared:
+            # A person who edits a table may swap one case for another. Such rows must be recognised by their work.
+            unmatched = olds
+        else:
+            unmatched = _match_rows(before, after, olds, free, may_split=source in declared)
         lost += [Match(olds=[old]) for old in unmatched]
     for source in declared & rows.keys():
         firsts = [match for match in rows[source] if match.olds]
