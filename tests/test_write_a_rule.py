@@ -27,11 +27,13 @@ STABLE = {
     "qualified_name(node) definition(node) ancestors(node) block(statement) code(node) comments(node) "
     "replace(node,code,imports,holes) remove(node) insert_before(node,code,imports,holes) "
     "insert_after(node,code,imports,holes) decorate(node,code,imports,holes) "
-    "change(node,title,operations,kind,unsafe,revived) decline(node,reason,message,suspect)",
+    "is_collected hooks move_out(statement) "
+    "change(node,title,operations,kind,unsafe,revived,names,rename) decline(node,reason,message,suspect)",
     "Match": "node replace(code,imports)",
-    "Suite": "files file(path) tests definition(qualified_name) is_test_name(name,owner) is_test_class_name(name)",
+    "Suite": "stray_files "
+    "files file(path) tests definition(qualified_name) is_test_name(name,owner) is_test_class_name(name)",
     "Definition": "name qualified_name file node owner is_test is_fixture makes_checks test_ids bases "
-    "external_bases subclasses member(name) uses() rename(name)",
+    "external_bases subclasses member(name) uses() rename(name) visible_fixtures is_mentioned",
     "Use": "file node",
     "Comment": "text line is_pragma",
 }

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from codemods.index import syntax
 from codemods.index.checks import Checking
+from codemods.index.fixtures import PYTEST_OWN_FIXTURES
 from codemods.index.mentions import Mention
 from codemods.index.module import Class, External, Function, Module, Variable
 from codemods.index.qualified import name_of, symbol_of
@@ -77,6 +78,18 @@ class Definition:
     @property
     def is_fixture(self) -> bool:
         return isinstance(self._symbol, Function) and is_fixture(self._symbol)
+
+    @property
+    def visible_fixtures(self) -> set[str]:
+        """A test in its place could ask for these fixtures, of the project's or of pytest's own."""
+        cls = self._class or (self._holder if isinstance(self._holder, Class) else None)
+        return {*PYTEST_OWN_FIXTURES, *self._project.fixtures.visible(self._holder.module, cls)}
+
+    @property
+    def is_mentioned(self) -> bool:
+        """This errs further than `uses`: any import, comment or longer string with its name counts too."""
+        symbol = self._symbol
+        return isinstance(symbol, Variable) or self._project.uses.is_mentioned(symbol)
 
     @property
     def makes_checks(self) -> bool:

@@ -1,12 +1,12 @@
 """A rule reads one file, and edits it, through this class. Its nodes are those of Python's `ast` module."""
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar, cast
 
 from codemods.api.definition import Definition
-from codemods.api.findings import Finding, Site, propose
+from codemods.api.findings import Finding, Proposal, Site, propose
 from codemods.api.match import Match
 from codemods.api.suite import Suite
 from codemods.edits.margin import from_margin
@@ -66,8 +66,19 @@ class File:
         """This tells whether pytest shows the values of a failed `assert` here, which it does not in every helper."""
         return self._project.runner.rewrites_asserts(self._module)
 
+    @property
+    def is_collected(self) -> bool:
+        """This tells whether its name makes the project's runner look for tests in it."""
+        files = self._project.files
+        return files.pytest_collects(self.path) or (files.is_collected(self.path) and not self.has_pytest)
+
+    @property
+    def hooks(self) -> set[str]:
+        """These name the project's pytest hooks that apply to its tests, such as `pytest_generate_tests`."""
+        return {hook.name for hook in self._project.runner.hooks(self._module)}
+
     def nodes(self, kind: type[Node]) -> list[Node]:
-        """The result holds every node of that type, in source order."""
+        """The result holds every node of that type, in source order. Statements are far cheaper than the rest."""
         return cast(list[Node], nodes_of(self._module).of_type(kind))
 
     def calls(self, *names: str) -> list[ast.Call]:
@@ -134,6 +145,10 @@ class File:
         """Insert statements below this one."""
         return self._add(edits.insert_after, node, code, imports, holes)
 
+    def move_out(self, statement: ast.stmt) -> Operation:
+        """Move a statement, and those after it in its block, one level out. Other operations may edit inside them."""
+        return edits.move_out(self._module, statement)
+
     def decorate(self, node: ast.stmt, code: str, /, *, imports: Sequence[str] = (), **holes: Filling) -> Operation:
         """Give a function or class a decorator, below those that it has."""
         if not isinstance(node, syntax.Definition):
@@ -155,10 +170,13 @@ class File:
         kind: str = "change",
         unsafe: str = "",
         revived: Sequence[str] = (),
+        names: Sequence[str] = (),
+        rename: Callable[[Mapping[str, str]], Finding] | None = None,
     ) -> Finding:
         """Offer the operations, on any files, as one change that is reported at a node of this file.
 
         `unsafe` says what a reviewer should look at. `revived` holds the ids of tests that run only after the change.
+        `names` holds the names that it invents, and `rename` offers it again, given the user's name for some of those.
         The result is a decline if an operation is impossible.
         """
         if not operations or not all(isinstance(operation, Operation) for operation in operations):
@@ -172,7 +190,10 @@ class File:
                 concerns.append(Decline("library-code", f"It would edit {path}, which is not test code."))
         key = "" if hasattr(node, "body") else syntax.structure(node)
         own = replace(require(concerns), revived=tuple(revived))
-        return propose(self._site(node), kind, title, *operations, own, key=key)
+        finding = propose(self._site(node), kind, title, *operations, own, key=key)
+        if isinstance(finding, Decline):
+            return finding
+        return replace(finding, names=tuple(names), rename=cast("Callable[..., Proposal | Decline] | None", rename))
 
     def decline(self, node: ast.AST, reason: str, message: str, *, suspect: bool = False) -> Finding:
         """Report a place that is left alone. One that is `suspect` is probably a bug, and plain `check` shows it."""
@@ -195,7 +216,7 @@ class File:
         if definition := self._module.scopes.get(node):
             return Site(definition, node)
         nodes = nodes_of(self._module)
-        if node is not self.tree and node not in nodes.parents:
+        if node is not self.tree and not nodes.parent(node):
             raise ValueError(f"the node is not in {self.path}")
         # A decorator belongs to what it decorates, so that its change keeps its id when a neighbour's is made.
         scopes = (self._module.scopes.get(outer) for outer in nodes.ancestors(node))

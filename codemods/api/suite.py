@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from codemods.index.module import Class, Function, Module, Variable
 from codemods.index.project import Project
 from codemods.index.qualified import symbol_named
+from codemods.index.strays import stray_modules
 
 if TYPE_CHECKING:
     from codemods.api.definition import Definition
@@ -33,6 +34,11 @@ class Suite:
         """These are the functions and methods that a runner collects. One that several classes inherit is here once."""
         functions = dict.fromkeys(test.function for test in self._project.suite.tests)
         return tuple(filter(None, map(self._definition, functions)))
+
+    @cached_property
+    def stray_files(self) -> tuple[File, ...]:
+        """These stand beside the tests, but no runner collects them, and nothing imports or names them."""
+        return tuple(map(self._file, stray_modules(self._project)))
 
     def file(self, path: str) -> File:
         """The path starts at the root. `LookupError` is raised if the project has no such readable Python file."""

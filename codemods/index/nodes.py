@@ -1,41 +1,97 @@
-"""One walk of a module serves every rule that asks for its nodes."""
+"""What is learned about the nodes of a module serves every rule that asks for them."""
 
 import ast
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from types import UnionType
+from typing import get_args
 
 from codemods.index import syntax
-from codemods.index.memo import remembered
+from codemods.index.memo import cached_property, remembered
 from codemods.index.module import Class, Function, Module, Scope
+
+_COMMONEST_SIMPLE = frozenset([ast.Assign, ast.Expr, ast.Assert])
 
 
 class Nodes:
-    """This knows the nodes of a module by their type, and what stands around each."""
+    """This knows the nodes of a module by their type, and what stands around each.
+
+    A walk of the whole tree costs as much as the parse, and statements are a tenth of it. So statements are listed
+    without a look at any expression, and parents are worked out only around the nodes that are asked about.
+    """
 
     def __init__(self, module: Module) -> None:
         self._module = module
-        self.parents: dict[ast.AST, ast.AST] = {}
-        self.by_type: defaultdict[type, list[ast.AST]] = defaultdict(list)
-        pending: list[ast.AST] = [module.node]
-        while pending:
-            node = pending.pop()
-            self.by_type[type(node)].append(node)
-            for child in reversed(syntax.children(node)):
-                self.parents[child] = node
-                pending.append(child)
+        self._parents: dict[ast.AST, ast.AST] = {}
+        self._opened: dict[ast.AST, list[ast.stmt]] = {}
+        self._of_type: dict[type | UnionType, list[ast.AST]] = {}
 
     def of_type(self, kind: type | UnionType) -> list[ast.AST]:
         """The nodes come in source order. One that has no position of its own counts as first."""
-        found = [node for own_kind, nodes in self.by_type.items() if issubclass(own_kind, kind) for node in nodes]
-        return sorted(found, key=lambda node: (getattr(node, "lineno", 0), getattr(node, "col_offset", 0)))
+        if kind not in self._of_type:
+            kinds = (kind,) if isinstance(kind, type) else get_args(kind)
+            is_statement = all(issubclass(item, ast.stmt) for item in kinds)
+            by_type = self._statements_by_type if is_statement else self._all_by_type
+            found = [node for own_kind, nodes in by_type.items() if issubclass(own_kind, kind) for node in nodes]
+            self._of_type[kind] = sorted(found, key=_position)
+        return list(self._of_type[kind])
+
+    @cached_property
+    def _statements_by_type(self) -> dict[type, list[ast.AST]]:
+        by_type: defaultdict[type, list[ast.AST]] = defaultdict(list)
+        pending = list(self._module.node.body)
+        for node in pending:
+            by_type[type(node)].append(node)
+            if type(node) not in _COMMONEST_SIMPLE:
+                for block in syntax.blocks_of(node):
+                    pending += block
+        return by_type
+
+    @cached_property
+    def _all_by_type(self) -> dict[type, list[ast.AST]]:
+        by_type: defaultdict[type, list[ast.AST]] = defaultdict(list)
+        pending: list[ast.AST] = [self._module.node]
+        while pending:
+            node = pending.pop()
+            by_type[type(node)].append(node)
+            for child in reversed(syntax.children(node)):
+                self._parents[child] = node
+                pending.append(child)
+        return by_type
+
+    def parent(self, node: ast.AST) -> ast.AST | None:
+        """The result is None for the module, and for a node of another file."""
+        if node not in self._parents and node is not self._module.node:
+            holder: ast.AST | None = self._module.node
+            while holder and node not in self._parents:
+                inner = self._open(holder)
+                index = bisect_right(inner, _position(node), key=_start)
+                holder = inner[index - 1] if index else None
+            if node not in self._parents:  # It has no position, or a wrong one, as inside an f-string.
+                _ = self._all_by_type
+        return self._parents.get(node)
+
+    def _open(self, holder: ast.AST) -> list[ast.stmt]:
+        """This notes the parents of all that belongs to the statement itself, and returns those right inside it."""
+        if holder not in self._opened:
+            inner, pending = [], [holder]
+            for node in pending:
+                for child in syntax.children(node):
+                    self._parents[child] = node
+                    if isinstance(child, ast.stmt):
+                        inner.append(child)
+                    else:
+                        pending.append(child)
+            self._opened[holder] = sorted(inner, key=_start)
+        return self._opened[holder]
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         """The innermost comes first, and the module last."""
-        while node in self.parents:
-            node = self.parents[node]
-            yield node
+        while parent := self.parent(node):
+            yield parent
+            node = parent
 
     def statement_of(self, node: ast.AST) -> ast.stmt:
         return next(item for item in (node, *self.ancestors(node)) if isinstance(item, ast.stmt))
@@ -49,7 +105,7 @@ class Nodes:
         return any(isinstance(ancestor, syntax.INTERPOLATED_STRINGS) for ancestor in self.ancestors(node))
 
     def is_decorator(self, node: ast.AST) -> bool:
-        return node in getattr(self.parents.get(node), "decorator_list", ())
+        return node in getattr(self.parent(node), "decorator_list", ())
 
     def is_shadowed(self, name: str, node: ast.AST) -> bool:
         """This tells whether a lambda, a comprehension or a local class binds the name. `scope_of` passes over them."""
@@ -76,10 +132,18 @@ class Nodes:
             if outer in self._module.scopes:
                 scope = self._module.scopes[outer]
             elif isinstance(outer, syntax.FunctionNode) and isinstance(scope, Function):
-                is_method_of_local_class = isinstance(self.parents[outer], ast.ClassDef)
+                is_method_of_local_class = isinstance(self.parent(outer), ast.ClassDef)
                 owner = None if is_method_of_local_class else scope.owner
                 scope = _nested_function(scope, outer, owner)
         return scope
+
+
+def _position(node: ast.AST) -> tuple[int, int]:
+    return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
+
+
+def _start(node: ast.stmt) -> tuple[int, int]:
+    return syntax.first_line(node), node.col_offset
 
 
 @remembered

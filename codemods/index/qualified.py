@@ -89,8 +89,8 @@ def spellings_of(module: Module, name: str) -> frozenset[str]:
     """The result holds the name and the module's aliases for it. It is empty if the module never mentions it."""
     if name not in module.words:
         return frozenset()
-    by_type = nodes_of(module).by_type
-    imports = (node for node in by_type.get(ast.alias, ()) if isinstance(node, ast.alias))
+    statements = nodes_of(module).of_type(ast.Import | ast.ImportFrom)
+    imports = (node for statement in statements for node in syntax.children(statement) if isinstance(node, ast.alias))
     names = {name, *(node.asname for node in imports if node.asname and node.name.rpartition(".")[2] == name)}
     for alias, bindings in module.bindings.items():
         target = bindings[-1].target

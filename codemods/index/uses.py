@@ -55,6 +55,16 @@ class Uses:
                 self._uses[function] = list(self._function_uses(found, function))
         return self._uses[function]
 
+    def is_mentioned(self, definition: Function | Class) -> bool:
+        """Its name stands somewhere other than after `def` or `class`, or a computed name may find it."""
+        name, owner = definition.name, definition.owner
+        word = re.compile(rf"{name}\b(?<!\w{name})(?<!def {name})(?<!class {name})")
+        relatives = (cls.module for cls in self._hierarchy.family(owner)) if owner else ()
+        modules = itertools.chain(self._files.with_word(name), relatives, self._others(name, [definition.module]))
+        if any(word.search(module.source.text) for module in modules) or self._files.unreadable_with(name):
+            return True
+        return isinstance(definition, Function) and self.computed_lookup(definition) is not None
+
     def _function_uses(self, found: list[Mention], function: Function) -> Iterator[Mention]:
         aliases = {node.asname for m in found if isinstance(node := m.node, ast.alias) and node.asname}
         for mention in [

@@ -30,7 +30,7 @@ def replace_expression(module: Module, node: ast.expr, code: str) -> Operation:
     displaced = _displaced_comments(source, start, end, code)
 
     def edit(draft: Draft) -> None:
-        file, parent = draft.file(module), nodes.parents[node]
+        file, parent = draft.file(module), next(nodes.ancestors(node))
         before, after = source.text[start - 1 : start], source.text[end : end + 1]
         required, in_brackets = required_by(parent, node), (before, after) == ("(", ")")
         if isinstance(parent, ast.Call) and isinstance(node, ast.GeneratorExp) and source.end(parent) == end:
@@ -106,6 +106,26 @@ def insert_after(module: Module, node: ast.stmt, code: str) -> Operation:
         file.append_code(source.line_end(syntax.last_line(node)), separator, piece)
 
     return Operation(edit, (module.path,), checked(_insertion_concerns(source, node)))
+
+
+def move_out(module: Module, node: ast.stmt) -> Operation:
+    """The statement, and those after it in its block, move one level out. They end the statement around them."""
+    source, nodes = module.source, nodes_of(module)
+    block, holder = nodes.block_of(node), nodes.parent(node)
+    if not isinstance(holder, ast.stmt) or [*syntax.blocks_of(holder)][-1] is not block or node is block[0]:
+        raise ValueError("only the end of a statement's last block can move out, and something must stay in it")
+
+    def edit(draft: Draft) -> None:
+        file, first = draft.file(module), positions.top_line(source, node)
+        blank = first - 1 - max(line for line in range(1, first) if source.line(line).strip())
+        if (missing := _blank_lines(holder, "") - blank) > 0:
+            file.replace_text(source.line_end(first - 1), source.line_end(first - 1), source.newline(first) * missing)
+        last = positions.bottom_line(source, block[-1])
+        file.dedent(first, last, source.indent(node.lineno), source.indent(holder.lineno))
+
+    return Operation(
+        edit, (module.path,), checked([*_insertion_concerns(source, node), *_elif_concerns(source, holder)])
+    )
 
 
 def add_decorator(module: Module, node: syntax.Definition, code: str) -> Operation:

@@ -52,7 +52,7 @@ def rewrite(
     first = nodes[0]
     code, importing = new_code(project, module, first, pattern, imports, parts, is_for_any_file=is_for_any_file)
     if isinstance(first, ast.expr):
-        parent = nodes_of(module).parents[first]
+        parent = nodes_of(module).parent(first)
         if pattern.expression:
             if _only_changes_function(first, pattern, parts):
                 return _replace_function(project, module, cast(ast.Call, first), pattern, imports, is_for_any_file)

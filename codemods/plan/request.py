@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from codemods.api import Rule
-from codemods.model import Change, CodemodsError, Decline, Problem, Safety
+from codemods.model import Change, CodemodsError, Decline, Effect, Problem, Safety
 from codemods.plan.decisions import Decision
 from codemods.plan.stage import Found
 
@@ -61,5 +61,19 @@ def report_on(request: Request, changes: list[Change], stages: Sequence[Found], 
         report.declined += [
             d for d in stage.declined if not request.only and (request.files is None or d.path in request.files)
         ]
+    report.declined = _without_repeats(report)
     report.problems = sorted({problem for stage in stages for problem in stage.problems})
     return report
+
+
+def _without_repeats(report: Report) -> list[Decline]:
+    """A probable bug is left to a transform that makes tests stricter, if one reports the same line."""
+    stricter = {transform.name for transform in report.request.transforms if transform.effect is Effect.STRICTER}
+    suspects = [item for item in report.declined if item.suspect]
+    found: list[Change | Decline] = [*report.changes, *report.need_unsafe, *suspects]
+    taken = {(item.path, item.line) for item in found if item.transform in stricter}
+    return [
+        item
+        for item in report.declined
+        if not item.suspect or item.transform in stricter or (item.path, item.line) not in taken
+    ]

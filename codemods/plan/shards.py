@@ -1,11 +1,12 @@
 """A transform that looks at each file by itself can be run on a part of the files in each process."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from codemods.api import Rule, Suite
+from codemods.api import File, Rule, Suite
 from codemods.api.findings import Finding
 from codemods.index.project import Project
+from codemods.model import Problem
 
 
 class Shard(NamedTuple):
@@ -24,4 +25,11 @@ def findings_in(project: Project, transform: Rule, shard: Shard) -> Iterable[Fin
         return transform.search(suite)
     files = [file for file in suite.files if project.workspace.may_rewrite(file.path)]
     own = files[len(files) * shard.number // shard.of : len(files) * (shard.number + 1) // shard.of]
-    return (finding for file in own for finding in transform.search(file))
+    return (finding for file in own for finding in _findings_in_file(transform, file))
+
+
+def _findings_in_file(transform: Rule, file: File) -> Iterator[Finding]:
+    try:
+        yield from transform.search(file)
+    except RecursionError:
+        yield Problem(file.path, 0, "nested too deeply to analyse")
