@@ -25,15 +25,17 @@ STABLE = {
     "File": "path tree suite is_test_code has_pytest rewrites_asserts skip(statement,reason) "
     "find(pattern) nodes(kind) calls(names) refers_to(node,names) "
     "qualified_name(node) definition(node) ancestors(node) block(statement) code(node) comments(node) "
-    "replace(node,code,imports,holes) remove(node) insert_before(node,code,imports,holes) "
+    "replace(node,code,imports,inner,holes) remove(node) insert_before(node,code,imports,holes) "
     "insert_after(node,code,imports,holes) decorate(node,code,imports,holes) "
+    "binds(name,node) literal(text) replace_name(node,name) request_fixture(node,name) register_asserts "
     "is_collected hooks move_out(statement) "
     "change(node,title,operations,kind,unsafe,revived,names,rename) decline(node,reason,message,suspect)",
     "Match": "node replace(code,imports)",
-    "Suite": "stray_files "
+    "Suite": "stray_files search(pattern) "
     "files file(path) tests definition(qualified_name) is_test_name(name,owner) is_test_class_name(name)",
     "Definition": "name qualified_name file node owner is_test is_fixture makes_checks test_ids bases "
-    "external_bases subclasses member(name) uses() rename(name) visible_fixtures is_mentioned",
+    "external_bases mro subclasses member(name) uses() rename(name) visible_fixtures is_mentioned",
+    "Line": "path number text",
     "Use": "file node",
     "Comment": "text line is_pragma",
 }
@@ -41,11 +43,11 @@ STABLE = {
 
 @pytest.fixture
 def samples(root):
-    write(root, {"test_a.py": "def test_a():  # why\n    print(test_a)\n"})
+    write(root, {"test_a.py": "def test_a():  # why\n    print(test_a)\n", "run.sh": "pytest\n"})
     suite = Suite(open_project(Workspace([root])))
     [file], [test] = suite.files, suite.tests
     found = [suite, file, test, file.find("print($_)")[0], test.uses()[0], file.comments(test.node)[0]]
-    return {type(item).__name__: item for item in found}
+    return {type(item).__name__: item for item in [*found, *suite.search("pytest")]}
 
 
 def members(name, samples):

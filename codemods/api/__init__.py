@@ -8,8 +8,21 @@ from codemods.api.file import Comment, File
 from codemods.api.findings import Finding
 from codemods.api.match import Match
 from codemods.api.rule import Rule, rule
-from codemods.api.suite import Suite
+from codemods.api.suite import Line, Suite
 from codemods.model import Effect
 from codemods.operations.operation import Operation
 
-__all__ = ["Comment", "Definition", "Effect", "File", "Finding", "Match", "Operation", "Rule", "Suite", "Use", "rule"]
+__all__ = [
+    "Comment",
+    "Definition",
+    "Effect",
+    "File",
+    "Finding",
+    "Line",
+    "Match",
+    "Operation",
+    "Rule",
+    "Suite",
+    "Use",
+    "rule",
+]

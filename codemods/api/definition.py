@@ -108,6 +108,12 @@ class Definition:
         return self._project.hierarchy.externals(self._class) if self._class else []
 
     @property
+    def mro(self) -> list[Definition | str]:
+        """This has the class itself, its `bases` and its `external_bases`, in the order in which Python asks them."""
+        order = self._project.hierarchy.mro(self._class) if self._class else []
+        return [self._suite._definition(item) or item.name for item in order]
+
+    @property
     def subclasses(self) -> list[Definition]:
         """These classes of the test code inherit from it, near or far."""
         heirs = self._project.hierarchy.descendants(self._class) if self._class else ()

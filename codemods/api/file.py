@@ -10,14 +10,17 @@ from codemods.api.findings import Finding, Proposal, Site, propose
 from codemods.api.match import Match
 from codemods.api.suite import Suite
 from codemods.edits.margin import from_margin
+from codemods.edits.text import string_literal
 from codemods.index import syntax
-from codemods.index.module import Class, Function, Module
+from codemods.index.module import Class, External, Function, Module
 from codemods.index.nodes import nodes_of
 from codemods.index.qualified import qualified_name, refers_to, spellings_of, symbol_of
 from codemods.model import Decline
+from codemods.operations import headers
 from codemods.operations import syntax as edits
 from codemods.operations.comments import is_pragma
 from codemods.operations.operation import Concern, Doubt, Operation, combine, require
+from codemods.operations.register_asserts import register_asserts
 from codemods.operations.skip_test import skip_at
 from codemods.patterns.matching import occurrences
 from codemods.patterns.pattern import Part, parse_pattern
@@ -102,6 +105,20 @@ class File:
         """The result is what a name or attribute stands for, or what a `def` or `class` outside functions defines."""
         return self.suite._definition(self._module.scopes.get(node) or symbol_of(self._project, self._module, node))
 
+    def binds(self, name: str, node: ast.AST) -> bool:
+        """This tells whether the file gives the name a meaning at that node. A built-in does not count."""
+        nodes, module = nodes_of(self._module), self._module
+        scope = nodes.scope_of(node)
+        if (isinstance(scope, Function) and name in scope.locals) or nodes.is_shadowed(name, node):
+            return True
+        meaning = self._project.names.lookup(scope, name)
+        return name in module.bindings or meaning not in (None, External(f"builtins.{name}"))
+
+    def literal(self, text: str) -> str:
+        """The result is a string literal in the file's own quotes."""
+        source = self._module.source
+        return string_literal(text, self._project.workspace.styles.of(source).quote, source.encoding)
+
     def ancestors(self, node: ast.AST) -> list[ast.AST]:
         """The node's parent comes first, and the module last."""
         return list(nodes_of(self._module).ancestors(node))
@@ -124,15 +141,42 @@ class File:
         return [Comment(item.text, item.line, is_pragma(item)) for item in found]
 
     def replace(
-        self, node: ast.expr | ast.stmt, code: str, /, *, imports: Sequence[str] = (), **holes: Filling
+        self,
+        node: ast.expr | ast.stmt,
+        code: str,
+        /,
+        *,
+        imports: Sequence[str] = (),
+        inner: Mapping[ast.expr, str] | None = None,
+        **holes: Filling,
     ) -> Operation:
-        """Replace an expression or a statement. Comments are kept, and parentheses are added where they are needed."""
-        return rewrite(self._project, self._module, [node], parse_pattern(code), imports, _parts(holes))
+        """Replace an expression or a statement. Comments are kept, and parentheses are added where they are needed.
+
+        `inner` gives new code for expressions inside the holes, since two operations may not overlap.
+        """
+        return rewrite(self._project, self._module, [node], parse_pattern(code), imports, _parts(holes), inner=inner)
+
+    def replace_name(self, node: syntax.Definition | ast.Attribute, name: str) -> Operation:
+        """Replace the name of one `def`, `class` or attribute. Unlike `Definition.rename`, this checks nothing."""
+        return headers.replace_name(self._module, node, name)
+
+    def request_fixture(self, node: ast.stmt, name: str) -> Operation:
+        """Give a test or a fixture a parameter that pytest fills. This checks its callers and its decorators."""
+        if not isinstance(function := self._module.scopes.get(node), Function):
+            raise TypeError("request_fixture takes a function or method that stands in no other function")
+        return headers.request_fixture(self._project, function, name)
+
+    def register_asserts(self) -> Operation:
+        """Make pytest show the values of a failed `assert` in this file. This edits nothing if it does already."""
+        return register_asserts(self._project, self._module)
 
     def remove(self, node: ast.stmt | ast.expr | Comment) -> Operation:
-        """Remove a statement, a decorator or a comment. A node's comments stay, and imports that only it used go."""
+        """Remove a statement, decorator, base or comment. A node's comments stay, and imports that only it used go."""
         if isinstance(node, Comment):
             return edits.remove_comment(self._module, node.line)
+        parent = self.ancestors(node)[0]
+        if isinstance(parent, ast.ClassDef) and isinstance(node, ast.expr) and node in parent.bases:
+            return headers.remove_base(self._module, parent, node)
         return self.replace(node, "")
 
     def insert_before(

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from codemods.index.module import Class, Function, Module, Variable
 from codemods.index.project import Project
@@ -13,6 +14,12 @@ from codemods.index.strays import stray_modules
 if TYPE_CHECKING:
     from codemods.api.definition import Definition
     from codemods.api.file import File
+
+
+class Line(NamedTuple):
+    path: str
+    number: int
+    text: str
 
 
 class Suite:
@@ -53,6 +60,15 @@ class Suite:
         importers = {module.path.rpartition("/")[0]: module for module in project.suite.test_code}.values()
         symbols = (symbol_named(project, importer, qualified_name) for importer in importers)
         return next(filter(None, map(self._definition, symbols)), None)
+
+    def search(self, pattern: str) -> list[Line]:
+        """The result holds the lines that match a regular expression, in the project's scripts, settings and docs."""
+        wanted, found = re.compile(pattern, re.MULTILINE), []
+        for path, data in self._project.workspace.other_texts():
+            if wanted.search(text := data.decode("utf-8", "replace")):
+                lines = enumerate(text.splitlines(), 1)
+                found += [Line(path, number, line) for number, line in lines if wanted.search(line)]
+        return found
 
     def is_test_name(self, name: str, owner: Definition | None = None) -> bool:
         """This tells whether a runner would collect a function of this name, or a method of that class."""

@@ -45,6 +45,7 @@ class FileDraft:
         self.imports: list[NewImport] = []
         self.absorbed: list[Comment] = []
         self.moves_code = False
+        self.misaligned: set[str] = set()  # A statement with a new line that holds one of these is laid out again.
         self.filled: list[ast.ClassDef] = []  # These classes gain members, and so need no `pass`.
 
     @cached_property

@@ -90,6 +90,11 @@ def parenthesized(code: str, required: Precedence, *, in_brackets: bool = False)
     return code if fits else f"({code})"
 
 
+def breaks_outside_brackets(code: str) -> bool:
+    """Such an expression, as two strings on two lines, can stand only between brackets."""
+    return "\n" in code and not _parse(code)
+
+
 def _parse(code: str) -> ast.expr | None:
     with warnings.catch_warnings(action="ignore"):  # An invalid escape in the user's string is not our business.
         try:

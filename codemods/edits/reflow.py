@@ -1,6 +1,6 @@
 """This module lays out again the statements that an edit changed.
 
-Where the project has no formatter, it touches only those that have become too long.
+Where the project has no formatter, it touches only those that have become too long, or have lost their alignment.
 """
 
 import ast
@@ -18,18 +18,22 @@ from codemods.workspace.style import Style
 
 
 def reflow(
-    files: Sequence[tuple[Module, SourceFile, Style]], old_lines: set[str], layout: Layout
+    files: Sequence[tuple[Module, SourceFile, Style, set[str]]], old_lines: set[str], layout: Layout
 ) -> Iterator[SourceFile]:
     """`old_lines` holds every line of the edited files as they were."""
     old_texts = {line.lstrip() for line in old_lines}
     found = {}
-    for old, source, style in files:
+    for old, source, style, misaligned in files:
         if style.formatter.name:  # At another depth, a statement may fit its lines differently.
             changed = {number for number, line in enumerate(source.lines, 1) if line.rstrip() not in old_lines}
             changed |= _around_removed_lines(old.source, source)
         else:
-            long = (item for item in enumerate(source.lines, 1) if len(item[1].rstrip()) > style.line_length)
-            changed = {number for number, line in long if line.strip() not in old_texts}
+            changed = {
+                number
+                for number, line in enumerate(source.lines, 1)
+                if len(line.rstrip()) > style.line_length or any(text in line for text in misaligned)
+                if line.strip() not in old_texts
+            }
         found[source] = _pieces(old, source, changed - _switched_off(source), style)
     layout.prepare(piece for pieces in found.values() for piece in pieces.values())
     for source, pieces in found.items():

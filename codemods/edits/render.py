@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from codemods.edits.draft import Draft, FileDraft
+from codemods.edits.draft import Draft, Edit, FileDraft
 from codemods.edits.formatter import Rewrite, is_like_black, keep_formatted
 from codemods.edits.imports_added import add_import
 from codemods.edits.layout import Layout, NewCode
@@ -43,7 +43,8 @@ def render(project: Project, drafts: Sequence[Draft], layout: Layout) -> dict[st
     rest = [file for file in chosen if file.source.path not in formatted or is_like_black(file.style.formatter)]
     if rest:
         old_lines = {line.rstrip() for files in grouped.values() for line in files[0].source.lines}
-        edited = [(file.module, rendered[file.source.path], file.style) for file in rest]
+        misaligned = {path: {text for file in files for text in file.misaligned} for path, files in grouped.items()}
+        edited = [(file.module, rendered[file.source.path], file.style, misaligned[file.source.path]) for file in rest]
         rendered |= {source.path: source for source in reflow(edited, old_lines, layout)}
     return rendered
 
@@ -52,11 +53,17 @@ def spans_of(files: Sequence[FileDraft], layout: Layout) -> list[Span]:
     """The result holds the edits to one file, except those to its imports."""
     source = files[0].source
     absorbed = {comment for file in files for comment in file.absorbed}
-    edits = sorted((edit for file in files for edit in file.edits), key=lambda edit: edit.rank)
+    edits = sorted((edit for file in files for edit in _outside_removals(file)), key=lambda edit: edit.rank)
     spans = [Span(e.start, e.end, "".join(p if isinstance(p, str) else layout.text(p) for p in e.parts)) for e in edits]
     removals = {removal.statement: removal for file in files for removal in file.removals}
     spans += removal_spans(source, list(removals.values()), absorbed, [node for file in files for node in file.filled])
     return [*spans, *comment_spans(source, absorbed, spans)]
+
+
+def _outside_removals(file: FileDraft) -> list[Edit]:
+    """A change may rename something, and also remove a statement that uses it."""
+    gone = [(file.source.start(item.statement), file.source.end(item.statement)) for item in file.removals]
+    return [edit for edit in file.edits if not any(start <= edit.start < edit.end <= end for start, end in gone)]
 
 
 def _render_file(project: Project, files: Sequence[FileDraft], layout: Layout, created: list[str]) -> SourceFile:

@@ -100,7 +100,26 @@ def _check_tests(before: Project, after: Project, changes: Sequence[Change]) -> 
     renamed = {old: function_id(new) for change in changes for old, new in change.renamed.items()}
     expected = {renamed.get(test_id, test_id) for test_id in before.suite.by_id}
     expected.update(function_id(test_id) for change in changes for test_id in change.revived)
-    if lost := expected - found:
+    if lost := {test_id for test_id in expected - found if not _is_only_a_base(before, renamed, test_id)}:
         raise EditError(f"the test {min(lost)} would be lost")
-    if extra := found - expected:
+    if extra := {test_id for test_id in found - expected if not _was_taken_for_a_mixin(before, after, test_id)}:
         raise EditError(f"the test {min(extra)} would appear")
+
+
+def _is_only_a_base(before: Project, renamed: Mapping[str, str], test_id: str) -> bool:
+    """A `TestCase` in a helper module runs there only if a runner is given that module. Its subclasses still count."""
+    test = before.suite.by_id.get(next((old for old, new in renamed.items() if new == test_id), test_id))
+    if not test or not test.cls or before.files.is_collected(test.module.path):
+        return False
+    runs = (run for heir in before.suite.runners_of(test.cls) for run in before.suite.tests_of(heir))
+    return any(before.files.is_collected(run.module.path) for run in runs)
+
+
+def _was_taken_for_a_mixin(before: Project, after: Project, test_id: str) -> bool:
+    """Where nothing shows pytest, a plain `class TestFoo:` is not counted, although pytest would collect it."""
+    cls = after.suite.by_id[test_id].cls
+    module = _module_at(before, cls.module.path) if cls else None
+    if not cls or not module or before.suite.has_pytest(module):
+        return False
+    same = (old for old in module.all_classes if old.qualname == cls.qualname)
+    return any(not before.hierarchy.may_be_test_case(old) and before.suite.is_test_class_name(old.name) for old in same)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from codemods.edits import positions
 from codemods.edits.draft import Draft, Edit, FileDraft
-from codemods.edits.margin import comments_in_code, indented
+from codemods.edits.margin import comments_in_code, indented, misaligned_lines
 from codemods.edits.precedence import Precedence, parenthesized, required_by
 from codemods.index import syntax
 from codemods.index.module import Module
@@ -40,11 +40,12 @@ def replace_expression(module: Module, node: ast.expr, code: str) -> Operation:
         new = (" " if before.isalnum() else "") + new + (" " if after.isalnum() else "")
         file.replace_text(start, end, indented(new, source.indent(node.lineno), source.newline(node.lineno)))
         file.moves_code = True
+        file.misaligned |= misaligned_lines(new)
         decorators = [item for item in (node, *nodes.ancestors(node)) if nodes.is_decorator(item)]
         line = getattr(decorators[0], "lineno", 1) if decorators else nodes.statement_of(node).lineno
         _put_above(file, line, displaced)
 
-    return Operation(edit, (module.path,), checked([*_f_string_concerns(module, node, code), *_pragmas(displaced)]))
+    return Operation(edit, (module.path,), checked([*f_string_concerns(module, node, code), *_pragmas(displaced)]))
 
 
 def replace_statements(module: Module, statements: Sequence[ast.stmt], code: str) -> Operation:
@@ -64,6 +65,7 @@ def replace_statements(module: Module, statements: Sequence[ast.stmt], code: str
     def edit(draft: Draft) -> None:
         file = draft.file(module)
         file.moves_code = True
+        file.misaligned |= misaligned_lines(code)
         if is_on_header and "\n" in code:
             indent, gap = source.indent(line) + file.style.indent, len(source.text[:start].rstrip(" \t"))
             file.replace_text(gap, end, indented(f"\n{code}", indent, source.newline(line)))
@@ -180,7 +182,7 @@ def _pragmas(displaced: list[Comment]) -> Iterator[Concern]:
             yield Doubt(f"The comment `{comment.text}` leaves its line; see that it still applies.")
 
 
-def _f_string_concerns(module: Module, node: ast.expr, code: str) -> Iterator[Concern]:
+def f_string_concerns(module: Module, node: ast.expr, code: str) -> Iterator[Concern]:
     """Before Python 3.12, an f-string cannot hold every expression, and the positions inside it may be wrong."""
     nodes = nodes_of(module)
     fields = [item for item in nodes.ancestors(node) if isinstance(item, syntax.INTERPOLATIONS)]

@@ -1,11 +1,11 @@
 """This module fills the holes of a pattern with the user's own text, with its comments and layout."""
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
 from codemods.edits.margin import from_margin, indented
-from codemods.edits.precedence import Precedence, parenthesized, required_by
+from codemods.edits.precedence import Precedence, breaks_outside_brackets, parenthesized, required_by
 from codemods.index import syntax
 from codemods.patterns.pattern import Part, Pattern, PatternError, hole_name, items_of, plain_name, run_name
 from codemods.workspace.source import Located, SourceFile, Span
@@ -22,14 +22,23 @@ def check_holes(pattern: Pattern, given: frozenset[str]) -> None:
 
 
 class Filler:
-    """`names` gives the file's own spelling of the pattern's dotted names. `unit` is one level of indentation."""
+    """`names` gives the file's own spelling of the pattern's dotted names. `unit` is one level of indentation.
+
+    `inner` holds edits to the text that fills the holes.
+    """
 
     def __init__(
-        self, pattern: Pattern, source: SourceFile, parts: Mapping[str, Part], names: Mapping[str, str], unit: str
+        self,
+        pattern: Pattern,
+        source: SourceFile,
+        parts: Mapping[str, Part],
+        names: Mapping[str, str],
+        unit: str,
+        inner: Sequence[Span] = (),
     ) -> None:
         check_holes(pattern, frozenset(("$$$" if isinstance(p, list) else "$") + name for name, p in parts.items()))
         self._pattern, self._source, self._parts, self._names, self._unit = pattern, source, parts, names, unit
-        self._own = pattern.source
+        self._own, self._inner = pattern.source, inner
         starts = (syntax.first_line(node) for node in syntax.walk(*pattern.body) if isinstance(node, ast.stmt))
         self._own_unit = min(filter(None, map(self._own.indent, starts)), key=len, default=unit)
 
@@ -67,8 +76,12 @@ class Filler:
         """The result is None for a node that stays as it is, but for the holes inside it."""
         if hole := hole_name(node):
             in_brackets = node in (items_of(parent) or ()) and not isinstance(parent, ast.Tuple)
-            code = self._text_of(cast(ast.expr, self._parts[hole]))
+            part = cast(ast.expr, self._parts[hole])
+            code = self._text_of(part)
             required = Precedence.YIELD if node is self._pattern.expression else required_by(parent, node)
+            if self._has_own_line(part) and breaks_outside_brackets(code):
+                below = indented(f"\n{code}", self._unit)
+                return f"({below}\n)"
             return parenthesized(code, required, in_brackets=in_brackets or isinstance(parent, ast.keyword))
         if isinstance(node, ast.stmt) and (run := run_name(node)):
             is_alone = getattr(parent, "body", None) == [node] or getattr(parent, "orelse", None) == [node]
@@ -105,7 +118,7 @@ class Filler:
         return nodes
 
     def _text_of(self, node: Located) -> str:
-        return from_margin(self._source, self._source.start(node), self._source.end(node))
+        return from_margin(self._source, self._source.start(node), self._source.end(node), self._inner)
 
     def _statements(self, nodes: list[Located]) -> str:
         if not nodes:
@@ -118,7 +131,7 @@ class Filler:
                 start -= 1
         comment = source.comments.get(syntax.last_line(last))
         has_own_comment = comment and not source.text[source.end(last) : comment.start].strip()
-        return from_margin(source, start, comment.end if comment and has_own_comment else source.end(last))
+        return from_margin(source, start, comment.end if comment and has_own_comment else source.end(last), self._inner)
 
     def _bracketed(self, node: ast.AST) -> str:
         """Items that stood one to a line stay so, each with its comments."""

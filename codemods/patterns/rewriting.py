@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
+from codemods.edits.precedence import Precedence, parenthesized
 from codemods.index import syntax
 from codemods.index.module import Module
 from codemods.index.nodes import nodes_of
@@ -14,6 +15,7 @@ from codemods.operations.operation import Concern, Operation, combine, require
 from codemods.patterns.filling import Filler
 from codemods.patterns.imports import Spelling
 from codemods.patterns.pattern import Part, Pattern, hole_name, items_of, parse_imports, parse_pattern, run_name
+from codemods.workspace.source import Span
 
 Code = ast.expr | ast.stmt
 
@@ -27,6 +29,7 @@ def new_code(
     parts: Mapping[str, Part],
     *,
     is_for_any_file: bool = False,
+    inner: Mapping[ast.expr, str] | None = None,
 ) -> tuple[str, Operation]:
     """The result is the code to write at that node, and the operation that adds its imports."""
     spelling = Spelling(project, module, at)
@@ -35,7 +38,14 @@ def new_code(
         pattern, [item for text in statements for item in parse_imports(text)], is_for_any_file=is_for_any_file
     )
     unit = project.workspace.styles.of(module.source).indent if "\n" in pattern.source.text or parts else "    "
-    return Filler(pattern, module.source, parts, spelling.names, unit).code(), spelling.operation()
+    source, nodes = module.source, nodes_of(module)
+    inside = {node: code for node, code in (inner or {}).items() if at in nodes.ancestors(node)}
+    spans = [
+        Span(source.start(node), source.end(node), parenthesized(code, Precedence.ATOM))
+        for node, code in inside.items()
+    ]
+    concerns = require(item for node, code in inside.items() for item in edits.f_string_concerns(module, node, code))
+    return Filler(pattern, source, parts, spelling.names, unit, spans).code(), combine(spelling.operation(), concerns)
 
 
 def rewrite(
@@ -47,14 +57,17 @@ def rewrite(
     parts: Mapping[str, Part],
     *,
     is_for_any_file: bool = False,
+    inner: Mapping[ast.expr, str] | None = None,
 ) -> Operation:
     """The nodes are one expression, or statements that follow one another. An empty pattern removes them."""
     first = nodes[0]
-    code, importing = new_code(project, module, first, pattern, imports, parts, is_for_any_file=is_for_any_file)
+    code, importing = new_code(
+        project, module, first, pattern, imports, parts, is_for_any_file=is_for_any_file, inner=inner
+    )
     if isinstance(first, ast.expr):
         parent = nodes_of(module).parent(first)
         if pattern.expression:
-            if _only_changes_function(first, pattern, parts):
+            if not inner and _only_changes_function(first, pattern, parts):
                 return _replace_function(project, module, cast(ast.Call, first), pattern, imports, is_for_any_file)
             return combine(importing, edits.replace_expression(module, first, code))
         if not code and nodes_of(module).is_decorator(first):
