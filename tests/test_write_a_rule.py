@@ -28,7 +28,7 @@ STABLE = {
     "replace(node,code,imports,inner,holes) remove(node) insert_before(node,code,imports,holes) "
     "insert_after(node,code,imports,holes) decorate(node,code,imports,holes) "
     "binds(name,node) literal(text) replace_name(node,name) request_fixture(node,name) register_asserts "
-    "is_collected hooks move_out(statement) "
+    "is_collected is_collected_by_pytest hooks move_out(statement) "
     "change(node,title,operations,kind,unsafe,revived,names,rename) decline(node,reason,message,suspect)",
     "Match": "node replace(code,imports)",
     "Suite": "stray_files search(pattern) "

@@ -76,6 +76,11 @@ class File:
         return files.pytest_collects(self.path) or (files.is_collected(self.path) and not self.has_pytest)
 
     @property
+    def is_collected_by_pytest(self) -> bool:
+        """This tells whether pytest would look for tests in it, whichever runner the project has."""
+        return self._project.files.pytest_collects(self.path)
+
+    @property
     def hooks(self) -> set[str]:
         """These name the project's pytest hooks that apply to its tests, such as `pytest_generate_tests`."""
         return {hook.name for hook in self._project.runner.hooks(self._module)}
@@ -171,12 +176,14 @@ class File:
         return register_asserts(self._project, self._module)
 
     def remove(self, node: ast.stmt | ast.expr | Comment) -> Operation:
-        """Remove a statement, decorator, base or comment. A node's comments stay, and imports that only it used go."""
+        """Remove a statement, decorator, base, `as` name or comment. Its comments stay, and unused imports go."""
         if isinstance(node, Comment):
             return edits.remove_comment(self._module, node.line)
         parent = self.ancestors(node)[0]
         if isinstance(parent, ast.ClassDef) and isinstance(node, ast.expr) and node in parent.bases:
             return headers.remove_base(self._module, parent, node)
+        if isinstance(parent, ast.withitem) and node is parent.optional_vars:
+            return headers.remove_target(self._module, parent)
         return self.replace(node, "")
 
     def insert_before(

@@ -1,4 +1,4 @@
-"""These operations edit the header of a function or class, and leave its body as it is."""
+"""These operations edit the header of a function, a class or a `with`, and leave its body as it is."""
 
 import ast
 import re
@@ -46,6 +46,14 @@ def remove_base(module: Module, cls: ast.ClassDef, base: ast.expr) -> Operation:
         draft.file(module).replace_text(start, end, "")
 
     return Operation(edit, (module.path,))
+
+
+def remove_target(module: Module, item: ast.withitem) -> Operation:
+    """This takes `as name` from an item of a `with`."""
+    assert item.optional_vars
+    source, end = module.source, module.source.end(item.optional_vars)
+    start = len(source.text[: source.text.rindex("as", 0, source.start(item.optional_vars))].rstrip())
+    return Operation(lambda draft: draft.file(module).replace_text(start, end, ""), (module.path,))
 
 
 def request_fixture(project: Project, function: Function, name: str) -> Operation:
