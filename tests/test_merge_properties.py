@@ -3,10 +3,11 @@
 import os
 import random
 import unittest
+from collections import Counter
 
 import pytest
 
-from tests.support import invoke, observe, read, write
+from tests.support import findings, invoke, observe, read, write
 
 SEEDS = range(int(os.environ.get("CODEMODS_TEST_SEEDS", "12")))
 NAMES = ["setUp", "build", "test_read", "test_write", "test_close"]
@@ -63,6 +64,70 @@ def test_every_class_runs_the_same_tests_with_the_same_effects(root, seed):
     merged = read(root)
     invoke(root, "apply", "-t", "merge-classes")
     assert read(root) == merged
+
+
+# Each is one statement of a copy. `word` and `number` are the member's own, and LIMIT is its module's.
+HOLES = {
+    "literal": "seen = text.center({number})",
+    "name": "seen = {function}(text)",
+    "attribute": "seen = text.{word}()",
+    "expression": "seen = {expression}",
+    "global": "seen = text * LIMIT",
+    "none": "seen = text[::-1]",
+}
+WORDS = ["upper", "lower", "title", "swapcase", "strip"]
+FUNCTIONS = ["len", "repr", "sorted", "shout", "shout"]
+EXPRESSIONS = ["text + self.kind", "[text, 1]", "shout(text)[:2]", "dict(key=text)", "len(self.kind) + 1"]
+
+
+def family(seed):
+    """Members lack a method or have their own version now and then, and one may have a subclass."""
+    rng = random.Random(seed)
+    kinds = [list(HOLES)[(seed + step) % len(HOLES)] for step in range(4)]
+    names = ["setUp", "test_first", "test_second", "test_{word}_third" if "attribute" in kinds else "test_third"]
+    base = rng.choice(["", "common.Base, "])
+    files = {"common.py": "class Base:\n    size = 0\n\n\ndef shout(text):\n    return text.upper()\n"}
+    for number, word in enumerate(WORDS):
+        path = f"test_{'ab'[number % 2 if 'global' in kinds else 0]}.py"
+        header = "import unittest\n\nimport common\nfrom common import shout\nfrom probe import hit\n\n"
+        files.setdefault(path, f"{header}LIMIT = {number + 1}\n")
+        own = {"word": word, "number": number + 9, "function": FUNCTIONS[number], "expression": EXPRESSIONS[number]}
+        name = f"{word.title()}TextTest"
+        code = f"\n\nclass {name}({base}unittest.TestCase):\n    kind = {word!r}\n"
+        for step, (method_name, kind) in enumerate(zip(names, kinds, strict=True)):
+            lines = [
+                f"text = 'Some Text {step}'",
+                HOLES[kind].format(**own),
+                f"hit((type(self).__name__, {step}, seen))",
+            ]
+            lines += ["self.assertTrue(seen)", "self.assertTrue(text)", *(["hit('odd')"] if rng.random() < 0.1 else [])]
+            if rng.random() > 0.07:
+                code += f"\n    def {method_name.format(**own)}(self):\n" + "".join(f"        {x}\n" for x in lines)
+        if rng.random() < 0.2:
+            code += f"\n\nclass Sub{name}({name}):\n    kind = 'sub'\n"
+        files[path] += code
+    return files | {"pyproject.toml": "[tool.codemods]\nmin-lines = 2\n"}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_member_of_a_family_runs_the_same_tests_with_the_same_effects(root, seed):
+    write(root, family(seed))
+    outcomes, traces = observe(root, "unittest")
+    changes = findings(root, "-t", "merge-classes", "--unsafe")["changes"]
+    assert "twin-classes" in [change["kind"] for change in changes]
+    assert "warning" not in invoke(root, "apply", "-t", "merge-classes", "--unsafe").stderr
+    after, traces_after = observe(root, "unittest")
+    assert traces_after == traces
+    assert Counter(after.values()) == Counter(outcomes.values())
+
+
+def test_the_families_have_every_kind_of_hole(tmp_path):
+    text = ""
+    for seed in range(len(HOLES)):
+        write(tmp_path / str(seed), family(seed))
+        text += invoke(tmp_path / str(seed), "diff", "-t", "merge-classes", "--unsafe").stdout
+    results = ["center(self.", "= staticmethod(shout)", "getattr(text, self.", "(self, text):", "limit = LIMIT"]
+    assert [result for result in results if result not in text] == []
 
 
 def test_the_hierarchies_give_every_rule_work(tmp_path):

@@ -5,10 +5,13 @@ import re
 from enum import Enum, auto
 
 from codemods.index import syntax
-from codemods.index.module import Function
+from codemods.index.memo import remembered
+from codemods.index.module import Function, Variable
+from codemods.index.project import Project
 
 _READING_FUNCTIONS = re.compile(
-    r"assert\w*|all|any|approx|array|bool|dict|enumerate|format|frozenset|isinstance|join|len|list|max|min|print|repr"
+    r"assert(Count|Dict|List|Not|Sequence|Set)?Equal|assert(Not)?In|assert_(allclose|(array_)?(almost_)?equal|close)"
+    r"|all|any|approx|array|bool|dict|enumerate|format|frozenset|isinstance|join|len|list|max|min|print|repr"
     r"|reversed|set|sorted|str|sum|tuple|zip"
 )
 _READING_METHODS = re.compile(r"copy|count|get|index|issubset|issuperset|items|keys|values")
@@ -52,6 +55,25 @@ def use_of(function: Function, node: ast.expr, seen: frozenset[str] = frozenset(
             parent = function.parents[parent]
     callee = syntax.last_name(parent.func) if isinstance(parent, ast.Call) else ""
     return Use.READ if _READING_FUNCTIONS.fullmatch(callee) else Use.UNKNOWN
+
+
+@remembered
+def global_changed_by(project: Project, function: Function, depth: int) -> str | None:
+    """The function changes this variable of a module, or one that it calls does, within that many further calls."""
+    for node in function.nodes:
+        if isinstance(node, ast.Global):
+            return node.names[0]
+        is_global = isinstance(node, ast.Name) and node.id not in function.locals
+        if is_global and isinstance(node, ast.Name) and isinstance(function.module.own(node.id), Variable):
+            parent = function.parents.get(node)
+            is_set = isinstance(parent, ast.Attribute) and not isinstance(parent.ctx, ast.Load)
+            if is_set or use_of(function, node) is Use.CHANGED:
+                return node.id
+    calls = (node for node in function.nodes if isinstance(node, ast.Call)) if depth else ()
+    for callee in dict.fromkeys(project.names.resolve(function, call.func) for call in calls):
+        if isinstance(callee, Function) and (name := global_changed_by(project, callee, depth - 1)):
+            return name
+    return None
 
 
 def is_flat_container(node: ast.expr) -> bool:

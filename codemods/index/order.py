@@ -8,9 +8,10 @@ from codemods.index.behaviors import Behavior
 from codemods.index.checks import receiver_kind
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Variable
-from codemods.index.mutation import Use, use_of
+from codemods.index.mutation import Use, global_changed_by, use_of
 from codemods.index.project import Project
 
+_CALLS_FOLLOWED = 2
 _RUN_ONCE = frozenset(["setup_class", "setUpClass", "setUpTestData"])
 # These are called for what they check or print, or for an effect that ends with the test.
 _LEAVE_NOTHING = ("pytest.", "builtins.", "numpy.testing.", "torch.testing.", "warnings.", "gc.", "time.sleep")
@@ -35,10 +36,10 @@ def _changed_by(project: Project, cls: Class, method: Function) -> Iterator[str]
     for decorator in project.decorators.on(method):
         if Behavior.UNKNOWN in decorator.behavior:
             yield decorator.label  # It may be a mark that orders the tests, or makes one depend on another.
+    if name := global_changed_by(project, method, _CALLS_FOLLOWED):
+        yield name
     for node in method.nodes:
-        if isinstance(node, ast.Global):
-            yield node.names[0]
-        elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+        if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
             if _root(node) not in method.locals or _is_class(method, node.value):
                 yield ast.unparse(node)
         elif isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):

@@ -13,6 +13,7 @@ from codemods.index.decorators import Behavior
 from codemods.index.definitions import header_key, own_class_in_super, owner_of
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
+from codemods.index.reflection import runner_reads_locations
 from codemods.model import Decline
 from codemods.operations.change_id import id_concerns, order_concerns, own_name_concerns
 from codemods.operations.class_values import ClassValue, value_concerns, write_values
@@ -39,6 +40,8 @@ def move_methods(project: Project, move: Move, home: Home, values: Sequence[Clas
             yield from value_concerns(project, values, [move.target] if move.target else list(move.owners))
         yield from renaming_concerns(project, move)
         yield from home.doubts(project, list(move.new_names))
+        if any(cls.module is not home.module for cls in move.owners) and (where := runner_reads_locations(project)):
+            yield Doubt(f"{where} asks which file a test is written in; see that {home.module.path} suits it.")
 
     return Operation(
         lambda draft: _write(draft, move, home, values),

@@ -9,8 +9,9 @@ from codemods.index.decorators import Behavior, Decorator
 from codemods.index.definitions import nodes_spelling, owner_of
 from codemods.index.memo import remembered
 from codemods.index.mentions import Mention
-from codemods.index.module import Class, Function, Scope
+from codemods.index.module import Class, Function
 from codemods.index.project import Project
+from codemods.index.reflection import dict_holder, lists_its_globals, runner_handles_definitions
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt
 
@@ -21,6 +22,7 @@ _CHANGES_METHODS = Behavior.PATCHES | Behavior.EXPANDS | Behavior.OPAQUE | Behav
 _INDIFFERENT = frozenset(
     ["super", "isinstance", "issubclass", "makeSuite", "loadTestsFromTestCase", "getTestCaseNames", "run_unittest"]
 )
+_SHOW_THE_HIERARCHY = ("__subclasses__", "__bases__", "__base__", "__mro__", "mro")
 
 
 def changes_methods(project: Project, cls: Class) -> list[Decorator]:
@@ -75,8 +77,10 @@ def _builder_concerns(project: Project, cls: Class) -> Iterator[Concern]:
             isinstance(parent, ast.Attribute | ast.ClassDef | ast.Delete) or mention.call or callee in _INDIFFERENT
         ):
             yield Doubt(f"{mention.where} hands {cls.name} to other code; see that it finds inherited methods too.")
-    if where := _runner_reads_definitions(project):
-        yield Doubt(f"{where} asks where a test is defined; see that an inherited test suits it.")
+    if where := lists_its_globals(cls.module):
+        yield Doubt(f"{where} goes through the classes of its module; see that it finds inherited methods too.")
+    if where := runner_handles_definitions(project):
+        yield Doubt(f"{where} marks a test's function or asks where it is defined; see that a shared one suits it.")
 
 
 @remembered
@@ -86,6 +90,9 @@ def _inherited_concerns(project: Project, cls: Class) -> list[Concern]:
     has_metaclass = any(syntax.last_name(item.value) != "ABCMeta" for item in cls.node.keywords)
     if has_metaclass or "__init_subclass__" in cls.bindings or "__metaclass__" in cls.bindings:
         found.append(Doubt(f"{cls.name} takes part in building its subclasses; see that inherited methods suit it."))
+    for mention in class_mentions(project, cls):
+        if mention.parents and syntax.last_name(mention.parents[0]) in _SHOW_THE_HIERARCHY:
+            found.append(Doubt(f"{mention.where} walks the classes around {cls.name}; see that a move suits it."))
     for method in cls.functions:
         if _reads_own_dict(method):
             found.append(Doubt(f"{method.qualname} lists what its class defines, which will be less."))
@@ -96,19 +103,18 @@ def _inherited_concerns(project: Project, cls: Class) -> list[Concern]:
 
 
 def _reads_own_dict(method: Function) -> bool:
-    for node in nodes_spelling(method, "__dict__", "vars"):
-        if holder := _dict_holder(node):
-            is_class = not isinstance(holder, ast.Name) or method.is_decorated("classmethod")
-            if is_class and receiver_kind(method, holder):
-                return True
+    """The method gets hold of its class, and lists what something other than an instance defines."""
+    nodes = nodes_spelling(method, "__dict__", "vars", "__subclasses__")
+    if any(syntax.last_name(node) == "__subclasses__" for node in nodes):
+        return True
+    is_bound_to_class = method.is_decorated("classmethod")
+    holders = [holder for node in nodes if (holder := dict_holder(node))]
+    asks_for_class = any(
+        isinstance(node, ast.Call | ast.Attribute) and receiver_kind(method, node) == "self" for node in nodes
+    )
+    if is_bound_to_class or asks_for_class:
+        return any(is_bound_to_class or syntax.dotted(holder) != method.receiver for holder in holders)
     return False
-
-
-def _dict_holder(node: ast.AST) -> ast.expr | None:
-    """The result is the `x` of `x.__dict__` or `vars(x)`."""
-    if isinstance(node, ast.Attribute) and node.attr == "__dict__":
-        return node.value
-    return node.args[0] if isinstance(node, ast.Call) and syntax.dotted(node.func) == "vars" and node.args else None
 
 
 def _lists_own_members(decorator: object) -> bool:
@@ -116,24 +122,7 @@ def _lists_own_members(decorator: object) -> bool:
     nodes = syntax.walk(decorator.node) if isinstance(decorator, Function | Class) else []
     loops = [node.iter for node in nodes if isinstance(node, ast.For | ast.comprehension)]
     lists_all = any(syntax.last_name(node) in ("dir", "getmembers", "__mro__", "mro") for node in nodes)
-    return not lists_all and any(map(_dict_holder, syntax.walk(*loops)))
-
-
-@remembered
-def _runner_reads_definitions(project: Project) -> str | None:
-    """A hook or fixture may ask for a test function's class or module, or for what a test class defines."""
-    for word in ("__qualname__", "__module__", "__globals__", "__dict__", "vars"):
-        for mention in project.uses.mentions(word):
-            subject = _dict_holder(mention.call or mention.node) or getattr(mention.node, "value", None)
-            path = (syntax.dotted(subject) or "").split(".") if isinstance(subject, ast.expr) else [""]
-            handles = ("cls",) if word in ("__dict__", "vars") else ("function", "obj")
-            if len(path) > 1 and path[-1] in handles and _is_for_runner(mention.scope, path[0]):
-                return mention.where
-    return None
-
-
-def _is_for_runner(scope: Scope, root: str) -> bool:
-    return root in ("request", "item", "metafunc") or (isinstance(scope, Function) and scope.name.startswith("pytest_"))
+    return not lists_all and any(map(dict_holder, syntax.walk(*loops)))
 
 
 @remembered
@@ -149,9 +138,15 @@ def class_mentions(project: Project, cls: Class) -> list[Mention]:
 
 def handled_from_outside(project: Project, method: Function) -> Iterator[Concern]:
     """Code that takes the function from its class may mark it, and would then mark it for every class."""
-    owner = owner_of(method)
-    if where := _taken_methods(project, owner).get(method.name):
-        yield Decline("tied-to-class", f"{where} handles the methods of {owner.name} itself.")
+    for heir in _handled_below(project, owner_of(method)):
+        where = _taken_methods(project, heir).get(method.name)
+        if where and project.hierarchy.find(heir, method.name) is method:
+            yield Decline("tied-to-class", f"{where} handles the methods of {heir.name} itself.")
+
+
+@remembered
+def _handled_below(project: Project, cls: Class) -> list[Class]:
+    return [heir for heir in project.hierarchy.descendants(cls) if _taken_methods(project, heir)]
 
 
 @remembered

@@ -9,8 +9,9 @@ from codemods.index.decorators import Behavior, Decorator
 from codemods.index.definitions import defaults_of
 from codemods.index.memo import remembered
 from codemods.index.module import Class, External, Function, Scope, Variable
-from codemods.index.mutation import Use, is_flat_container, use_of_name
+from codemods.index.mutation import Use, global_changed_by, is_flat_container, use_of_name
 from codemods.index.project import Project
+from codemods.index.reflection import PLACE_OF_DEFINITION
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt
 
@@ -30,7 +31,6 @@ _KEEP_NOTHING = frozenset(
 _CACHES = frozenset(["functools.cache", "functools.lru_cache"])
 _MAKE_NO_STATE = frozenset(["callable", "getattr", "hasattr", "isinstance", "issubclass", "len", "str", "tuple"])
 _MAKE_ROWS_ONCE = frozenset(["range", "list", "tuple", "sorted", "param"])
-_PLACE_OF_DEFINITION = frozenset(["__qualname__", "__module__", "__code__", "__globals__"])
 _DEEPEST = 4
 
 
@@ -57,6 +57,7 @@ def _use(method: Function, names: list[str], values: list[ast.expr]) -> Use:
 def _decorator_concerns(project: Project, method: Function, decorator: Decorator) -> Iterator[Concern]:
     behavior, node, label = decorator.behavior, decorator.node, decorator.label
     name = project.names.qualified(decorator.scope, syntax.callee(node))
+    symbol = project.names.resolve(decorator.scope, syntax.callee(node))
     if Behavior.GIVEN in behavior:
         yield Decline("under-given", f"{method.qualname} is under @given, which two classes may not share.")
     elif name in _CACHES:
@@ -75,6 +76,8 @@ def _decorator_concerns(project: Project, method: Function, decorator: Decorator
             yield Doubt(f"What {label} puts in place for {method.name} will be shared; see that no test changes it.")
     elif name in _KEEP_NOTHING or name.startswith("pytest.mark."):
         return
+    elif isinstance(symbol, Function) and (changed := global_changed_by(project, symbol, 0)):
+        yield Doubt(f"{label} changes {changed} for each copy of {method.name}, and will do so only once.")
     elif Behavior.UNKNOWN in behavior:
         yield Doubt(f"{label} could not be resolved; see that what it returns can be shared.")
     elif behavior & (Behavior.OPAQUE | Behavior.PARAMETRIZES | Behavior.EXPANDS | Behavior.PATCHES):
@@ -127,7 +130,7 @@ def _keeps_no_state(project: Project, scope: Scope, decorator: ast.expr, depth: 
 def _only_wraps(project: Project, function: Function, depth: int) -> bool:
     if any(isinstance(node, ast.Nonlocal | ast.Global) for node in function.nodes):
         return False
-    if any(syntax.last_name(node) in _PLACE_OF_DEFINITION for node in function.nodes):
+    if any(syntax.last_name(node) in PLACE_OF_DEFINITION for node in function.nodes):
         return False
     # A function that defines no further one is the wrapper, which runs with the test. The others run at import.
     levels = [function]

@@ -25,6 +25,11 @@ Code = Sequence[tuple[Function, bool]]  # Each function comes with whether its d
 _END_OF_FILE = 1 << 30
 
 
+def _first_in(module: Module, users: Sequence[Class]) -> Class | None:
+    """A mixin must stand above the first class of its module that uses it."""
+    return min((cls for cls in users if cls.module is module), key=lambda cls: cls.node.lineno, default=None)
+
+
 class Homes:
     """Each stage has one of these, since it reserves the new names."""
 
@@ -99,7 +104,7 @@ class Homes:
     def _places(self, users: Sequence[Class]) -> Iterator[tuple[Module, Class | None]]:
         project = self._project
         if len({cls.module for cls in users}) == 1:
-            yield users[0].module, min(users, key=lambda cls: cls.node.lineno)
+            yield users[0].module, _first_in(users[0].module, users)
             return
         folder = posixpath.commonpath([posixpath.dirname(cls.module.path) for cls in users])
         bases = [
@@ -111,7 +116,7 @@ class Homes:
         is_distant = bool(bases) and folder.startswith(posixpath.dirname(bases[0].module.path) + "/")
         places = [
             *((base.module, base) for base in bases),
-            *((module, None) for module in self._support_module(users, folder)),
+            *((module, _first_in(module, users)) for module in self._support_module(users, folder)),
         ]
         yield from reversed(places) if is_distant else places
 

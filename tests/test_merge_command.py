@@ -1,0 +1,90 @@
+"""`codemods merge` merges the classes that the user names, and `--rename` changes the names that a merge invents."""
+
+import shlex
+
+import pytest
+
+from codemods.model import CodemodsError
+from tests.support import findings, invoke, read, write
+
+CODEC = """
+
+class Test{name}Codec:
+    def test_round_trip(self):
+        packed = "plain".encode("{encoding}")
+        assert packed.decode("{encoding}") == "plain"
+
+    def test_{name}_only(self):
+        assert "{name}"
+"""
+SUITE = {
+    "pyproject.toml": "[tool.codemods]\nmin-lines = 3\n",
+    "test_my codecs.py": "TAKEN = 1\n"
+    + CODEC.format(name="Narrow", encoding="utf-8")
+    + CODEC.format(name="Wide", encoding="utf-16")
+    + CODEC.format(name="Widest", encoding="utf-32")
+    + "\n\nclass TestOther:\n    def test_other(self):\n        assert TAKEN\n",
+}
+NARROW, WIDE, OTHER = (f"test_my codecs.py::Test{name}" for name in ("NarrowCodec", "WideCodec", "Other"))
+
+
+def test_it_merges_only_the_named_classes_and_says_what_it_left(root):
+    write(root, SUITE)
+    output = invoke(root, "merge", NARROW, WIDE, "--into", "CodecChecks").stdout
+    assert "moved test_round_trip" in output
+    assert "test_Narrow_only: It is only in TestNarrowCodec." in output
+    merged = read(root)
+    text = merged["test_my codecs.py"].decode()
+    assert 'class TestWideCodec(CodecChecks):\n    encoding = "utf-16"\n' in text
+    assert "class TestWidestCodec:\n    def test_round_trip" in text
+    for again in (["--into", "CodecChecks"], []):
+        assert "merged already" in invoke(root, "merge", NARROW, WIDE, *again).stdout
+    assert read(root) == merged
+
+
+def test_a_preview_writes_nothing(root):
+    write(root, SUITE)
+    before = read(root)
+    assert "+class CodecRoundTripMixin:" in invoke(root, "merge", NARROW, WIDE, "--diff").stdout
+    assert read(root) == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([NARROW, f"{WIDE}s"], "defines no class 'TestWideCodecs'"),
+        ([NARROW, "test_absent.py::TestWide"], "test_absent.py"),
+        ([NARROW, "TestWideCodec"], "FILE::Class"),
+        ([NARROW, NARROW], "two different classes"),
+        ([NARROW, OTHER], "share nothing that can move"),
+        ([NARROW, WIDE, "--into", "TAKEN"], "is in use"),
+        ([NARROW, WIDE, "--into", "TestShared"], "would collect"),
+        ([NARROW, WIDE, "--into", "two words"], "not a valid name"),
+    ],
+)
+def test_bad_input_is_an_error_that_names_the_cause(root, arguments, cause):
+    write(root, SUITE)
+    before = read(root)
+    with pytest.raises(CodemodsError, match=cause):
+        invoke(root, "merge", *arguments)
+    assert read(root) == before
+
+
+def test_a_declined_family_is_reported_once_with_a_command_that_works(root):
+    write(root, SUITE)
+    [declined] = findings(root, "-t", "merge-classes")["declined"]
+    assert "would save 3 lines" in declined["message"]
+    invoke(root, *shlex.split(declined["message"].partition("To do it anyway: codemods ")[2]))
+    assert read(root)["test_my codecs.py"].count(b"def test_round_trip") == 1
+
+
+def test_the_names_of_a_family_can_be_changed_and_are_checked(root):
+    write(root, SUITE | {"pyproject.toml": "[tool.codemods]\nmin-lines = 1\n"})
+    [change] = findings(root, "-t", "merge-classes")["changes"]
+    assert change["names"] == ["CodecRoundTripMixin", "encoding"]
+    rename = ["apply", "-t", "merge-classes", "--rename"]
+    for bad in ("encoding=test_name", "encoding=pytestmark", "CodecRoundTripMixin=TAKEN"):
+        with pytest.raises(CodemodsError, match=bad.partition("=")[2]):
+            invoke(root, *rename, f"{change['id']}:{bad}")
+    invoke(root, *rename, f"{change['id']}:encoding=codec", "--rename", f"{change['id']}:CodecRoundTripMixin=Checks")
+    assert b'class TestWideCodec(Checks):\n    codec = "utf-16"\n' in read(root)["test_my codecs.py"]
