@@ -3,11 +3,13 @@
 import ast
 import graphlib
 import importlib.util
+import re
 import subprocess
 import sys
 
 import pytest
 
+import codemods.api
 from tests.support import REPOSITORY
 
 PACKAGE = REPOSITORY / "codemods"
@@ -43,15 +45,15 @@ LIBRARY_USERS = {
 }
 
 
-def nodes():
-    for path in sorted(PACKAGE.rglob("*.py")):
+def nodes(folder=PACKAGE):
+    for path in sorted(folder.rglob("*.py")):
         relative = path.relative_to(REPOSITORY)
         for node in ast.walk(ast.parse(path.read_bytes())):
             yield relative.parts[1].removesuffix(".py"), relative, node
 
 
-def imports():
-    for part, path, node in nodes():
+def imports(folder=PACKAGE):
+    for part, path, node in nodes(folder):
         if isinstance(node, ast.Import):
             yield from ((part, path, alias.name.split(".")) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -94,3 +96,26 @@ def test_quick_commands_import_nothing_slow(argument):
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert imported.isdisjoint({"libcst", "git", "httpx"})
+
+
+@pytest.mark.parametrize(
+    "folder",
+    sorted(PACKAGE.glob("transforms/dead_*")) + sorted(PACKAGE.glob("transforms/pytest_*")),
+    ids=lambda folder: folder.name,
+)
+def test_these_rules_use_the_public_api_alone(folder):
+    """They show that a stranger's rule can do as much."""
+    own = folder.relative_to(REPOSITORY)
+    public = [["codemods", "api", name] for name in codemods.api.__all__]
+    wrong = [
+        f"{path} imports {'.'.join(name)}"
+        for _, path, name in imports(folder)
+        if name[0] == "codemods" and name not in public and tuple(name[:3]) != own.parts
+    ]
+    wrong += [
+        f"{path}:{node.lineno} reads {node.attr}"
+        for _, path, node in nodes(folder)
+        if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") != "self"
+        if re.fullmatch(r"_[a-z]\w*", node.attr) and node.attr not in ("_replace", "_fields")
+    ]
+    assert wrong == []
