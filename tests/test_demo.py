@@ -12,7 +12,8 @@ def test_every_transform_has_something_to_do():
     found = findings(FIXTURES / "demo", "--unsafe")
     assert {change["transform"] for change in found["changes"]} == {item.name for item in TRANSFORMS}
     assert found["errors"] == []
-    assert " 0 to change" not in invoke(FIXTURES / "demo", "diff", "--unsafe").stderr  # nor does one take another's work
+    # Nor does one take another's work.
+    assert " 0 to change" not in invoke(FIXTURES / "demo", "diff", "--unsafe").stderr
 
 
 def test_it_passes_before_and_after(tmp_path):
