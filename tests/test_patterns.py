@@ -82,6 +82,26 @@ def test_declining(reason):
     assert_rewrites(pattern(find, replace), in_test(body), None, declined=[reason])
 
 
+INTO_HEAD = pattern("with f() as $I:\n    $$$B\n$I.match($T)", "with f(match=$T):\n    $$$B")
+
+
+@pytest.mark.parametrize(("target", "text"), [("a", "a"), ("a.x", "g(a.x)"), ("a[0]", "a[1]")])
+def test_code_does_not_move_above_its_assignment(target, text):
+    before = in_test(f"with f() as e:\n    {target} = g()\ne.match({text})")
+    assert_rewrites(INTO_HEAD, before, None, declined=["moves-past-assignment"])
+
+
+def test_code_moves_above_other_assignments():
+    before, after = "with f() as e:\n    a.x = g(b)\ne.match(a.y + b)", "with f(match=a.y + b):\n    a.x = g(b)"
+    assert_rewrites(INTO_HEAD, in_test(before), in_test(after))
+    assert INTO_HEAD.title == "Apply the rule mine"
+
+
+def test_code_does_not_move_below_an_assignment():
+    into_tail = pattern("with f($T):\n    $$$B", "with g():\n    $$$B\ng($T)")
+    assert_rewrites(into_tail, in_test("with f(a):\n    a = 1"), None, declined=["moves-past-assignment"])
+
+
 GPU = pattern("unittest.skipIf(not torch.cuda.is_available(), $_)", "needs_gpu", "from tests.marks import needs_gpu")
 MARKS = 'import unittest\n\nimport torch\n\nneeds_gpu = unittest.skipIf(not torch.cuda.is_available(), "GPU")\n'
 ALIASED = """

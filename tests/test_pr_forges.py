@@ -210,6 +210,14 @@ def test_a_reviewed_pull_request_is_neither_replaced_nor_closed(forge, root, rem
 
 
 @only_github
+def test_a_split_does_not_propose_reviewed_changes_again(forge, root):
+    commit(root, {"test_b.py": IDLE}, "origin", "main")
+    assert review(root, *forge.flags).exit_code == 0
+    assert pr(root, *forge.flags, "--max-files", 1).count("not opened: reviewed changes of explicit-skips") == 2
+    assert len(forge.pulls) == 1
+
+
+@only_github
 def test_a_traceback_shows_no_token(forge, root, monkeypatch):
     monkeypatch.setenv("CODEMODS_DEBUG", "1")
     forge.faults.append(Fault("GET", "shop", 401, message=f"echo {TOKEN}"))

@@ -110,6 +110,20 @@ def test_a_faulty_rule_costs_a_message(root, body, message):
     assert read(root)["test_a.py"].decode() == TEST
 
 
+def test_a_rule_that_fails_everywhere_is_given_up_early(root):
+    write(root, {"test_b.py": "".join(f"def test_{n}():\n    print({n})\n" for n in range(200))})
+    result = apply(root, plugin(REPLACE.format("undefined($A)")))
+    named = result.stderr.count("would lack a definition of undefined")
+    assert 10 <= named <= 12
+    assert f"mine fails so often that {201 - named} more of its changes" in result.stderr
+    assert b"undefined" not in read(root)["test_b.py"]
+
+
+def test_a_hole_that_the_pattern_lacks_is_named(root):
+    result = apply(root, plugin('for m in file.find("print($A)"): yield m["B"]'))
+    assert "no hole named B. It has: A" in result.stderr
+
+
 def test_a_rule_that_raises_keeps_its_changes_in_other_files(root):
     write(root, {"test_b.py": TEST})
     apply(root, plugin(REPLACE.format("repr($A)") + "\nassert file.path == 'test_b.py'"))

@@ -91,6 +91,8 @@ class Publisher:
         if batch.branch == self._destination.base_name:
             raise CodemodsError("it is the base itself, so nothing was committed on it. Name another with --base.")
         has_none_open = batch.branch not in self._open
+        if has_none_open and not batch.is_reviewed and (reviewed := self._reviewed_pull_request(batch.rule.name)):
+            return f"not opened: reviewed changes of {batch.rule.name} are open in {reviewed.url}. Merge or close that."
         earlier = list(self._forge.pull_requests(batch.branch)) if self._forge and has_none_open else []
         if (tip := self._branches.tip(batch.branch)) and not self._is_merged(tip, earlier):
             if tip.is_reviewed and not batch.is_reviewed:
@@ -101,6 +103,13 @@ class Publisher:
             marker = marker_in(pull.body)
             if not pull.is_open and not pull.is_merged and marker and marker.content == batch.content_hash:
                 return f"not opened again: the same changes were closed unmerged in {pull.url}"
+        return None
+
+    def _reviewed_pull_request(self, transform: str) -> PullRequest | None:
+        """A run that splits differently has other branches, which would propose the reviewed changes a second time."""
+        for pull in self._open.values():
+            if (marker := marker_in(pull.body)) and (marker.transform, marker.scope) == (transform, REVIEWED_SCOPE):
+                return pull
         return None
 
     def _is_merged(self, tip: Commit, earlier: Sequence[PullRequest]) -> bool:

@@ -153,7 +153,7 @@ def _references(project: Project, definitions: list[Definition]) -> Iterator[Men
         elif not meanings and isinstance(node, ast.Attribute | ast.Constant | ast.Global):
             is_near = module is first.module or _may_name(mention, first)
             if is_near or node in possible:
-                yield Doubt(f"{mention.where} may mean {first.name}; see that it does not.")
+                yield Doubt(f"{mention.where} keeps the name {first.name}; see that it means something else there.")
     for function in functions:
         yield from _lookup_concerns(project, function)
     if path := project.files.unreadable_with(first.name):

@@ -45,6 +45,9 @@ class Found:
 EXEMPTION = "exemption"  # A change of this kind only writes suppression comments.
 # A change of any transform can be declined for these reasons.
 ENGINE_REASONS = {"outside-paths": "The change also needs a file that is excluded, or outside the paths that you gave."}
+# It takes several checks of the whole suite to single out one faulty change, so a user's rule gets only this many.
+_MOST_FAULTS = 10
+_TOO_MANY = "too many changes of its rule have failed"
 
 
 def _cause_of(error: Exception) -> str:
@@ -184,6 +187,16 @@ class Stage:
 
     def make(self, changes: Sequence[Change], mapper: Mapper = map) -> Step:
         """Make independent changes in memory. One that fails our own check is dropped, and reported."""
+        step = self._bisect(changes, mapper)
+        if unexamined := [change for change in changes if self.failed.get(change) == _TOO_MANY]:
+            message = (
+                f"the rule {self.transform.name} fails so often that {len(unexamined)} more of its changes were "
+                "dropped without a look at each. Mend the rule, and run it again."
+            )
+            self.problems.append(Problem(self.transform.origin, 0, message))
+        return step
+
+    def _bisect(self, changes: Sequence[Change], mapper: Mapper = map) -> Step:
         try:
             return self._checked(changes, mapper)
         except CodemodsError:
@@ -192,11 +205,14 @@ class Stage:
             if len(changes) == 1:
                 self._drop(changes[0], error)
                 return Step(self, (), self.project)
+        if self.transform.origin and len(self.failed) >= _MOST_FAULTS and not any(item.edited for item in changes):
+            self.failed.update(dict.fromkeys(changes, _TOO_MANY))
+            return Step(self, (), self.project)
         half = len(changes) // 2
-        first, second = self.make(changes[:half]), self.make(changes[half:])
+        first, second = self._bisect(changes[:half]), self._bisect(changes[half:])
         survivors = first.changes + second.changes
         # Where the halves pass apart and fail together, the second waits for the next stage.
-        return first if len(survivors) == len(changes) else self.make(survivors)
+        return first if len(survivors) == len(changes) else self._bisect(survivors)
 
     def fault_in(self, change: Change) -> str:
         """The result says why the change fails our own check, if it does. Nothing is reported."""

@@ -22,6 +22,7 @@ _REASONS = {
     "name-taken": "A name that the new code needs means something else in that place.",
     "not-defined": "The project's module does not define a name that the rule imports from it.",
     "name-is-used": "The new code no longer binds a local that other code reads.",
+    "moves-past-assignment": "Code in a hole would move past a statement that assigns something that it reads.",
     "value-is-used": "The match is part of a larger statement, and the new code is no expression.",
     "shared-line": "The match shares its line with another statement, and the new code takes several lines.",
     "f-string": "The match is inside an f-string, where it cannot be replaced exactly.",
@@ -44,9 +45,7 @@ def pattern_rule(table: Table, number: int) -> Rule:
         check_holes(new, find.holes)
         if _matches_again(find, new, imports):
             raise PatternError("`find` matches the result again, so the rule would never settle")
-    old_code, new_code = _brief(table["find"]), _brief(table["replace"])
-    title = " ".join(table.get("title", "").split()).removesuffix(".")
-    title = title or (f"Replace `{old_code}` with `{new_code}`" if new_code else f"Remove `{old_code}`")
+    title = " ".join(table.get("title", "").split()).removesuffix(".") or _default_title(table)
 
     def search(file: File) -> Iterator[Finding]:
         for match in file.find(table["find"]):
@@ -86,6 +85,14 @@ def _naming(where: str, key: str) -> Iterator[None]:
         raise CodemodsError(f"{where}: {key}: {error}") from None
     except RecursionError:
         raise CodemodsError(f"{where}: {key}: it is nested too deeply") from None
+
+
+def _default_title(table: Table) -> str:
+    """Statements cannot be read once they are run together on one line."""
+    if "\n" in table["find"].strip() + table["replace"].strip():
+        return f"Apply the rule {table['name']}"
+    old_code, new_code = _brief(table["find"]), _brief(table["replace"])
+    return f"Replace `{old_code}` with `{new_code}`" if new_code else f"Remove `{old_code}`"
 
 
 def _brief(code: str) -> str:
