@@ -1,8 +1,14 @@
 """The vocabulary that all parts share."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+
+Progress = Callable[[str, int, int], None]  # This is told the task at hand, how many parts are done, and of how many.
+
+
+def no_progress(task: str, done: int, total: int) -> None:
+    """This is for callers that show no progress."""
 
 
 class CodemodsError(Exception):
@@ -86,3 +92,37 @@ class Problem:
     path: str
     line: int
     message: str
+
+
+@dataclass(frozen=True)
+class Description:
+    """A report says this much about a transform that ran."""
+
+    name: str
+    summary: str
+    why: str
+    unsafe: str
+
+
+@dataclass
+class Report:
+    """This holds what a run found or made, and what it left."""
+
+    transforms: tuple[Description, ...]
+    changes: list[Change] = field(default_factory=list)
+    need_unsafe: list[Change] = field(default_factory=list)
+    declined: list[Decline] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    def listed_declines(self, *, everything: bool) -> list[Decline]:
+        """A probable bug is listed even if the user did not ask for the declines."""
+        return [item for item in self.declined if everything or item.suspect]
+
+    def touching(self, paths: Collection[str]) -> "Report":
+        return Report(
+            self.transforms,
+            [change for change in self.changes if any(path in paths for path in change.files)],
+            [change for change in self.need_unsafe if any(path in paths for path in change.files)],
+            [item for item in self.declined if item.path in paths],
+            [problem for problem in self.problems if problem.path in paths],
+        )

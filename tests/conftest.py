@@ -17,6 +17,14 @@ def plain_environment(monkeypatch):
 
 
 @pytest.fixture(autouse=True, scope="session")
+def own_cache(tmp_path_factory):
+    """No test reads or writes the cache of the user who runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CODEMODS_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
 def heeded_signals():
     """A job in the background or under nohup starts with these ignored, and hands that on to what it runs."""
     signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -2,14 +2,18 @@
 
 from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from codemods.cli.files import open_workspace
 from codemods.cli.options import Selection
 
 if TYPE_CHECKING:
-    from codemods.plan.request import Report
+    from codemods.model import Report
+    from codemods.plan.cache import CheckResult
+    from codemods.workspace.snapshot import Workspace
 
 
 class CheckFormat(StrEnum):
@@ -26,27 +30,34 @@ def check(
     since: Annotated[
         str | None, typer.Option(metavar="REV", help="Only what touches a file changed since this commit.")
     ] = None,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep the result of a run.")] = False,
 ) -> None:
     """List what would change. Exits 1 if there is anything."""
-    from codemods.plan.survey import closing_lines, survey, touching
+    from codemods.plan.cache import cached
     from codemods.ui import console, report
+    from codemods.user_rules.installed import rule_entry_points
 
-    with console.progress_bar() as progress:
-        project, request = selection.open(progress)
-        if since is None:
-            found = survey(project, request, progress)
-        else:
-            from codemods.forge.history import changed_since
+    workspace = open_workspace(selection.paths or [])
+    changed = None
+    if since is not None:
+        from codemods.forge.history import changed_since
 
-            changed = changed_since(project.workspace.root, since)
-            found = touching(survey(project, request, progress), changed)
+        changed = changed_since(workspace.root, since)
+    with_closing_lines = output is CheckFormat.TEXT and since is None and not selection.only
+    search = partial(_search, selection, workspace, with_closing_lines)
+    # A rule that is written in Python may read anything, so no digest could stand for its input.
+    if no_cache or selection.plugins or rule_entry_points():
+        result = search()
+    else:
+        result = cached(workspace, (replace(selection, paths=None), with_closing_lines), search)
+    found = result.report if changed is None else result.report.touching(changed)
     console.warn(found.problems)
     if output is CheckFormat.JSON:
         print(report.as_json(found))
     elif output is not CheckFormat.TEXT:
         from codemods.ui.annotations import as_github, as_sarif
 
-        prefix = project.workspace.prefix
+        prefix = workspace.prefix
         lines = (
             [as_sarif(found, prefix, declined=declined)]
             if output is CheckFormat.SARIF
@@ -59,13 +70,25 @@ def check(
         commands = [("See the diff", selection.command("diff"))] if found.changes else []
         commands += _wholly_unsafe(selection, found) + selection.hints(found, lists_declined=declined)
         report.show_summary(console.out(), found, "to change", report.what_check_found(found), commands)
-        if since is None and (outside := project.suite.outside_testpaths):
+        if since is None and (outside := result.outside_testpaths):
             listed = ", ".join(outside[:5]) + (f" and {len(outside) - 5} more" if outside[5:] else "")
             note = f"The tests in {listed} are outside pytest's testpaths, and count only when you name them."
             console.out().print(console.plain(note))
-        for line in closing_lines(project, request) if since is None and not request.only else []:
+        for line in result.closing_lines:
             console.out().print(console.plain(line))
     raise typer.Exit(1 if found.changes else 0)
+
+
+def _search(selection: Selection, workspace: "Workspace", with_closing_lines: bool) -> "CheckResult":
+    from codemods.plan.cache import CheckResult
+    from codemods.plan.survey import closing_lines, survey
+    from codemods.ui.console import progress_bar
+
+    with progress_bar() as progress:
+        project, request = selection.open_in(workspace, progress)
+        found = survey(project, request, progress)
+    lines = closing_lines(project, request) if with_closing_lines else []
+    return CheckResult(found, project.suite.outside_testpaths, lines)
 
 
 def _wholly_unsafe(selection: Selection, found: "Report") -> list[tuple[str, str]]:
@@ -73,7 +96,7 @@ def _wholly_unsafe(selection: Selection, found: "Report") -> list[tuple[str, str
     from codemods.ui.console import count
 
     hints = []
-    for transform in found.request.transforms:
+    for transform in found.transforms:
         number = sum(change.transform == transform.name for change in found.need_unsafe)
         if transform.unsafe and number:
             purpose = f"{transform.name} found {count(number, 'change')} for you to judge"

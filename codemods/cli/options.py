@@ -13,9 +13,9 @@ from codemods.cli.files import open_workspace
 from codemods.model import CodemodsError
 
 if TYPE_CHECKING:
-    from codemods.index.files import Progress
     from codemods.index.project import Project
-    from codemods.plan.planner import Report, Request
+    from codemods.model import Progress, Report
+    from codemods.plan.planner import Request
     from codemods.workspace.snapshot import Workspace
 
 
@@ -65,9 +65,13 @@ class Selection:
 
     def open(self, progress: "Progress", home: Path | None = None) -> "tuple[Project, Request]":
         """Where the paths lead to a copy of the project, `home` is the user's own root, whose rules count too."""
+        return self.open_in(open_workspace(self.paths or []), progress, home)
+
+    def open_in(
+        self, workspace: "Workspace", progress: "Progress", home: Path | None = None
+    ) -> "tuple[Project, Request]":
         from codemods.plan.planner import open_project
 
-        workspace = open_workspace(self.paths or [])
         request = self.request(workspace, home)
         gc.disable()
         project = open_project(workspace, progress)

@@ -14,9 +14,8 @@ from codemods.cli.files import write_edits
 from codemods.cli.options import Selection
 from codemods.cli.pull_requests import PullRequestOptions
 from codemods.cli.testing import Testing
-from codemods.index.files import no_progress
 from codemods.index.project import Project
-from codemods.model import CodemodsError
+from codemods.model import CodemodsError, no_progress
 from codemods.plan.decisions import Decision
 from codemods.plan.review_result import Reviewed, decisions_in, result_of
 from codemods.ui import console

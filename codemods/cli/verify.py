@@ -10,8 +10,8 @@ from codemods.cli.testing import Testing
 from codemods.model import CodemodsError, Verdict
 
 if TYPE_CHECKING:
-    from codemods.index.files import Progress
     from codemods.index.project import Project
+    from codemods.model import Progress
     from codemods.verify.judge import Verification
 
 

@@ -8,9 +8,8 @@ from codemods.api import Rule
 from codemods.forge.batches import Batch, Judged, left_out
 from codemods.forge.destination import Destination
 from codemods.forge.markers import REVIEWED_SCOPE
-from codemods.index.files import Progress
 from codemods.index.project import Project
-from codemods.model import CodemodsError, Problem, Verdict
+from codemods.model import CodemodsError, Problem, Progress, Verdict
 from codemods.plan.planner import Plan, Request, make_plan
 from codemods.plan.renames import renames_in
 from codemods.plan.survey import split_by_transform

@@ -4,17 +4,15 @@ import posixpath
 import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable
 from functools import cached_property
 
 from codemods.index.locator import Locator, folders_above
 from codemods.index.module import Module
 from codemods.index.names import Names
-from codemods.model import Problem
+from codemods.model import Problem, Progress
 from codemods.workspace.snapshot import Snapshot
 from codemods.workspace.source import UnreadableError
 
-Progress = Callable[[str, int, int], None]
 _TEST_TREE = re.compile(r"(unit_?|\w+[_-])?tests?|testsuite|tests[_-]\w+")
 _TEST_FOLDER = re.compile(r"_?test\w*|\w+_testing")
 _SUPPORT_STEM = re.compile(
@@ -24,10 +22,6 @@ _MOST_KEPT_WHOLE = 8_000_000  # The trees of this many bytes of test code take a
 _WORD = re.compile(rb"\w+")
 # One pattern for each first word, since only a fixed beginning is searched quickly.
 _FROM, _IMPORT = (re.compile(word + rb" [^\r\n(]*(?:\([^)]*)?") for word in (b"from", b"import"))
-
-
-def no_progress(task: str, done: int, total: int) -> None:
-    """This is for callers that show no progress."""
 
 
 def stem_of(path: str) -> str:

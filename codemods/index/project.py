@@ -4,7 +4,7 @@ from functools import cached_property
 
 from codemods.index.checks import Checks
 from codemods.index.decorators import Decorators
-from codemods.index.files import Files, Progress, no_progress
+from codemods.index.files import Files
 from codemods.index.fixtures import Fixtures
 from codemods.index.hierarchy import Hierarchy
 from codemods.index.marks import Marks
@@ -13,6 +13,7 @@ from codemods.index.references import References
 from codemods.index.runner import Runner
 from codemods.index.suite import CollectedTests
 from codemods.index.uses import Uses
+from codemods.model import Progress, no_progress
 from codemods.workspace.snapshot import Snapshot
 
 

@@ -1,6 +1,5 @@
 """This operation finds a free name for a new module of test code, and gives the module its heading."""
 
-import os
 import posixpath
 import re
 import sys
@@ -21,7 +20,7 @@ def support_module(project: Project, folder: str, stem: str) -> Module | None:
         module = project.files.load(path)
         is_ours = module and project.suite.is_test_code(module)
         return module if is_ours and not _is_hidden(project, folder, stem) else None
-    is_taken = any(os.path.lexists(project.workspace.root / folder / name) for name in (stem, f"{stem}.py"))
+    is_taken = stem.lower() in project.workspace.taken_names(folder)
     if is_taken or _is_hidden(project, folder, stem) or _is_contested(project, folder, stem):
         return None
     return None if project.workspace.is_ignored(path) else Module(SourceFile(path, b""))

@@ -7,12 +7,11 @@ from functools import partial
 from codemods.api import Rule
 from codemods.api.findings import Proposal
 from codemods.edits.layout import Layout
-from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
-from codemods.model import Change, CodemodsError, Safety
+from codemods.model import Change, CodemodsError, Progress, Report, Safety, no_progress
 from codemods.plan.decisions import Choice, State
 from codemods.plan.replay import as_reviewed
-from codemods.plan.request import Report, Request, no_such_change, report_on
+from codemods.plan.request import Request, descriptions, no_such_change, report_on
 from codemods.plan.scheduler import Scheduler, in_running_order
 from codemods.plan.stage import Stage, Step
 from codemods.plan.workers import compile_workers
@@ -20,7 +19,7 @@ from codemods.transforms.catalog import TRANSFORMS
 from codemods.workspace.settings import suggestion
 from codemods.workspace.snapshot import FileEdit, Snapshot, Workspace
 
-__all__ = ["Plan", "Report", "Request", "find_transform", "make_plan", "open_project", "select_transforms"]
+__all__ = ["Plan", "Request", "find_transform", "make_plan", "open_project", "select_transforms"]
 
 # This is given a stage and independent changes that are on offer in it, and returns those to make.
 Chooser = Callable[[Stage, list[Change]], Sequence[Change]]
@@ -128,7 +127,7 @@ def _decide(request: Request, choose: Chooser, state: State) -> State:
 
 def plan_one_change(project: Project, transform: Rule, proposal: Proposal | None, *, unsafe: bool) -> Plan:
     """The plan makes a change that the user asked for by name. It is checked like any other."""
-    report = Report(Request((transform,), unsafe), problems=sorted(project.files.problems.values()))
+    report = Report(descriptions([transform]), problems=sorted(project.files.problems.values()))
     if not proposal:
         return Plan(project, [], report)
     stage = Stage(project, transform, Layout(), [proposal])

@@ -1,10 +1,10 @@
-"""A request says which changes a run is about, and a report says what became of them."""
+"""A request says which changes a run is about. This module also reports what became of them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from codemods.api import Rule
-from codemods.model import Change, CodemodsError, Decline, Effect, Problem, Safety
+from codemods.model import Change, CodemodsError, Decline, Description, Effect, Report, Safety
 from codemods.plan.decisions import Decision
 from codemods.plan.stage import Found
 
@@ -27,19 +27,8 @@ class Request:
         return self.selects(change) and (self.unsafe or change.safety is Safety.SAFE)
 
 
-@dataclass
-class Report:
-    """This holds what a run found or made, and what it left."""
-
-    request: Request
-    changes: list[Change] = field(default_factory=list)
-    need_unsafe: list[Change] = field(default_factory=list)
-    declined: list[Decline] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
-
-    def listed_declines(self, *, everything: bool) -> list[Decline]:
-        """A probable bug is listed even if the user did not ask for the declines."""
-        return [item for item in self.declined if everything or item.suspect]
+def descriptions(transforms: Iterable[Rule]) -> tuple[Description, ...]:
+    return tuple(Description(item.name, item.summary, item.why, item.unsafe) for item in transforms)
 
 
 def no_such_change(change_id: str) -> CodemodsError:
@@ -55,20 +44,20 @@ def report_on(request: Request, changes: list[Change], stages: Sequence[Found], 
     """What is left is read from the `final` stage of each transform."""
     if request.reviewed is None:  # A review has checked the ids already.
         require_ids(request.only, stages)
-    report = Report(request, changes)
+    report = Report(descriptions(request.transforms), changes)
     for stage in final:
         report.need_unsafe += [c for c in stage.changes if request.selects(c) and not request.admits(c)]
         report.declined += [
             d for d in stage.declined if not request.only and (request.files is None or d.path in request.files)
         ]
-    report.declined = _without_repeats(report)
+    report.declined = _without_repeats(request, report)
     report.problems = sorted({problem for stage in stages for problem in stage.problems})
     return report
 
 
-def _without_repeats(report: Report) -> list[Decline]:
+def _without_repeats(request: Request, report: Report) -> list[Decline]:
     """A probable bug is left to a transform that makes tests stricter, if one reports the same line."""
-    stricter = {transform.name for transform in report.request.transforms if transform.effect is Effect.STRICTER}
+    stricter = {transform.name for transform in request.transforms if transform.effect is Effect.STRICTER}
     suspects = [item for item in report.declined if item.suspect]
     found: list[Change | Decline] = [*report.changes, *report.need_unsafe, *suspects]
     taken = {(item.path, item.line) for item in found if item.transform in stricter}

@@ -7,12 +7,11 @@ from functools import partial
 
 from codemods.api import Rule
 from codemods.edits.conflicts import Conflicts
-from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
-from codemods.model import Change, CodemodsError, HandEdit, Problem
+from codemods.model import Change, CodemodsError, HandEdit, Problem, Progress, Report, no_progress
 from codemods.plan.decisions import Choice, State
 from codemods.plan.renames import require_invented
-from codemods.plan.request import Report, Request
+from codemods.plan.request import Request
 from codemods.plan.review_result import Reviewed
 from codemods.plan.scheduler import Scheduler
 from codemods.plan.search import searching
@@ -185,7 +184,8 @@ class Review:
         report = self.count() if end.is_over or self._request.only else self._report(self._search.finished())
         problems = {*report.problems, *(problem for stage in end.stages for problem in stage.problems)}
         had_changes = not end.is_over or bool(report.changes)
-        return Reviewed(self._scheduler.start.project, end, replace(report, problems=sorted(problems)), had_changes)
+        report = replace(report, problems=sorted(problems))
+        return Reviewed(self._scheduler.start.project, end, report, had_changes, self._request)
 
 
 def _decide_unasked(scheduler: Scheduler, state: State) -> State | None:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from codemods.api import Rule
 from codemods.edits.layout import Layout
 from codemods.index.project import Project
-from codemods.model import Change, CodemodsError, Problem
+from codemods.model import Change, CodemodsError, Problem, Report
 from codemods.plan.decisions import Choice, Decision, State
 from codemods.plan.planner import Plan
-from codemods.plan.request import Report, Request
+from codemods.plan.request import Request
 from codemods.plan.stage import EXEMPTION, Stage
 from codemods.workspace.snapshot import FileEdit, Snapshot, Workspace
 from codemods.workspace.writer import is_stale
@@ -24,6 +24,7 @@ class Reviewed:
     end: State
     report: Report
     had_changes: bool
+    asked: Request  # The review was started with this.
 
     @property
     def changes(self) -> list[Change]:
@@ -37,9 +38,8 @@ class Reviewed:
     def request(self) -> Request:
         """A plan for this request makes what the user decided."""
         transforms = {step.stage.transform for step in self.end.steps}
-        request = self.report.request
-        used = tuple(transform for transform in request.transforms if transform in transforms)
-        return replace(request, transforms=used, reviewed=self.end.decisions)
+        used = tuple(transform for transform in self.asked.transforms if transform in transforms)
+        return replace(self.asked, transforms=used, reviewed=self.end.decisions)
 
     def by_transform(self) -> "dict[Rule, Reviewed]":
         """This takes apart a review whose transforms ran separately. Those that made nothing are left out."""
@@ -94,7 +94,7 @@ def result_of(reviewed: Reviewed, made: Project, decisions: Sequence[Decision]) 
     try:
         today = start.workspace.reread() if edits else start.workspace
         while today is not start.workspace and (
-            more := _no_longer_found(decisions, today, blocked, report.request.unsafe)
+            more := _no_longer_found(decisions, today, blocked, reviewed.asked.unsafe)
         ):
             unfounded += more
             blocked = _with_shared_files(blocked.union(*(change.files for change in more)), decisions)

@@ -13,9 +13,8 @@ from typing import TypeVar
 from codemods.api import Rule
 from codemods.edits.layout import Layout
 from codemods.edits.selfcheck import Mapper
-from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
-from codemods.model import Change, CodemodsError
+from codemods.model import Change, CodemodsError, Progress, no_progress
 from codemods.plan.decisions import Choice, State
 from codemods.plan.request import Request
 from codemods.plan.stage import Stage, Step

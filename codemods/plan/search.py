@@ -7,8 +7,8 @@ from pathlib import Path
 
 from codemods.api import Rule
 from codemods.edits.layout import Layout
-from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
+from codemods.model import Progress, no_progress
 from codemods.plan.planner import find_transform, open_project
 from codemods.plan.shards import Shard
 from codemods.plan.stage import Found, Stage

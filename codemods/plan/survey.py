@@ -1,12 +1,12 @@
 """A survey is what each transform finds in the files as they are. Nothing is made, so they can run side by side."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from codemods.api import Suite
-from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
-from codemods.plan.request import Report, Request, report_on, require_ids
+from codemods.model import Progress, Report, no_progress
+from codemods.plan.request import Request, report_on, require_ids
 from codemods.plan.search import searching
 from codemods.plan.stage import Found
 from codemods.transforms.catalog import TRANSFORMS
@@ -46,13 +46,3 @@ def closing_lines(project: Project, request: Request) -> list[str]:
         if transform.closing_line
     )
     return [line for line in lines if line]
-
-
-def touching(report: Report, paths: Collection[str]) -> Report:
-    return replace(
-        report,
-        changes=[change for change in report.changes if any(path in paths for path in change.files)],
-        need_unsafe=[change for change in report.need_unsafe if any(path in paths for path in change.files)],
-        declined=[item for item in report.declined if item.path in paths],
-        problems=[problem for problem in report.problems if problem.path in paths],
-    )

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from urllib.parse import quote
 
-from codemods.model import Change, Decline, Safety
-from codemods.plan.planner import Report
+from codemods.model import Change, Decline, Report, Safety
 from codemods.ui.console import location, visible
 
 
@@ -62,7 +61,7 @@ def as_sarif(report: Report, prefix: str, *, declined: bool) -> str:
     ]
     rules = [
         {"id": item.name, "shortDescription": {"text": item.summary}, "fullDescription": {"text": item.why}}
-        for item in report.request.transforms
+        for item in report.transforms
     ]
     notifications = [
         {"level": "warning", "message": {"text": problem.message}, "locations": [located(problem.path, problem.line)]}

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.text import Text
 
-from codemods.index.files import Progress, no_progress
-from codemods.model import Problem
+from codemods.model import Problem, Progress, no_progress
 from codemods.ui.streams import without_ci_commands
 
 if TYPE_CHECKING:

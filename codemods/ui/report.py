@@ -4,15 +4,17 @@ import dataclasses
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from codemods.api import Rule
-from codemods.model import Change, Decline, Safety
-from codemods.plan.request import Report
+from codemods.model import Change, Decline, Report, Safety
 from codemods.ui.console import count, location, plain
+
+if TYPE_CHECKING:
+    from codemods.api import Rule
 
 _CHANGE_FIELDS = (
     "id",
@@ -58,7 +60,7 @@ def show_changes(console: Console, changes: Iterable[Change]) -> None:
         console.print(Text("\n").join(lines))
 
 
-def safety_line(transform: Rule, change: Change) -> Text:
+def safety_line(transform: "Rule", change: Change) -> Text:
     """We have shown nothing about a user's rule, and so do not call its changes safe."""
     note = f" {change.note}" if change.note else ""
     if change.safety is Safety.UNSAFE:
@@ -88,9 +90,7 @@ def show_summary(
     columns = [
         Counter(item.transform for item in items) for items in (report.changes, report.need_unsafe, report.declined)
     ]
-    rows = [
-        (transform.name, *(column[transform.name] for column in columns)) for transform in report.request.transforms
-    ]
+    rows = [(transform.name, *(column[transform.name] for column in columns)) for transform in report.transforms]
     if console.is_terminal:
         table = Table(box=None, pad_edge=False)
         table.add_column("transform", style="cyan", overflow="fold")

@@ -11,9 +11,8 @@ from rich.console import Console
 from rich.text import Text
 
 from codemods.edits.patch import unified
-from codemods.model import Change
+from codemods.model import Change, Report
 from codemods.plan.decisions import Choice, Decision
-from codemods.plan.request import Report
 from codemods.plan.review_result import ReviewResult
 from codemods.ui.console import count, location, plain
 from codemods.ui.topics import unsafe_topics

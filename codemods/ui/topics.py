@@ -6,8 +6,7 @@ from collections.abc import Iterable
 
 from rich.text import Text
 
-from codemods.model import Change, Safety
-from codemods.plan.request import Report
+from codemods.model import Change, Report, Safety
 from codemods.ui.console import plain
 
 _MOST_TOPICS = 8

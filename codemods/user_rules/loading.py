@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint
 from pathlib import Path
 from types import ModuleType
 
@@ -15,6 +15,7 @@ from codemods.api import Finding, Rule, Suite, rule
 from codemods.model import CodemodsError, Problem
 from codemods.transforms.catalog import TRANSFORMS
 from codemods.user_rules.guard import describe, guarded
+from codemods.user_rules.installed import rule_entry_points
 from codemods.user_rules.pattern_rules import pattern_rule
 from codemods.workspace.settings import Settings, load_settings, suggestion
 from codemods.workspace.tables import Table
@@ -125,11 +126,9 @@ def _codemod_rules(classes: Sequence[type]) -> list[Rule]:
 
 
 def _installed_rules() -> Iterator[Rule]:
-    for point in sorted(entry_points(group="codemods.rules"), key=lambda point: point.name):
-        # `python -m` puts the current folder on the path. What lies there is the project's, and was never installed.
-        if point.dist and Path(str(point.dist.locate_file(""))).resolve() != Path.cwd().resolve():
-            origin = f"the package {point.dist.name}"
-            yield from (replace(item, origin=origin) for item in _entry_point_rules(point, origin))
+    for package, point in rule_entry_points():
+        origin = f"the package {package}"
+        yield from (replace(item, origin=origin) for item in _entry_point_rules(point, origin))
 
 
 def _entry_point_rules(point: EntryPoint, origin: str) -> list[Rule]:

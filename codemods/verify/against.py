@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from codemods.index.files import Progress, stem_of
+from codemods.index.files import stem_of
 from codemods.index.project import Project
-from codemods.model import Change, Safety, Verdict
+from codemods.model import Change, Progress, Safety, Verdict
 from codemods.verify.copies import Tree
 from codemods.verify.judge import Verification, judge
 from codemods.verify.launch import Options

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from codemods.index.files import Progress, no_progress
 from codemods.index.project import Project
-from codemods.model import Change, CodemodsError, Verdict
+from codemods.model import Change, CodemodsError, Progress, Verdict, no_progress
 from codemods.verify.copies import Tree
 from codemods.verify.edited import Edit, edits_of
 from codemods.verify.flakes import Flakes, Side

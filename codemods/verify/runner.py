@@ -15,9 +15,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
-from codemods.index.files import Progress
 from codemods.index.project import Project
-from codemods.model import CodemodsError
+from codemods.model import CodemodsError, Progress
 from codemods.verify.copies import Copy, Tree, Watcher
 from codemods.verify.launch import Launcher, Options, modules_with_tests, suite_folder, working_folder
 from codemods.verify.processes import Processes

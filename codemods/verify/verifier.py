@@ -3,9 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from codemods.index.files import Progress
 from codemods.index.project import Project
-from codemods.model import Change, Verdict
+from codemods.model import Change, Progress, Verdict
 from codemods.plan.planner import Plan, Request, make_plan
 from codemods.plan.stage import Stage, Step
 from codemods.verify.copies import Tree

@@ -108,15 +108,25 @@ def _is_foreign(folder: Path, root: Path, hidden: bool) -> bool:
     return is_environment(folder) or os.path.lexists(folder / ".git")
 
 
+def _ignore_files_above(root: Path) -> list[tuple[Path, Path]]:
+    """Each file comes with the folder at which its patterns start. The outermost comes first."""
+    if not (top := git_top_level(root)):
+        return []
+    parents = reversed([parent for parent in root.parents if parent.is_relative_to(top)])
+    return [(top / ".git" / "info" / "exclude", top), *((parent / ".gitignore", parent) for parent in parents)]
+
+
+def ignore_files(root: Path, folders: Iterable[str]) -> list[Path]:
+    """The result holds the places of the ignore files above the root, and in these folders."""
+    return [*(file for file, _ in _ignore_files_above(root)), *(root / folder / ".gitignore" for folder in folders)]
+
+
 def _rules_above(root: Path) -> _IgnoreRules:
     rules = _IgnoreRules()
-    if top := git_top_level(root):
-        rules = rules.adding(top / ".git" / "info" / "exclude", top)
-        for parent in reversed([parent for parent in root.parents if parent.is_relative_to(top)]):
-            rules = rules.adding(parent / ".gitignore", parent)
-        if rules.ignores(f"{root.as_posix()}/"):  # The user asked for this folder all the same.
-            rules = _IgnoreRules()
-    return rules
+    for file, folder in _ignore_files_above(root):
+        rules = rules.adding(file, folder)
+    # If the root itself is ignored, the user asked for it all the same.
+    return _IgnoreRules() if rules.ignores(f"{root.as_posix()}/") else rules
 
 
 def is_ignored(root: Path, path: str) -> bool:

@@ -20,10 +20,13 @@ _NOT_A_LIST_OF_TESTS = re.compile(r"\.(py[ci]?|ipynb|svg|po|html|js|css|c|cc|cpp
 
 
 class Workspace:
-    """This knows the root, its settings, and which of its files the user asked to rewrite."""
+    """This knows the root, its settings, and which of its files the user asked to rewrite.
+
+    All that it reads must be part of `workspace_digest`, or the cache would give an old answer.
+    """
 
     def __init__(self, paths: Sequence[Path] = ()) -> None:
-        paths = paths or [Path()]
+        self.paths = paths = paths or [Path()]
         self.targets = targets = [_existing(path) for path in paths]
         # A link to a file belongs to the project that holds the link, wherever it leads.
         self.root = find_root(targets[0] if targets[0].is_dir() else _existing(paths[0].parent))
@@ -96,6 +99,15 @@ class Workspace:
     def is_ignored(self, path: str) -> bool:
         """The result says whether git would overlook a new file at that path."""
         return is_ignored(self.root, path)
+
+    def taken_names(self, folder: str) -> set[str]:
+        """A new module in that folder cannot have one of these names. What git ignores counts too."""
+        try:
+            names = {name.removesuffix(".py") for name in os.listdir(self.root / folder)}
+        except OSError:
+            return set()
+        # Some file systems ignore case. The bytecode folder comes and goes, and no module is named after it.
+        return {name.lower() for name in names if name.isidentifier()} - {"__pycache__"}
 
     def may_rewrite(self, path: str) -> bool:
         return (path in self.named_files or path.startswith(self._folders)) and not self.is_excluded(path)

@@ -53,7 +53,7 @@ class Styles:
         return self._by_file[source]
 
     def _work_out(self, source: SourceFile) -> Style:
-        style = self._configured((self._root / source.path).parent)
+        style = self.of_folder((self._root / source.path).parent)
         openings = _STRING_OPENING.findall(source.text)
         habit = "'" if openings.count("'") > openings.count('"') else '"'
         block = _BLOCK_OPENING.search(source.text)
@@ -69,10 +69,11 @@ class Styles:
             formatter=replace(style.formatter, quote="") if has_other_quotes else style.formatter,
         )
 
-    def _configured(self, folder: Path) -> Style:
+    def of_folder(self, folder: Path) -> Style:
+        """The result is what the settings say, whatever the habits of a file are."""
         if folder not in self._by_folder:
             is_top = folder == folder.parent or (folder / ".git").exists()
-            outer = Style() if is_top else self._configured(folder.parent)
+            outer = Style() if is_top else self.of_folder(folder.parent)
             self._by_folder[folder] = _read_style(Tools(folder), outer)
         return self._by_folder[folder]
 

@@ -1,6 +1,7 @@
 """These functions read TOML and INI files."""
 
 import configparser
+import os
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,8 @@ def read_foreign_toml(path: Path) -> Table:
 
 def read_ini(path: Path, section: str) -> Table | None:
     """This reads another tool's settings. A broken file is that tool's to report."""
+    if not os.path.isfile(path):
+        return None
     parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
     try:
         parser.read(path, encoding="utf-8-sig")

@@ -43,7 +43,7 @@ def run(root, *args, **options):
 
 
 def findings(root, *args):
-    return json.loads(invoke(root, "check", "--format", "json", *args).stdout)
+    return json.loads(invoke(root, "check", "--no-cache", "--format", "json", *args).stdout)
 
 
 def observe(root, runner):
