@@ -31,6 +31,7 @@ class Names:
         self._load = load
         self._meanings: dict[Binding, Symbol | None] = {}
         self._star_searches: set[tuple[Module, str]] = set()
+        self._starred: dict[tuple[Module, str], Symbol | None] = {}
 
     def resolve(self, scope: Scope, node: ast.AST) -> Symbol | None:
         if isinstance(node, ast.Name):
@@ -120,6 +121,13 @@ class Names:
         return self._load(location) if location.endswith(".py") else Package(location)
 
     def _from_stars(self, module: Module, name: str) -> Symbol | None:
+        if self._star_searches or not module.stars:  # Within a cycle of star imports, an answer is only partial.
+            return self._search_stars(module, name)
+        if (module, name) not in self._starred:
+            self._starred[module, name] = self._search_stars(module, name)
+        return self._starred[module, name]
+
+    def _search_stars(self, module: Module, name: str) -> Symbol | None:
         for star in reversed(module.stars):
             source = self.imported(module, star)
             if isinstance(source, External) and name in known.STAR_EXPORTS.get(source.name, ()):

@@ -7,7 +7,7 @@ from codemods.index import syntax
 from codemods.index.decorators import Behavior
 from codemods.index.fixtures import PYTEST_OWN_FIXTURES, required_parameters
 from codemods.index.memo import remembered
-from codemods.index.module import Function
+from codemods.index.module import Function, Import
 from codemods.index.project import Project
 from codemods.index.readings import Subject
 from codemods.index.suite import Test
@@ -30,6 +30,8 @@ def parameter_name_concerns(project: Project, function: Function, name: str) -> 
     """pytest fills a test's parameters by name, and a row's value replaces a fixture, also for other fixtures."""
     if not syntax.is_name(name):
         yield Decline("no-good-name", f"{name!r} is not a valid name.")
+    if isinstance(function.module.own(name), Import):
+        yield Decline("no-good-name", f"A parameter called {name} would hide an import.")
     for test in project.suite.runs_of(function):
         if test.under_unittest:
             continue

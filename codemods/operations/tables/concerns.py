@@ -43,13 +43,18 @@ def table_concerns(project: Project, test: Function, form: Form) -> Iterator[Con
         yield Decline("decorator", "Older versions of `parameterized` do not await a test.")
     if form is Form.DDT and "{" in (ast.get_docstring(test.node) or ""):
         yield Decline("decorator", f"ddt would take the docstring of {test.name} for a format string.")
-    if form in _DECORATORS:
-        yield from import_name(project, test.outer, syntax.first_line(test.node), _DECORATORS[form]).concerns
     yield from wrapper_concerns(project, test)
     yield from reflection_concerns(test)
     yield from _class_concerns(project, test.owner, form) if test.owner else ()
     yield from _subtest_concerns(test) if form is Form.SUBTEST else ()
     yield from own_name_concerns(project, test)
+
+
+def import_concerns(project: Project, test: Function, form: Form) -> tuple[Concern, ...]:
+    """The table's library must be usable above the test."""
+    if form not in _DECORATORS:
+        return ()
+    return import_name(project, test.outer, syntax.first_line(test.node), _DECORATORS[form]).concerns
 
 
 @remembered

@@ -21,7 +21,13 @@ from codemods.operations.mark_row import row_mark_concerns
 from codemods.operations.operation import Concern, Doubt, Operation, checked, paths_of, weigh
 from codemods.operations.rename import new_name_concerns
 from codemods.operations.shared_state import state_concerns
-from codemods.operations.tables.concerns import is_only_compared, row_name_concerns, runs_more_than_once, table_concerns
+from codemods.operations.tables.concerns import (
+    import_concerns,
+    is_only_compared,
+    row_name_concerns,
+    runs_more_than_once,
+    table_concerns,
+)
 from codemods.operations.tables.folded import Column, Fold, names_left
 from codemods.operations.tables.write_fold import write_fold
 
@@ -53,6 +59,7 @@ def _concerns(project: Project, fold: Fold, renamed: dict[str, str]) -> Iterator
             yield from row_mark_concerns(project, copy, mark, line)
     for concern in state_concerns(project, fold.kept):
         yield replace(concern, reason="shared-value") if isinstance(concern, Decline) else concern
+    yield from import_concerns(project, fold.kept, fold.form)
     yield from _name_concerns(project, fold)
     for column in fold.columns:
         yield from _value_concerns(project, fold, column)

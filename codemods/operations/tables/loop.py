@@ -19,7 +19,13 @@ from codemods.operations.change_local import local_concerns
 from codemods.operations.comments import is_pragma
 from codemods.operations.evaluate_earlier import evaluate_earlier
 from codemods.operations.operation import Concern, Doubt, Operation, checked
-from codemods.operations.tables.concerns import is_only_compared, row_name_concerns, runs_more_than_once, table_concerns
+from codemods.operations.tables.concerns import (
+    import_concerns,
+    is_only_compared,
+    row_name_concerns,
+    runs_more_than_once,
+    table_concerns,
+)
 from codemods.operations.tables.rows import automatic_ids, automatic_names
 from codemods.operations.tables.turns import turn_concerns
 from codemods.operations.tables.write_loop import write_loop
@@ -36,6 +42,7 @@ def loop_to_table(project: Project, loop: CaseLoop, form: Form, annotations: Seq
 
     def concerns() -> Iterator[Concern]:
         yield from table_concerns(project, test, form)
+        yield from import_concerns(project, test, form)
         yield from turn_concerns(project, loop)
         for level in loop.levels:
             yield from _case_concerns(project, loop, level, form)

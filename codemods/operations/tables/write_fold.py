@@ -166,9 +166,11 @@ def _without(source: SourceFile, comment: Comment) -> Span:
 
 def _rows(file: FileDraft, fold: Fold) -> str:
     rows, comments, previous = [], [], ""
+    needs_param = fold.form is Form.MARK and (fold.labels or any(fold.marks))
+    param = file.name(fold.kept.outer, syntax.first_line(fold.kept.node), "pytest.param") if needs_param else ""
     for index in fold.order:
         copy = fold.copies[index]
-        rows.append(_row(file, fold, index))
+        rows.append(_row(file, fold, index, param))
         comment = _row_comment(file, fold, copy)
         comments.append("" if comment == previous else comment)
         previous = comment
@@ -177,7 +179,7 @@ def _rows(file: FileDraft, fold: Fold) -> str:
     return "[\n" + "".join(f"{comment}{row},\n" for comment, row in zip(comments, rows, strict=True)) + "]"
 
 
-def _row(file: FileDraft, fold: Fold, index: int) -> str:
+def _row(file: FileDraft, fold: Fold, index: int, param: str) -> str:
     copy = fold.copies[index]
     cells = [_cell(file, copy, column.values[index]) for column in fold.columns]
     label = [string(file, fold.labels[copy])] if fold.labels else []
@@ -190,7 +192,6 @@ def _row(file: FileDraft, fold: Fold, index: int) -> str:
     extra += [f"id={text}" for text in label]
     if not extra:
         return cells[0] if len(cells) == 1 else f"({', '.join(cells)})"
-    param = file.name(fold.kept.outer, syntax.first_line(fold.kept.node), "pytest.param")
     return f"{param}({', '.join([*cells, *extra])})"
 
 

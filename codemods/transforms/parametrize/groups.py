@@ -14,6 +14,7 @@ from codemods.index.tables import Form
 from codemods.model import Decline
 from codemods.operations.mark_row import row_mark_name
 from codemods.operations.tables.fold import copy_concerns, source_order
+from codemods.transforms.parametrize import worth
 from codemods.transforms.parametrize.copies import Difference, fingerprint_of
 from codemods.transforms.parametrize.duplicates import duplicates_in, report_duplicates
 from codemods.transforms.parametrize.proposal import propose_fold
@@ -62,6 +63,9 @@ class Groups:
 
     def _largest(self, group: list[Function]) -> Iterator[Result]:
         """The result is the whole group if it can be folded at all, and if that is not safe, the parts that are."""
+        if len(group) == 2 and (decline := worth.hopeless_pair(group)):
+            yield from [_about(group, decline)] if self._with_one_shape(group, Difference.VALUES) else []
+            return
         verdicts = [copy_concerns(self.project, test, self.form) if self.form else () for test in group]
         free = [test for test, verdict in zip(group, verdicts, strict=True) if not isinstance(verdict, Decline)]
         narrow = self._with_one_shape(free, Difference.VALUES)

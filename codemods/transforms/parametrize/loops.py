@@ -44,11 +44,11 @@ def _is_over_cases(project: Project, loop: CaseLoop) -> bool:
         return False
     if not all(any(name in syntax.names_read(*loop.turn) for name in level.names) for level in loop.levels):
         return False
-    if project.checks.in_code(test, loop.set_up) or not project.checks.in_code(test, loop.turn):
-        return False
     has_set_up = bool(_work_in(loop.set_up)) or len(test.parameters) > bool(test.receiver)
     given = (syntax.names_read(call) for call in _work_in(loop.turn))
-    return not has_set_up or any(not names.isdisjoint(loop.names) for names in given)
+    if has_set_up and all(names.isdisjoint(loop.names) for names in given):
+        return False
+    return not project.checks.in_code(test, loop.set_up) and bool(project.checks.in_code(test, loop.turn))
 
 
 def _work_in(block: list[ast.stmt]) -> list[ast.Call]:

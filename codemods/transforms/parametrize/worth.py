@@ -18,7 +18,7 @@ from codemods.index.tables import Form
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt
 from codemods.operations.tables.folded import Column, Fold
-from codemods.transforms.parametrize.titles import Split
+from codemods.transforms.parametrize.titles import Split, split_names
 
 # Past these, a row no longer fits a line or two, and the copies are easier to read.
 _MOST_COLUMNS = 5
@@ -27,6 +27,7 @@ _LONGEST_ROW = 160
 _LONG_BODY = 5  # Two copies are worth a table from this many lines.
 _WORTH_TWO_ROWS = 3  # A table of two rows must save this many lines.
 _LONG_STORY = 3  # A copy with this many lines of its own comments tells a story.
+_TOO_FEW = Decline("too-few", "Their names say more than the ids of two rows would.")
 _IS_CHECK = re.compile(r"_*(assert|raises$|warns$|fail)")
 
 
@@ -101,7 +102,7 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
     old, new = _lines_before(fold), _lines_after(project, fold)
     if len(fold.copies) == 2 and not fold.inlined:
         is_long = syntax.last_line(kept.node) - kept.body[0].lineno + 1 >= _LONG_BODY
-        is_numbered = all(re.fullmatch(r"\d+|default", label) for label in split.labels)
+        is_numbered = _are_numbered(split)
         if not (is_long and (split.is_shared or is_numbered)) or new >= old:
             yield _two_short_tests(project, fold, split, is_numbered=is_numbered)
         elif new > old - _WORTH_TWO_ROWS or not _are_two_of_a_kind(fold, split):
@@ -120,6 +121,17 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
         yield Doubt(f"{relative.name} is much like them and stays apart; see whether it belongs in the table.")
 
 
+def hopeless_pair(pair: Sequence[Function]) -> Decline | None:
+    """Most groups are two tests whose names share nothing. They need no closer look, unless they call a helper."""
+    split = split_names([test.name for test in pair])
+    is_one_call = len(pair[0].body) == 1 and syntax.call_in(pair[0].body[0])
+    return None if split.is_shared or _are_numbered(split) or is_one_call else _TOO_FEW
+
+
+def _are_numbered(split: Split) -> bool:
+    return all(re.fullmatch(r"\d+|default", label) for label in split.labels)
+
+
 def _are_two_of_a_kind(fold: Fold, split: Split) -> bool:
     """One test and its variant, such as `test_upload` and `test_upload_with_stream`, read better by their names."""
     are_short = all(label != "default" and snake_case(label).count("_") < 2 for label in split.labels)
@@ -132,7 +144,7 @@ def _two_short_tests(project: Project, fold: Fold, split: Split, *, is_numbered:
     has_header = bool(fold.kept.node.decorator_list) or len(fold.kept.body) > 1
     if has_header and (is_numbered or (split.is_shared and calls_helper)):
         return Doubt("Two short tests become one; see that the table is easier to read.")
-    return Decline("too-few", "Their names say more than the ids of two rows would.")
+    return _TOO_FEW
 
 
 def _lines_before(fold: Fold) -> int:
