@@ -92,6 +92,8 @@ class Problem:
     path: str
     line: int
     message: str
+    # This transform failed here, so it may have more to change than it found.
+    transform: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)

@@ -218,6 +218,23 @@ def test_a_split_does_not_propose_reviewed_changes_again(forge, root):
 
 
 @only_github
+@pytest.mark.parametrize("fault", ["1 / 0", "'undefined()'"])
+def test_a_rule_that_fails_keeps_its_pull_request(forge, root, fault):
+    code = (
+        "from codemods.api import rule\n@rule('mine')\ndef mine(file):\n    for m in file.find('return'):\n"
+        "        yield file.change(m.node, 'Title', m.replace({}))\n"
+    )
+    plugin = root.parent / "rules.py"
+    flags = ["pr", "-t", "mine", "--plugin", str(plugin), *forge.flags]
+    plugin.write_text(code.format("'return None'"))
+    assert "opened" in invoke(root, *flags).output
+    writes = forge.writes
+    plugin.write_text(code.format(fault))
+    assert "mine failed. The warnings say why." in invoke(root, *flags).output
+    assert forge.writes == writes
+
+
+@only_github
 def test_a_traceback_shows_no_token(forge, root, monkeypatch):
     monkeypatch.setenv("CODEMODS_DEBUG", "1")
     forge.faults.append(Fault("GET", "shop", 401, message=f"echo {TOKEN}"))

@@ -260,17 +260,18 @@ def test_a_review_that_cannot_be_published_fails(root, monkeypatch):
     assert list(root.parent.glob("codemods-*.patch"))
 
 
-def test_a_rule_waits_until_the_one_that_it_needs_is_merged(root, remote, monkeypatch):
+@pytest.mark.parametrize("publish", [pr, lambda *args: review(*args).output], ids=["pr", "review"])
+def test_a_rule_waits_until_the_one_that_it_needs_is_merged(root, remote, monkeypatch, publish):
     [second] = [rule for rule in TRANSFORMS if rule.name == "parametrize"]
     monkeypatch.setitem(vars(second), "needs", ("explicit-skips",))
     copies = "\n\n".join(
         f"def test_len_{n}():\n    text = {'x' * n!r}\n    assert len(text) == {n}\n" for n in range(1, 7)
     )
     commit(root, {"test_b.py": copies}, "origin", "main")
-    assert "parametrize: waits for the changes of explicit-skips" in pr(root, "-t", "parametrize")
+    assert "parametrize: waits for the changes of explicit-skips" in publish(root, "-t", "parametrize")
     assert branches(remote) == [BRANCH]
     git(remote, "update-ref", "refs/heads/main", BRANCH)
-    assert "waits" not in pr(root, "-t", "parametrize")
+    assert "waits" not in publish(root, "-t", "parametrize")
     assert changed(remote, "codemods/parametrize") == ["test_b.py"]
 
 

@@ -119,6 +119,22 @@ def test_a_rule_that_fails_everywhere_is_given_up_early(root):
     assert b"undefined" not in read(root)["test_b.py"]
 
 
+def test_a_fault_in_every_file_is_told_once(root):
+    write(root, {"test_b.py": TEST, "test_c.py": TEST})
+    result = apply(root, plugin("yield 1 / 0"))
+    [warning] = result.stderr.splitlines()
+    assert "test_a.py and 2 other places: the rule mine raised ZeroDivisionError" in warning
+    assert "mine failed" in result.stdout
+    [error, *_] = json.loads(invoke(root, "check", "--plugin", "rules.py", "--format", "json").stdout)["errors"]
+    assert list(error) == ["path", "line", "message"]
+
+
+def test_a_rule_without_its_plugin_gets_a_hint(root):
+    write(root, {"test_a.py": TEST})
+    with pytest.raises(CodemodsError, match="needs --plugin FILE"):
+        invoke(root, "check", "-t", "mine")
+
+
 def test_a_hole_that_the_pattern_lacks_is_named(root):
     result = apply(root, plugin('for m in file.find("print($A)"): yield m["B"]'))
     assert "no hole named B. It has: A" in result.stderr

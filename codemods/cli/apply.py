@@ -18,7 +18,7 @@ def diff(selection: NamedSelection) -> None:
     diffs.show_edits(plan.edits)
     changes = plan.report.changes
     report.show_changes(console.err(), [change for change in changes if change.note or change.renamed])
-    closing = f"Would make {report.extent(changes)}." if changes else "Nothing to change."
+    closing = f"Would make {report.extent(changes)}." if changes else report.why_no_changes(plan.report.problems)
     commands = [("Make them", selection.command("apply"))] if changes else []
     report.show_summary(console.err(), plan.report, "to change", closing, commands + selection.hints(plan.report))
 
@@ -45,9 +45,8 @@ def apply(
     left_out = [item for item in verified.judgements if item.verdict not in testing.admitted] if verified else []
     if verified:
         verdicts.show_verification(console.out(), verified, isolate=testing.isolate, left_out=left_out)
-    closing = (
-        f"Made {report.extent(changes)}." if changes else "Nothing was changed." if left_out else "Nothing to change."
-    )
+    without_changes = "Nothing was changed." if left_out else report.why_no_changes(plan.report.problems)
+    closing = f"Made {report.extent(changes)}." if changes else without_changes
     commands = [("Read them", "git diff")] if changes else []
     report.show_summary(console.out(), plan.report, "changed", closing, commands + selection.hints(plan.report))
     raise typer.Exit(1 if left_out else 0)

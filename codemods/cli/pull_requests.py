@@ -103,15 +103,17 @@ class PullRequestOptions:
             streams.survive_lost_output()
             reviewers = tuple(name.removeprefix("@") for name in self.reviewers or [])
             options = PublishOptions(self.title, self.draft, self.sign_off, tuple(self.labels or []), reviewers)
-            if pull_requests.show_events(Publisher(destination, plan, options).publish(), destination.warnings):
+            if pull_requests.show_events(plan, Publisher(destination, plan, options).publish(), destination.warnings):
                 return 2
         return 1 if plan.left_out else 0
 
-    def publish_reviewed(self, destination: "Destination", batches: "Sequence[Batch]") -> int:
+    def publish_reviewed(
+        self, destination: "Destination", batches: "Sequence[Batch]", waiting: dict[str, list[str]]
+    ) -> int:
         """Publish what a user has reviewed, which a later `pr` leaves alone, and return the exit status."""
         from codemods.forge.planning import plan_reviewed
 
-        return self.publish(destination, plan_reviewed(destination, batches))
+        return self.publish(destination, plan_reviewed(destination, batches, waiting))
 
 
 def pr(selection: NamedSelection, testing: Testing, options: PullRequestOptions, with_verify: Verify = False) -> None:

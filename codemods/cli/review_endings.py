@@ -18,6 +18,7 @@ from codemods.index.project import Project
 from codemods.model import CodemodsError, no_progress
 from codemods.plan.decisions import Decision
 from codemods.plan.review_result import Reviewed, decisions_in, result_of
+from codemods.plan.scheduler import held_back
 from codemods.ui import console
 from codemods.ui.review_result import Rescue, show_lost, show_next, show_result, show_tally
 from codemods.workspace.signals import ENDING, handled
@@ -140,7 +141,8 @@ class ToPullRequests(Ending):
                 else:
                     batches.append(Batch(transform, part.changes, part.edits))
             if batches:
-                status = self.options.publish_reviewed(self.destination, batches)
+                waiting = held_back(reviewed.asked.transforms, reviewed.end.changed_by)
+                status = self.options.publish_reviewed(self.destination, batches, waiting)
             if any(batch.edits != parts[batch.rule].edits for batch in batches):
                 status = status or 1
             has_hand_edits = any(decision.change.edited for decision in reviewed.end.decisions)

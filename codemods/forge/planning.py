@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from codemods.api import Rule
 from codemods.forge.batches import Batch, Judged, left_out
 from codemods.forge.destination import Destination
 from codemods.forge.markers import REVIEWED_SCOPE
@@ -12,6 +11,7 @@ from codemods.index.project import Project
 from codemods.model import CodemodsError, Problem, Progress, Verdict
 from codemods.plan.planner import Plan, Request, make_plan
 from codemods.plan.renames import renames_in
+from codemods.plan.scheduler import held_back
 from codemods.plan.survey import split_by_transform
 from codemods.workspace.writer import is_stale
 
@@ -33,13 +33,6 @@ class BatchPlan:
     left_out: list[Judged] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
-    def waits(self, rule: Rule) -> bool:
-        """Put the rule among those that wait, if it needs changes that the base does not have yet."""
-        unmerged = {*(batch.rule.name for batch in self.batches), *self.waiting}
-        if needed := [name for name in rule.needs if name in unmerged]:
-            self.waiting[rule.name] = needed
-        return bool(needed)
-
 
 @dataclass(frozen=True)
 class BatchPlanner:
@@ -56,12 +49,14 @@ class BatchPlanner:
         requests = {own.transforms[0]: own for own in split_by_transform(self.project, request)}
         for rule in request.transforms:
             if rule in requests:
-                if result.waits(rule):
+                result.waiting = held_back(list(requests), (batch.rule.name for batch in result.batches))
+                if rule.name in result.waiting:
                     continue
                 self._add_batches(result, requests[rule])
-            # Tests that could not run do not show that a pull request is obsolete.
+            # Neither tests that could not run nor a rule that failed show that a pull request is obsolete.
             verdicts = [item.verdict for item in result.left_out if item.change.transform == rule.name]
-            if Verdict.UNVERIFIED not in verdicts:
+            has_failed = any(problem.transform == rule.name for problem in result.problems)
+            if Verdict.UNVERIFIED not in verdicts and not has_failed:
                 result.complete.append(rule.name)
         return result
 
@@ -89,9 +84,9 @@ class BatchPlanner:
         return make_plan(self.project, request, progress=self.progress), ()
 
 
-def plan_reviewed(destination: Destination, reviewed: Sequence[Batch]) -> BatchPlan:
+def plan_reviewed(destination: Destination, reviewed: Sequence[Batch], waiting: dict[str, list[str]]) -> BatchPlan:
     """Mark ready-made batches as reviewed, and split them as the user asked."""
-    checkout, result = destination.checkout, BatchPlan(REVIEWED_SCOPE)
+    checkout, result = destination.checkout, BatchPlan(REVIEWED_SCOPE, waiting=waiting)
     for batch in reviewed:
         if stale := [edit.path for edit in batch.edits if is_stale(checkout.top / checkout.prefix, edit)]:
             raise CodemodsError(f"the reviewed edit of {stale[0]} does not start from {destination.base_name}")

@@ -58,6 +58,11 @@ class State:
     def begun(self) -> set[Rule]:
         return {stage.transform for stage in self.stages}
 
+    @property
+    def changed_by(self) -> set[str]:
+        """These transforms have made changes."""
+        return {step.stage.transform.name for step in self.steps}
+
     def decided(self, changes: Iterable[Change], choice: Choice) -> "State":
         changes = tuple(changes)
         ids = {change.id for change in changes}

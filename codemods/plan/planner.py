@@ -43,7 +43,8 @@ class Plan:
 def find_transform(name: str, known: Sequence[Rule] = TRANSFORMS, where: str = "") -> Rule:
     by_name = {transform.name: transform for transform in known}
     if name not in by_name:
-        raise CodemodsError(f"{where}there is no transform {name!r}. {suggestion(name, by_name)}")
+        hint = f"{suggestion(name, by_name)} A rule in a file of your own needs --plugin FILE."
+        raise CodemodsError(f"{where}there is no transform {name!r}. {hint}")
     return by_name[name]
 
 

@@ -5,7 +5,7 @@
 
 import copy
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -42,6 +42,16 @@ def in_running_order(transforms: Sequence[Rule]) -> tuple[Rule, ...]:
             raise CodemodsError(f"none of {', '.join(sorted(names))} can run first, since each needs one of them")
         ordered.append(ready[0])
     return tuple(ordered)
+
+
+def held_back(transforms: Sequence[Rule], proposed: Iterable[str]) -> dict[str, list[str]]:
+    """The result maps each transform that cannot have a pull request yet to the unmerged ones that it needs."""
+    unmerged, waiting = set(proposed), {}
+    for transform in in_running_order(transforms):
+        if needed := [name for name in transform.needs if name in unmerged]:
+            waiting[transform.name] = needed
+            unmerged.add(transform.name)
+    return waiting
 
 
 def _is_stuck(state: State) -> bool:
@@ -135,10 +145,12 @@ class Scheduler:
 
     def _next_stage(self, state: State) -> State:
         """The transform at work finishes first. Then come those that have not run, and only then the earlier ones."""
+        waiting = held_back(self.transforms, state.changed_by) if self._separately else {}
         unsettled = [
             transform
             for transform in self.transforms
             if transform not in state.settled and state.for_the_rest.get(transform) is not Choice.SKIPPED
+            if transform.name not in waiting
         ]
         if not unsettled:
             return replace(state, is_over=True)

@@ -76,7 +76,7 @@ class Stage:
         self._as_found: dict[str, Proposal] = {}  # This has each id's proposal before any revision by the user.
         for finding in findings_in(project, transform, shard) if findings is None else findings:
             if isinstance(finding, Problem):
-                self.problems.append(finding)
+                self.problems.append(replace(finding, transform=transform.name) if transform.origin else finding)
             elif unsafe and isinstance(finding, Proposal) and finding.is_fallback:
                 continue
             elif findings or not self._is_suppressed(finding):
@@ -193,7 +193,7 @@ class Stage:
                 f"the rule {self.transform.name} fails so often that {len(unexamined)} more of its changes were "
                 "dropped without a look at each. Mend the rule, and run it again."
             )
-            self.problems.append(Problem(self.transform.origin, 0, message))
+            self.problems.append(Problem(self.transform.origin, 0, message, self.transform.name))
         return step
 
     def _bisect(self, changes: Sequence[Change], mapper: Mapper = map) -> Step:
@@ -244,4 +244,4 @@ class Stage:
         blame = "" if isinstance(error, LimitError) else ", through a bug in codemods"
         blame = f", a rule from {self.transform.origin}" if self.transform.origin else blame
         message = f"dropped change {change.id} of {change.transform}{blame}: {cause}"
-        self.problems.append(Problem(change.path, change.line, message))
+        self.problems.append(Problem(change.path, change.line, message, change.transform))

@@ -65,8 +65,14 @@ def warning(text: str) -> None:
 
 
 def warn(problems: Iterable[Problem]) -> None:
+    """A rule's fault that is the same in many files is told once."""
+    groups: dict[tuple[str, str], list[Problem]] = {}
     for problem in problems:
-        warning(f"{location(problem.path, problem.line)}: {problem.message}")
+        place = "" if problem.transform else location(problem.path, problem.line)
+        groups.setdefault((place, problem.message), []).append(problem)
+    for first, *others in groups.values():
+        more = f" and {count(len(others), 'other place')}" if others and first.transform else ""
+        warning(f"{location(first.path, first.line)}{more}: {first.message}")
 
 
 def fail(message: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from codemods.forge.planning import BatchPlan
 from codemods.forge.publish import Event, preview_body
 from codemods.ui.console import fail, location, out, plain, warning
+from codemods.ui.report import why_no_changes
 
 
 def show_dry_run(plan: BatchPlan, title: str, base: str) -> None:
@@ -13,7 +14,7 @@ def show_dry_run(plan: BatchPlan, title: str, base: str) -> None:
         console.print(plain(batch.branch, "bold cyan") + plain(f" into {base}"))
         console.print(plain(batch.title(title), "bold"), end="\n\n")
         console.print(preview_body(batch, plan), end="\n\n")
-    console.print("This was a dry run: nothing was written." if plan.batches else "Nothing to change.")
+    console.print("This was a dry run: nothing was written." if plan.batches else why_no_changes(plan.problems))
 
 
 def show_left_out(plan: BatchPlan) -> None:
@@ -25,7 +26,7 @@ def show_left_out(plan: BatchPlan) -> None:
         out().print(plain(f"codemods/{name}", "bold cyan") + plain(text))
 
 
-def show_events(events: Iterable[Event], warnings: Sequence[str]) -> bool:
+def show_events(plan: BatchPlan, events: Iterable[Event], warnings: Sequence[str]) -> bool:
     """Return whether any event was a failure."""
     seen = []
     for event in events:
@@ -37,5 +38,5 @@ def show_events(events: Iterable[Event], warnings: Sequence[str]) -> bool:
     for text in dict.fromkeys(warnings):
         warning(text)
     if not seen:
-        out().print("Nothing to change.")
+        out().print(why_no_changes(plan.problems))
     return any(event.is_failure for event in seen)

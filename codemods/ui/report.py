@@ -1,6 +1,5 @@
 """These functions print the list of changes, and the closing summary."""
 
-import dataclasses
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from codemods.model import Change, Decline, Report, Safety
+from codemods.model import Change, Decline, Problem, Report, Safety
 from codemods.ui.console import count, location, plain
 
 if TYPE_CHECKING:
@@ -31,6 +30,7 @@ _CHANGE_FIELDS = (
     "names",
 )
 _DECLINE_FIELDS = ("transform", "path", "line", "reason", "message", "suspect")
+_PROBLEM_FIELDS = ("path", "line", "message")
 
 
 def as_json(report: Report) -> str:
@@ -38,7 +38,7 @@ def as_json(report: Report) -> str:
         "version": 1,
         "changes": [{name: getattr(change, name) for name in _CHANGE_FIELDS} for change in report.changes],
         "declined": [{name: getattr(item, name) for name in _DECLINE_FIELDS} for item in report.declined],
-        "errors": [dataclasses.asdict(problem) for problem in report.problems],
+        "errors": [{name: getattr(problem, name) for name in _PROBLEM_FIELDS} for problem in report.problems],
     }
     return json.dumps(content, indent=2)
 
@@ -114,7 +114,14 @@ def what_check_found(report: Report) -> str:
     bugs = count(suspects, "probable bug")
     if report.changes:
         return f"Found {extent(report.changes)}" + (f", and {bugs}." if suspects else ".")
-    return f"Found {bugs} to look at, and no change to make." if suspects else "Nothing to change."
+    return f"Found {bugs} to look at, and no change to make." if suspects else why_no_changes(report.problems)
+
+
+def why_no_changes(problems: Iterable[Problem]) -> str:
+    """A transform that failed has not shown that there is nothing to change."""
+    if failed := sorted({problem.transform for problem in problems if problem.transform}):
+        return f"There are no changes, but {' and '.join(failed)} failed. The warnings say why."
+    return "Nothing to change."
 
 
 def extent(changes: Sequence[Change]) -> str:

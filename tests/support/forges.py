@@ -102,7 +102,7 @@ def review(folder, *args):
     """Accept every change, and publish it as reviewed."""
     with contextlib.chdir(folder):
         words = ["review", "--pr", "-t", "explicit-skips", *args]
-        return CliRunner().invoke(app, words, input="a\n", catch_exceptions=False)
+        return CliRunner().invoke(app, words, input="a\na\n", catch_exceptions=False)
 
 
 _GITEA_SETTINGS = """\
