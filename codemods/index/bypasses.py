@@ -34,7 +34,7 @@ def bypass_of(project: Project, function: Function, node: ast.expr) -> str | Non
 
 @remembered
 def _skipper_of(project: Project, function: Function) -> str | None:
-    if _calls_skip(project, function):
+    if calls_skip(project, function):
         return "a skip in the test"
     runs = project.suite.runs_of(function)
     if not runs and function.owner:  # A helper or a hook runs only if a test of its class does.
@@ -46,7 +46,7 @@ def _skipper_of(project: Project, function: Function) -> str | None:
         if skipper := _skipper_around(project, test.cls, test.module):
             return skipper
         used = project.fixtures.used_by(test)
-        skipping = (item.name for item in used.fixtures if item.function and _calls_skip(project, item.function))
+        skipping = (item.name for item in used.fixtures if item.function and calls_skip(project, item.function))
         for name in (*used.unknown, *skipping):
             return f"the fixture {name}"
     return None if runs else "its callers"
@@ -59,17 +59,17 @@ def _skipper_around(project: Project, cls: Class | None, module: Module) -> str 
     for plugin in project.runner.plugins(module).unknown:
         return f"the plugin {plugin}"
     for hook in project.runner.hooks(module, *_SKIPPING_HOOKS):
-        if not hook.function or _calls_skip(project, hook.function):
+        if not hook.function or calls_skip(project, hook.function):
             return f"{hook.name} in {hook.module.path}"
     scopes: list[Class | Module] = [*(project.hierarchy.lineage(cls) if cls else ()), module]
     for function in (function for scope in scopes for function in scope.functions):
-        if function.name in known.CLASS_HOOKS | known.MODULE_HOOKS and _calls_skip(project, function):
+        if function.name in known.CLASS_HOOKS | known.MODULE_HOOKS and calls_skip(project, function):
             return function.qualname
     return None
 
 
 @remembered
-def _calls_skip(project: Project, function: Function) -> bool:
+def calls_skip(project: Project, function: Function) -> bool:
     """It names a skip or an xfail, itself or in the test code that it calls."""
     reached = [function]
     for current in reached:

@@ -5,11 +5,17 @@ import re
 
 from codemods.index import known, syntax
 from codemods.index.frames import frame_reader
-from codemods.index.module import Function
+from codemods.index.memo import remembered
+from codemods.index.module import Function, Module
 from codemods.index.project import Project
 
 # A library's function with such a name may look beside its caller, as astropy's and scikit-bio's do for data.
 _SEES_ITS_CALLER = re.compile(r"pkg_data|data_?(path|file|dir)|fixture_?(path|file)", re.IGNORECASE)
+# A log record says with these where it was made.
+_OF_A_RECORD = frozenset({"module", "filename", "pathname", "funcName", "lineno"})
+# pytest takes these from the file of the test's function, and not from the module that collects it.
+_OF_AN_ITEM = frozenset({"location", "reportinfo", "__code__"})
+_FIND_SOURCE = frozenset({"getfile", "getsourcefile", "getabsfile", "getmodule", "getfslineno"})
 
 
 def call_that_sees_its_file(project: Project, function: Function) -> str | None:
@@ -28,3 +34,37 @@ def call_that_sees_its_file(project: Project, function: Function) -> str | None:
 def _places_a_warning(reader: Function) -> bool:
     calls = (node for node in reader.nodes if isinstance(node, ast.Call))
     return bool(re.search("stack_?level", reader.name)) or any(syntax.last_name(call.func) == "warn" for call in calls)
+
+
+def what_goes_by_its_module(project: Project, function: Function) -> str | None:
+    """The result names something that tells in which module the function is written, without a look at the stack."""
+    attributes = {node.attr for node in function.nodes if isinstance(node, ast.Attribute)}
+    if "records" in attributes and attributes & _OF_A_RECORD:
+        return "A log record"
+    for definition in (node for node in function.nodes if isinstance(node, syntax.Definition)):
+        for head in map(syntax.callee, definition.decorator_list):
+            name = project.names.qualified(function, head)
+            if not known.is_standard(name) and name.partition(".")[0] not in known.FRAMEWORKS:
+                return f"@{ast.unparse(head)}"
+    return _runner_goes_by(project, function.module)
+
+
+@remembered
+def _runner_goes_by(project: Project, module: Module) -> str | None:
+    for word in project.runner.config(module.path).options.get("filterwarnings", ()):
+        pattern = "".join(word.split(":")[3:4])
+        if "test" in pattern:
+            return f"The warning filter for {pattern}"
+    hooks = [hook.function for hook in project.runner.hooks(module)]
+    fixtures = [item.function for items in project.fixtures.visible(module, None).values() for item in items]
+    for function in filter(None, [*hooks, *fixtures]):
+        for node in function.nodes:
+            if isinstance(node, ast.Attribute) and node.attr in _OF_AN_ITEM:
+                subject: ast.AST = node.value
+            elif isinstance(node, ast.Call) and syntax.last_name(node.func) in _FIND_SOURCE:
+                subject = node
+            else:
+                continue
+            if syntax.names_read(subject) & {"request", "item", "metafunc", "pyfuncitem"}:
+                return function.qualname
+    return None

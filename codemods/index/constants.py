@@ -4,6 +4,7 @@ import ast
 import re
 
 from codemods.index import known, syntax
+from codemods.index.computed import class_of
 from codemods.index.module import Class, External, Function, Module, Scope, Variable
 from codemods.index.project import Project
 
@@ -87,7 +88,7 @@ def is_immutable(project: Project, scope: Scope, node: ast.expr | None, depth: i
     if isinstance(symbol, Variable):
         if is_enum(project, symbol.scope):
             return True
-        is_flag = bool(_FLAG.search(symbol.name))
+        is_flag = bool(_FLAG.search(symbol.name)) and not class_of(project, symbol)
         return all(
             (is_flag and not isinstance(value, ast.List | ast.Dict | ast.Set))
             or is_immutable(project, symbol.scope, value, depth + 1)

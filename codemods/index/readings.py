@@ -133,6 +133,8 @@ class _Reader:
             is_test = receiver_kind(function, holder) or "test" in f"{syntax.last_name(holder)} {function.name}".lower()
             if is_called and is_test:
                 yield self._reading(Subject.NAME, self._uses_of_text(call, 0), node)
+        elif name == "callspec" and self._is_handle(holder) and not _asks_for_one_parameter(function, node):
+            yield self._reading(Subject.NAME, None, node)  # It may go by any row's id, index or values.
         elif subject is Subject.NAME and self._is_handle(holder):
             yield self._reading(subject, self._uses_of_text(node, 0), node)
         elif subject and self._is_handle(holder):
@@ -251,3 +253,11 @@ def _is_class(function: Function, node: ast.expr) -> bool:
 
 def _union(parts: list[Words]) -> Words:
     return None if None in parts else frozenset(word for part in parts for word in part or ())
+
+
+def _asks_for_one_parameter(function: Function, callspec: ast.AST) -> bool:
+    parent = function.parents[callspec]
+    if syntax.last_name(parent) != "params":
+        return syntax.last_name(parent) == "getparam"
+    user = function.parents[parent]
+    return isinstance(user, ast.Subscript | ast.Compare) or syntax.last_name(user) == "get"

@@ -188,6 +188,9 @@ def _listed_plugins(module: Module) -> Iterator[str | None]:
         for item in value.elts if isinstance(value, ast.List | ast.Tuple) else [value]:
             text = syntax.string_value(item)
             yield from text.split(",") if text else [None]
+    for node in syntax.walk(module.node) if "import_plugin" in module.words else ():
+        if isinstance(node, ast.Call) and syntax.last_name(node.func) == "import_plugin":
+            yield syntax.string_value(syntax.argument(node, 0))
     if "pytest_plugins" in module.bindings:
         for call in filter(None, map(syntax.call_in, syntax.statements(module.node.body))):
             if (syntax.dotted(call.func) or "").startswith("pytest_plugins."):

@@ -2,10 +2,12 @@
 
 import ast
 
-from codemods.index import syntax
+from codemods.index import known, syntax
 from codemods.index.behaviors import Behavior
 
 Local = syntax.FunctionNode | ast.expr
+# Python has no other functions that list members, or find one by a computed name.
+_FIND_MEMBERS = ("vars", "dir", "getattr", "delattr", "getmembers", "getmembers_static", "getattr_static")
 _SKIP_NAMES = {"skip", "skipTest", "SkipTest", "importorskip"}
 
 
@@ -26,10 +28,15 @@ def locals_of(body: list[ast.stmt]) -> dict[str, list[Local]]:
 
 
 def reaches_into(node: ast.AST, test: str) -> bool:
-    """The node calls the test, or sets attributes by computed names, which is how methods get wrapped."""
+    """The node calls the test, or gets at the members of a class, which is how methods get wrapped or marked."""
+    if isinstance(node, ast.Attribute) and syntax.dotted(node.value) == test:
+        is_run = node.attr in known.INTERCEPTORS or node.attr.startswith("test")
+        return is_run or node.attr == "__dict__"
     if not isinstance(node, ast.Call):
         return False
     if syntax.dotted(node.func) == "setattr":
+        return syntax.string_value(syntax.argument(node, 1)) is None
+    if node.args and syntax.dotted(node.args[0]) == test and syntax.last_name(node.func) in _FIND_MEMBERS:
         return syntax.string_value(syntax.argument(node, 1)) is None
     return syntax.dotted(node.func) == test
 

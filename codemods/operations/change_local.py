@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from codemods.index import syntax
+from codemods.index.bypasses import ancestors
 from codemods.index.module import Function
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt
@@ -50,3 +51,12 @@ def _is_for_people(function: Function, node: ast.AST) -> bool:
         node = parent
     is_note = isinstance(parent, ast.Expr) or (isinstance(parent, ast.Assert) and node is parent.msg)
     return is_note or (parent is not None and syntax.is_message(parent))
+
+
+def closure_doubts(function: Function, value: ast.AST) -> Iterator[Doubt]:
+    """The value comes to be read from `self`. An inner function that uses `self` already is no different for that."""
+    for inner in ancestors(function, value):
+        if isinstance(inner, syntax.FunctionNode) and function.receiver not in syntax.names_read(inner):
+            uses = (node for node in function.name_nodes if node.id == inner.name)
+            if inner.decorator_list or any(getattr(function.parents[use], "func", None) is not use for use in uses):
+                yield Doubt(f"The inner {inner.name} becomes a closure; see that nothing compiles it from its source.")

@@ -15,6 +15,7 @@ from codemods.index.mutation import Use, is_flat_container, use_of
 from codemods.index.names import sole_value
 from codemods.index.project import Project
 from codemods.operations.add_attribute import attribute_concerns, borrowed_concerns
+from codemods.operations.change_local import closure_doubts
 from codemods.operations.evaluate_earlier import evaluate_earlier
 from codemods.operations.operation import Concern
 from codemods.workspace.source import Comment
@@ -54,6 +55,9 @@ def can_be_attribute(project: Project, method: Function, node: ast.expr) -> bool
         return False
     is_container = any(isinstance(part, ast.List | ast.Set | ast.Dict) for part in parts)
     if is_container and not (is_flat_container(node) and use_of(method, node) is Use.READ):
+        return False
+    call = next((parent for parent in _ancestors(method, node) if isinstance(parent, ast.Call)), None)
+    if is_container and call and project.checks.callees_in(method, [call.func]):  # A helper's name proves nothing.
         return False
     symbol = project.names.resolve(method, node)
     if isinstance(symbol, Class) and project.hierarchy.may_be_test_case(symbol):  # pytest would collect it there.
@@ -121,6 +125,9 @@ def _binding_parts(statement: ast.AST) -> list[ast.AST]:
 def value_concerns(project: Project, values: Sequence[ClassValue], holders: Sequence[Class]) -> Iterator[Concern]:
     for value in values:
         yield from attribute_concerns(project, holders, value.name)
+        for copy, nodes in value.places.items():
+            for node in nodes:
+                yield from closure_doubts(copy, node.attribute if isinstance(node, AttributeName) else node)
     for copy in dict.fromkeys(copy for value in values for copy in value.places):
         yield from borrowed_concerns(project, copy)
 

@@ -8,6 +8,7 @@ from codemods.index import flow, syntax
 from codemods.index.checks import Checking
 from codemods.index.decorators import Behavior, Decorator
 from codemods.index.flow import Place
+from codemods.index.listings import listing_of
 from codemods.index.mentions import Mention
 from codemods.index.module import Function
 from codemods.index.project import Project
@@ -81,6 +82,10 @@ def chains_to(project: Project, function: Function, stop: Callable[[Function], b
         if lookup := project.uses.computed_lookup(current):
             chains.concerns.append(
                 Doubt(f"{lookup.where} looks up methods by name; see that it does not call {current.name}.")
+            )
+        if not current.owner and (listing := listing_of(project, current.module)):
+            chains.concerns.append(
+                Doubt(f"{listing.where} goes through a whole module; see that it does not call {current.name}.")
             )
         if not uses and not runs and not _is_replaced_test(project, current):
             chains.concerns.append(Decline("not-from-a-test", f"No test is seen to call {current.qualname}."))

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from codemods.index import constants, syntax
 from codemods.index.bypasses import bypass_of, catchers_of
+from codemods.index.computed import is_imported_submodule, why_it_varies
 from codemods.index.module import Class, External, Function, Import, Module, Variable
 from codemods.index.project import Project
 from codemods.index.rebinding import is_set_through_class, wholesale_patch
@@ -76,7 +77,9 @@ def _expression(project: Project, function: Function, node: ast.expr, depth: int
             yield from _is_not_replaced(project, function, node.func)
     else:
         parts = [child for child in syntax.children(node) if isinstance(child, ast.expr)]
-        is_known = isinstance(node, _DISPLAY | _OPERATION)
+        # Arithmetic on the result of a call may go by a setting, as that of decimals goes by their context.
+        has_context = isinstance(node, ast.BinOp) and any(isinstance(part, ast.Call) for part in parts)
+        is_known = isinstance(node, _DISPLAY | _OPERATION) and not has_context
     for part in parts if is_known or isinstance(node, ast.Call) else ():
         yield from _expression(project, function, part, depth)
     if isinstance(node, _DISPLAY) or (isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)):
@@ -97,8 +100,10 @@ def _is_pure_call(project: Project, function: Function, call: ast.Call, depth: i
     if isinstance(symbol, External):
         if symbol.name == "builtins.hasattr":
             probed = syntax.string_value(syntax.argument(call, 1))
-            is_module = isinstance(project.names.resolve(function, call.args[0]), External) if probed else False
-            return is_module and not project.uses.is_patched(probed or "")
+            holder = project.names.resolve(function, call.args[0]) if probed else None
+            if not probed or not isinstance(holder, External):
+                return False
+            return not project.uses.is_patched(probed) and not is_imported_submodule(project, holder.name, probed)
         if _DEVICE_PROBE.fullmatch(symbol.name):  # It starts the driver, which is harmless once a decorator has.
             return symbol in project.uses.called_by_skip_decorators
         return bool(_PURE_FUNCTION.fullmatch(symbol.name))
@@ -142,6 +147,8 @@ def _contents_are_fixed(project: Project, function: Function, node: ast.expr) ->
 
 def _reference(project: Project, function: Function, node: ast.expr) -> Iterator[Concern]:
     yield from _is_not_replaced(project, function, node)
+    if why := why_it_varies(project, function, node):
+        yield Doubt(f"{ast.unparse(node)} will be read at import, and {why}; see that it is the same then.")
     if not isinstance(node, ast.Attribute):
         return
     text, symbol = ast.unparse(node), project.names.resolve(function, node)

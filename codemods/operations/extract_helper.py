@@ -11,9 +11,11 @@ from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.model import Decline
 from codemods.operations.add_attribute import borrowed_concerns
+from codemods.operations.change_local import reflection_concerns
 from codemods.operations.meanings import meaning
 from codemods.operations.movable_method import body_concerns
 from codemods.operations.operation import Concern
+from codemods.operations.own_members import changes_methods, decorator_name
 
 
 def helper_concerns(project: Project, test: Function) -> Iterator[Concern]:
@@ -24,6 +26,7 @@ def helper_concerns(project: Project, test: Function) -> Iterator[Concern]:
     if not test.receiver or test.is_decorated("classmethod") or test.is_generator or not excerpts.has_own_lines(test):
         yield Decline("tied-to-class", f"{test.qualname} is not a plain method with a body of its own.")
     yield from borrowed_concerns(project, test)
+    yield from reflection_concerns(test)
     if reader := frame_reader(project, test):
         yield Decline(
             "reads-own-source", f"{reader.qualname} looks at the stack, where it would find another function."
@@ -40,6 +43,11 @@ def can_call_super(project: Project, override: Function, base: Function) -> bool
             and all(_means_the_same(project, name, base, override) for name in syntax.names_read(decorator.node))
         )
         if not is_inert and not is_same_skip:
+            return False
+    for cls in project.hierarchy.lineage(owner_of(override))[1:]:
+        # A class decorator wraps the base's test, and would now run inside the override's own wrappers.
+        wrapping = (item for item in changes_methods(project, cls) if item.behavior is not Behavior.EXPANDS)
+        if any(not decorator_name(project, item).startswith("django.test.") for item in wrapping):
             return False
     reached = project.hierarchy.dispatch(owner_of(override), base.name, through_super=True)
     return reached == [base] and not super_names(base) and "super" not in override.locals

@@ -6,11 +6,16 @@ from dataclasses import dataclass, field
 from codemods.edits import classes, excerpts
 from codemods.edits.draft import Draft
 from codemods.edits.spelling import NewImport
+from codemods.index import syntax
+from codemods.index.definitions import nodes_spelling
+from codemods.index.listings import listing_of
 from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
 from codemods.operations.create_module import licence_heading
 from codemods.operations.move_to_module import move_doubts, move_remarks
 from codemods.operations.operation import Doubt
+
+_BASES = ("__base__", "__bases__", "__mro__", "mro")
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,9 @@ class Home:
         return move_remarks(project, functions, self.module)
 
     def doubts(self, project: Project, copies: Sequence[Function]) -> Iterator[Doubt]:
-        return move_doubts(project, copies, self.module, [cls.module for cls in self.users])
+        yield from move_doubts(project, copies, self.module, [cls.module for cls in self.users])
+        for cls in self.users:
+            yield from _new_base_doubts(project, cls)
 
     def receive(self, draft: Draft, methods: Sequence[tuple[Function, str]]) -> None:
         """Each method comes as text, indented as the function beside it is."""
@@ -61,3 +68,12 @@ class Home:
             user = draft.file(cls.module)
             user.imports += [needed] if needed else []
             classes.add_first_base(user, cls, self.mixin)
+
+
+def _new_base_doubts(project: Project, cls: Class) -> Iterator[Doubt]:
+    """The class gains a first base, and its module gains that name."""
+    if listing := listing_of(project, cls.module):
+        yield Doubt(f"{listing.where} goes through all of {cls.module.path}; see that it passes over a mixin.")
+    for method in (method for relative in project.hierarchy.family(cls) for method in relative.functions):
+        if any(syntax.last_name(node) in _BASES for node in nodes_spelling(method, *_BASES)):
+            yield Doubt(f"{method.qualname} reads the bases of a class; see that a new first base suits it.")

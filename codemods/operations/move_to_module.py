@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from codemods.edits.spelling import NewImport
 from codemods.index import syntax
 from codemods.index.annotations import has_lazy_annotations, inner_annotations, own_annotations, quoted_names
-from codemods.index.calling_file import call_that_sees_its_file
+from codemods.index.calling_file import call_that_sees_its_file, what_goes_by_its_module
 from codemods.index.definitions import header_nodes
 from codemods.index.import_paths import import_path, imported_from, unproven_way_to_run
 from codemods.index.module import Function, Module
@@ -119,6 +119,8 @@ def _doubts_about(project: Project, function: Function, home: Module) -> Iterato
     module = function.module
     if call := call_that_sees_its_file(project, function):
         yield Doubt(f"{function.name} uses {call}, which may depend on the file that the code is in.")
+    if reader := what_goes_by_its_module(project, function):
+        yield Doubt(f"{reader} may go by the module of {function.name}; see that {home.path} suits it.")
     for name in sorted(names_in_strings_of(function) & module.bindings.keys() - function.globals):
         if meaning(project, module, name) != meaning(project, home, name):
             yield Doubt(f"A string in {function.name} may read {name}, which {home.path} lacks.")

@@ -41,6 +41,7 @@ def rejection_concerns(project: Project, rejection: Rejection) -> Iterator[Conce
         yield from early_exits.after_check(project, function, place.before(), "It")
     yield from _callers(project, rejection)
     yield from _decorators(project, rejection)
+    yield from _way_of_running(project, rejection)
     if rejection.is_in_except:
         yield Doubt("The source does not show how often this exception is raised; see that enough examples remain.")
     else:
@@ -92,6 +93,8 @@ def _caught(project: Project, function: Function, place: Place) -> Iterator[Conc
 def _lets_exceptions_through(project: Project, function: Function, manager: ast.expr) -> bool:
     symbol = project.names.resolve(function, manager)
     if isinstance(symbol, External):
+        if symbol.name.endswith("ExitStack"):  # It may hold any other manager.
+            return False
         return known.is_standard(symbol.name) or symbol.name.startswith(("torch.", "numpy.", "pytest.warns"))
     return bool(project.checks.callees_in(function, [ast.Call(manager, [], [])]))
 
@@ -160,3 +163,15 @@ def _rejecting_strategy(project: Project, test: Function) -> str | None:
                 elif symbol.value:
                     pending.append((symbol.scope, symbol.value))
     return None
+
+
+def _way_of_running(project: Project, rejection: Rejection) -> Iterator[Concern]:
+    """An executor stands between Hypothesis and the test, and a test that draws nothing passes with no example."""
+    for test in rejection.chains.tests:
+        if test.cls and project.hierarchy.find(test.cls, "execute_example"):
+            yield Doubt(f"{test.cls.name} has an executor of its own; see that it lets the rejection through.")
+    for function in rejection.chains.functions:
+        for node in function.node.decorator_list:
+            phases = syntax.argument(node, None, "phases") if isinstance(node, ast.Call) else None
+            if phases and "generate" not in map(syntax.last_name, syntax.walk(phases)):
+                yield Doubt(f"{function.name} may generate no examples; see that one of those that it has remains.")

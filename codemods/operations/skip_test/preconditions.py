@@ -11,6 +11,7 @@ from codemods.index.hooks import is_hook
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.index.suite import Test
+from codemods.index.surroundings import set_up_of
 from codemods.model import Decline
 from codemods.operations import early_exits
 from codemods.operations.comments import is_pragma
@@ -22,6 +23,8 @@ from codemods.operations.skip_test.success import success_concerns
 
 _RANK = re.compile(r"(?i)(^|_)rank(_|$)|is_(local_)?(main_process|master)|global_zero|process_(index|zero)")
 _RESULTS = ("skipped", "failures", "errors", "wasSuccessful", "addSkip")
+# pytest and unittest tell a skip from a pass through these. Whether a test failed is the same for both.
+_OUTCOMES = frozenset({"passed", "skipped", "outcome", "success", "_outcome"})
 _REPORT_HOOKS = ("pytest_runtest_makereport", "pytest_runtest_logreport")
 
 
@@ -43,6 +46,7 @@ def skip_concerns(project: Project, exit: Exit, chains: Chains) -> Iterator[Conc
     yield from _not_collected(project, chains)
     yield from _interceptors(project, chains.tests)
     yield from _dependents(project, chains)
+    yield from _outcome_readers(project, chains.tests)
     if chains.tests and not any(test.under_unittest for test in chains.tests):
         yield from import_name(project, function, place.statement.lineno, "pytest.skip").concerns
     if exit.kind is Kind.EMPTY_TEST:
@@ -140,7 +144,7 @@ def _not_collected(project: Project, chains: Chains) -> Iterator[Concern]:
 def _interceptors(project: Project, tests: list[Test]) -> Iterator[Concern]:
     """Hooks and classes may put something between the runner and the test."""
     for module in dict.fromkeys(test.module for test in tests):
-        for hook in project.runner.hooks(module, *sorted(known.CALL_HOOKS)):
+        for hook in project.runner.hooks(module, "pytest_runtest_protocol", *sorted(known.CALL_HOOKS)):
             yield Doubt(f"{hook.module.path} defines {hook.name}; see that it checks nothing after the test.")
     for cls in dict.fromkeys(test.cls for test in tests if test.cls):
         for base in project.hierarchy.unresolved_bases(cls):
@@ -185,3 +189,22 @@ def _dependents(project: Project, chains: Chains) -> Iterator[Concern]:
 def _changes_outcome(hook: Function) -> bool:
     stored = (node for node in hook.nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
     return any(node.attr == "outcome" for node in stored)
+
+
+def _outcome_readers(project: Project, tests: list[Test]) -> Iterator[Concern]:
+    """Tear-down may check only after a pass, the session may fail on a skip, and a hook may wrap the test."""
+    for test in tests:
+        around = [function for _, function in set_up_of(project, test.module, test.cls)]
+        around += [item.function for item in project.fixtures.used_by(test).fixtures if item.function]
+        for function in around:
+            if any(isinstance(node, ast.Attribute) and node.attr in _OUTCOMES for node in function.nodes):
+                yield Doubt(f"{function.qualname} may read the outcome; see that it takes a skip as it takes a pass.")
+    for module in dict.fromkeys(test.module for test in tests):
+        for hook in project.runner.hooks(module):
+            nodes = hook.function.nodes if hook.function else []
+            stored = {node.attr for node in nodes if isinstance(node, ast.Attribute) and type(node.ctx) is ast.Store}
+            words = {syntax.string_value(node) or syntax.last_name(node) for node in nodes}
+            if stored & {"obj", "_obj", "runtest"}:
+                yield Doubt(f"{hook.name} in {hook.module.path} wraps tests; see that it calls each one once.")
+            elif "skipped" in words and hook.name in ("pytest_sessionfinish", "pytest_terminal_summary"):
+                yield Doubt(f"{hook.name} in {hook.module.path} counts skips; see that one more fails no run.")

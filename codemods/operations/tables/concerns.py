@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from codemods.edits.excerpts import has_own_lines
 from codemods.index import syntax
@@ -117,3 +117,13 @@ def is_only_compared(project: Project, function: Function, node: ast.AST) -> boo
     if isinstance(project.names.resolve(function, parent.func), Function):
         return False
     return bool(re.match(r"(?i)assert(_|\w*(equal|close)$)|approx$", name))
+
+
+def strict_id_concerns(project: Project, test: Function, rows: Sequence[Sequence[ast.expr]]) -> Iterator[Doubt]:
+    """In its strict mode, pytest refuses to collect a table in which two rows have one id."""
+    options = project.runner.config(test.module.path).options
+    setting = options.get("strict_parametrization_ids", options.get("strict", ("false",)))
+    if "".join(setting).lower() not in ("false", "no", "off", "0"):
+        ids = {"-".join(str(cell.value) if isinstance(cell, ast.Constant) else "" for cell in row) for row in rows}
+        if len(ids) < len(rows):
+            yield Doubt("pytest's settings demand unique ids; see that no two rows have the same one.")

@@ -26,6 +26,7 @@ from codemods.operations.tables.concerns import (
     is_only_compared,
     row_name_concerns,
     runs_more_than_once,
+    strict_id_concerns,
     table_concerns,
 )
 from codemods.operations.tables.folded import Column, Fold, names_left
@@ -63,6 +64,9 @@ def _concerns(project: Project, fold: Fold, renamed: dict[str, str]) -> Iterator
     yield from _name_concerns(project, fold)
     for column in fold.columns:
         yield from _value_concerns(project, fold, column)
+    if fold.form is Form.MARK and not fold.labels:
+        rows = list(zip(*(column.values for column in fold.columns), strict=True))
+        yield from strict_id_concerns(project, fold.kept, rows)
     yield from fold.comments.concerns
     yield from _local_concerns(fold)
     if fold.inlined:

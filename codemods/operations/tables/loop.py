@@ -24,6 +24,7 @@ from codemods.operations.tables.concerns import (
     is_only_compared,
     row_name_concerns,
     runs_more_than_once,
+    strict_id_concerns,
     table_concerns,
 )
 from codemods.operations.tables.rows import automatic_ids, automatic_names
@@ -47,6 +48,8 @@ def loop_to_table(project: Project, loop: CaseLoop, form: Form, annotations: Seq
         for level in loop.levels:
             yield from _case_concerns(project, loop, level, form)
         yield from _comment_concerns(loop)
+        for level in loop.levels if form is Form.MARK else ():
+            yield from strict_id_concerns(project, test, level.rows)
         for name in loop.names:
             yield from parameter_name_concerns(project, test, name)
         yield from row_name_concerns(project, test, names, set()) if form is not Form.MARK else ()
@@ -102,6 +105,7 @@ def _constant_concerns(project: Project, test: Function, level: Level, line: int
     if isinstance(constant.scope, Class):
         if level.cases.lineno > line or not constants.is_always_bound(constant.scope, constant.name):
             yield Decline("import-time", f"{constant.name} is defined further down, or only under a condition.")
+        yield from _replaced_cases(project, constant.scope, constant.name)
     else:
         yield from evaluate_earlier(project, test, level.loop.iter, line)
     for mention in project.uses.mentions(constant.name, constant.scope.module):
@@ -126,3 +130,14 @@ def _comment_concerns(loop: CaseLoop) -> Iterator[Decline]:
                 yield Decline("comment", f"The comment at line {comment.line} is for a tool, and would lose its line.")
     if any(node.body[0].lineno == last for node, (_, last) in zip(headers, spans, strict=False)):
         yield Decline("decorator", f"The loop of {loop.test.name} has no body on lines of its own.")
+
+
+def _replaced_cases(project: Project, owner: Class, name: str) -> Iterator[Doubt]:
+    """The loop reads the attribute from each instance, and the table reads it once, in the body of the class."""
+    for mention in project.uses.mentions(name):
+        if isinstance(mention.node, ast.Attribute) and not isinstance(mention.node.ctx, ast.Load):
+            yield Doubt(f"{mention.where} may replace {name}; see that it has the same cases at import.")
+    for cls in project.hierarchy.descendants(owner):
+        for decorator in project.decorators.on(cls):
+            if syntax.last_name(syntax.callee(decorator.node)) == "parameterized_class":
+                yield Doubt(f"{decorator.label} may replace {name}; see that every class has the same cases.")

@@ -15,6 +15,7 @@ from codemods.index.surroundings import set_up_of
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt
 from codemods.operations.tables.concerns import is_only_compared
+from codemods.operations.tables.row_boundaries import row_boundary_doubts
 
 _REASON = "dependent-turns"
 _ENDS_THE_TEST = frozenset({"skip", "skipTest", "SkipTest", "xfail", "importorskip"})
@@ -27,6 +28,7 @@ def turn_concerns(project: Project, loop: CaseLoop) -> Iterator[Concern]:
     yield from _name_concerns(loop)
     yield from _object_concerns(project, loop)
     yield from _set_up_concerns(project, loop)
+    yield from row_boundary_doubts(project, loop)
 
 
 def continues_of(loop: CaseLoop) -> list[flow.Place]:

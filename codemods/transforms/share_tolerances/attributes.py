@@ -18,6 +18,7 @@ from codemods.index.tolerances.slots import Slot, tolerances
 from codemods.index.tolerances.table import BOUND, WHOLE_NUMBERS
 from codemods.model import Decline
 from codemods.operations.add_attribute import add_attributes, is_free_attribute, self_concerns
+from codemods.operations.change_local import closure_doubts
 from codemods.operations.operation import Doubt, Operation, checked, combine, require
 from codemods.transforms.share_tolerances.effective import check_unchanged
 from codemods.transforms.share_tolerances.naming import plain_name
@@ -145,8 +146,12 @@ def _propose(
         for name, value in ours.items()
         if name not in renames and (name.startswith("default_") or not value.slot.keyword)
     ]
+    uses = (use for value in names.values() for use in value.uses)
+    closures = [doubt for method, slot in uses for doubt in closure_doubts(method, slot.site)]
     operation = combine(
-        add_attributes(project, cls, {name: value.code for name, value in names.items()}), use_them, require(guesses)
+        add_attributes(project, cls, {name: value.code for name, value in names.items()}),
+        use_them,
+        require([*guesses, *closures]),
     )
     listed = " and ".join(f"{cls.name}.{name} for the {value.code}" for name, value in names.items())
     return operation.decline or Proposal(

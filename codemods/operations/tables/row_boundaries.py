@@ -1,0 +1,65 @@
+"""The runner puts a new instance, its hooks and other rows between two rows. Nothing stood between two turns."""
+
+import ast
+from collections.abc import Iterator
+
+from codemods.index import known, syntax
+from codemods.index.bypasses import calls_skip
+from codemods.index.checks import receiver_kind
+from codemods.index.decorators import Behavior
+from codemods.index.loops import CaseLoop
+from codemods.index.module import Function
+from codemods.index.project import Project
+from codemods.index.surroundings import set_up_of
+from codemods.operations.operation import Doubt
+
+_KEEP_NO_STATE = ("staticmethod", "classmethod", "property", "contextmanager")
+_ONLY_CHECK = ("assert", "fail", "subTest", "skipTest", "maxDiff", "longMessage")
+_LEAVE_STATE_ALONE = frozenset({"skip", "xfail", "fail", "importorskip", "add_marker", "print"})
+_HOOKS = ("pytest_runtest_setup", "pytest_runtest_protocol", *sorted(known.CALL_HOOKS))
+
+
+def row_boundary_doubts(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
+    test = loop.test
+    for helper in project.checks.callees_in(test, loop.turn) if not loop.subtest else ():
+        if calls_skip(project, helper):
+            yield Doubt(f"A skip in {helper.name} ends all later cases now; see that those pass when they run.")
+    for thing in [*_kept_on_the_test(project, loop), *_run_between_rows(project, test)][:1]:
+        yield Doubt(f"{thing} will start anew for each row; see that no case needs an earlier one.")
+    for decorator in project.decorators.on(test):
+        if Behavior.PARAMETRIZES in decorator.behavior:
+            yield Doubt(f"The rows of {decorator.label} will run between the cases; see that none needs the last.")
+
+
+def _kept_on_the_test(project: Project, loop: CaseLoop) -> Iterator[str]:
+    test = loop.test
+    for node in syntax.walk_scope(*loop.set_up):
+        if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            yield ast.unparse(node)
+    for node in syntax.walk(*loop.turn):
+        if test.owner and isinstance(node, ast.Attribute) and receiver_kind(test, node.value):
+            members = project.hierarchy.dispatch(test.owner, node.attr)
+            decorators = [item for m in members if isinstance(m, Function) for item in m.node.decorator_list]
+            is_of_runner = known.is_of_test_case(node.attr) and not node.attr.startswith(_ONLY_CHECK)
+            if is_of_runner or any(syntax.last_name(item) not in _KEEP_NO_STATE for item in decorators):
+                yield ast.unparse(node)
+
+
+def _run_between_rows(project: Project, test: Function) -> Iterator[str]:
+    for run in project.suite.runs_of(test):
+        for name, function in set_up_of(project, run.module, run.cls):
+            if name not in known.CLASS_HOOKS | known.MODULE_HOOKS:
+                yield function.qualname
+        for hook in project.runner.hooks(run.module, *_HOOKS):
+            if not hook.function or not _only_selects(hook.function):
+                yield hook.name
+        for decorator in project.decorators.around(test, run.cls, run.module):
+            if project.names.qualified(decorator.scope, syntax.callee(decorator.node)) == "pytest.mark.django_db":
+                yield "The database"
+
+
+def _only_selects(hook: Function) -> bool:
+    calls = filter(None, (syntax.call_in(node) for node in syntax.statements(hook.body) if isinstance(node, ast.Expr)))
+    stores = (node for node in hook.nodes if isinstance(node, ast.Attribute | ast.Subscript))
+    is_storing = any(not isinstance(node.ctx, ast.Load) for node in stores)
+    return not is_storing and all(syntax.last_name(call.func) in _LEAVE_STATE_ALONE for call in calls)
