@@ -150,10 +150,14 @@ class _Reader:
             target = project.hierarchy.find(target, "__init__")
         elif function.owner and receiver_kind(function, getattr(call.func, "value", call.func)):
             target, is_bound = project.hierarchy.find(function.owner, name), True
-        if isinstance(target, Function) and self._depth < _DEEPEST:
-            names = target.parameters[1:] if is_bound and target.receiver else target.parameters
-            handles = names[position : position + 1] if isinstance(position, int) else [position or ""]
-            yield from readings_in(project, target, frozenset(handles), self._depth + 1)
+        callees = [target] if isinstance(target, Function) else []
+        if not target and name not in _TAKES_ITEMS and (access := _attribute_access(call.func)):
+            callees, is_bound = _methods_called(project, access[1]), True
+        if callees and self._depth < _DEEPEST:
+            for callee in callees:
+                names = callee.parameters[1:] if is_bound and callee.receiver else callee.parameters
+                handles = names[position : position + 1] if isinstance(position, int) else [position or ""]
+                yield from readings_in(project, callee, frozenset(handles), self._depth + 1)
         elif name == "hasattr" and syntax.string_value(call.args[-1]) == "callspec":
             if not any(syntax.last_name(node) == "callspec" for node in function.nodes):  # It only asks for a table.
                 yield self._reading(Subject.MARK, frozenset({"parametrize"}), call)
@@ -234,6 +238,12 @@ def _attribute_access(node: ast.AST) -> tuple[ast.expr, str] | None:
         case ast.Call(func=ast.Name(id="getattr"), args=[holder, ast.Constant(value=str(name)), *_]):
             return holder, name
     return None
+
+
+def _methods_called(project: Project, name: str) -> list[Function]:
+    """An object of unknown class may be of any class in the test code that has a method of this name."""
+    functions = (function for module in project.files.with_word(name) for function in module.all_functions)
+    return [function for function in functions if function.owner and function.name == name]
 
 
 def _shows_the_test(project: Project, function: Function, node: ast.AST) -> bool:
