@@ -39,7 +39,9 @@ def name_columns(
     renamed: dict[str, HoleName] = {}
     for old, names in spellings.items():
         if len(set(names)) > 1:
-            renamed[old] = _local_name(copies, names, lambda name: name not in taken)
+            renamed[old] = _local_name(
+                copies, names, lambda name: name not in taken and name not in kept.module.bindings
+            )
             taken.add(renamed[old].text)
     named: dict[int, HoleName] = {}
     columns = list(columns)
