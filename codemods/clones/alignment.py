@@ -144,13 +144,21 @@ class _Aligner:
         return not node.args or node.args[0] in self._own_classes
 
     def _attribute_names(self, nodes: Sequence[ast.Attribute]) -> list[Column] | None:
-        """A dotted global is a value as a whole. Of anything else, only the last name differs."""
+        """A dotted global is a value as a whole, where it can be. Otherwise only the last name differs."""
         root = (syntax.dotted(nodes[0]) or "").partition(".")[0]
-        if (root and root not in self._locals[0]) or not all(map(name_may_differ, self._copies, nodes)):
+        if not all(map(name_may_differ, self._copies, nodes)):
+            return None
+        if root and root not in self._locals[0] and (self._can_be_hole(nodes) or self._is_assigned_call(nodes[0])):
             return None
         inner = self._expression([node.value for node in nodes], False)
         names = [AttributeName.of(node) for node in nodes]
         return [names] if inner == [] and self._may_be_hole(names) else None
+
+    def _is_assigned_call(self, function: ast.expr) -> bool:
+        """A call that builds something reads better as a whole than through `getattr`."""
+        parents = self._copies[0].parents
+        call = parents.get(function)
+        return isinstance(call, ast.Call) and isinstance(parents.get(call), ast.Assign | ast.withitem)
 
     def _is_one_value(self, nodes: Column, inner: list[Column]) -> bool:
         """A reader takes a literal as a whole, and a call too if much of it differs."""

@@ -1,23 +1,47 @@
 """An override that is identical to what it inherits is removed."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from codemods.api.findings import Finding, propose, site_of
+from codemods.api.findings import Finding, Proposal, propose, site_of
 from codemods.index.definitions import owner_of
-from codemods.index.module import Function
+from codemods.index.module import Class, Function
 from codemods.operations.move_method import remove_override
 from codemods.transforms.merge_classes.pool import Pool
 
+_KIND = "redundant-override"
+
 
 def remove_redundant_overrides(pool: Pool) -> Iterator[Finding]:
+    """A long override is a change by itself. The short ones of a class are judged together."""
     project = pool.project
+    short: dict[Class, dict[Function, Function]] = {}
+    for method, inherited in _repeated(pool):
+        if method.size >= pool.min_lines:
+            pool.taken.add(method)
+            title = f"Remove {method.qualname}, a copy of {inherited.qualname}, {method.size} lines"
+            yield propose(site_of(method), _KIND, title, remove_override(project, method, inherited))
+        else:
+            short.setdefault(owner_of(method), {})[method] = inherited
+    for cls, found in short.items():
+        if sum(method.size for method in found) < pool.min_lines:
+            continue
+        removals = {method: remove_override(project, method, inherited) for method, inherited in found.items()}
+        methods = [method for method in cls.functions if method in removals and not removals[method].decline]
+        if (lines := sum(method.size for method in methods)) >= pool.min_lines:
+            pool.taken.update(methods)
+            title = f"Remove {len(methods)} methods of {cls.name} that repeat what it inherits, {lines} lines"
+            finding = propose(site_of(methods[0]), _KIND, title, *(removals[method] for method in methods))
+            yield replace(finding, copies=tuple(methods)) if isinstance(finding, Proposal) else finding
+
+
+def _repeated(pool: Pool) -> Iterator[tuple[Function, Function]]:
+    """Each override comes with the method that it repeats."""
     for group in pool.same_shape:
         copies = set(group)
-        for method in (method for method in group if method.size >= pool.min_lines):
-            inherited = project.hierarchy.find(owner_of(method), method.name, owner_of(method))
+        for method in group:
+            inherited = pool.project.hierarchy.find(owner_of(method), method.name, owner_of(method))
             if not isinstance(inherited, Function) or inherited not in copies:
                 continue
             if pool.fingerprint(method) == pool.fingerprint(inherited):
-                pool.taken.add(method)
-                title = f"Remove {method.qualname}, a copy of {inherited.qualname}, {method.size} lines"
-                yield propose(site_of(method), "redundant-override", title, remove_override(project, method, inherited))
+                yield method, inherited

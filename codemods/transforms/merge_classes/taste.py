@@ -17,12 +17,16 @@ from codemods.operations.operation import Doubt
 from codemods.transforms.merge_classes.own_words import words_in
 
 _FROZEN = frozenset(["legacy", "compat", "vendor", "vendored", "deprecated", "frozen", "old"])
+_VERSION = re.compile(r"(?<![a-z])v\d+(?:_\d+)*")
 _SPEAKS_OF_COPYING = re.compile(r"(?i)\b(copy of|copied|duplicat\w+ (of|from)|same as (in|above|below)|identical,)")
 
 
 def frozen_copy(classes: Sequence[Class]) -> Iterator[Doubt]:
     """Code that is kept for an old version is a copy on purpose, and is meant to be deleted whole."""
-    marks = {cls: _FROZEN.intersection(words_in(f"{cls.module.path} {cls.name}")) for cls in classes}
+    marks = {
+        cls: _FROZEN.intersection(words_in(f"{cls.module.path} {cls.name}")).union(_VERSION.findall(cls.module.path))
+        for cls in classes
+    }
     if len(set(marks.values())) > 1 and len({cls.module for cls in classes}) > 1:
         cls = max(classes, key=lambda cls: len(marks[cls]))
         yield Doubt(f"{cls.name} in {cls.module.path} may be a frozen copy; see that it should share code.")

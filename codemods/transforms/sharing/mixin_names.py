@@ -23,6 +23,8 @@ _FILLER = frozenset(
         "checks common shared unit functional simple basic suite class data value result obj object instance mock",
     )
 )
+# `SignedUrl` and `NonSignedUrl` are not both signed.
+_NEGATED = re.compile(r"(Non|No|Not|Without)[A-Z].*")
 _LONGEST_STEM = 40
 _MOST_TEST_WORDS = 3
 _GENERIC_FROM = 20  # A word tells no classes apart once this many have it.
@@ -58,7 +60,7 @@ class MixinNames:
 
     def _descriptions(self, users: Sequence[Class], methods: Sequence[Function]) -> Iterator[Description]:
         tests = [method.name for method in methods if is_test(self._project, method)] or [methods[0].name]
-        who = telling_words([cls.name for cls in users])
+        who = telling_words([_NEGATED.sub("", cls.name) for cls in users])
         where = telling_words([stem_of(cls.module.path) for cls in users])
         # One test does not name a mixin that holds more.
         what = _without(telling_words(tests), who) if len(tests) > 1 or len(methods) == 1 else []
