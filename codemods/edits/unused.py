@@ -161,11 +161,16 @@ def _is_needed_anyway(project: Project, module: Module, name: str) -> bool:
     if is_rebound(project, module, name):  # A patch of a missing name is an error.
         return True
     return any(
-        item.member in (name, "*") or project.names.imported(other, item) is module
+        item.member in (name, "*") or (project.names.imported(other, item) is module and _may_take(other, name))
         for other in (*project.files.importers(module), *project.files.outside_importers(module))
         for item in other.imports
         if project.names.location(other, item) == module.path and name in other.words
     )
+
+
+def _may_take(importer: Module, name: str) -> bool:
+    """A name is taken from a module as an attribute, or by a string."""
+    return any(isinstance(item.node, ast.Attribute | ast.Constant) for item in mentions(importer, name))
 
 
 def _without(source: SourceFile, node: ImportNode, going: list[ast.alias], style: Style) -> list[Span]:

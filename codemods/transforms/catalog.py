@@ -7,7 +7,15 @@ from codemods import transforms
 from codemods.api import Rule
 
 # An earlier transform can open the way for a later one. Any that is not listed runs after these.
-_ORDER = ("explicit-skips", "hypothesis-assume", "merge-classes", "share-tolerances", "parametrize")
+_ORDER = (
+    "explicit-skips",
+    "hypothesis-assume",
+    "merge-classes",
+    "share-tolerances",
+    "pytest-asserts",
+    "pytest-classes",
+    "parametrize",
+)
 
 
 def _built_in_rules() -> tuple[Rule, ...]:

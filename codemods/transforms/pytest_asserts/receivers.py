@@ -1,0 +1,116 @@
+"""This module says whether the `self.assertEqual` at some place is really unittest's."""
+
+import ast
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from codemods.api import Definition, File
+from codemods.transforms.pytest_asserts.methods import ALIASES, METHODS, KeptError, last_name
+from codemods.transforms.pytest_asserts.values import FunctionNode, function_around, names_in, origin
+
+TEST_CASE = "unittest.TestCase"
+NEUTRAL_BASES = frozenset({"abc.ABC", "builtins.object", "typing.Generic"})
+# Each of these frameworks has unittest's assertion methods, but for the ones that are listed.
+_FRAMEWORKS = {
+    "unittest.": set(),
+    "django.test.": set(),
+    "django.contrib.staticfiles.testing.": set(),
+    "rest_framework.test.": set(),
+    "tornado.testing.": set(),
+    "absl.testing.": {"assertDictEqual", "assertMultiLineEqual", "assertSetEqual", "fail"},
+    "twisted.trial.": {"assertAlmostEqual", "assertNotAlmostEqual", "assertWarns"},
+}
+# `assertEqual` hands two values of one type to one of these.
+_BEHIND_EQUAL = frozenset(
+    {
+        *("addTypeEqualityFunc", "_baseAssertEqual", "_getAssertEqualityFunc", "assertSequenceEqual"),
+        *("assertDictEqual", "assertListEqual", "assertMultiLineEqual", "assertSetEqual", "assertTupleEqual"),
+    }
+)
+_WATCHED = METHODS | _BEHIND_EQUAL | {"failureException"}
+_CHANGED: WeakKeyDictionary[Definition, frozenset[str]] = WeakKeyDictionary()
+
+
+class Receiver(NamedTuple):
+    has_own_runner: bool  # Its framework may run it without pytest.
+    doubt: str
+
+
+def receiver_of(file: File, node: ast.Attribute) -> Receiver | None:
+    """The result is None where the attribute has nothing to do with unittest."""
+    owners = classes_behind(file, node.value)
+    is_telling = node.attr.startswith("assert") and last_name(node.value) != "super"
+    if not owners:
+        if not is_telling or file.qualified_name(node.value) not in ("", TEST_CASE):
+            return None
+        raise KeptError("unknown-receiver", f"`{file.code(node.value)}` is not known to be a TestCase.")
+    heirs = [heir for owner in owners for heir in (owner, *owner.subclasses)]
+    classes = list(dict.fromkeys(cls for heir in heirs for cls in (heir, *heir.bases)))
+    externals = {name for heir in heirs for name in heir.external_bases} - NEUTRAL_BASES
+    names = {*externals, *(cls.qualified_name for cls in classes if not cls.file.is_test_code)}
+    frameworks = {prefix for prefix in _FRAMEWORKS if any(name.startswith(prefix) for name in names)}
+    unknown = sorted(name for name in externals if not name.startswith(tuple(_FRAMEWORKS)))
+    if not frameworks and not is_telling and (not unknown or any(heir.member(node.attr) for heir in heirs)):
+        return None
+    method = ALIASES.get(node.attr, node.attr)
+    depends_on = {node.attr, method, "failureException", "fail", *(_BEHIND_EQUAL if method == "assertEqual" else ())}
+    for cls in classes:
+        if changed := _changed_by(cls) & ({method} if method == "skipTest" else depends_on):
+            if not externals:
+                return None
+            raise KeptError("overridden", f"{cls.name} changes what {node.attr} does, through {min(changed)}.")
+    if any(method in _FRAMEWORKS[prefix] for prefix in frameworks):
+        raise KeptError("overridden", f"The framework's base class has its own {node.attr}.")
+    if not externals:
+        raise KeptError("unknown-receiver", f"No TestCase in the tests inherits from {owners[0].name}.")
+    doubt = f"The base class {unknown[0]} could not be read; see that it has unittest's assertions." if unknown else ""
+    return Receiver(bool(unknown or frameworks - {"unittest."}), doubt)
+
+
+def classes_behind(file: File, node: ast.expr, depth: int = 0) -> list[Definition]:
+    """The node is a `self`, a copy of one, or a parameter that every caller fills with one. Else the list is empty."""
+    if not isinstance(node, ast.Name) or depth > 4:
+        return []
+    for function in (outer for outer in file.ancestors(node) if isinstance(outer, FunctionNode | ast.Lambda)):
+        parameters = [item.arg for item in (*function.args.posonlyargs, *function.args.args)]
+        if node.id in parameters:
+            return _filled_with(file, function, parameters.index(node.id), node.id, depth)
+        if node.id != "self" and isinstance(function, FunctionNode):
+            stores = [item for item in names_in(function, node.id) if isinstance(item.ctx, ast.Store)]
+            if stores and function_around(file, stores[0]) is function:
+                value = origin(file, stores[0])[1]
+                return classes_behind(file, value, depth + 1) if value is not stores[0] else []
+    return []
+
+
+def _filled_with(file: File, function: ast.AST, position: int, name: str, depth: int) -> list[Definition]:
+    definition = file.definition(function)
+    if not definition:
+        return []
+    if definition.owner:
+        is_unbound = {"staticmethod", "classmethod"} & {*map(last_name, getattr(function, "decorator_list", ()))}
+        return [definition.owner] if position == 0 and not is_unbound else []
+    found: list[Definition] = []
+    for home, use in definition.uses():
+        call = home.ancestors(use)[0]
+        if not isinstance(call, ast.Call) or call.func is not use:
+            return []
+        given = [*call.args[position : position + 1], *(item.value for item in call.keywords if item.arg == name)]
+        if not given or not (classes := classes_behind(home, given[0], depth + 1)):
+            return []
+        found += classes
+    return list(dict.fromkeys(found))
+
+
+def _changed_by(cls: Definition) -> frozenset[str]:
+    """The class, or code outside classes in its file, defines or sets these members of `TestCase`."""
+    if cls not in _CHANGED:
+        file = cls.file
+        names = {name for name in _WATCHED if (member := cls.member(name)) and member.owner is cls}
+        for node in file.nodes(ast.Attribute):
+            if node.attr in _WATCHED and (isinstance(node.ctx, ast.Store) or node.attr == "addTypeEqualityFunc"):
+                holders = [outer for outer in file.ancestors(node) if isinstance(outer, ast.ClassDef)]
+                names.update([node.attr] if not holders or holders[-1] is cls.node else [])
+        is_framework = cls.qualified_name.startswith(tuple(_FRAMEWORKS)) and not file.is_test_code
+        _CHANGED[cls] = frozenset(() if is_framework else names)
+    return _CHANGED[cls]

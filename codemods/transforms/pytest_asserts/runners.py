@@ -1,0 +1,56 @@
+"""This module reads how the project runs its tests, from its scripts and settings."""
+
+import ast
+import re
+from weakref import WeakKeyDictionary
+
+from codemods.api import Line, Suite
+
+_COMMAND = r"-m\s*(unittest|twisted\.trial)\b|setup\.py\s+(-\w+\s+)?test\b|\bunit2\s+discover|^\s*test_suite\s*="
+_WARNINGS_ARE_ERRORS = r"""^\s*(filterwarnings\s*=\s*\[?\s*)?["']?error\b(?!\s*=)|-W\s*error"""
+_PROSE = (".md", ".rst", ".txt")
+_PYTEST_SETTINGS = ("pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini")
+_LOADING = ("discover", "loadTestsFromName", "loadTestsFromNames", "loadTestsFromModule")
+_RUNS: WeakKeyDictionary[Suite, list[str]] = WeakKeyDictionary()
+_FOUND: WeakKeyDictionary[Suite, dict[str, list[Line]]] = WeakKeyDictionary()
+
+
+def unittest_runs(suite: Suite) -> list[str]:
+    """The result holds each `path:line` at which a script, a CI job or a loader runs the tests with unittest."""
+    if suite not in _RUNS:
+        lines = _search(suite, _COMMAND)
+        places = [f"{line.path}:{line.number}" for line in lines if not re.match(r"\s*#|.*\bpytest\b", line.text)]
+        for file in suite.files:
+            loads = (node for node in file.nodes(ast.Attribute) if node.attr in _LOADING)
+            places += [f"{file.path}:{node.lineno}" for node in loads if "load" in file.code(node).lower()]
+        _RUNS[suite] = places + _in_setup_script(suite)
+    return _RUNS[suite]
+
+
+def _in_setup_script(suite: Suite) -> list[str]:
+    try:
+        script = suite.file("setup.py")
+    except LookupError:
+        return []
+    return [f"setup.py:{node.lineno}" for node in script.nodes(ast.keyword) if node.arg == "test_suite"]
+
+
+def warnings_are_errors(suite: Suite) -> str:
+    """The result is the `path:line` of a setting of pytest's that turns warnings into errors, if there is one."""
+    lines = (line for line in _search(suite, _WARNINGS_ARE_ERRORS) if line.path.endswith(_PYTEST_SETTINGS))
+    return next((f"{line.path}:{line.number}" for line in lines), "")
+
+
+def has_linter(suite: Suite) -> bool:
+    return bool(_search(suite, r"\b(flake8|pycodestyle|ruff)\b"))
+
+
+def _search(suite: Suite, pattern: str) -> list[Line]:
+    found = _FOUND.setdefault(suite, {})
+    if pattern not in found:
+        found[pattern] = [line for line in suite.search(pattern) if not line.path.endswith(_PROSE)]
+    return found[pattern]
+
+
+def listed(places: list[str]) -> str:
+    return ", ".join(places[:5]) + (f" and {len(places) - 5} more" if len(places) > 5 else "")

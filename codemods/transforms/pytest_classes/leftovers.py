@@ -1,0 +1,72 @@
+"""This module finds the code of a module that only serves unittest's runner."""
+
+import ast
+
+from codemods.api import Definition, File, Operation
+from codemods.transforms.pytest_asserts.methods import last_name
+from codemods.transforms.pytest_classes.hierarchy import is_test_case
+
+_RUNNING = tuple(
+    f"unittest.{name}"
+    for name in ("main", "TestSuite", "TestLoader", "TextTestRunner", "defaultTestLoader", "makeSuite")
+)
+# A statement that calls nothing else only gathers and runs tests.
+_GATHERING = frozenset(
+    {"addTest", "addTests", "exit", "loadTestsFromTestCase", "map", "run", "wasSuccessful", "SystemExit"}
+    | {name.rpartition(".")[2] for name in _RUNNING}
+)
+MODULE_HOOKS = {"setUpModule": "setup_module", "tearDownModule": "teardown_module"}
+
+
+def runner_code(file: File) -> list[ast.stmt]:
+    """The result holds the `__main__` block and the functions that build a suite, if they do nothing else."""
+    blocks = [node for node in file.tree.body if _is_main_block(node)]
+    functions = [
+        node
+        for node in file.tree.body
+        if isinstance(node, ast.FunctionDef) and (node.name == "load_tests" or "suite" in node.name.lower())
+    ]
+    found: list[ast.stmt] = [*functions, *blocks]
+    while True:
+        names = {getattr(node, "name", "") for node in found}
+        kept = [node for node in found if _only_runs_tests(file, node, names) and not _is_needed(file, node, found)]
+        if kept == found:
+            return found
+        found = kept
+
+
+def classes_named(file: File, statements: list[ast.stmt]) -> list[Definition]:
+    nodes = (node for item in statements for node in ast.walk(item) if isinstance(node, ast.Name | ast.Attribute))
+    return [cls for cls in dict.fromkeys(map(file.definition, nodes)) if cls and is_test_case(cls)]
+
+
+def tidy_module(file: File, statements: list[ast.stmt]) -> list[Operation]:
+    """This is for a module that has no `TestCase` left."""
+    operations = [file.remove(node) for node in statements]
+    for node in file.tree.body:
+        if isinstance(node, ast.FunctionDef) and (name := MODULE_HOOKS.get(node.name)) and not file.binds(name, node):
+            hook = file.definition(node)
+            if hook and not node.decorator_list and not hook.is_mentioned:
+                operations.append(file.replace_name(node, name))
+    return operations
+
+
+def _is_main_block(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and not node.orelse and ast.unparse(node.test) == "__name__ == '__main__'"
+
+
+def _only_runs_tests(file: File, statement: ast.stmt, builders: set[str]) -> bool:
+    nodes = list(ast.walk(statement))
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    is_unittests = getattr(statement, "name", "") == "load_tests" or any(file.refers_to(n, *_RUNNING) for n in nodes)
+    return is_unittests and all(
+        last_name(call) in _GATHERING | builders or classes_named(file, [ast.Expr(call.func)]) for call in calls
+    )
+
+
+def _is_needed(file: File, statement: ast.stmt, going: list[ast.stmt]) -> bool:
+    function = file.definition(statement)
+    if not function:
+        return False
+    uses = (use for use in function.uses() if isinstance(use.node, ast.Name | ast.Attribute))
+    return function.is_test or any(not {*home.ancestors(node)} & {*going} for home, node in uses)

@@ -1,0 +1,187 @@
+"""These checks find what a class would lose without `TestCase`."""
+
+import ast
+from collections.abc import Iterator
+
+from codemods.api import Definition, File
+from codemods.transforms.pytest_asserts.methods import METHODS, last_name
+from codemods.transforms.pytest_asserts.receivers import NEUTRAL_BASES, TEST_CASE
+from codemods.transforms.pytest_asserts.values import FunctionNode
+from codemods.transforms.pytest_classes.hierarchy import (
+    OF_TEST_CASE,
+    HeldError,
+    Hierarchy,
+    class_node,
+    function_node,
+    is_test_case,
+)
+from codemods.transforms.pytest_classes.hooks import HOOKS
+
+_MESSAGE_SETTINGS = ("maxDiff", "longMessage")
+_CONVERTED = {
+    *HOOKS,
+    *_MESSAGE_SETTINGS,
+    "addCleanup",
+    "enterContext",
+    "skipTest",
+    "subTest",
+    "assertLogs",
+    "assertNoLogs",
+}
+# Any object may have an attribute of one of these names.
+_COMMON_WORDS = {"debug", "id", "run", "__call__"}
+_READERS_OF_SELF = ("delattr", "getattr", "hasattr", "id", "isinstance", "print", "repr", "setattr", "super", "type")
+
+
+def require_plain_bases(hierarchy: Hierarchy) -> None:
+    for cls in hierarchy.cases:
+        if shipped := next((base for base in cls.bases if not base.file.is_test_code and is_test_case(base)), None):
+            message = f"{cls.name} inherits from {shipped.qualified_name}, which is library code."
+            raise HeldError("library-base", cls.file, cls.node, message)
+        if others := [name for name in cls.external_bases if name not in {TEST_CASE, *NEUTRAL_BASES}]:
+            raise HeldError("other-base", cls.file, cls.node, f"{cls.name} inherits from {others[0]}.")
+    for cls in hierarchy.classes:
+        if any(last_name(keyword.value) != "ABCMeta" for keyword in class_node(cls).keywords):
+            raise HeldError("other-base", cls.file, cls.node, f"{cls.name} has a metaclass, or passes options to one.")
+
+
+def require_same_lookup(hierarchy: Hierarchy) -> None:
+    """Every class must find the same members as before, and none of them may be one that `TestCase` calls."""
+    for cls in hierarchy.classes:
+        for name in sorted(
+            {*OF_TEST_CASE, "__init__", "__new__", "__init_subclass__", "runTest"} - {*HOOKS, *_MESSAGE_SETTINGS}
+        ):
+            if (member := cls.member(name)) and member.owner is cls:
+                raise HeldError("overrides", cls.file, member.node, f"{cls.name} has its own {name}.")
+    copies: dict[Definition, type] = {}
+    for cls in hierarchy.cases:
+        order = cls.mro
+        for mixin in order[order.index(TEST_CASE) :]:
+            if isinstance(mixin, Definition) and (hidden := [name for name in HOOKS if mixin.member(name)]):
+                message = f"TestCase hides {mixin.name}.{hidden[0]} from {cls.name}, and it would start to run."
+                raise HeldError("hidden-hook", cls.file, cls.node, message)
+        if len(cls.bases) > 1 and _order_without_test_case(cls, copies) != [cls, *cls.bases]:
+            raise HeldError("hidden-hook", cls.file, cls.node, f"{cls.name} would ask its bases in another order.")
+
+
+def _order_without_test_case(cls: Definition, copies: dict[Definition, type]) -> list[Definition]:
+    """Python works the order out, on empty copies of the classes."""
+    try:
+        for item in reversed([cls, *cls.bases]):
+            if item not in copies:
+                nodes = (node.value if isinstance(node, ast.Subscript) else node for node in class_node(item).bases)
+                bases = tuple(copies[base] for base in map(item.file.definition, nodes) if base)
+                copies[item] = type(item.name, bases, {"original": item})
+    except (KeyError, TypeError):
+        return []
+    return [vars(copy)["original"] for copy in copies[cls].__mro__[:-1]]
+
+
+def require_no_other_members(hierarchy: Hierarchy) -> None:
+    for access in hierarchy.accesses():
+        name, is_set = access.node.attr, isinstance(access.node.ctx, ast.Store)
+        is_own_attribute = name in _COMMON_WORDS and any(
+            isinstance(other.node.ctx, ast.Store) for other in hierarchy.accesses(name)
+        )
+        if (name not in {*_CONVERTED, *METHODS} and not is_own_attribute) or (name in _MESSAGE_SETTINGS and not is_set):
+            raise access.held("uses-testcase", f"{access.cls.name} uses {name} of TestCase.")
+
+
+def require_no_assertions(hierarchy: Hierarchy) -> None:
+    for access in hierarchy.accesses(*METHODS - {"skipTest"}):
+        message = (
+            f"{access.cls.name} calls {access.node.attr}. pytest-asserts converts it first, or says why it cannot."
+        )
+        raise access.held("assertions", message)
+
+
+def remove_message_settings(hierarchy: Hierarchy) -> None:
+    """`maxDiff` only shaped the messages of unittest's assertions."""
+    statements = [(item.file, item.file.ancestors(item.node)[0]) for item in hierarchy.accesses(*_MESSAGE_SETTINGS)]
+    members = {cls.member(name) for cls in hierarchy.cases for name in _MESSAGE_SETTINGS} - {None}
+    statements += [(member.file, member.node) for member in members if member and member.owner in hierarchy.cases]
+    for file, node in statements:
+        if isinstance(node, ast.Assign) and len(node.targets) == 1 and isinstance(node.value, ast.Constant):
+            hierarchy.add(file, node, file.remove(node))
+
+
+def follow_self(hierarchy: Hierarchy) -> None:
+    """Code that is handed the test's `self` may need it to be a `TestCase`."""
+    for method in hierarchy.methods:
+        file, parameters = method.file, function_node(method).args.args
+        for node in ast.walk(method.node):
+            if not (isinstance(node, ast.Name) and parameters and node.id == parameters[0].arg == "self"):
+                continue
+            parent, outer, *rest = file.ancestors(node)
+            call = outer if isinstance(parent, ast.keyword) else parent
+            if not isinstance(call, ast.Call) or call.func is node:
+                continue
+            binder = next(item for item in (outer, *rest) if isinstance(item, FunctionNode) and _takes_self(item))
+            if binder is method.node:
+                _follow_call(hierarchy, file, call)
+
+
+def _takes_self(function: FunctionNode) -> bool:
+    return any(parameter.arg == "self" for parameter in function.args.args)
+
+
+def _follow_call(hierarchy: Hierarchy, file: File, call: ast.Call) -> None:
+    if last_name(call) in ("getattr", "hasattr") and len(call.args) > 1:
+        texts = [part.value for part in ast.walk(call.args[1]) if isinstance(part, ast.Constant)]
+        if any(text in OF_TEST_CASE or str(text).startswith("assert") for text in texts):
+            raise HeldError("uses-testcase", file, call, f"{last_name(call)} looks up a member of TestCase.")
+    if file.refers_to(call.func, *_READERS_OF_SELF, "unittest.mock.patch.object") or last_name(call) in HOOKS:
+        return
+    callee = file.definition(call.func)
+    if not callee:
+        name = file.code(call.func)
+        hierarchy.doubts.append(f"{file.path}:{call.lineno} hands `self` to {name}; see that it needs no TestCase.")
+    elif callee.owner not in hierarchy.classes:
+        require_no_need(callee, file, call)
+
+
+def require_no_need(callee: Definition, file: File, node: ast.AST) -> None:
+    for definition in reached_from(callee):
+        for part in ast.walk(definition.node):
+            if isinstance(part, ast.Attribute) and part.attr in OF_TEST_CASE - _COMMON_WORDS - {*_MESSAGE_SETTINGS}:
+                if definition.file.qualified_name(part.value) in ("", TEST_CASE):
+                    message = f"{callee.name} is handed the test, and {definition.name} uses {part.attr} of TestCase."
+                    raise HeldError("uses-testcase", file, node, message)
+            elif last_name(part) in ("TestCase", "expectedFailure") and not isinstance(
+                definition.file.ancestors(part)[0], ast.arg
+            ):
+                raise HeldError("uses-testcase", file, node, f"{definition.name} uses unittest's {last_name(part)}.")
+
+
+def reached_from(start: Definition) -> Iterator[Definition]:
+    """The result holds the definition, and the functions of test code that it names, however indirectly."""
+    found = [start, *start.bases]
+    for definition in found:
+        yield definition
+        for node in ast.walk(definition.node):
+            other = definition.file.definition(node) if isinstance(node, ast.Name | ast.Attribute) else None
+            is_near = other and (other.file.is_test_code or other.file is start.file)
+            if other and is_near and other not in found and not isinstance(other.node, ast.ClassDef):
+                found.append(other)
+
+
+def require_own_streams(hierarchy: Hierarchy) -> None:
+    """pytest puts the streams back after a set-up, which inside a `TestCase` it does only after the test."""
+    for hook in hierarchy.defining("setUp"):
+        for definition in reached_from(hook):
+            for node in ast.walk(definition.node):
+                if _replaces_stream(definition.file, node):
+                    message = "The set-up replaces sys.stdout or sys.stderr, which pytest would undo before the test."
+                    raise HeldError("replaces-stdout", definition.file, node, message)
+
+
+def _replaces_stream(file: File, node: ast.AST) -> bool:
+    streams = ("stdin", "stdout", "stderr")
+    if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+        return node.attr in streams and last_name(node.value) == "sys"
+    if not isinstance(node, ast.Call):
+        return False
+    words = [item.value for item in node.args if isinstance(item, ast.Constant) and isinstance(item.value, str)]
+    words += [f"sys.{word}" for word in (*words, *(k.arg for k in node.keywords)) if "sys" in map(last_name, node.args)]
+    names = tuple(f"sys.{stream}" for stream in streams)
+    return any(word.endswith(names) for word in words) or last_name(node) in ("redirect_stdout", "redirect_stderr")
