@@ -105,12 +105,12 @@ def test_quick_commands_import_nothing_slow(argument):
 )
 def test_these_rules_use_the_public_api_alone(folder):
     """They show that a stranger's rule can do as much."""
-    own = folder.relative_to(REPOSITORY)
+    own = folder.name.partition("_")[0]  # The two rules of a pair may share code.
     public = [["codemods", "api", name] for name in codemods.api.__all__]
     wrong = [
         f"{path} imports {'.'.join(name)}"
         for _, path, name in imports(folder)
-        if name[0] == "codemods" and name not in public and tuple(name[:3]) != own.parts
+        if name[0] == "codemods" and name not in public and not ".".join(name).startswith(f"codemods.transforms.{own}_")
     ]
     wrong += [
         f"{path}:{node.lineno} reads {node.attr}"

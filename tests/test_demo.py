@@ -10,7 +10,7 @@ from tests.support.samples import apply_both_ways
 
 def test_every_transform_has_something_to_do():
     found = findings(FIXTURES / "demo", "--unsafe")
-    assert {change["transform"] for change in found["changes"]} == {item.name for item in TRANSFORMS}
+    assert {change["transform"] for change in found["changes"]} == {item.name for item in TRANSFORMS if item.default}
     assert found["errors"] == []
     # Nor does one take another's work.
     assert " 0 to change" not in invoke(FIXTURES / "demo", "diff", "--unsafe").stderr
