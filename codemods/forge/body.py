@@ -64,7 +64,11 @@ class _Body:
         safe = len(batch.changes) - unsafe
         extent = f"{_plural(len(batch.changes), 'change')} in {_plural(len(batch.files), 'file')}"
         counts = f"**{extent}** (+{added}, -{removed} lines)"
-        paragraphs = [prose(rule.summary), prose(rule.why)]
+        paragraphs = [
+            prose(rule.summary),
+            prose(rule.why),
+            f"**What to look at:** {prose(rule.unsafe)}" if rule.unsafe else "",
+        ]
         if batch.is_reviewed:
             return [
                 *paragraphs,
@@ -96,10 +100,11 @@ class _Body:
         return self._section("Probable bugs", rows, "failure", lead)
 
     def _unsafe_changes(self) -> list[str]:
+        """What the rule says of all its changes is said once, at the top."""
         rows = [
             f"- {_where(change)}: {prose(change.title)}. {prose(change.note or '')}"
             for change in self.batch.changes
-            if change.safety is Safety.UNSAFE
+            if change.safety is Safety.UNSAFE and change.note != self.batch.rule.unsafe
         ]
         return self._section("Unsafe: look at these first", rows, "unsafe change")
 

@@ -37,7 +37,8 @@ def replace_expression(module: Module, node: ast.expr, code: str) -> Operation:
             new = f"({parenthesized(code, required, in_brackets=True)})"  # It shared the parentheses of the call.
         else:
             new = parenthesized(code, min(required, Precedence.LAMBDA) if in_brackets else required)
-        new = (" " if before.isalnum() else "") + new + (" " if after.isalnum() else "")
+            new = (" " if before.isalnum() else "") + new
+        new += " " if after.isalnum() else ""
         file.replace_text(start, end, indented(new, source.indent(node.lineno), source.newline(node.lineno)))
         file.moves_code = True
         file.misaligned |= misaligned_lines(new)

@@ -24,7 +24,7 @@ def check_holes(pattern: Pattern, given: frozenset[str]) -> None:
 class Filler:
     """`names` gives the file's own spelling of the pattern's dotted names. `unit` is one level of indentation.
 
-    `inner` holds edits to the text that fills the holes.
+    `inner` holds edits to the text that fills the holes. The old code begins on `first_line`.
     """
 
     def __init__(
@@ -35,10 +35,11 @@ class Filler:
         names: Mapping[str, str],
         unit: str,
         inner: Sequence[Span] = (),
+        first_line: int = 0,
     ) -> None:
         check_holes(pattern, frozenset(("$$$" if isinstance(p, list) else "$") + name for name, p in parts.items()))
         self._pattern, self._source, self._parts, self._names, self._unit = pattern, source, parts, names, unit
-        self._own, self._inner = pattern.source, inner
+        self._own, self._inner, self._first_line = pattern.source, inner, first_line
         starts = (syntax.first_line(node) for node in syntax.walk(*pattern.body) if isinstance(node, ast.stmt))
         self._own_unit = min(filter(None, map(self._own.indent, starts)), key=len, default=unit)
 
@@ -162,7 +163,8 @@ class Filler:
         return cast(ast.AST, self._parts[name]) if (name := hole_name(item)) else item
 
     def _has_own_line(self, node: Located) -> bool:
-        return not self._source.text[self._source.line_start(node.lineno) : self._source.start(node)].strip(" \t(")
+        before = self._source.text[self._source.line_start(node.lineno) : self._source.start(node)]
+        return node.lineno != self._first_line and not before.strip(" \t(")
 
     def _rows(self, node: ast.AST, code: str, taken: list[Located]) -> Iterator[str]:
         if node not in taken:

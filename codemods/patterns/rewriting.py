@@ -45,7 +45,8 @@ def new_code(
         for node, code in inside.items()
     ]
     concerns = require(item for node, code in inside.items() for item in edits.f_string_concerns(module, node, code))
-    return Filler(pattern, source, parts, spelling.names, unit, spans).code(), combine(spelling.operation(), concerns)
+    filler = Filler(pattern, source, parts, spelling.names, unit, spans, at.lineno)
+    return filler.code(), combine(spelling.operation(), concerns)
 
 
 def rewrite(

@@ -34,7 +34,7 @@ REASONS = {
     "dead-checks",
     effect=Effect.STRICTER,
     title="Make checks that could not fail check something",
-    unsafe="This check could not fail, and now can; run it, as `codemods verify --unsafe` does.",
+    unsafe="A check that could not fail now can; see that it passes, and says what was meant.",
     kinds=KINDS,
     reasons=REASONS,
 )

@@ -30,7 +30,7 @@ def after_raise(file: File, block: ast.With) -> Finding | None:
         return None
     caught = item.optional_vars.id if isinstance(item.optional_vars, ast.Name) else ""
     dead = _dead_end(body, caught, ast.unparse(item.context_expr.args[0]))
-    if not dead or has_pragma(file, dead[0]):
+    if not any(is_check(node) for statement in dead for node in ast.walk(statement)) or has_pragma(file, dead[0]):
         return None
     is_pytest = called_name(item.context_expr) == "raises"
     if is_pytest and not file.refers_to(item.context_expr.func, "pytest.raises"):
@@ -111,5 +111,7 @@ def _exception_reads(file: File, dead: list[ast.stmt], caught: str, is_pytest: b
             attribute = last_name(parent) if isinstance(parent, ast.Attribute) else ""
             if isinstance(parent, ast.Attribute) and attribute == other:
                 yield file.replace(parent, f"$A.{own}", A=node)
+            elif isinstance(parent, ast.Attribute) and attribute == "msg":
+                yield file.replace(parent, f"str($A.{own})", A=node)
             elif attribute != own and not (is_pytest and attribute in _OF_EXCEPTION_INFO):
                 yield file.replace(node, f"$A.{own}", A=node)

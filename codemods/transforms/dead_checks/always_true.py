@@ -45,6 +45,10 @@ def _always_true_thing(file: File, subject: ast.expr) -> str:
             return "a string"
         case ast.BoolOp(ast.Or(), [ast.Compare(), *_, ast.Constant(value)]) if value and value is not True:
             return f"`or {value!r}`"
+        case ast.BoolOp(
+            ast.Or(), [ast.Compare(), *_, ast.Tuple([ast.Constant(), *_]) | ast.List([ast.Constant(), *_])]
+        ):
+            return "what follows `or`"
         case ast.Attribute() if _is_uncalled_method(file, subject):
             return f"the uncalled method {subject.attr}"
     return ""

@@ -21,12 +21,12 @@ _METHODS: dict[type[ast.cmpop], str] = {
 
 def asserted(file: File, statement: ast.stmt, condition: ast.expr, message: ast.expr | None = None) -> Operation:
     """The result puts an assertion of the condition in the place of the statement."""
-    holes = {"M": message} if message else {}
-    tail = ", $M" if message else ""
-    if not _uses_methods(file, statement):
-        return file.replace(statement, f"assert $A{tail}", imports=(), A=condition, **holes)
-    method, arguments = _method_for(condition)
-    return file.replace(statement, f"self.{method}($$$A{tail})", imports=(), A=arguments, **holes)
+    if _uses_methods(file, statement):
+        method, arguments = _method_for(condition)
+        return file.replace(statement, f"self.{method}($$$A)", A=[*arguments, message] if message else arguments)
+    if message:
+        return file.replace(statement, "assert $A, $M", A=condition, M=message)
+    return file.replace(statement, "assert $A", A=condition)
 
 
 def _method_for(condition: ast.expr) -> tuple[str, list[ast.expr]]:

@@ -52,8 +52,19 @@ def dropped_predicates(
                 text = f"The result of {name} is dropped, so this checks nothing."
                 yield file.decline(statement, "unclear-intent", text, suspect=True)
         elif _is_predicate(file, call) and not is_dropped_on_purpose(file, statement):
-            title = f"Assert the result of {name}, which is dropped"
-            yield file.change(statement, title, asserted(file, statement, call), kind="predicate")
+            yield _finding(file, statement, call)
+
+
+def _finding(file: File, statement: ast.Expr, call: ast.Call) -> Finding:
+    name, definition = last_name(call.func), file.definition(call.func)
+    returns = (node for node in ast.walk(definition.node) if isinstance(node, ast.Return)) if definition else ()
+    if definition and any(
+        definition.file.refers_to(getattr(node.value, "func", node), *_NEED_MORE) for node in returns
+    ):
+        text = f"The result of {name} is dropped, so this checks nothing. That result may be an array."
+        return file.decline(statement, "compares-arrays", text, suspect=True)
+    title = f"Assert the result of {name}, which is dropped"
+    return file.change(statement, title, asserted(file, statement, call), kind="predicate")
 
 
 def _is_predicate(file: File, call: ast.Call) -> bool:
@@ -93,8 +104,12 @@ def _is_own_predicate(definition: Definition) -> bool:
     ):
         return False  # It has one answer, and so raises where it is not content.
     is_question = sounds_like_question(definition.name)
-    if all(map(is_truth_value, answers)) and _only_reads(function, nodes, may_raise=is_question):
-        return not definition.makes_checks
+    if (
+        all(map(is_truth_value, answers))
+        and _only_reads(function, nodes, may_raise=is_question)
+        and not definition.makes_checks
+    ):
+        return True
     return is_question and _only_reads(function, nodes, may_raise=True) and _is_asserted(definition)
 
 

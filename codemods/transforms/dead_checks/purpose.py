@@ -2,6 +2,7 @@
 
 import ast
 import re
+from itertools import takewhile
 
 from codemods.api import File
 from codemods.transforms.dead_checks.shapes import FunctionNode, called_name, is_check, last_name, names_in, values_of
@@ -42,10 +43,14 @@ def is_watched(file: File, statement: ast.stmt) -> bool:
         if isinstance(outer, ast.With | ast.AsyncWith) and any(_may_watch(item.context_expr) for item in outer.items):
             return True
         if isinstance(outer, FunctionNode):
-            heads = (getattr(decorator, "func", decorator) for decorator in outer.decorator_list)
-            return any(_DECORATOR_WATCHES.search(last_name(head)) for head in heads)
+            return any(map(_decorator_watches, outer.decorator_list))
         inner = outer
     return False
+
+
+def _decorator_watches(decorator: ast.expr) -> bool:
+    name = called_name(decorator) or last_name(decorator)
+    return "'error" in ast.unparse(decorator) if name == "filterwarnings" else bool(_DECORATOR_WATCHES.search(name))
 
 
 def _may_watch(context: ast.expr) -> bool:
@@ -72,9 +77,12 @@ def _is_for_checking(function: FunctionNode) -> bool:
 
 def _is_counted(file: File, statement: ast.Expr) -> bool:
     """The next check is about the calls that were made, and the statement itself is not."""
-    block = file.block(statement)
-    later = (item for item in block[block.index(statement) + 1 :] if is_check(item) or not isinstance(item, ast.Expr))
-    following = next(later, None)
+    withs = takewhile(lambda outer: isinstance(outer, ast.With), file.ancestors(statement))
+    later = []
+    for inner in (statement, *(outer for outer in withs if isinstance(outer, ast.With))):
+        block = file.block(inner)
+        later += block[block.index(inner) + 1 :]
+    following = next((item for item in later if is_check(item) or not isinstance(item, ast.Expr)), None)
     return following is not None and is_check(following) and _counts_calls(following) and not _counts_calls(statement)
 
 

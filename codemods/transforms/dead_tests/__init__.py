@@ -35,7 +35,7 @@ _COLLECTING_HOOKS = {"pytest_pycollect_makeitem", "pytest_pycollect_makemodule"}
     "dead-tests",
     effect=Effect.STRICTER,
     title="Make tests that never ran run",
-    unsafe="This test has not been running, and may fail; see that it is still wanted.",
+    unsafe="A test that has not been running may fail; see that it is still wanted.",
     kinds=KINDS,
     reasons=REASONS,
     whole_suite=True,
