@@ -8,6 +8,7 @@ from codemods.clones.template import Hole, Template, is_literal
 from codemods.index import syntax
 from codemods.index.attribute_name import AttributeName
 from codemods.index.definitions import own_class_in_super
+from codemods.index.memo import by_text, remembered
 from codemods.index.module import Function
 
 Column = Sequence[ast.expr]  # It holds the expression at one place in each copy.
@@ -33,8 +34,8 @@ def align(
     if len({len(copy.body) for copy in copies}) > 1:
         return None
     holes: dict[Hashable, list[Column]] = {}
-    for statements in zip(*(copy.body for copy in copies), strict=True):
-        if (columns := aligner.statement(statements)) is None:
+    for index in range(len(copies[0].body)):
+        if (columns := aligner.statement(index)) is None:
             return None
         for column in columns:
             holes.setdefault(tuple(map(value_key, column)), []).append(column)
@@ -43,11 +44,14 @@ def align(
     return Template(tuple(copies), tuple(Hole(tuple(zip(*same, strict=True))) for same in holes.values()))
 
 
+@remembered
 def locals_in(function: Function, node: ast.expr) -> list[str]:
     """The expression reads these locals, in this order. `self` is not one of them."""
     if isinstance(node, ast.Constant):
         return []
     wanted = (syntax.free_names(node) & local_names(function)) - {function.receiver}
+    if not wanted:
+        return []
     names = sorted((part for part in syntax.walk(node) if isinstance(part, ast.Name)), key=_position)
     return list(dict.fromkeys(name.id for name in names if name.id in wanted))
 
@@ -56,6 +60,7 @@ def _position(node: ast.Name) -> tuple[int, int]:
     return node.lineno, node.col_offset
 
 
+@remembered
 def numbered_locals(function: Function) -> dict[str, str]:
     """Each local has a key, which is the same for the local that plays its part in a copy."""
     renamable = renamable_locals(function)
@@ -63,6 +68,14 @@ def numbered_locals(function: Function) -> dict[str, str]:
     keys = {name: name for name in local_names(function)}
     keys.update({name: f"#{number}" for number, name in enumerate(dict.fromkeys(node.id for node in stored))})
     return keys | ({function.receiver: "#self"} if function.receiver else {})
+
+
+@by_text
+def _spelling(function: Function, index: int) -> tuple[str, tuple[str, ...]]:
+    """The result holds the structure of that statement of the body, and the names in it."""
+    statement = function.body[index]
+    names = (node.id for node in syntax.walk(statement) if type(node) is ast.Name)
+    return syntax.structure(statement), tuple(dict.fromkeys(names))
 
 
 class _Aligner:
@@ -78,8 +91,19 @@ class _Aligner:
         self._locals = [numbered_locals(copy) for copy in copies]
         self._own_classes = {node for copy in copies for node in own_class_in_super(copy)}
 
-    def statement(self, statements: Sequence[ast.stmt]) -> list[Column] | None:
-        return self._fields(statements, is_rigid=False)
+    def statement(self, index: int) -> list[Column] | None:
+        """Most statements are spelled alike in all copies, and then only the meanings of their names can differ."""
+        spellings = {_spelling(copy, index) for copy in self._copies}
+        if len(spellings) == 1 and all(self._mean_the_same([name] * len(self._copies)) for name in min(spellings)[1]):
+            return []
+        return self._fields([copy.body[index] for copy in self._copies], is_rigid=False)
+
+    def _mean_the_same(self, names: list[str]) -> bool:
+        keys = {
+            own.get(name) or (name, self._meaning(copy, name))
+            for name, own, copy in zip(names, self._locals, self._copies, strict=True)
+        }
+        return len(keys) == 1
 
     def _lists(self, lists: Sequence[Sequence[object]], is_rigid: bool) -> list[Column] | None:
         if len(set(map(len, lists))) > 1:
@@ -126,11 +150,7 @@ class _Aligner:
     def _inside(self, nodes: Column, is_rigid: bool) -> list[Column] | None:
         names = [node.id for node in nodes if isinstance(node, ast.Name)]
         if len(names) == len(nodes):
-            keys = {
-                own.get(name) or (name, self._meaning(copy, name))
-                for name, own, copy in zip(names, self._locals, self._copies, strict=True)
-            }
-            return [] if len(keys) == 1 else None
+            return [] if self._mean_the_same(names) else None
         if self._own_classes and all(map(self._is_plain_super, nodes)):
             return []
         attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
@@ -186,6 +206,7 @@ class _Aligner:
         return self._may_be_hole(nodes)
 
 
+@remembered
 def _can_stand_alone(copy: Function, node: ast.expr) -> bool:
     """The expression gives the same in a method that is passed its locals."""
     if isinstance(node, ast.Constant):

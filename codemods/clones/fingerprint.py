@@ -112,6 +112,7 @@ def local_names(function: Function) -> frozenset[str]:
     return _local_names(function)[0]
 
 
+@remembered
 def renamable_locals(function: Function) -> frozenset[str]:
     """A name that is a global too may be the global wherever only a comprehension binds it."""
     names, bindings = _local_names(function)[1], function.module.bindings

@@ -2,10 +2,11 @@
 
 import ast
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from codemods.clones.fingerprint import fingerprint, leaves_of, value_key
 from codemods.index import syntax
+from codemods.index.memo import Memo
 from codemods.index.module import Function
 
 
@@ -24,6 +25,7 @@ class Hole:
 class Template:
     copies: tuple[Function, ...]
     holes: tuple[Hole, ...]
+    memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
 
 def generalise(copies: Sequence[Function], leaves: Sequence[list[ast.expr]] = ()) -> Template:

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from codemods.index import known, syntax
 from codemods.index.checks import receiver_kind
@@ -72,7 +73,31 @@ def _through_parameter(project: Project, function: Function, parameter: str, dep
 
 def _through(project: Project, function: Function, holders: set[str], depth: int) -> Touched:
     """`holders` are the expressions that stand for the object, as `syntax.structure` writes them."""
-    touched = Touched()
+    touched, uses = Touched(), _uses_of_object(function, frozenset(holders))
+    if function.owner and 0 < depth < _DEEPEST:
+        for stored in uses.stores:  # A helper object keeps the test, as in `self.parent = parent`.
+            for method in (m for base in project.hierarchy.lineage(function.owner) for m in base.functions):
+                if method is not function:
+                    touched.add(_through(project, method, stored, _DEEPEST))
+    for node, position in uses.places:
+        if isinstance(node, ast.Call):
+            touched.add(_by_call(project, function, node, position, depth))
+        else:
+            touched.names.setdefault(node.attr, _where(function, node))
+            if node.attr == "__dict__":
+                touched.patterns[".*"] = _where(function, node)
+    return touched
+
+
+class _ObjectUses(NamedTuple):
+    stores: list[set[str]]  # Each assignment of the object to attributes gives the new holders.
+    # Each is an attribute of the object, or a call with the object's position or keyword.
+    places: list[tuple[ast.Attribute | ast.Call, int | str | None]]
+
+
+@remembered
+def _uses_of_object(function: Function, holders: frozenset[str]) -> _ObjectUses:
+    uses = _ObjectUses([], [])
 
     def is_it(node: ast.AST) -> bool:
         if isinstance(node, ast.Name):
@@ -86,21 +111,15 @@ def _through(project: Project, function: Function, holders: set[str], depth: int
     for node in function.nodes:
         if isinstance(node, ast.Assign) and is_it(node.value):
             holders = holders | {syntax.structure(target) for target in node.targets}
-            stored = [target for target in node.targets if isinstance(target, ast.Attribute)]
-            if function.owner and depth and stored:  # A helper object keeps the test, as in `self.parent = parent`.
-                for method in (m for base in project.hierarchy.lineage(function.owner) for m in base.functions):
-                    if method is not function and depth < _DEEPEST:
-                        touched.add(_through(project, method, set(map(syntax.structure, stored)), _DEEPEST))
+            if stored := [target for target in node.targets if isinstance(target, ast.Attribute)]:
+                uses.stores.append(set(map(syntax.structure, stored)))
     for node in function.nodes:
         if isinstance(node, ast.Attribute) and is_it(node.value):
-            touched.names.setdefault(node.attr, _where(function, node))
-            if node.attr == "__dict__":
-                touched.patterns[".*"] = _where(function, node)
+            uses.places.append((node, None))
         elif isinstance(node, ast.Call):
             arguments = [*enumerate(node.args), *((keyword.arg, keyword.value) for keyword in node.keywords)]
-            for position in (position for position, value in arguments if is_it(value)):
-                touched.add(_by_call(project, function, node, position, depth))
-    return touched
+            uses.places.extend((node, position) for position, value in arguments if is_it(value))
+    return uses
 
 
 def _by_call(project: Project, function: Function, call: ast.Call, position: int | str | None, depth: int) -> Touched:

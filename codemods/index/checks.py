@@ -9,9 +9,11 @@ from functools import cached_property
 from codemods.index import syntax
 from codemods.index.files import Files, stem_of
 from codemods.index.hierarchy import Hierarchy
+from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Module, Variable
 
 _ASSERTION = re.compile(r"_*(assert|fail($|[A-Z_])|raises$|warns$|deprecated_call$|Raises(Group|Exc)$)")
+_NAME_OF_ASSERTION = re.compile(r"assert[A-Z]\w*")
 _SOUNDS_LIKE_CHECK = re.compile(r"_*(check|verify|expect|ensure|validate|compare|gradcheck|gradgradcheck)(?![a-z])")
 _RAISES_ON_FAILURE = ("raise_for_status", "check_returncode")
 _NOT_A_FAILURE = {"SkipTest", "Skipped", "NotImplementedError", "StopIteration", "AttributeError"}
@@ -28,6 +30,7 @@ class Checks:
     def __init__(self, files: Files, hierarchy: Hierarchy) -> None:
         self._files, self._names, self._hierarchy = files, files.names, hierarchy
         self._direct: dict[Function, tuple[Checking, list[Function]]] = {}
+        self._scanned: dict[tuple[Function, tuple[ast.AST, ...], bool], tuple[Checking, list[Function]]] = {}
         self._nearby: dict[Module, dict[str, list[Function]]] = {}
 
     def in_code(self, function: Function, nodes: Iterable[ast.AST]) -> Checking:
@@ -56,18 +59,27 @@ class Checks:
     def _scan(
         self, function: Function, roots: Iterable[ast.AST], *, raising_checks: bool = False
     ) -> tuple[Checking, list[Function]]:
+        key = function, tuple(roots), raising_checks
+        if key not in self._scanned:
+            self._scanned[key] = self._scan_nodes(function, _telling_nodes(function, key[1]), raising_checks)
+        result, callees = self._scanned[key]
+        return result, list(callees)
+
+    def _scan_nodes(
+        self, function: Function, nodes: list[ast.AST], raising_checks: bool
+    ) -> tuple[Checking, list[Function]]:
         result, callees = Checking.NO, []
-        for node in _run_by(function, roots):
-            if (
-                isinstance(node, ast.Assert)
-                or (_raises_failure(node) and (raising_checks or _raises_assertion(node)))
-                or re.fullmatch(r"assert[A-Z]\w*", syntax.string_value(node) or "")
-            ):
+        for node in nodes:
+            if isinstance(node, ast.Assert | ast.Constant):
                 result = Checking.YES
-            elif isinstance(node, ast.Call | ast.Name | ast.Attribute):
+            elif isinstance(node, ast.Raise):
+                result = Checking.YES if raising_checks or _raises_assertion(node) else result
+            elif isinstance(node, ast.expr):
                 head = syntax.callee(node)
                 targets = self._targets(function, head, is_called=head is not node)
                 callees += targets
+                if result is Checking.YES:
+                    continue
                 if head is not node and not targets:
                     result = max(result, self._by_name(function, node, head))
                 elif isinstance(node, ast.Attribute) and node.attr.startswith("assert") and not targets:
@@ -169,6 +181,21 @@ def receiver_kind(function: Function, node: ast.expr) -> str | None:
     return "self" if isinstance(node, ast.Name) and node.id == function.receiver else None
 
 
+@remembered
+def _telling_nodes(function: Function, roots: tuple[ast.AST, ...]) -> list[ast.AST]:
+    """These nodes run, and are a check or may lead to one. Of a name that stands several times, one is enough."""
+    found: dict[object, ast.AST] = {}
+    for node in _run_by(function, roots):
+        if type(node) is ast.Name or type(node) is ast.Attribute:
+            found.setdefault(syntax.dotted(node) or node, node)
+        elif type(node) is ast.Constant:
+            if isinstance(node.value, str) and _NAME_OF_ASSERTION.fullmatch(node.value):
+                found[node] = node
+        elif type(node) is ast.Call or type(node) is ast.Assert or _raises_failure(node):
+            found[node] = node
+    return list(found.values())
+
+
 def _run_by(function: Function, roots: Iterable[ast.AST]) -> Iterator[ast.AST]:
     """The result holds the nodes, and those of each nested function that they name. Defining one runs nothing."""
     nested: dict[str, list[ast.AST]] = {}
@@ -177,6 +204,9 @@ def _run_by(function: Function, roots: Iterable[ast.AST]) -> Iterator[ast.AST]:
             nested.setdefault(statement.name, []).append(statement)
         elif isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Lambda):
             nested.setdefault(syntax.last_name(statement.targets[0]), []).append(statement.value)
+    if not nested:
+        yield from syntax.walk_scope(*roots)
+        return
     lambdas = {id(node) for nodes in nested.values() for node in nodes if isinstance(node, ast.Lambda)}
     pending = [root for root in roots if id(getattr(root, "value", None)) not in lambdas]
     for node in syntax.walk_scope(*pending):

@@ -53,6 +53,13 @@ def nodes_spelling(function: Function, *words: str) -> list[ast.AST]:
     return function.nodes if not text.isascii() or any(word in text for word in words) else []
 
 
+@by_text
+def has_plain_receiver(method: Function) -> bool:
+    """It has a `self` or `cls`, and uses that name for nothing else."""
+    receivers = sum(isinstance(node, ast.arg) and node.arg == method.receiver for node in method.nodes)
+    return receivers == 1 and method.receiver not in method.assigned
+
+
 @remembered
 def attributes_set_by(method: Function) -> list[str]:
     """The method assigns to these attributes of `self` or `cls`."""

@@ -30,16 +30,23 @@ def frame_reader(project: Project, function: Function) -> Function | None:
 
     Calls are followed through the test code, and one module deep into the library.
     """
-    pending, seen = [function], {function}
+    pending, seen, clear = [function], {function}, _known_to_be_clear(project)
     for current in pending:
         if _reads_frames(project, current):
             return current
         is_library = not project.files.is_parsed(current.module.path)
         for callee in _callees(project, current) if not is_library or _can_read_frames(current.module) else ():
-            if callee not in seen and (not is_library or callee.module is current.module):
+            if callee not in seen and callee not in clear and (not is_library or callee.module is current.module):
                 seen.add(callee)
                 pending.append(callee)
+    clear.update(seen)
     return None
+
+
+@remembered
+def _known_to_be_clear(project: Project) -> set[Function]:
+    """None of these leads to a function that reads the stack, so no later search need follow them."""
+    return set()
 
 
 @remembered
@@ -54,10 +61,17 @@ def _reads_frames(project: Project, function: Function) -> bool:
 
 
 @remembered
+def _heads_of_calls(function: Function) -> list[ast.expr]:
+    """A function's body sees a name as it is at the end of the module, so one call of each spelling is enough."""
+    heads = (node.func for node in function.nodes if isinstance(node, ast.Call))
+    return list({syntax.dotted(head) or head: head for head in heads}.values())
+
+
+@remembered
 def _callees(project: Project, function: Function) -> list[Function]:
     found: list[object] = []
     is_library = not project.files.is_parsed(function.module.path)
-    for head in (node.func for node in function.nodes if isinstance(node, ast.Call)):
+    for head in _heads_of_calls(function):
         if isinstance(head, ast.Attribute) and function.owner and (kind := receiver_kind(function, head.value)):
             found += project.hierarchy.dispatch(function.owner, head.attr, through_super=kind == "super")
         elif is_library:

@@ -3,6 +3,7 @@
 import re
 import sys
 import unittest
+from functools import cache
 
 # Always taken to be the real thing, even where the root holds a module of that name.
 FRAMEWORKS = frozenset({"pytest", "_pytest", "hypothesis", "parameterized", "ddt", "mock", "unittest2"})
@@ -68,6 +69,7 @@ CALL_HOOKS = frozenset({"pytest_runtest_call", "pytest_pyfunc_call"})
 INTERCEPTORS = frozenset(["run", "__call__", "_callTestMethod", "__getattribute__", "__init_subclass__"])
 
 
+@cache
 def canonical(name: str) -> str:
     for alias, real in _ALIASES:
         if name == alias or name.startswith(f"{alias}."):

@@ -49,13 +49,24 @@ def mentions(module: Module, name: str, sieve: Sieve | None = None) -> Sequence[
 
 
 @remembered
+def has_name_node(module: Module, name: str) -> bool:
+    """The result says whether the name stands by itself somewhere, and not only in an import or after a dot."""
+    return any(isinstance(mention.node, ast.Name) for mention in _search(module, name, _lines_with(module, name, None)))
+
+
+@remembered
 def _find(module: Module, name: str, sieve: Sieve | None) -> Sequence[Mention]:
+    lines = _lines_with(module, name, sieve)
+    return tuple(_search(module, name, lines)) if lines else ()
+
+
+def _lines_with(module: Module, name: str, sieve: Sieve | None) -> list[int]:
     text, lines, start = module.source.text, set(), -1
     while (start := text.find(name, start + 1)) >= 0:
         end = start + len(name)
         if _is_whole_word(text, start, end) and (not sieve or sieve(module, start, end)):
             lines.add(module.source.line_of(start))
-    return tuple(_search(module, name, sorted(lines))) if lines else ()
+    return sorted(lines)
 
 
 def _is_whole_word(text: str, start: int, end: int) -> bool:
@@ -85,20 +96,22 @@ def _search(module: Module, name: str, lines: list[int]) -> Iterator[Mention]:
         inner, below = module.scopes.get(node), (node, *parents)
         # Inside an f-string, positions are not to be trusted before Python 3.12.
         may_skip = ast.JoinedStr not in map(type, below[:2])
-        for child in reversed(children):
-            if not may_skip or _may_reach(child, lines):
-                is_in_body = inner and isinstance(child, ast.stmt)
-                pending.append((inner, child, (node,)) if inner and is_in_body else (scope, child, below))
+        for child in reversed(_reaching(children, lines) if may_skip else children):
+            is_in_body = inner and isinstance(child, ast.stmt)
+            pending.append((inner, child, (node,)) if inner and is_in_body else (scope, child, below))
 
 
-def _may_reach(node: Any, lines: list[int]) -> bool:
-    """The result says whether one of the lines is within the node."""
-    if not (last := getattr(node, "end_lineno", None)):
-        return True
-    index = bisect_right(lines, last)
-    if not index:
-        return False
-    return bool(lines[index - 1] >= (getattr(node, "decorator_list", None) or [node])[0].lineno)
+def _reaching(nodes: list[Any], lines: list[int]) -> list[ast.AST]:
+    """One of the lines is within each node of the result, or the node has no position."""
+    found = []
+    for node in nodes:
+        if not (last := getattr(node, "end_lineno", None)):
+            found.append(node)
+        elif index := bisect_right(lines, last):
+            first = node.decorator_list[0] if getattr(node, "decorator_list", None) else node
+            if lines[index - 1] >= first.lineno:
+                found.append(node)
+    return found
 
 
 def _spells(node: ast.AST, name: str) -> bool:

@@ -54,7 +54,7 @@ class Variable:
     value: ast.expr | None  # This is None where a loop, unpacking or the like binds it.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Binding:
     target: Function | Class | Variable | Import | None  # This is None for `del`.
     statement: ast.stmt

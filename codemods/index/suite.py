@@ -3,7 +3,7 @@
 import ast
 import fnmatch
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from codemods.index import syntax
@@ -29,6 +29,7 @@ class Test(NamedTuple):
     under_unittest: bool
 
 
+@cache
 def _matches(name: str, patterns: tuple[str, ...]) -> bool:
     return any(name.startswith(pattern) or fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
 

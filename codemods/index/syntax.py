@@ -131,6 +131,12 @@ def children(node: ast.AST) -> list[ast.AST]:
         return [node.func, *node.args, *node.keywords]
     if type(node) is ast.Assign:
         return [*node.targets, node.value]
+    if type(node) is ast.Tuple or type(node) is ast.List:
+        return [*node.elts]
+    if type(node) is ast.Subscript:
+        return [node.value, node.slice]
+    if type(node) is ast.BinOp:
+        return [node.left, node.op, node.right]
     found: list[ast.AST] = []
     for name in node._fields:
         child = getattr(node, name, None)
@@ -146,7 +152,9 @@ def walk(*roots: ast.AST) -> list[ast.AST]:
     """This is like `ast.walk`, level by level, without the load and store markers."""
     nodes = list(roots)
     for node in nodes:
-        if type(node) is not ast.Name and type(node) is not ast.Constant:
+        if type(node) is ast.Attribute or type(node) is ast.keyword:
+            nodes.append(node.value)
+        elif type(node) is not ast.Name and type(node) is not ast.Constant:
             nodes += children(node)
     return nodes
 
@@ -157,6 +165,8 @@ def structure(node: object) -> str:
         return f"!{node.value!r}"
     if type(node) is ast.Name:
         return node.id
+    if type(node) is ast.Attribute:
+        return f"Attribute({structure(node.value)},{node.attr!r})"
     if type(node) is list:
         return f"[{','.join(map(structure, node))}]"
     if not isinstance(node, ast.AST):
@@ -209,10 +219,18 @@ def names_bound(*roots: ast.AST) -> set[str]:
 
 def free_names(node: ast.AST) -> set[str]:
     """The node reads these names from the scopes around it."""
-    if isinstance(node, ast.Name):
-        return {node.id}
-    if not isinstance(node, _SCOPES):
-        return set[str]().union(*map(free_names, children(node)))
+    names, pending = set(), [node]
+    for part in pending:
+        if type(part) is ast.Name:
+            names.add(part.id)
+        elif type(part) is not ast.Constant and isinstance(part, _SCOPES):
+            names |= _free_in_scope(part)
+        else:
+            pending += children(part)
+    return names
+
+
+def _free_in_scope(node: ast.AST) -> set[str]:
     body = getattr(node, "body", None)
     inner = children(node) if body is None else body if isinstance(body, list) else [body]
     names = {name for child in children(node) if child not in inner for name in free_names(child)}

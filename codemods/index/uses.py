@@ -3,7 +3,7 @@
 import ast
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from codemods.index import syntax
@@ -32,9 +32,8 @@ class Uses:
     def mentions(self, name: str, *homes: Module) -> list[Mention]:
         """This searches the test code, and any other file that imports one of these modules."""
         if name not in self._mentions:
-            self._mentions[name] = [m for module in self._files.with_word(name) for m in mentions(module, name)]
-        found = self._mentions[name] + [m for module in self._others(name, homes) for m in mentions(module, name)]
-        return [m for m in found if not (isinstance(m.node, ast.Constant) and _holds_rules(m.scope.module))]
+            self._mentions[name] = _mentions_in(self._files.with_word(name), name)
+        return self._mentions[name] + _mentions_in(self._others(name, homes), name)
 
     def _others(self, name: str, homes: Sequence[Module]) -> Iterator[Module]:
         paths = {path for home in homes for path in self._files.outside_importers_of(home.path)}
@@ -154,6 +153,11 @@ class Uses:
             modules = itertools.chain(self._files.with_word(name), self._others(name, homes))
             self._patched[name, homes] = any(is_patched_in(module, name) for module in modules)
         return self._patched[name, homes]
+
+
+def _mentions_in(modules: Iterable[Module], name: str) -> list[Mention]:
+    found = (mention for module in modules for mention in mentions(module, name))
+    return [item for item in found if not (isinstance(item.node, ast.Constant) and _holds_rules(item.scope.module))]
 
 
 @remembered

@@ -11,7 +11,7 @@ from codemods.index import known, syntax
 from codemods.index.attributes import Touched, touched_by_class, touched_by_runner
 from codemods.index.checks import receiver_kind
 from codemods.index.decorators import Behavior
-from codemods.index.definitions import header_names, owner_of
+from codemods.index.definitions import has_plain_receiver, header_names, owner_of
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
@@ -78,18 +78,22 @@ def _user_of(project: Project, relatives: Sequence[Class], name: str) -> str | N
             if name in _READ_BY_FRAMEWORK.get(base.partition(".")[0], "").split():
                 return f"by {base}"
     members = set(relatives)
+    where = next((where for holder, where in _reached_by_name(project, name) if holder in members), None)
+    where = where or touched_by_runner(project).names.get(name)
+    return f"at {where}" if where else None
+
+
+@remembered
+def _reached_by_name(project: Project, name: str) -> list[tuple[object, str]]:
+    """Each place that spells a class and this attribute, as `Class.name` does, comes after that class."""
+    found: list[tuple[object, str]] = []
     for mention in project.uses.mentions(name):
         holder = mention.node.value if isinstance(mention.node, ast.Attribute) else None
         if mention.parents and isinstance(call := mention.parents[0], ast.Call) and mention.node in call.args[1:2]:
             holder = call.args[0]  # It may be `setattr(Class, "name", value)`.
-        if (
-            holder
-            and syntax.last_name(holder)[:1].isupper()
-            and project.names.resolve(mention.scope, holder) in members
-        ):
-            return f"at {mention.where}"
-    where = touched_by_runner(project).names.get(name)
-    return f"at {where}" if where else None
+        if holder and syntax.last_name(holder)[:1].isupper():
+            found.append((project.names.resolve(mention.scope, holder), mention.where))
+    return found
 
 
 @remembered
@@ -125,7 +129,6 @@ def borrowed_concerns(project: Project, method: Function) -> Iterator[Concern]:
 
 def self_concerns(project: Project, method: Function) -> Iterator[Concern]:
     """The method will read a new attribute from `self`, which must be an instance of its class all through it."""
-    receivers = sum(isinstance(node, ast.arg) and node.arg == method.receiver for node in method.nodes)
-    if receivers != 1 or method.receiver in method.assigned:
+    if not has_plain_receiver(method):
         yield Decline("tied-to-class", f"{method.qualname} has no `self`, or uses that name for something else too.")
     yield from borrowed_concerns(project, method)

@@ -11,7 +11,7 @@ from codemods.index.files import stem_of
 from codemods.index.guards import environment_change, first_set_up, follows_set_up
 from codemods.index.import_paths import import_path, imported_from
 from codemods.index.memo import remembered
-from codemods.index.mentions import mentions
+from codemods.index.mentions import has_name_node
 from codemods.index.module import Binding, Function, Import, Module
 from codemods.index.project import Project
 from codemods.operations.meanings import meaning
@@ -156,4 +156,4 @@ def _is_for_its_effect(project: Project, module: Module, name: str, item: Import
     if other and environment_change(other):
         return True
     is_module = not item.member or stem_of(location) == item.member
-    return is_module and not any(isinstance(mention.node, ast.Name) for mention in mentions(module, name))
+    return is_module and not has_name_node(module, name)

@@ -9,7 +9,7 @@ from codemods.edits import classes
 from codemods.edits.draft import Draft
 from codemods.index import syntax
 from codemods.index.attribute_name import AttributeName
-from codemods.index.definitions import owner_of
+from codemods.index.definitions import has_plain_receiver, owner_of
 from codemods.index.module import Class, External, Function, Import, Module, Variable
 from codemods.index.mutation import Use, is_flat_container, use_of
 from codemods.index.names import sole_value
@@ -68,8 +68,7 @@ def can_be_attribute(project: Project, method: Function, node: ast.expr) -> bool
 def can_hold_value(method: Function, node: ast.expr) -> bool:
     """The method must be able to reach its class at that place, and the expression to leave as it is written."""
     source = method.module.source
-    receivers = sum(isinstance(part, ast.arg) and part.arg == method.receiver for part in method.nodes)
-    if receivers != 1 or method.receiver in method.assigned:
+    if not has_plain_receiver(method):
         return False
     if isinstance(node, AttributeName):
         node = node.attribute

@@ -70,10 +70,14 @@ def meanings(
 
 def header_meanings(project: Project, function: Function) -> Hashable:
     """The result is equal for copies whose decorators and defaults read the same things."""
+    return tuple((name, meaning(project, function, name)) for name in _read_by_header(function))
+
+
+@by_text
+def _read_by_header(function: Function) -> list[str]:
     arguments = function.node.args
     defaults = filter(None, [*arguments.defaults, *arguments.kw_defaults])
-    names = syntax.names_read(*function.node.decorator_list, *defaults)
-    return tuple((name, meaning(project, function, name)) for name in sorted(names))
+    return sorted(syntax.names_read(*function.node.decorator_list, *defaults))
 
 
 @by_text

@@ -8,6 +8,7 @@ from codemods.index import flow, known, syntax
 from codemods.index.decorators import Behavior
 from codemods.index.flow import Place
 from codemods.index.hooks import is_hook
+from codemods.index.memo import remembered
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.index.suite import Test
@@ -76,11 +77,17 @@ def _inside_block(place: Place, what: str, *, allows_handlers: bool = False) -> 
 
 def _has_a_companion(project: Project, function: Function) -> Iterator[Concern]:
     """CPython's socket tests are empty on the server's side, and `setUp` runs `_test_x` as the client."""
-    if function.owner and project.hierarchy.dispatch(function.owner, f"_{function.name}"):
-        nodes = syntax.walk(*(cls.node for cls in project.hierarchy.family(function.owner)))
-        if any(isinstance(node, ast.Attribute) and node.attr in ("id", "_testMethodName") for node in nodes):
-            message = f"The class reads the test's name, and may run _{function.name} as its other half."
-            yield Decline("has-companion", message)
+    if not function.owner or not project.hierarchy.dispatch(function.owner, f"_{function.name}"):
+        return
+    if any(map(_reads_the_tests_name, project.hierarchy.family(function.owner))):
+        message = f"The class reads the test's name, and may run _{function.name} as its other half."
+        yield Decline("has-companion", message)
+
+
+@remembered
+def _reads_the_tests_name(cls: Class) -> bool:
+    nodes = syntax.walk(cls.node)
+    return any(isinstance(node, ast.Attribute) and node.attr in ("id", "_testMethodName") for node in nodes)
 
 
 def _on_rank(place: Place) -> Iterator[Concern]:

@@ -129,8 +129,7 @@ def _shared_tests(pool: Pool) -> Iterator[list[Function]]:
         test: stem
         for test in pool.methods
         if is_test(project, test) and pool.is_open(test)
-        if (stem := own_words.stem_of(test, own_words.own_words(owner_of(test))))
-        != tuple(own_words.words_in(test.name))
+        if (stem := own_words.stem_of(test, own_words.own_words(owner_of(test)))) != own_words.words_in(test.name)
     }
     for group in group_by(stems, stems.get, outline, header_key):
         if len({test.name for test in group}) > 1:

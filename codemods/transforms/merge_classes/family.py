@@ -9,6 +9,7 @@ from codemods.clones.fingerprint import group_by, outline
 from codemods.clones.template import Hole, Template
 from codemods.index import known, syntax
 from codemods.index.definitions import header_key, is_test, own_class_in_super, owner_of
+from codemods.index.memo import remembered
 from codemods.index.module import Class, Function
 from codemods.operations.meanings import header_meanings
 from codemods.transforms.merge_classes import holes, own_words
@@ -58,7 +59,7 @@ def staying_in(templates: Collection[Template]) -> set[ast.expr]:
 def family_of(pool: Pool, members: Sequence[Class], left: Collection[str] = (), *, on_demand: bool = False) -> Family:
     """The methods in `left` stay where they are. `on_demand` takes each method that can move, whatever it saves."""
     roles = {name: copies for name, copies in _roles(pool, members) if name not in left}
-    options = {name: found for name, copies in roles.items() if (found := _options(pool, copies, len(members)))}
+    options = {name: found for name, copies in roles.items() if (found := _options(pool, tuple(copies), len(members)))}
     family = _choose(pool, members, options, on_demand)
     if unexplained := [name for name, template in family.methods.items() if not _names_fit(family, template)]:
         return family_of(pool, members, {*left, *unexplained}, on_demand=on_demand)
@@ -75,7 +76,7 @@ def family_of(pool: Pool, members: Sequence[Class], left: Collection[str] = (), 
 
 def _roles(pool: Pool, members: Sequence[Class]) -> Iterator[tuple[str, list[Function]]]:
     """Every member has each of these methods, so that none gains one. They come in the first member's order."""
-    counterparts = own_words.counterparts(pool.project, members)
+    counterparts = own_words.counterparts(pool.project, tuple(members))
     for method in members[0].functions:
         if all(method.name in cls.bindings for cls in members):
             yield method.name, [copy for cls in members if (copy := pool.open_method(cls, method.name))]
@@ -83,19 +84,22 @@ def _roles(pool: Pool, members: Sequence[Class]) -> Iterator[tuple[str, list[Fun
             yield counterparts[method]
 
 
-def _options(pool: Pool, copies: Sequence[Function], count: int) -> list[Template]:
+@remembered
+def _options(pool: Pool, copies: tuple[Function, ...], count: int) -> list[Template]:
     """All the copies may be shared, or only those of one shape, or only those that are the same."""
     is_renamed = len({copy.name for copy in copies}) > 1
     fewest = count if is_renamed else max(2, _MOST * count)
     found: dict[tuple[Function, ...], Template | None] = {}
     for key in (lambda copy: _signature(pool, copy), pool.shape, pool.fingerprint):
-        copies = max(group_by(copies, key), key=len, default=[])
+        largest: list[Function] = max(group_by(copies, key), key=len, default=[])
+        copies = tuple(largest)
         if len(copies) < fewest:
             break
-        found[tuple(copies)] = holes.template_of(pool.project, tuple(copies))
+        found[copies] = holes.template_of(pool.project, copies)
     return [template for template in found.values() if template]
 
 
+@remembered
 def _signature(pool: Pool, method: Function) -> Hashable:
     arguments = method.node.args
     kinds = len(arguments.posonlyargs), len(arguments.args), bool(arguments.vararg), bool(arguments.kwarg)

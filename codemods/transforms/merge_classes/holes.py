@@ -60,6 +60,7 @@ def arguments_of(copies: Sequence[Function], column: Column) -> list[list[str]] 
     return [[own[key] for key in wanted] for own in spellings]
 
 
+@remembered
 def values_of(template: Template, hole: Hole) -> dict[Class, Hashable]:
     """Two holes can be one value if they agree in this. One that reads a local belongs to its own method."""
     pairs = list(zip(template.copies, hole.values, strict=True))
@@ -68,6 +69,7 @@ def values_of(template: Template, hole: Hole) -> dict[Class, Hashable]:
     return {owner_of(copy): (kind, value_key(node)) for copy, node in pairs}
 
 
+@remembered
 def looks_constant(template: Template, hole: Hole) -> bool:
     """This is a quick estimate of whether the hole will be an attribute, and not a method."""
     return all(
@@ -81,6 +83,7 @@ def _is_computed(copy: Function, node: ast.AST) -> bool:
     return isinstance(node, ast.Call | ast.JoinedStr) or (isinstance(node, ast.Name) and node.id == copy.receiver)
 
 
+@remembered
 def lines_of(template: Template, hole: Hole) -> int:
     """The classes gain this many lines for the hole."""
     header = 0 if looks_constant(template, hole) else 1
@@ -91,6 +94,7 @@ def _height(node: ast.expr) -> int:
     return 1 if isinstance(node, AttributeName) else syntax.last_line(node) - node.lineno + 1
 
 
+@remembered
 def share_of_holes(template: Template) -> float:
     """This much of the copies' expressions is in holes."""
     inside = sum(len(syntax.walk(*places)) for hole in template.holes for places in hole.places)

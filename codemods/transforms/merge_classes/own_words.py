@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from codemods.clones.naming import common_words
 from codemods.index.definitions import is_test, owner_of
@@ -10,8 +11,9 @@ from codemods.index.module import Class, Function
 from codemods.index.project import Project
 
 
-def words_in(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])\d*|[A-Za-z][a-z]*\d*|\d+", name)]
+@cache
+def words_in(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in re.findall(r"[A-Z]+(?![a-z])\d*|[A-Za-z][a-z]*\d*|\d+", name))
 
 
 @remembered
@@ -22,12 +24,14 @@ def own_words(cls: Class) -> frozenset[str]:
     return frozenset([*words_in(cls.name), *shared]) - {"test"}
 
 
+@remembered
 def stem_of(test: Function, without: frozenset[str]) -> tuple[str, ...]:
     """The result holds the other words of the name. `standard_deviation` goes for `StandardDeviation` too."""
     return tuple(word for word in words_in(test.name) if word not in without)
 
 
-def counterparts(project: Project, members: Sequence[Class]) -> dict[Function, tuple[str, list[Function]]]:
+@remembered
+def counterparts(project: Project, members: tuple[Class, ...]) -> dict[Function, tuple[str, list[Function]]]:
     """A test of the first member maps to a name for all, and to the test of each member that has the same stem."""
     common = frozenset.intersection(*map(own_words, members))
     by_stem: dict[tuple[str, ...], list[Function]] = {}

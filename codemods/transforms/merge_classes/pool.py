@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 
 from codemods.clones.fingerprint import Fingerprint, fingerprint, group_by, outline
+from codemods.index.memo import Memo, remembered
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.model import Decline, Problem
@@ -16,6 +17,7 @@ class Pool:
         self.min_lines = project.settings.min_lines
         self.problems: list[Problem] = []
         self.methods = shareable_methods(project, "merge-classes")
+        self.memo = Memo()
         self.taken: set[Function] = set()
         self.refused: dict[Function, Decline] = {}  # These can move nowhere.
         self.reported: set[Function] = set()  # The decline of a family speaks for these.
@@ -23,6 +25,7 @@ class Pool:
         self._too_deep: set[Function] = set()
         self.same_shape = group_by(self.methods, lambda method: method.name, outline, self.shape)
 
+    @remembered
     def fingerprint(self, method: Function) -> Fingerprint:
         """A method that is too deep to analyse is like no other."""
         try:
