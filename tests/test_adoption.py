@@ -12,7 +12,7 @@ import pytest
 
 from tests.support import FIXTURES, REPOSITORY, findings, invoke, run, write
 
-GUARDED = "def test_seek(tmp_path):\n    if tmp_path.exists():\n        return\n    assert tmp_path\n"
+GUARDED = "def test_seek(tmp_path):\n    if not hasattr(tmp_path, 'seek'):\n        return\n    assert tmp_path\n"
 
 
 def git(root, *args):

@@ -54,7 +54,6 @@ def members(name, samples):
     if name == "rule":
         return set(inspect.signature(codemods.api.rule).parameters)
     hidden = set(dir(tuple))
-    hidden |= {"project", "module"}  # TRANSITIONAL
     return {member for member in set(dir(samples[name])) - hidden if not member.startswith("_")}
 
 

@@ -49,7 +49,6 @@ class File:
         self.path: str = module.path  # It starts at the root, and has forward slashes.
         self.tree: ast.Module = module.node
         self._project, self._module = suite._project, module
-        self.project, self.module = suite._project, module  # TRANSITIONAL
 
     def __repr__(self) -> str:
         return f"<File {self.path}>"

@@ -27,7 +27,6 @@ class Suite:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self.project = project  # TRANSITIONAL
         self._files: dict[Module, File] = {}
         self._definitions: dict[object, Definition] = {}
 

@@ -8,7 +8,10 @@ import re
 from collections.abc import Iterator
 
 from codemods.index import flow, skips, syntax
+from codemods.index.checks import receiver_kind
+from codemods.index.definitions import attributes_set_by
 from codemods.index.fixtures import parametrized_names
+from codemods.index.module import Class, Variable
 from codemods.index.project import Project
 from codemods.operations.skip_test.exits import Exit
 
@@ -48,6 +51,7 @@ class Results:
         self._read_later = syntax.names_read(*exit.skipped)
         self._names: set[str] = set()
         self._looked_up: set[str] = set()  # Each of these may be None because something is missing.
+        self._built: dict[str, list[Class]] = {}  # Each of these is an instance of one of its classes.
         earlier = [node for node in exit.place.before() if isinstance(node, ast.stmt)]
         for node in sorted(syntax.statements(earlier), key=lambda node: node.lineno):
             self._follow(node)
@@ -58,6 +62,7 @@ class Results:
         elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and node.value:
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             names = syntax.names_bound(node) | set(filter(None, map(syntax.dotted, targets)))
+            self._built |= dict.fromkeys(filter(None, map(syntax.dotted, targets)), self._classes_of(node.value))
             is_collector = isinstance(node.value, ast.List) and not node.value.elts
             if is_collector or any(self.read_by(node.value)):
                 self._names |= names
@@ -65,6 +70,31 @@ class Results:
                 self._looked_up |= names
         elif syntax.call_in(node) and not skips.message_in(node):
             self._names |= self._fixtures()
+
+    def _classes_of(self, node: ast.expr) -> list[Class]:
+        """The result is empty unless the node builds an object, as `Client()` and `self.client_class()` do."""
+        project, function = self._project, self._function
+        if not isinstance(node, ast.Call):
+            return []
+        found: list[object] = [project.names.resolve(function, node.func)]
+        if isinstance(node.func, ast.Attribute) and function.owner and receiver_kind(function, node.func.value):
+            members = project.hierarchy.dispatch(function.owner, node.func.attr)
+            values = [(item.scope, item.value) for item in members if isinstance(item, Variable) and item.value]
+            found = [project.names.resolve(scope, value) for scope, value in values if not syntax.is_none(value)]
+        classes = [item for item in found if isinstance(item, Class)]
+        return classes if len(classes) == len(found) else []
+
+    def _is_class_constant(self, node: ast.Attribute) -> bool:
+        """No work changes an attribute that each class states as a literal, and that no method sets."""
+        hierarchy, classes = self._project.hierarchy, self._built.get(syntax.dotted(node.value) or "", [])
+        members = [hierarchy.find(cls, node.attr) for cls in classes]
+        methods = (method for cls in classes for base in hierarchy.lineage(cls) for method in base.functions)
+        return (
+            bool(classes)
+            and all(isinstance(item, Variable) and isinstance(item.value, ast.Constant) for item in members)
+            and not any(node.attr in attributes_set_by(method) for method in methods)
+            and not self._project.uses.is_patched(node.attr, *dict.fromkeys(cls.module for cls in classes))
+        )
 
     def _fixtures(self) -> set[str]:
         """A fixture such as `recwarn` or `tmp_path` records what any call does."""
@@ -88,7 +118,7 @@ class Results:
         if name in self._names or name in self._looked_up:
             yield name
         elif isinstance(node, ast.Attribute):
-            if not is_question(node.attr) and not _DESCRIBES.search(node.attr):
+            if not is_question(node.attr) and not _DESCRIBES.search(node.attr) and not self._is_class_constant(node):
                 # What is looked up is an object under test, and its attributes are how it was set up.
                 yield from (found for found in self.read_by(node.value) if found not in self._looked_up)
         elif isinstance(node, ast.Call):
