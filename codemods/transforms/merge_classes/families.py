@@ -1,6 +1,7 @@
 """This finds the families of a suite. Where they overlap, the one that saves most goes first."""
 
 import heapq
+import posixpath
 import shlex
 from collections.abc import Iterator, Sequence
 from itertools import count
@@ -108,7 +109,7 @@ def _candidates(pool: Pool) -> Iterator[Members]:
     shared_tests = list(_shared_tests(pool))
     groups = [*pool.same_shape, *shared_tests]
     group_of = {method: number for number, group in enumerate(groups) for method in group}
-    for group in shared_tests:
+    for group in (*shared_tests, *_similar_neighbours(pool, shared_tests)):
         for copies in (group, *group_by(group, pool.fingerprint), *group_by(group, lambda copy: copy.module)):
             classes = _unrelated(pool, [owner_of(copy) for copy in copies if pool.may_rewrite(copy)])
             if len(classes) < 2 or classes in seen:
@@ -134,6 +135,13 @@ def _shared_tests(pool: Pool) -> Iterator[list[Function]]:
     for group in group_by(stems, stems.get, outline, header_key):
         if len({test.name for test in group}) > 1:
             yield from group_by(group, pool.shape)
+
+
+def _similar_neighbours(pool: Pool, shared_tests: Sequence[list[Function]]) -> list[list[Function]]:
+    """Other classes of the folder may have a shared test too, with a whole expression written otherwise."""
+    names = {group[0].name for group in shared_tests}
+    tests = [test for test in pool.methods if test.name in names and pool.is_open(test)]
+    return group_by(tests, lambda test: (test.name, posixpath.dirname(test.module.path)), outline, header_key)
 
 
 def _unrelated(pool: Pool, classes: Sequence[Class]) -> Members:

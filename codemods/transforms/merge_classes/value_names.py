@@ -83,8 +83,9 @@ def _nouns(project: Project, family: Family, template: Template, hole: Hole) -> 
         yield HoleName("method_name" if is_called else "attribute_name")
         return
     if syntax.dotted(node) and len(set(map(syntax.dotted, hole.values))) == 1:
-        yield HoleName(snake_case(syntax.last_name(node)))  # It means something else in each module.
-    if all(names_a_module(project, *pair) for pair in zip(template.copies, hole.values, strict=True)):
+        name = snake_case(syntax.last_name(node))  # It means something else in each module.
+        yield HoleName(name, is_guess=name == syntax.dotted(node))
+    elif all(names_a_module(project, *pair) for pair in zip(template.copies, hole.values, strict=True)):
         yield from map(HoleName, [f"{topic}_module", "module"] if topic else ["module"])
     parent = copy.parents.get(node)
     if (
