@@ -96,6 +96,10 @@ def _height(node: ast.expr) -> int:
 
 @remembered
 def share_of_holes(template: Template) -> float:
-    """This much of the copies' expressions is in holes."""
-    inside = sum(len(syntax.walk(*places)) for hole in template.holes for places in hole.places)
+    """This much of the copies is in holes. A call that builds an object is a test's set-up, and counts half."""
+    inside = 0.0
+    for hole in template.holes:
+        first = hole.values[0]
+        builds = isinstance(first, ast.Call) and isinstance(template.copies[0].parents.get(first), ast.Assign)
+        inside += sum(len(syntax.walk(*places)) for places in hole.places) * (0.5 if builds else 1)
     return inside / sum(len(copy.nodes) for copy in template.copies)
