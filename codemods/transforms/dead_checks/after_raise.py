@@ -51,13 +51,22 @@ def _dead_end(body: list[ast.stmt], caught: str, error: str) -> list[ast.stmt]:
     if reading < len(body) and (caught in _bound_by(body) or hasattr(body[reading], "body")):
         return []
     start = reading
-    while (
-        start and _cannot_raise(body[start - 1], error) and not names_in(body[start - 1]) & _bound_by(body[: start - 1])
-    ):
+    while start:
+        previous = body[start - 1]
+        is_dead_check = _cannot_raise(previous, error) and not names_in(previous) & _bound_by(body[: start - 1])
+        if not is_dead_check and not (reading < len(body) and _only_names_a_text(previous)):
+            break
         start -= 1
     if not start or (start < reading == len(body) and not _may_be_the_cause(body[start - 1])):
         return []
     return body[start:]
+
+
+def _only_names_a_text(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Assign([ast.Name()], ast.Constant(str())):
+            return True
+    return False
 
 
 def _may_be_the_cause(statement: ast.stmt) -> bool:

@@ -14,7 +14,8 @@ _WATCHES = re.compile(
 )
 _DECORATOR_WATCHES = re.compile("raise|fail|warn|deprecat|benchmark", re.IGNORECASE)
 _PRAGMA = re.compile(
-    r"noqa(?!:)|B015|B018|WPS428|pointless|expression-not-assigned|W010[46]|unused-?(expr|result|call)|no-effect",
+    r"noqa(?!:)|B015|B018|WPS428|pointless|expression-not-assigned|W010[46]|unused-?(expr|result|call)|no-effect"
+    r"|F631|PGH005|assert-on-|evals-to-constant",
     re.IGNORECASE,
 )
 _ONLY_RUNS = re.compile(
@@ -28,9 +29,12 @@ _OPERATORS = {"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__con
 
 def has_pragma(file: File, statement: ast.stmt) -> bool:
     """A linter has been told that the statement is meant, on its line, its function or its file."""
-    around = [outer for outer in file.ancestors(statement) if isinstance(outer, FunctionNode)]
-    wider = [comment for node in (*around, file.tree.body[0]) for comment in file.comments(node)]
-    comments = [*file.comments(statement), *(item for item in wider if re.search("disable|(ruff|flake8):", item.text))]
+    comments = file.comments(statement)
+    for node in (file.tree.body[0], *(outer for outer in file.ancestors(statement) if isinstance(outer, FunctionNode))):
+        wide = [item for item in file.comments(node) if re.search("disable|(ruff|flake8):", item.text)]
+        # A comment beside another statement is about that one alone.
+        taken = {inner.end_lineno for inner in ast.walk(node) if isinstance(inner, ast.stmt)} if wide else set()
+        comments += [item for item in wide if item.line not in taken]
     return any(comment.is_pragma and _PRAGMA.search(comment.text) for comment in comments)
 
 

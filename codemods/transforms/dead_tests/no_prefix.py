@@ -18,7 +18,7 @@ from codemods.transforms.dead_tests.names import (
 _NO_TEST = re.compile(
     r"(async)?(set_?up|tear_?down)|pytest_|load_tests$|run|main$|assert|do_|on_|helper|generate", re.IGNORECASE
 )
-_MISSPELLED = {"tset", "tets", "tst", "tes", "teest", "text", "test", "tests"}
+_MISSPELLED = {"tset", "tets", "tst", "tes", "tet", "teest", "text", "test", "tests"}
 
 
 def missing_prefix(function: Definition, node: FunctionNode) -> Finding | None:
