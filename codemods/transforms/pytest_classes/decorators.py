@@ -7,8 +7,8 @@ from codemods.transforms.pytest_asserts.code import NewCode
 from codemods.transforms.pytest_asserts.comparisons import negation
 from codemods.transforms.pytest_asserts.methods import KeptError, bind, last_name
 from codemods.transforms.pytest_asserts.values import FunctionNode, origin, type_of
-from codemods.transforms.pytest_classes.hierarchy import HeldError, Hierarchy
-from codemods.transforms.pytest_classes.obstacles import reached_from, require_no_need
+from codemods.transforms.pytest_classes.handing_on import require_no_need
+from codemods.transforms.pytest_classes.hierarchy import HeldError, Hierarchy, reached_from
 from codemods.transforms.pytest_classes.tables import TABLE_DECORATORS, write_table
 
 _MARKS = ("unittest.skip", "unittest.skipIf", "unittest.skipUnless", "unittest.expectedFailure")

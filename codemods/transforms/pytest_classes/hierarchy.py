@@ -189,3 +189,15 @@ def _uses_unittest(mixin: Definition) -> bool:
             for node in named
         )
     )
+
+
+def reached_from(start: Definition) -> Iterator[Definition]:
+    """The result holds the definition, and the functions of test code that it names, however indirectly."""
+    found = [start, *start.bases]
+    for definition in found:
+        yield definition
+        for node in ast.walk(definition.node):
+            other = definition.file.definition(node) if isinstance(node, ast.Name | ast.Attribute) else None
+            is_near = other and (other.file.is_test_code or other.file is start.file)
+            if other and is_near and other not in found and not isinstance(other.node, ast.ClassDef):
+                found.append(other)

@@ -10,6 +10,7 @@ from codemods.transforms.pytest_asserts.receivers import TEST_CASE
 from codemods.transforms.pytest_asserts.runners import listed, unittest_runs
 from codemods.transforms.pytest_classes import bodies, collection, obstacles
 from codemods.transforms.pytest_classes.decorators import convert_decorators
+from codemods.transforms.pytest_classes.handing_on import follow_self
 from codemods.transforms.pytest_classes.hierarchy import (
     HeldError,
     Hierarchy,
@@ -88,7 +89,7 @@ class Migration:
         bodies.convert_logs(hierarchy)
         bodies.convert_skips(hierarchy, self._contexts)
         obstacles.require_no_assertions(hierarchy)
-        obstacles.follow_self(hierarchy)
+        follow_self(hierarchy)
         obstacles.remove_message_settings(hierarchy)
         doubt_order(hierarchy)
         return collection.rename_classes(hierarchy, self._suite, given)

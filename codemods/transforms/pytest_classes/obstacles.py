@@ -1,26 +1,24 @@
 """These checks find what a class would lose without `TestCase`."""
 
 import ast
-from collections.abc import Iterator
 
 from codemods.api import Definition, File
 from codemods.transforms.pytest_asserts.methods import METHODS, last_name
 from codemods.transforms.pytest_asserts.receivers import NEUTRAL_BASES, TEST_CASE
-from codemods.transforms.pytest_asserts.values import FunctionNode
 from codemods.transforms.pytest_classes.hierarchy import (
     OF_TEST_CASE,
     HeldError,
     Hierarchy,
     class_node,
-    function_node,
     is_test_case,
+    reached_from,
 )
 from codemods.transforms.pytest_classes.hooks import HOOKS
 
-_MESSAGE_SETTINGS = ("maxDiff", "longMessage")
+MESSAGE_SETTINGS = ("maxDiff", "longMessage")
 _CONVERTED = {
     *HOOKS,
-    *_MESSAGE_SETTINGS,
+    *MESSAGE_SETTINGS,
     "addCleanup",
     "enterContext",
     "skipTest",
@@ -29,8 +27,7 @@ _CONVERTED = {
     "assertNoLogs",
 }
 # Any object may have an attribute of one of these names.
-_COMMON_WORDS = {"debug", "id", "run", "__call__"}
-_READERS_OF_SELF = ("delattr", "getattr", "hasattr", "id", "isinstance", "print", "repr", "setattr", "super", "type")
+COMMON_WORDS = {"debug", "id", "run", "__call__"}
 
 
 def require_plain_bases(hierarchy: Hierarchy) -> None:
@@ -49,7 +46,7 @@ def require_same_lookup(hierarchy: Hierarchy) -> None:
     """Every class must find the same members as before, and none of them may be one that `TestCase` calls."""
     for cls in hierarchy.classes:
         for name in sorted(
-            {*OF_TEST_CASE, "__init__", "__new__", "__init_subclass__", "runTest"} - {*HOOKS, *_MESSAGE_SETTINGS}
+            {*OF_TEST_CASE, "__init__", "__new__", "__init_subclass__", "runTest"} - {*HOOKS, *MESSAGE_SETTINGS}
         ):
             if (member := cls.member(name)) and member.owner is cls:
                 raise HeldError("overrides", cls.file, member.node, f"{cls.name} has its own {name}.")
@@ -80,10 +77,10 @@ def _order_without_test_case(cls: Definition, copies: dict[Definition, type]) ->
 def require_no_other_members(hierarchy: Hierarchy) -> None:
     for access in hierarchy.accesses():
         name, is_set = access.node.attr, isinstance(access.node.ctx, ast.Store)
-        is_own_attribute = name in _COMMON_WORDS and any(
+        is_own_attribute = name in COMMON_WORDS and any(
             isinstance(other.node.ctx, ast.Store) for other in hierarchy.accesses(name)
         )
-        if (name not in {*_CONVERTED, *METHODS} and not is_own_attribute) or (name in _MESSAGE_SETTINGS and not is_set):
+        if (name not in {*_CONVERTED, *METHODS} and not is_own_attribute) or (name in MESSAGE_SETTINGS and not is_set):
             raise access.held("uses-testcase", f"{access.cls.name} uses {name} of TestCase.")
 
 
@@ -97,72 +94,12 @@ def require_no_assertions(hierarchy: Hierarchy) -> None:
 
 def remove_message_settings(hierarchy: Hierarchy) -> None:
     """`maxDiff` only shaped the messages of unittest's assertions."""
-    statements = [(item.file, item.file.ancestors(item.node)[0]) for item in hierarchy.accesses(*_MESSAGE_SETTINGS)]
-    members = {cls.member(name) for cls in hierarchy.cases for name in _MESSAGE_SETTINGS} - {None}
+    statements = [(item.file, item.file.ancestors(item.node)[0]) for item in hierarchy.accesses(*MESSAGE_SETTINGS)]
+    members = {cls.member(name) for cls in hierarchy.cases for name in MESSAGE_SETTINGS} - {None}
     statements += [(member.file, member.node) for member in members if member and member.owner in hierarchy.cases]
     for file, node in statements:
         if isinstance(node, ast.Assign) and len(node.targets) == 1 and isinstance(node.value, ast.Constant):
             hierarchy.add(file, node, file.remove(node))
-
-
-def follow_self(hierarchy: Hierarchy) -> None:
-    """Code that is handed the test's `self` may need it to be a `TestCase`."""
-    for method in hierarchy.methods:
-        file, parameters = method.file, function_node(method).args.args
-        for node in ast.walk(method.node):
-            if not (isinstance(node, ast.Name) and parameters and node.id == parameters[0].arg == "self"):
-                continue
-            parent, outer, *rest = file.ancestors(node)
-            call = outer if isinstance(parent, ast.keyword) else parent
-            if not isinstance(call, ast.Call) or call.func is node:
-                continue
-            binder = next(item for item in (outer, *rest) if isinstance(item, FunctionNode) and _takes_self(item))
-            if binder is method.node:
-                _follow_call(hierarchy, file, call)
-
-
-def _takes_self(function: FunctionNode) -> bool:
-    return any(parameter.arg == "self" for parameter in function.args.args)
-
-
-def _follow_call(hierarchy: Hierarchy, file: File, call: ast.Call) -> None:
-    if last_name(call) in ("getattr", "hasattr") and len(call.args) > 1:
-        texts = [part.value for part in ast.walk(call.args[1]) if isinstance(part, ast.Constant)]
-        if any(text in OF_TEST_CASE or str(text).startswith("assert") for text in texts):
-            raise HeldError("uses-testcase", file, call, f"{last_name(call)} looks up a member of TestCase.")
-    if file.refers_to(call.func, *_READERS_OF_SELF, "unittest.mock.patch.object") or last_name(call) in HOOKS:
-        return
-    callee = file.definition(call.func)
-    if not callee:
-        name = file.code(call.func)
-        hierarchy.doubts.append(f"{file.path}:{call.lineno} hands `self` to {name}; see that it needs no TestCase.")
-    elif callee.owner not in hierarchy.classes:
-        require_no_need(callee, file, call)
-
-
-def require_no_need(callee: Definition, file: File, node: ast.AST) -> None:
-    for definition in reached_from(callee):
-        for part in ast.walk(definition.node):
-            if isinstance(part, ast.Attribute) and part.attr in OF_TEST_CASE - _COMMON_WORDS - {*_MESSAGE_SETTINGS}:
-                if definition.file.qualified_name(part.value) in ("", TEST_CASE):
-                    message = f"{callee.name} is handed the test, and {definition.name} uses {part.attr} of TestCase."
-                    raise HeldError("uses-testcase", file, node, message)
-            elif last_name(part) in ("TestCase", "expectedFailure") and not isinstance(
-                definition.file.ancestors(part)[0], ast.arg
-            ):
-                raise HeldError("uses-testcase", file, node, f"{definition.name} uses unittest's {last_name(part)}.")
-
-
-def reached_from(start: Definition) -> Iterator[Definition]:
-    """The result holds the definition, and the functions of test code that it names, however indirectly."""
-    found = [start, *start.bases]
-    for definition in found:
-        yield definition
-        for node in ast.walk(definition.node):
-            other = definition.file.definition(node) if isinstance(node, ast.Name | ast.Attribute) else None
-            is_near = other and (other.file.is_test_code or other.file is start.file)
-            if other and is_near and other not in found and not isinstance(other.node, ast.ClassDef):
-                found.append(other)
 
 
 def require_own_streams(hierarchy: Hierarchy) -> None:
