@@ -7,6 +7,7 @@ import pytest
 import typer
 
 from codemods.cli.commands import app
+from codemods.testing import assert_rewrites
 from codemods.transforms.catalog import TRANSFORMS
 from codemods.workspace.settings import Settings
 from tests.support import REPOSITORY
@@ -56,3 +57,11 @@ def test_every_command_flag_and_setting_is_documented():
 def test_ci_runs_the_readmes_test_command():
     [command] = [line for line in text_of("README.md").splitlines() if "bin/pytest" in line]
     assert f"\n({command})\n" in text_of(".ci/run")
+
+
+def test_the_rule_on_the_architecture_page_works():
+    code = re.search(r"```python\n(.*?)```", text_of("docs/architecture.md"), re.DOTALL)[1]
+    exec(code, defined := {})
+    before = "import unittest\n\n\nclass RowsTest(unittest.TestCase):\n"
+    before += "    def test_count(self):\n        self.assertTrue(2, 3)\n"
+    assert_rewrites(defined["compare_values"], before, before.replace("assertTrue", "assertEqual"))

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from codemods.transforms.catalog import TRANSFORMS
 from tests.support import findings, invoke, observe, read
 from tests.support.cases import all_cases
 
@@ -32,3 +33,16 @@ def test_case(case, tmp_path):
 
     invoke(new, *case.command)
     assert read(new) == case.expected, "a second run changed more"
+
+
+@pytest.mark.parametrize("transform", TRANSFORMS, ids=lambda transform: transform.name)
+def test_every_decline_reason_has_a_fixture(transform):
+    shown = {reason for case in all_cases() if case.transform == transform.name for reason in case.declined}
+    assert shown == transform.reasons.keys()
+
+
+@pytest.mark.parametrize("transform", TRANSFORMS, ids=lambda transform: transform.name)
+def test_each_transform_rewrites_a_fixture_at_the_default_min_lines(transform):
+    cases = [case for case in all_cases() if case.transform == transform.name and (case.folder / "after").exists()]
+    settings = [path for case in cases for path in case.folder.glob("before/pyproject.toml")]
+    assert any("min-lines" not in path.read_text() for path in settings)

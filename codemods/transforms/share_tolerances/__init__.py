@@ -21,6 +21,7 @@ REASONS = {code: meaning for code, meaning in methods.REASONS.items() if code no
     "not-worth-a-mixin": "The classes share no base, and the copies hold too little for a new mixin.",
     "too-short": "The copies hold one statement, or never run, so a helper would only hide them.",
     "not-worth-a-name": "A class repeats a value, but a name for it would not make the class easier to read.",
+    "reads-locals": "The test lists its locals, and would find a new parameter among them.",
     "ignored-tolerance": "A tolerance parameter is accepted and never used. Using it may make tests fail.",
 }
 
