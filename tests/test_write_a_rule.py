@@ -27,7 +27,7 @@ STABLE = {
     "qualified_name(node) definition(node) ancestors(node) block(statement) code(node) comments(node) "
     "replace(node,code,imports,inner,holes) remove(node) insert_before(node,code,imports,holes) "
     "insert_after(node,code,imports,holes) decorate(node,code,imports,holes) "
-    "binds(name,node) literal(text) replace_name(node,name) request_fixture(node,name) register_asserts "
+    "binds(name,node) literal(text) room(node) replace_name(node,name) request_fixture(node,name) register_asserts "
     "is_collected is_collected_by_pytest hooks move_out(statement) "
     "change(node,title,operations,kind,unsafe,revived,names,rename) decline(node,reason,message,suspect)",
     "Match": "node replace(code,imports)",

@@ -123,6 +123,11 @@ class File:
         source = self._module.source
         return string_literal(text, self._project.workspace.styles.of(source).quote, source.encoding)
 
+    def room(self, node: ast.expr | ast.stmt) -> int:
+        """This many columns fit between the indentation of the node's line and the project's line length."""
+        source = self._module.source
+        return self._project.workspace.styles.of(source).line_length - len(source.indent(node.lineno).expandtabs(4))
+
     def ancestors(self, node: ast.AST) -> list[ast.AST]:
         """The node's parent comes first, and the module last."""
         return list(nodes_of(self._module).ancestors(node))

@@ -50,6 +50,7 @@ def header_with(
     positional: Sequence[str] = (),
     at: int | None = None,
     name: str = "",
+    without: str = "",
 ) -> str:
     """The result is the `def` line with more parameters. Positional ones go at that index, or before defaults."""
     import libcst as cst
@@ -65,6 +66,7 @@ def header_with(
         raise EditError(f"LibCST cannot read the header of {function.qualname}: {error.message}") from None
     old = definition.params
     has_comma = isinstance(([None, *old.params, *old.kwonly_params][-1] or cst.Param(cst.Name("_"))).comma, cst.Comma)
+    old = old.with_changes(params=[item for item in old.params if item.name.value != without])
     new = [item.with_changes(comma=cst.MaybeSentinel.DEFAULT) for item in extra.params.params]
     index = sum(item.default is None for item in old.params) if at is None else at
     if (

@@ -111,5 +111,8 @@ def _constant(project: Project, test: Function, node: ast.expr) -> Variable | No
 def _subtest(test: Function, node: ast.stmt) -> ast.With | None:
     match node:
         case ast.With(items=[ast.withitem(context_expr=ast.Call(func=head), optional_vars=None)]):
-            return node if syntax.dotted(head) == f"{test.receiver}.subTest" else None
+            is_fixture = "subtests" in test.parameters and sum(item.id == "subtests" for item in test.name_nodes) == 1
+            return (
+                node if syntax.dotted(head) == ("subtests.test" if is_fixture else f"{test.receiver}.subTest") else None
+            )
     return None

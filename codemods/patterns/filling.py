@@ -80,7 +80,7 @@ class Filler:
             part = cast(ast.expr, self._parts[hole])
             code = self._text_of(part)
             required = Precedence.YIELD if node is self._pattern.expression else required_by(parent, node)
-            if self._has_own_line(part) and breaks_outside_brackets(code):
+            if not in_brackets and self._has_own_line(part) and breaks_outside_brackets(code):
                 below = indented(f"\n{code}", self._unit)
                 return f"({below}\n)"
             return parenthesized(code, required, in_brackets=in_brackets or isinstance(parent, ast.keyword))

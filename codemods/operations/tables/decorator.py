@@ -73,10 +73,14 @@ def string(file: FileDraft, text: str) -> str:
     return file.string(text, len(ascii(text)) + 2)
 
 
-def replace_header(file: FileDraft, test: Function, form: Form, name: str, parameters: Sequence[str]) -> None:
+def replace_header(
+    file: FileDraft, test: Function, form: Form, name: str, parameters: Sequence[str], without: str = ""
+) -> None:
     """pytest passes a row by keyword. The others pass it by position, before the mocks of `mock.patch`."""
     source, node = file.source, test.node
-    header = calls.header_with(test, positional=parameters, at=None if form is Form.MARK else 1, name=name)
+    header = calls.header_with(
+        test, positional=parameters, at=None if form is Form.MARK else 1, name=name, without=without
+    )
     file.replace_range(source.start(node), positions.colon_before(source, node.body[0]) + 1, header)
     file.moves_code = True
 

@@ -26,7 +26,8 @@ def write_loop(loop: CaseLoop, form: Form, annotations: Sequence[str], draft: Dr
     tables = [Table(level.names, _rows(file, level, form)) for level in loop.levels]
     add_tables(file, test, form, tables, [comment.text for comment in above])
     pairs = zip(loop.names, [*annotations, *("" for _ in loop.names)], strict=False)
-    replace_header(file, test, form, test.name, [f"{name}: {kind}" if kind else name for name, kind in pairs])
+    parameters = [f"{name}: {kind}" if kind else name for name, kind in pairs]
+    replace_header(file, test, form, test.name, parameters, without="subtests" if loop.subtest else "")
     last = positions.bottom_line(source, outer)
     file.absorb(source.comments_in(outer.lineno, last))
     body = _turn(source, loop, last)

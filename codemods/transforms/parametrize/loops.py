@@ -44,7 +44,7 @@ def _is_over_cases(project: Project, loop: CaseLoop) -> bool:
         return False
     if not all(any(name in syntax.names_read(*loop.turn) for name in level.names) for level in loop.levels):
         return False
-    has_set_up = bool(_work_in(loop.set_up)) or len(test.parameters) > bool(test.receiver)
+    has_set_up = bool(_work_in(loop.set_up)) or bool({*test.parameters} - {test.receiver, "subtests"})
     given = (syntax.names_read(call) for call in _work_in(loop.turn))
     if has_set_up and all(names.isdisjoint(loop.names) for names in given):
         return False

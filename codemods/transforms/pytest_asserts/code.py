@@ -26,6 +26,15 @@ class NewCode:
         self.holes[name] = node
         return f"${name}"
 
+    def text_of(self, pattern: str) -> str:
+        """The result is near enough to the new code to measure its lines."""
+
+        def filling(hole: re.Match[str]) -> str:
+            node = self.holes[hole[1]]
+            return self.file.code(node) if isinstance(node, ast.expr) else ""
+
+        return re.sub(r"\$(\w+)", filling, pattern)
+
     def builtin(self, name: str) -> str:
         if self.file.binds(name, self.call):
             raise KeptError("name-taken", f"The new code needs the built-in `{name}`, which means something else here.")

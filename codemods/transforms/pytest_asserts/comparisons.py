@@ -14,6 +14,7 @@ from codemods.transforms.pytest_asserts.values import (
     origin,
     type_of,
 )
+from codemods.transforms.pytest_asserts.wrapping import assert_statement
 
 _FORMS = {
     "assertTrue": "{}",
@@ -60,8 +61,8 @@ def write_assert(code: NewCode, method: str) -> None:
         condition = near(code, *operands, is_negated="Not" in method, **arguments)
     else:
         condition = _condition(code, method, operands)
-    statement = f"assert {condition}, {code.hole(message)}" if message else f"assert {condition}"
-    code.lines.append(statement + _pragma(code, condition, operands))
+    statement = assert_statement(code, condition, code.hole(message) if message else "")
+    code.lines.append(statement if "\n" in statement else statement + _pragma(code, condition, operands))
 
 
 def _pragma(code: NewCode, condition: str, operands: list[ast.expr]) -> str:

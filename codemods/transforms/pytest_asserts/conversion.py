@@ -143,9 +143,13 @@ def _write_fail(code: NewCode, *, is_caught: bool) -> None:
 def _write_skip(code: NewCode, receiver: Receiver, context: Context) -> None:
     if receiver.has_own_runner:
         raise KeptError("own-runner", "The framework's own runner would take pytest.skip for an error.")
-    if context & (Context.CATCHES_SKIP | Context.EXPECTS_FAILURE | Context.SUBTEST):
-        raise KeptError("caught", "Under `except`, `subTest` or `expectedFailure`, pytest.skip has another outcome.")
-    write_skip(code)
+    if context & (Context.CATCHES_SKIP | Context.CALLBACK):  # pytest knows this exception too.
+        reason = code.hole(bind(code.call, PARAMETERS["skipTest"])["reason"])
+        code.lines.append(f"raise {code.imported('unittest.SkipTest')}({reason})")
+    elif context & (Context.EXPECTS_FAILURE | Context.SUBTEST):
+        raise KeptError("caught", "Under `subTest` or `expectedFailure`, pytest.skip has another outcome.")
+    else:
+        write_skip(code)
 
 
 def write_skip(code: NewCode) -> None:

@@ -29,6 +29,7 @@ _BEHIND_EQUAL = frozenset(
 )
 _WATCHED = METHODS | _BEHIND_EQUAL | {"failureException"}
 _CHANGED: WeakKeyDictionary[Definition, frozenset[str]] = WeakKeyDictionary()
+_SET: WeakKeyDictionary[File, set[tuple[int, str]]] = WeakKeyDictionary()
 
 
 class Receiver(NamedTuple):
@@ -86,7 +87,7 @@ def classes_behind(file: File, node: ast.expr, depth: int = 0) -> list[Definitio
 def _filled_with(file: File, function: ast.AST, position: int, name: str, depth: int) -> list[Definition]:
     definition = file.definition(function)
     if not definition:
-        return []
+        return _decorated_by(file, function) if (position, name) == (0, "self") else []
     if definition.owner:
         is_unbound = {"staticmethod", "classmethod"} & {*map(last_name, getattr(function, "decorator_list", ()))}
         return [definition.owner] if position == 0 and not is_unbound else []
@@ -102,15 +103,42 @@ def _filled_with(file: File, function: ast.AST, position: int, name: str, depth:
     return list(dict.fromkeys(found))
 
 
+def _decorated_by(file: File, wrapper: ast.AST) -> list[Definition]:
+    """The `self` of a decorator's wrapper is that of the methods which it decorates."""
+    outer = file.ancestors(wrapper)
+    functions = [node for node in outer if isinstance(node, FunctionNode)]
+    decorator = file.definition(functions[-1]) if functions and not isinstance(outer[0], ast.ClassDef) else None
+    found = []
+    for home, use in decorator.uses() if decorator else ():
+        parent, above = [*home.ancestors(use), None][:2]
+        applied, target = (parent, above) if isinstance(parent, ast.Call) and parent.func is use else (use, parent)
+        method = (
+            home.definition(target) if isinstance(target, FunctionNode) and applied in target.decorator_list else None
+        )
+        if not method or not method.owner:
+            return []
+        found.append(method.owner)
+    return list(dict.fromkeys(found))
+
+
+def _set_in(file: File) -> set[tuple[int, str]]:
+    """Each member that the file sets comes with the line of the class around that place, or with 0."""
+    if file not in _SET:
+        _SET[file] = set()
+        for node in file.nodes(ast.Attribute):
+            if node.attr in _WATCHED and (isinstance(node.ctx, ast.Store) or node.attr == "addTypeEqualityFunc"):
+                classes = (item for item in file.ancestors(node) if isinstance(item, ast.ClassDef))
+                holder = next(filter(file.definition, classes), None)
+                _SET[file].add((holder.lineno if holder else 0, node.attr))
+    return _SET[file]
+
+
 def _changed_by(cls: Definition) -> frozenset[str]:
     """The class, or code outside classes in its file, defines or sets these members of `TestCase`."""
     if cls not in _CHANGED:
         file = cls.file
         names = {name for name in _WATCHED if (member := cls.member(name)) and member.owner is cls}
-        for node in file.nodes(ast.Attribute):
-            if node.attr in _WATCHED and (isinstance(node.ctx, ast.Store) or node.attr == "addTypeEqualityFunc"):
-                holders = [outer for outer in file.ancestors(node) if isinstance(outer, ast.ClassDef)]
-                names.update([node.attr] if not holders or holders[-1] is cls.node else [])
+        names.update(name for line, name in _set_in(file) if line in (0, cls.node.lineno))
         is_framework = cls.qualified_name.startswith(tuple(_FRAMEWORKS)) and not file.is_test_code
         _CHANGED[cls] = frozenset(() if is_framework else names)
     return _CHANGED[cls]

@@ -1,16 +1,20 @@
 """This module reads how the project runs its tests, from its scripts and settings."""
 
 import ast
+import contextlib
+import posixpath
 import re
 from weakref import WeakKeyDictionary
 
-from codemods.api import Line, Suite
+from codemods.api import File, Line, Suite
 
 _COMMAND = r"-m\s*(unittest|twisted\.trial)\b|setup\.py\s+(-\w+\s+)?test\b|\bunit2\s+discover|^\s*test_suite\s*="
 _WARNINGS_ARE_ERRORS = r"""^\s*(filterwarnings\s*=\s*\[?\s*)?["']?error\b(?!\s*=)|-W\s*error"""
+_IN_SCRIPT = r"^unittest$|-m unittest\b"
+_SCRIPTS = ("__main__.py", "noxfile.py", "run_tests.py", "runtests.py", "setup.py", "tasks.py")
 _PROSE = (".md", ".rst", ".txt")
 _PYTEST_SETTINGS = ("pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini")
-_LOADING = ("discover", "loadTestsFromName", "loadTestsFromNames", "loadTestsFromModule")
+_LOADING = ("discover", "loadTestsFromName", "loadTestsFromNames")
 _RUNS: WeakKeyDictionary[Suite, list[str]] = WeakKeyDictionary()
 _FOUND: WeakKeyDictionary[Suite, dict[str, list[Line]]] = WeakKeyDictionary()
 
@@ -20,19 +24,24 @@ def unittest_runs(suite: Suite) -> list[str]:
     if suite not in _RUNS:
         lines = _search(suite, _COMMAND)
         places = [f"{line.path}:{line.number}" for line in lines if not re.match(r"\s*#|.*\bpytest\b", line.text)]
-        for file in suite.files:
+        for file in dict.fromkeys([*suite.files, *_scripts(suite)]):
             loads = (node for node in file.nodes(ast.Attribute) if node.attr in _LOADING)
             places += [f"{file.path}:{node.lineno}" for node in loads if "load" in file.code(node).lower()]
-        _RUNS[suite] = places + _in_setup_script(suite)
+        for file in _scripts(suite):
+            places += [f"{file.path}:{node.lineno}" for node in file.nodes(ast.keyword) if node.arg == "test_suite"]
+            texts = (node for node in file.nodes(ast.Constant) if isinstance(node.value, str))
+            places += [f"{file.path}:{node.lineno}" for node in texts if re.search(_IN_SCRIPT, str(node.value))]
+        _RUNS[suite] = places
     return _RUNS[suite]
 
 
-def _in_setup_script(suite: Suite) -> list[str]:
-    try:
-        script = suite.file("setup.py")
-    except LookupError:
-        return []
-    return [f"setup.py:{node.lineno}" for node in script.nodes(ast.keyword) if node.arg == "test_suite"]
+def _scripts(suite: Suite) -> list[File]:
+    found = []
+    for folder in sorted({"", *(posixpath.dirname(file.path) for file in suite.files)}):
+        for name in _SCRIPTS:
+            with contextlib.suppress(LookupError):
+                found.append(suite.file(posixpath.join(folder, name)))
+    return found
 
 
 def warnings_are_errors(suite: Suite) -> str:

@@ -92,8 +92,6 @@ def _can_use_finalizers(hierarchy: Hierarchy, cleanups: list[Access]) -> bool:
         method, call = access.method, access.call
         if not (method and call and call.args and access.node.attr == "addCleanup"):
             return False
-        if len(call.args) + len(call.keywords) > 1 or isinstance(call.args[0], ast.Starred):
-            return False
         if not (method.is_test or method is _only_set_up(hierarchy)) or function_node(method).decorator_list:
             return False
         if method.file.request_fixture(method.node, "request").decline:
@@ -103,7 +101,14 @@ def _can_use_finalizers(hierarchy: Hierarchy, cleanups: list[Access]) -> bool:
 
 def _write_finalizers(hierarchy: Hierarchy, cleanups: list[Access]) -> Form:
     for access in cleanups:
-        hierarchy.add(access.file, access.node, access.file.replace(access.node, "request.addfinalizer"))
+        file, call = access.file, access.call
+        assert call
+        arguments: list[ast.AST] = [*call.args, *call.keywords]
+        if len(arguments) == 1 and not isinstance(arguments[0], ast.Starred):
+            hierarchy.add(file, call, file.replace(access.node, "request.addfinalizer"))
+        else:
+            code, imports = "request.addfinalizer(partial($$$ALL))", ["from functools import partial"]
+            hierarchy.add(file, call, file.replace(call, code, imports=imports, ALL=arguments))
     form = Form.HOOKS
     for method in filter(None, dict.fromkeys(access.method for access in cleanups)):
         file, node = method.file, method.node

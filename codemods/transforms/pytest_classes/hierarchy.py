@@ -43,10 +43,13 @@ class Access(NamedTuple):
         return parent if isinstance(parent, ast.Call) and parent.func is self.node else None
 
     @property
-    def statement(self) -> ast.Expr | None:
-        """This is the statement, if it is nothing but the call."""
-        holder = self.file.ancestors(self.node)[1]
-        return holder if self.call and isinstance(holder, ast.Expr) else None
+    def statement(self) -> ast.stmt | None:
+        """This is the statement, if it is nothing but the call. A method may end by returning it."""
+        _, holder, outer, *_ = self.file.ancestors(self.node)
+        is_last = isinstance(holder, ast.Return) and isinstance(outer, FunctionNode) and holder is outer.body[-1]
+        return (
+            holder if self.call and isinstance(holder, ast.stmt) and (is_last or isinstance(holder, ast.Expr)) else None
+        )
 
     @property
     def method(self) -> Definition | None:
@@ -147,7 +150,8 @@ def _is_own(cls: Definition, node: ast.expr) -> bool:
         return _is_own(cls, node.value)
     if last_name(node) in ("super", "cls") or cls in classes_behind(file, node):
         return True
-    return file.refers_to(node, TEST_CASE) or file.definition(node) in (cls, *cls.bases)
+    named = file.definition(node)
+    return named in (cls, *cls.bases) or is_test_case(named) if named else file.refers_to(node, TEST_CASE)
 
 
 def hierarchies(suite: Suite, together: list[list[Definition]]) -> Iterator[Hierarchy]:

@@ -6,7 +6,7 @@ The plain form only renames the hooks. pytest runs `setup_method` before a class
 
 import ast
 
-from codemods.api import Definition
+from codemods.api import Definition, Suite, Use
 from codemods.transforms.pytest_asserts.methods import last_name
 from codemods.transforms.pytest_asserts.receivers import TEST_CASE
 from codemods.transforms.pytest_classes.fixtures import Form, write_fixtures
@@ -27,21 +27,38 @@ HOOKS = {
 _UNDER_A_FIXTURE = {"setUp": "set_up", "tearDown": "tear_down"}
 
 
-def convert_hooks(hierarchy: Hierarchy) -> None:
+def hooks_used_by_name(suite: Suite) -> dict[Definition, list[Use]]:
+    """The result holds each hook that is taken from a named class, as in `Base.setUp(self)`."""
+    found: dict[Definition, list[Use]] = {}
+    for file in suite.files:
+        for node in file.nodes(ast.Attribute):
+            is_named = node.attr in HOOKS and last_name(node.value) not in ("self", "cls", "super")
+            if is_named and (hook := file.definition(node)):
+                found.setdefault(hook, []).append(Use(file, node))
+    return found
+
+
+def convert_hooks(hierarchy: Hierarchy, by_name: dict[Definition, list[Use]]) -> None:
+    known = {access.node for access in hierarchy.accesses(*HOOKS)}
+    for hook in hierarchy.defining(*HOOKS):
+        for file, use in by_name.get(hook, ()):
+            if use not in known:
+                raise HeldError("hook", file, use, f"{hook.qualified_name} is used outside its hierarchy.")
     for cls in hierarchy.classes:
         for name in HOOKS:
             if (member := cls.member(name)) and member.owner is cls:
-                _require_plain(hierarchy, member)
+                _require_plain(member)
     form = write_fixtures(hierarchy)
     names = HOOKS if form is Form.HOOKS else HOOKS | _UNDER_A_FIXTURE
+    for name in sorted({hook.name for hook in hierarchy.defining(*HOOKS)}):
+        _require_free(hierarchy, name, names[name])
     calls = {access: _targets(hierarchy, access) for access in hierarchy.accesses(*HOOKS)}
     idle = {access.statement for access, targets in calls.items() if not targets}
     called = {target for targets in calls.values() for target in targets}
     for hook in hierarchy.defining(*HOOKS):
-        _require_free(hierarchy, hook, names[hook.name])
         node = function_node(hook)
         is_empty = all(item in idle or isinstance(item, ast.Pass) for item in node.body)
-        hides = any(cls.mro and _next_definition(cls, hook) for cls in hierarchy.cases)
+        hides = is_empty and any(_next_definition(cls, hook) for cls in hierarchy.cases)
         if is_empty and form is Form.HOOKS and hook not in called and not hides and not hook.file.comments(node):
             hierarchy.add(hook.file, node, hook.file.remove(node))
             calls = {access: targets for access, targets in calls.items() if access.statement not in node.body}
@@ -57,7 +74,7 @@ def convert_hooks(hierarchy: Hierarchy) -> None:
             raise access.held("hook", f"TestCase's own {node_used.attr} is used as a value.")
 
 
-def _require_plain(hierarchy: Hierarchy, hook: Definition) -> None:
+def _require_plain(hook: Definition) -> None:
     """pytest counts the parameters of a hook, and a wrapper would mislead it."""
     node, owner = hook.node, hook.owner
     assert owner
@@ -71,20 +88,12 @@ def _require_plain(hierarchy: Hierarchy, hook: Definition) -> None:
     for heir in (owner, *owner.subclasses):
         if not is_test_case(heir) and heir.is_test:
             raise HeldError("hook", hook.file, node, f"{heir.name} is no TestCase, and would start to run {hook.name}.")
-    known = {access.node for access in hierarchy.accesses(hook.name)}
-    for file, use in hook.uses():
-        is_meant = file.definition(use) is hook
-        is_passed_self = isinstance(use, ast.Attribute) and last_name(use.value) not in ("self", "cls", "super")
-        if use not in known and is_meant and is_passed_self:
-            raise HeldError("hook", file, use, f"{owner.name}.{hook.name} is used outside its hierarchy.")
 
 
-def _require_free(hierarchy: Hierarchy, hook: Definition, name: str) -> None:
+def _require_free(hierarchy: Hierarchy, old: str, new: str) -> None:
     for cls in hierarchy.classes:
-        if member := cls.member(name) or cls.member(HOOKS[hook.name]):
-            raise HeldError(
-                "name-taken", member.file, member.node, f"{cls.name} has both {hook.name} and {member.name}."
-            )
+        if member := cls.member(new) or cls.member(HOOKS[old]):
+            raise HeldError("name-taken", member.file, member.node, f"{cls.name} has both {old} and {member.name}.")
 
 
 def _next_definition(cls: Definition, after: Definition, name: str = "") -> Definition | None:
@@ -100,7 +109,7 @@ def _next_definition(cls: Definition, after: Definition, name: str = "") -> Defi
 def _targets(hierarchy: Hierarchy, access: Access) -> list[Definition]:
     """The result holds the project's hooks that the access can mean. It is empty for `TestCase`'s, which do nothing."""
     file, name, receiver = access.file, access.node.attr, access.node.value
-    heirs = [cls for cls in hierarchy.cases if cls is access.cls or access.cls in cls.bases]
+    heirs = list(filter(is_test_case, [access.cls, *access.cls.subclasses]))
     if file.refers_to(receiver, TEST_CASE):
         return []
     if isinstance(receiver, ast.Call) and last_name(receiver) == "super":
@@ -109,6 +118,10 @@ def _targets(hierarchy: Hierarchy, access: Access) -> list[Definition]:
             raise access.held("hook", "The class in `super` could not be resolved.")
         found = [_next_definition(heir, start, name) for heir in heirs]
     elif named := file.definition(receiver):
+        if named not in hierarchy.classes:
+            raise access.held(
+                "hook", f"{access.cls.name} borrows {name} from {named.name}, which is not related to it."
+            )
         found = [named.member(name)]
     else:
         found = [heir.member(name) for heir in heirs]

@@ -1,9 +1,11 @@
 """This module finds the code of a module that only serves unittest's runner."""
 
 import ast
+import re
 
 from codemods.api import Definition, File, Operation
 from codemods.transforms.pytest_asserts.methods import last_name
+from codemods.transforms.pytest_asserts.values import names_in
 from codemods.transforms.pytest_classes.hierarchy import is_test_case
 
 _RUNNING = tuple(
@@ -12,27 +14,40 @@ _RUNNING = tuple(
 )
 # A statement that calls nothing else only gathers and runs tests.
 _GATHERING = frozenset(
-    {"addTest", "addTests", "exit", "loadTestsFromTestCase", "map", "run", "wasSuccessful", "SystemExit"}
+    {
+        "addTest",
+        "addTests",
+        "exit",
+        "loadTestsFromModule",
+        "loadTestsFromTestCase",
+        "map",
+        "run",
+        "wasSuccessful",
+        "SystemExit",
+    }
     | {name.rpartition(".")[2] for name in _RUNNING}
 )
 MODULE_HOOKS = {"setUpModule": "setup_module", "tearDownModule": "teardown_module"}
 
 
 def runner_code(file: File) -> list[ast.stmt]:
-    """The result holds the `__main__` block and the functions that build a suite, if they do nothing else."""
+    """The result holds the `__main__` block and the statements that build a suite, if they do nothing else."""
     blocks = [node for node in file.tree.body if _is_main_block(node)]
-    functions = [
-        node
-        for node in file.tree.body
-        if isinstance(node, ast.FunctionDef) and (node.name == "load_tests" or "suite" in node.name.lower())
-    ]
-    found: list[ast.stmt] = [*functions, *blocks]
+    builders = [node for node in file.tree.body if re.search("(?i)suite|^load_tests$", name_of(node))]
+    found = [*builders, *blocks]
     while True:
-        names = {getattr(node, "name", "") for node in found}
+        names = set(map(name_of, found))
         kept = [node for node in found if _only_runs_tests(file, node, names) and not _is_needed(file, node, found)]
         if kept == found:
             return found
         found = kept
+
+
+def name_of(statement: ast.stmt) -> str:
+    """The result is the name of a function, or of a variable that is assigned, and is otherwise empty."""
+    if isinstance(statement, ast.Assign) and len(statement.targets) == 1 and isinstance(statement.targets[0], ast.Name):
+        return statement.targets[0].id
+    return statement.name if isinstance(statement, ast.FunctionDef) else ""
 
 
 def classes_named(file: File, statements: list[ast.stmt]) -> list[Definition]:
@@ -58,15 +73,19 @@ def _is_main_block(node: ast.stmt) -> bool:
 def _only_runs_tests(file: File, statement: ast.stmt, builders: set[str]) -> bool:
     nodes = list(ast.walk(statement))
     calls = [node for node in nodes if isinstance(node, ast.Call)]
-    is_unittests = getattr(statement, "name", "") == "load_tests" or any(file.refers_to(n, *_RUNNING) for n in nodes)
+    is_unittests = name_of(statement) == "load_tests" or any(file.refers_to(n, *_RUNNING) for n in nodes)
     return is_unittests and all(
         last_name(call) in _GATHERING | builders or classes_named(file, [ast.Expr(call.func)]) for call in calls
     )
 
 
 def _is_needed(file: File, statement: ast.stmt, going: list[ast.stmt]) -> bool:
-    function = file.definition(statement)
-    if not function:
+    name = name_of(statement)
+    if not name:
         return False
-    uses = (use for use in function.uses() if isinstance(use.node, ast.Name | ast.Attribute))
-    return function.is_test or any(not {*home.ancestors(node)} & {*going} for home, node in uses)
+    if (function := file.definition(statement)) and function.is_test:
+        return True
+    uses: list[tuple[File, ast.expr]] = [(file, node) for node in names_in(file.tree, name)]
+    if builder := function or file.suite.definition(f"{file.path.removesuffix('.py').replace('/', '.')}.{name}"):
+        uses += [(home, node) for home, node in builder.uses() if home.definition(node) is builder]
+    return any({*going}.isdisjoint(home.ancestors(node)) for home, node in uses)

@@ -19,8 +19,8 @@ from codemods.transforms.pytest_classes.hierarchy import (
     hierarchies,
     is_test_case,
 )
-from codemods.transforms.pytest_classes.hooks import convert_hooks
-from codemods.transforms.pytest_classes.leftovers import classes_named, runner_code, tidy_module
+from codemods.transforms.pytest_classes.hooks import convert_hooks, hooks_used_by_name
+from codemods.transforms.pytest_classes.leftovers import classes_named, name_of, runner_code, tidy_module
 from codemods.transforms.pytest_classes.order import doubt_order
 
 _MOST_DOUBTS = 4
@@ -31,6 +31,7 @@ class Migration:
         self._suite, self._contexts = suite, Contexts()
         self._runner_code = {file: runner_code(file) for file in suite.files}
         self._named = {file: classes_named(file, code) for file, code in self._runner_code.items()}
+        self._hooks_by_name = hooks_used_by_name(suite)
         self.hierarchies = list(hierarchies(suite, [classes for classes in self._named.values() if classes]))
 
     def findings(self) -> Iterator[Finding]:
@@ -40,7 +41,13 @@ class Migration:
             is_done = file not in gathering and file.is_collected_by_pytest and not _has_test_case(file, set())
             if is_done and (operations := tidy_module(file, self._runner_code[file])):
                 title = f"Remove what only served unittest from {file.path}"
-                yield file.change(file.tree, title, *operations, kind="leftovers")
+                yield file.change(
+                    file.tree,
+                    title,
+                    *operations,
+                    kind="leftovers",
+                    unsafe=" ".join(_doubt_builders(self._runner_code[file])),
+                )
 
     def obstacle(self, hierarchy: Hierarchy) -> HeldError | None:
         try:
@@ -84,7 +91,7 @@ class Migration:
         collection.require_no_other_use(hierarchy, self._remove_runner_code(hierarchy))
         _remove_bases(hierarchy)
         convert_decorators(hierarchy)
-        convert_hooks(hierarchy)
+        convert_hooks(hierarchy, self._hooks_by_name)
         bodies.convert_subtests(hierarchy)
         bodies.convert_logs(hierarchy)
         bodies.convert_skips(hierarchy, self._contexts)
@@ -104,12 +111,16 @@ class Migration:
             if file in gathering or not (self._named[file] or _has_test_case(file, cases)):
                 hierarchy.add(file, file.tree, *tidy_module(file, statements))
                 going.update(statements)
-                for name in (node.name for node in statements if isinstance(node, ast.FunctionDef)):
-                    hierarchy.doubts.append(f"{name}() in {file.path} goes; see that no script asks for it.")
+                hierarchy.doubts += _doubt_builders(statements)
                 for call in file.calls("unittest.main"):
                     if going.isdisjoint(file.ancestors(call)):
                         hierarchy.doubts.append(f"unittest.main() at {file.path}:{call.lineno} will find no tests.")
         return going
+
+
+def _doubt_builders(statements: list[ast.stmt]) -> list[str]:
+    names = filter(None, map(name_of, statements))
+    return [f"`{name}`, which gathers tests for unittest, goes; see that no script asks for it." for name in names]
 
 
 def _has_test_case(file: File, leaving: set[Definition]) -> bool:

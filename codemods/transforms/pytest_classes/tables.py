@@ -46,7 +46,7 @@ def write_table(hierarchy: Hierarchy, test: Definition, mocks: int) -> None:
         is_unpacked = True
     else:
         is_unpacked = False
-    names = file.literal(", ".join(parameters))
+    names = _names(file, parameters)
     inner: dict[ast.expr, str] = {}
     if is_unpacked and len(parameters) == 1:
         if (
@@ -61,6 +61,14 @@ def write_table(hierarchy: Hierarchy, test: Definition, mocks: int) -> None:
     hierarchy.add(file, call, file.replace(call, code, imports=["import pytest"], inner=inner, ROWS=table or call.args))
     hierarchy.add(file, call, *map(file.remove, unpacking))
     hierarchy.doubts.append("The rows of parametrized tests get pytest's ids; see that nothing selects them by name.")
+
+
+def _names(file: File, parameters: list[str]) -> str:
+    """They are written as in the file's other tables, and else as a tuple, as `parametrize` writes them."""
+    firsts = [call.args[0] for call in file.calls("pytest.mark.parametrize") if call.args]
+    if len(parameters) == 1 or any(isinstance(node, ast.Constant) and "," in str(node.value) for node in firsts):
+        return file.literal(", ".join(parameters))
+    return f"({', '.join(map(file.literal, parameters))})"
 
 
 def _items(file: File, node: ast.expr) -> list[ast.expr]:

@@ -1,0 +1,93 @@
+"""These tests cover what the move to pytest says, and how its steps fit together. The fixtures hold the rewrites."""
+
+from tests.support import findings, invoke, read, write
+
+BOTH = ("-t", "pytest-asserts", "-t", "pytest-classes")
+SETTINGS = {"pyproject.toml": "[tool.codemods]\n[tool.pytest.ini_options]\n"}
+SIGNS = """import unittest
+
+
+class SignTest(unittest.TestCase):
+    def test_abs(self):
+        for number, expected in [(1, 1), (-2, 2), (0, 0)]:
+            with self.subTest(number=number):
+                self.assertEqual(abs(number), expected)
+"""
+HELD = """import unittest
+
+
+class TestNamed(unittest.TestCase):
+    def test_id(self):
+        self.assertIn("id", self.id())
+
+    def test_other(self):
+        self.assertEqual(bool(self), True)
+"""
+
+
+def last_line(root, *arguments):
+    return invoke(root, "check", *arguments).stdout.splitlines()[-1]
+
+
+def test_check_mentions_the_move_only_where_pytest_runs_test_cases(root):
+    write(root, {"pyproject.toml": "[tool.codemods]\n", "test_a.py": HELD})
+    assert "pytest-classes" not in invoke(root, "check").stdout
+    write(root, SETTINGS)
+    assert invoke(root, "check").stdout.count("-t pytest-asserts -t pytest-classes") == 1
+    assert last_line(root).startswith("2 tests are in a TestCase.")
+
+
+def test_check_ends_with_the_progress(root):
+    write(root, {**SETTINGS, "test_a.py": HELD, "test_b.py": SIGNS})
+    assert last_line(root, *BOTH).endswith("hold the others are: uses-testcase (2), assertions (1).")
+    invoke(root, "apply", "-t", "pytest-asserts")
+    assert last_line(root, *BOTH).startswith("3 tests are still in a TestCase, and 1 can leave it now.")
+
+
+def test_a_script_that_runs_unittest_is_named(root):
+    plain = "import unittest\n\n\nclass TestA(unittest.TestCase):\n    def test_a(self):\n        assert self\n"
+    write(root, {**SETTINGS, "test_a.py": plain.replace("self\n", "1\n"), "README.md": "python -m unittest\n"})
+    assert len(findings(root, "-t", "pytest-classes")["changes"]) == 1
+    write(root, {"tox.ini": "[testenv]\ncommands = coverage run -m unittest discover\n"})
+    assert findings(root, "-t", "pytest-classes")["changes"] == []
+    [change] = findings(root, "-t", "pytest-classes", "--unsafe")["changes"]
+    assert "NO LONGER RUN" in change["note"]
+    assert "tox.ini:2" in change["note"]
+
+
+def test_parametrize_follows_in_the_same_run(root):
+    write(root, {**SETTINGS, "test_a.py": SIGNS})
+    invoke(root, "apply", *BOTH, "-t", "parametrize", "--unsafe")
+    assert read(root)["test_a.py"].decode().splitlines()[-4:] == [
+        "class TestSign:",
+        '    @pytest.mark.parametrize(("number", "expected"), [(1, 1), (-2, 2), (0, 0)])',
+        "    def test_abs(self, number, expected):",
+        "        assert abs(number) == expected",
+    ]
+
+
+def test_the_user_can_name_the_class(root):
+    write(root, {**SETTINGS, "test_a.py": SIGNS.replace("self.assertEqual", "print")})
+    [change] = findings(root, "-t", "pytest-classes", "--unsafe")["changes"]
+    invoke(root, "apply", "-t", "pytest-classes", "--unsafe", "--rename", f"{change['id']}:TestSign=TestAbs")
+    assert b"class TestAbs:" in read(root)["test_a.py"]
+
+
+def test_a_linter_is_told_that_a_comparison_with_true_is_meant(root):
+    test = HELD.replace("bool(self)", "self.flag")
+    write(root, {**SETTINGS, "test_a.py": test, ".flake8": "[flake8]\n"})
+    invoke(root, "apply", "-t", "pytest-asserts")
+    assert b"assert self.flag == True  # noqa: E712\n" in read(root)["test_a.py"]
+
+
+def test_tabs_and_windows_line_ends_give_the_same_result(root):
+    def as_saved(text):
+        return b"\xef\xbb\xbf" + text.replace(b"    ", b"\t").replace(b"\n", b"\r\n")
+
+    test = SIGNS + "\n    def test_int(self):\n        self.addCleanup(print, 1)\n"
+    test += '        self.assertRaises(ValueError, int, "a" * 2)\n'
+    write(root, {**SETTINGS, "test_a.py": test, "test_b.py": as_saved(test.encode())})
+    invoke(root, "apply", *BOTH, "--unsafe")
+    after = read(root)
+    assert b"unittest" not in after["test_a.py"]
+    assert after["test_b.py"] == as_saved(after["test_a.py"])
