@@ -1,19 +1,24 @@
 """Each shortcut that saves time or memory gives what the plain way gives."""
 
 import ast
+import contextlib
 import io
 import multiprocessing
+import textwrap
 import time
 import tokenize
+from collections import Counter
+from itertools import pairwise
 from random import Random
 
 import pytest
 
 from codemods.clones.fingerprint import fingerprint
+from codemods.edits import matching_lines
 from codemods.edits.compiled import compiled
 from codemods.edits.formatter import Rewrite, keep_formatted
 from codemods.edits.imports_added import parse_imports
-from codemods.index import files, syntax
+from codemods.index import files, mentions, syntax
 from codemods.index.module import Module
 from codemods.index.patches import is_patched_in
 from codemods.plan.planner import open_project
@@ -155,6 +160,54 @@ def test_reading_a_name_does_not_change_it(statement):
 def test_a_partial_tree_has_all_imports_of_the_module(text, count):
     tree = parse_imports(SourceFile.from_text(text))
     assert sum(isinstance(node, ast.Import) for node in syntax.statements(tree.body)) == count
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_long_file_that_is_compared_in_pieces_gives_the_new_one(seed, monkeypatch):
+    monkeypatch.setattr(matching_lines, "_LONG", 0)
+    random = Random(seed)
+    old = [random.choice(["", "pass", f"line {number}"]) for number in range(200)]
+    new = [line for line in old[:150] if random.random() < 0.9]
+    new[20:20] = [*old[180:], "", "new"]
+    opcodes = matching_lines.LineMatcher(old, new).get_opcodes()
+    rebuilt = [line for tag, i, j, k, m in opcodes for line in (old[i:j] if tag == "equal" else new[k:m])]
+    assert rebuilt == new
+    assert [line for _, i, j, _, _ in opcodes for line in old[i:j]] == old
+    assert sum(j - i for tag, i, j, _, _ in opcodes if tag == "equal") > 100
+    assert all(first[0] != second[0] for first, second in pairwise(opcodes))
+
+
+def test_a_long_module_gives_the_mentions_that_a_walk_does(monkeypatch):
+    filler = "".join(f"    a{number} = {number}\n" for number in range(100))
+    own = "    @mark(size)\n    def f(self): return self.size\n    b = 1; c = size; sizes = 'm.size'\n"
+    text = f"{textwrap.dedent(filler)}@size\nclass A(size):\n{filler}{own}{filler}"
+    found = [(item.line, type(item.node)) for item in mentions.mentions(module_of(text), "size")]
+    monkeypatch.setattr(mentions, "_MANY_DEFINITIONS", 0)
+    assert [(item.line, type(item.node)) for item in mentions.mentions(module_of(text), "size")] == found
+    nodes = ast.walk(ast.parse(text))
+    walked = [node for node in nodes if syntax.last_name(node) == "size" or syntax.string_value(node) == "m.size"]
+    assert Counter(found) == Counter((node.lineno, type(node)) for node in walked)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_families_and_dispatch_agree_with_pythons_own_lookup(root, seed):
+    random, text, classes = Random(seed), "", {}
+    for number in range(25):
+        bases = ", ".join(random.sample(sorted(classes), min(len(classes), random.choice([0, 1, 1, 1, 2]))))
+        code = f"class C{number}({bases}):\n    {random.choice(['pass', 'pass', 'def f(self): pass'])}\n"
+        with contextlib.suppress(TypeError):  # Python refuses some orders of bases.
+            exec(code, {}, classes)
+            text += code
+    write(root, {"test_m.py": text})
+    project = open_project(Workspace([root]))
+    for cls in project.files.load("test_m.py").classes:
+        own = classes[cls.name]
+        heirs = [heir for heir in classes.values() if issubclass(heir, own)]
+        family = {base.__name__ for heir in heirs for base in heir.__mro__[:-1]}
+        assert {relative.name for relative in project.hierarchy.family(cls)} == family
+        for through_super, holders in {False: heirs, True: [super(own, heir) for heir in heirs]}.items():
+            found = project.hierarchy.dispatch(cls, "f", through_super=through_super)
+            assert {item.qualname for item in found} == {item.f.__qualname__ for item in holders if hasattr(item, "f")}
 
 
 def test_a_file_that_ruff_cannot_read_does_not_affect_the_others():

@@ -1,10 +1,10 @@
 """This module writes a unified diff that `git apply` and `patch -p1` turn into exactly the edited files."""
 
-import difflib
 import os
 import re
 from collections.abc import Iterator
 
+from codemods.edits.matching_lines import LineMatcher
 from codemods.workspace.snapshot import FileEdit
 
 _CONTEXT = 3
@@ -37,7 +37,7 @@ def unified(edit: FileEdit) -> bytes:
     old, new = _lines(edit.before or b""), _lines(edit.after)
     out = [b"--- %s\n" % (b"/dev/null" if edit.before is None else _label("a/", edit.path))]
     out.append(b"+++ %s\n" % _label("b/", edit.path))
-    for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
+    for group in LineMatcher(old, new).get_grouped_opcodes(_CONTEXT):
         (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
         heading = next((old[i] for i in reversed(range(old_start)) if _HEADING.match(old[i])), b"")
         ranges = b"@@ -%s +%s @@ " % (_range(old_start, old_end), _range(new_start, new_end))

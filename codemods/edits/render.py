@@ -1,7 +1,9 @@
 """This module combines any subset of one stage's drafts into new files."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from codemods.edits.draft import Draft, Edit, FileDraft
 from codemods.edits.formatter import Rewrite, is_like_black, keep_formatted
@@ -62,8 +64,13 @@ def spans_of(files: Sequence[FileDraft], layout: Layout) -> list[Span]:
 
 def _outside_removals(file: FileDraft) -> list[Edit]:
     """A change may rename something, and also remove a statement that uses it."""
-    gone = [(file.source.start(item.statement), file.source.end(item.statement)) for item in file.removals]
-    return [edit for edit in file.edits if not any(start <= edit.start < edit.end <= end for start, end in gone)]
+    gone = sorted((file.source.start(item.statement), file.source.end(item.statement)) for item in file.removals)
+    reach = [0, *accumulate((end for _, end in gone), max)]  # The first so many removals reach this far.
+
+    def is_removed(edit: Edit) -> bool:
+        return edit.start < edit.end <= reach[bisect_right(gone, edit.start, key=lambda span: span[0])]
+
+    return [edit for edit in file.edits if not is_removed(edit)]
 
 
 def _render_file(project: Project, files: Sequence[FileDraft], layout: Layout, created: list[str]) -> SourceFile:

@@ -10,6 +10,7 @@ from codemods.index import known, syntax
 from codemods.index.dotted_names import split_name
 from codemods.index.guards import Availability, availability, for_type_checkers
 from codemods.index.import_paths import import_path, imported_from
+from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Import, Module, Scope
 from codemods.index.names import Symbol
 from codemods.index.project import Project
@@ -80,8 +81,8 @@ def _guards_of_package(scope: Scope, line: int, source: str) -> set[Availability
     """The result is empty unless the file imports that library only under a guard, as one does that may be missing."""
     module, package = scope.module, source.partition(".")[0]
     states = set()
-    for name, bindings in module.bindings.items() if not known.is_standard(source) else ():
-        for binding in bindings:
+    for name in _last_imports(module) if not known.is_standard(source) else ():
+        for binding in module.bindings[name]:
             item = binding.target
             if isinstance(item, Import) and not item.level and item.module.partition(".")[0] == package:
                 if not binding.conditional:
@@ -118,8 +119,7 @@ def _new_imports(project: Project, module: Module, source: str, rest: str, *, sh
 
 def _existing(project: Project, scope: Scope, line: int, source: str, rest: str) -> Iterator[Spelling]:
     module, parts = scope.module, [*source.split("."), *filter(None, rest.split("."))]
-    imports = {name: item for name in module.bindings for item in _imports_of(module, name)}
-    local = _local_imports(scope, line)
+    imports, local = _last_imports(module), _local_imports(scope, line)
     for name in sorted({*imports, *local, *parts}):
         item = local.get(name) or imports.get(name)
         # Only names that can lead there are resolved, since resolving may parse library code.
@@ -131,6 +131,11 @@ def _existing(project: Project, scope: Scope, line: int, source: str, rest: str)
         length = _parts_covered(project, module, project.names.lookup(scope, name, line), parts)
         if length and (length > source.count(".") or _has_loaded(project, module, source)):
             yield Spelling(".".join([name, *parts[length:]]), is_optional=state is Availability.OPTIONAL)
+
+
+@remembered
+def _last_imports(module: Module) -> dict[str, Import]:
+    return {name: item for name in module.bindings for item in _imports_of(module, name)}
 
 
 def _imports_of(module: Module, name: str) -> list[Import]:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Callable, Collection
 
 from codemods.edits.compiled import global_names
@@ -43,14 +44,9 @@ def remove_unused_functions(
     project: Project, old: Module, new: SourceFile, suspects: set[str]
 ) -> tuple[SourceFile, set[str]]:
     """A module's own copy of a helper goes with its last caller. The result has the words of what went, too."""
-    going = [
-        function.name
-        for function in old.functions
-        if function.name in suspects
-        and not function.node.decorator_list
-        and len(re.findall(rf"\b{function.name}\b", new.text)) == 1
-        and not _is_needed_anyway(project, old, function.name)
-    ]
+    candidates = [item.name for item in old.functions if item.name in suspects and not item.node.decorator_list]
+    counts = Counter(re.findall(r"\w+", new.text) if candidates else ())
+    going = {name for name in candidates if counts[name] == 1 and not _is_needed_anyway(project, old, name)}
     body = new.parse().body if going else []
     nodes = [n for n in body if isinstance(n, syntax.FunctionNode) and n.name in going and not comments_of(new, n)]
     removals = [Removal(node, body, node.lineno, syntax.last_line(node)) for node in nodes]

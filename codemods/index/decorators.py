@@ -10,6 +10,7 @@ from codemods.index.behaviors import KNOWN_DECORATORS, UNREADABLE
 from codemods.index.behaviors import Behavior as Behavior
 from codemods.index.hierarchy import Hierarchy
 from codemods.index.marks import Marks
+from codemods.index.memo import Memo, remembered
 from codemods.index.module import Class, External, Function, Module, Scope, Variable
 from codemods.index.names import Names
 from codemods.index.wrappers import Local
@@ -35,6 +36,7 @@ def combined(behaviors: Iterable[Behavior]) -> Behavior:
 
 class Decorators:
     def __init__(self, names: Names, hierarchy: Hierarchy, marks: Marks, transparent: tuple[str, ...]) -> None:
+        self.memo = Memo()
         self._names, self._hierarchy, self._marks, self._transparent = names, hierarchy, marks, transparent
         self._on: dict[Scope, list[Decorator]] = {}
         self._read: dict[tuple[ast.AST, bool], Behavior] = {}
@@ -56,11 +58,15 @@ class Decorators:
 
     def around(self, function: Function, cls: Class | None, module: Module) -> Iterator[Decorator]:
         """The result holds all that applies when the function runs as a test of that class and module."""
-        scopes: list[Scope] = [function, *(self._hierarchy.lineage(cls) if cls else ()), module]
+        yield from self.on(function)
+        yield from self._above(cls, module)
+
+    @remembered
+    def _above(self, cls: Class | None, module: Module) -> list[Decorator]:
+        scopes: list[Scope] = [*(self._hierarchy.lineage(cls) if cls else ()), module]
         while cls and (cls := cls.owner):
             scopes.append(cls)
-        for scope in scopes:
-            yield from self.on(scope)
+        return [decorator for scope in scopes for decorator in self.on(scope)]
 
     def _behavior(self, scope: Scope, node: ast.expr, local: Mapping[str, list[Local]]) -> Behavior:
         """The result is the behavior of applying this expression to a test."""

@@ -49,8 +49,13 @@ def header_key(function: Function) -> tuple[Hashable, Hashable]:
 
 def nodes_spelling(function: Function, *words: str) -> list[ast.AST]:
     """The result holds all the function's nodes, or none if none of them can spell one of the words."""
+    return function.nodes if _may_spell(function, words) else []
+
+
+@by_text
+def _may_spell(function: Function, words: tuple[str, ...]) -> bool:
     text = function.text
-    return function.nodes if not text.isascii() or any(word in text for word in words) else []
+    return not text.isascii() or any(word in text for word in words)
 
 
 @by_text

@@ -104,18 +104,21 @@ class Fixtures:
 
     def _marks(self, test: Test) -> Iterator[tuple[Scope, ast.expr]]:
         """A mark that is kept in a variable is given as that variable's value."""
-        written: list[tuple[Scope, ast.expr]] = []
-        classes = list(self._classes_around(test.cls))
-        definitions: list[Function | Class] = [test.function, *classes] if test.function else [*classes]
-        for definition in definitions:
-            written += [(definition.outer, node) for node in definition.node.decorator_list]
-        holders: list[Module | Class] = [*classes, test.module]
+        if function := test.function:
+            yield from (self._behind_alias(function.outer, node) for node in function.node.decorator_list)
+        yield from self._marks_around(test.module, test.cls)
+
+    @remembered
+    def _marks_around(self, module: Module, cls: Class | None) -> list[tuple[Scope, ast.expr]]:
+        classes = list(self._classes_around(cls))
+        written = [(item.outer, node) for item in classes for node in item.node.decorator_list]
+        holders: list[Module | Class] = [*classes, module]
         for holder in holders:
             for binding in holder.bindings.get("pytestmark", ()):
                 if value := getattr(binding.statement, "value", None):
                     items = value.elts if isinstance(value, ast.List | ast.Tuple) else [value]
                     written += [(holder, item) for item in items]
-        return (self._behind_alias(scope, node) for scope, node in written)
+        return [self._behind_alias(scope, node) for scope, node in written]
 
     def _behind_alias(self, scope: Scope, node: ast.expr) -> tuple[Scope, ast.expr]:
         symbol = self._names.resolve(scope, node)

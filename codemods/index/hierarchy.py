@@ -21,6 +21,7 @@ class Hierarchy:
         self._lineages: dict[Class, list[Class]] = {}
         self._descendants: dict[Class, list[Class]] = {}
         self._families: dict[Class, list[Class]] = {}
+        self._sole_parents: dict[Class, Class | None] = {}
         self._dispatched: dict[tuple[Class, str, bool], list[Member]] = {}
         for cls in classes:
             for ancestor in self.lineage(cls):
@@ -62,8 +63,18 @@ class Hierarchy:
     def family(self, cls: Class) -> list[Class]:
         """The result holds every class whose methods can run on the same `self` as this one's."""
         if cls not in self._families:
-            self._families[cls] = list(dict.fromkeys(a for heir in self.descendants(cls) for a in self.lineage(heir)))
+            found: dict[Class, None] = {}
+            for heir in self.descendants(cls):
+                found.update(dict.fromkeys([heir] if self._sole_parent(heir) in found else self.lineage(heir)))
+            self._families[cls] = list(found)
         return self._families[cls]
+
+    def _sole_parent(self, cls: Class) -> Class | None:
+        """The class's lineage is itself and then that of the result, so a long chain need not be walked again."""
+        if cls not in self._sole_parents:
+            above = self.lineage(cls)[1:]
+            self._sole_parents[cls] = above[0] if above and self.lineage(above[0]) == above else None
+        return self._sole_parents[cls]
 
     def externals(self, cls: Class) -> list[str]:
         return [ancestor.name for ancestor in self.mro(cls) if isinstance(ancestor, External)]
@@ -92,8 +103,13 @@ class Hierarchy:
     def dispatch(self, cls: Class, name: str, *, through_super: bool = False) -> list[Member]:
         """The result holds all that `self.name` or `super().name` can be, in a method of this class."""
         if (key := (cls, name, through_super)) not in self._dispatched:
-            found = (self.find(heir, name, cls if through_super else None) for heir in self.descendants(cls))
-            self._dispatched[key] = list(dict.fromkeys(member for member in found if member))
+            found: dict[Class | None, Member | None] = {}
+            for heir in self.descendants(cls):
+                if (parent := self._sole_parent(heir)) in found and (through_super or name not in heir.bindings):
+                    found[heir] = found[parent]
+                else:
+                    found[heir] = self.find(heir, name, cls if through_super else None)
+            self._dispatched[key] = list(dict.fromkeys(filter(None, found.values())))
         return self._dispatched[key]
 
 

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from codemods.index.module import Function, Module, Scope
 
 _WORD_CHARACTER = re.compile(r"\w")
 _DEFINING = (" def ", "\ndef ", "\nclass ", " class ")
+_MANY_DEFINITIONS = 1000
 
 
 class Mention(NamedTuple):
@@ -61,12 +62,30 @@ def _find(module: Module, name: str, sieve: Sieve | None) -> Sequence[Mention]:
 
 
 def _lines_with(module: Module, name: str, sieve: Sieve | None) -> list[int]:
-    text, lines, start = module.source.text, set(), -1
-    while (start := text.find(name, start + 1)) >= 0:
+    source, lines = module.source, set()
+    for start in _offsets_of(module, name):
         end = start + len(name)
-        if _is_whole_word(text, start, end) and (not sieve or sieve(module, start, end)):
-            lines.add(module.source.line_of(start))
+        if _is_whole_word(source.text, start, end) and (not sieve or sieve(module, start, end)):
+            lines.add(source.line_of(start))
     return sorted(lines)
+
+
+def _offsets_of(module: Module, name: str) -> Iterator[int]:
+    """A module with very many definitions is asked for very many names, and so gets an index of its words."""
+    if len(module.scopes) > _MANY_DEFINITIONS:
+        yield from _offsets_by_word(module).get(name, ())
+        return
+    text, start = module.source.text, -1
+    while (start := text.find(name, start + 1)) >= 0:
+        yield start
+
+
+@remembered
+def _offsets_by_word(module: Module) -> dict[str, list[int]]:
+    offsets: dict[str, list[int]] = {}
+    for hit in re.finditer(r"\w+", module.source.text):
+        offsets.setdefault(hit[0], []).append(hit.start())
+    return offsets
 
 
 def _is_whole_word(text: str, start: int, end: int) -> bool:
@@ -91,7 +110,7 @@ def _search(module: Module, name: str, lines: list[int]) -> Iterator[Mention]:
         scope, node, parents = pending.pop()
         if _spells(node, name):
             yield Mention(scope, node, parents)
-        if not (children := syntax.children(node)):
+        if not (children := _children_near(node, lines)):
             continue
         inner, below = module.scopes.get(node), (node, *parents)
         # Inside an f-string, positions are not to be trusted before Python 3.12.
@@ -99,6 +118,21 @@ def _search(module: Module, name: str, lines: list[int]) -> Iterator[Mention]:
         for child in reversed(_reaching(children, lines) if may_skip else children):
             is_in_body = inner and isinstance(child, ast.stmt)
             pending.append((inner, child, (node,)) if inner and is_in_body else (scope, child, below))
+
+
+def _children_near(node: ast.AST, lines: list[int]) -> list[ast.AST]:
+    """The body of a module or class can be very long, so its statements are found by their lines."""
+    if not isinstance(node, ast.Module | ast.ClassDef) or len(node.body) < 8 * len(lines):
+        return syntax.children(node)
+    body, near = node.body, {}
+    for line in lines:
+        index = bisect_left(body, line, key=syntax.last_line)
+        while index < len(body) and syntax.first_line(body[index]) <= line:
+            near[index] = body[index]
+            index += 1
+    if isinstance(node, ast.Module):
+        return [*near.values()]
+    return [*node.bases, *node.keywords, *near.values(), *node.decorator_list, *getattr(node, "type_params", ())]
 
 
 def _reaching(nodes: list[Any], lines: list[int]) -> list[ast.AST]:

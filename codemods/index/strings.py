@@ -65,6 +65,7 @@ def doctest_code(text: str) -> str:
         return text
 
 
+@remembered
 def names_in_conditions(project: Project, function: Function) -> frozenset[str]:
     """pytest evaluates `skipif("NAME")` among the globals of the test function, wherever the mark stands."""
     own = _conditions_in(project, function.outer, tuple(function.node.decorator_list))
@@ -74,12 +75,17 @@ def names_in_conditions(project: Project, function: Function) -> frozenset[str]:
 @remembered
 def _conditions_around(project: Project, holder: Class | Module) -> frozenset[str]:
     classes = project.hierarchy.family(holder) if isinstance(holder, Class) else []
-    found = [_conditions_in(project, cls.outer, tuple(cls.node.decorator_list)) for cls in classes]
-    holders: list[Class | Module] = [*classes, holder.module, *(cls.module for cls in classes)]
-    for place in dict.fromkeys(holders):
-        marks = tuple(binding.statement for binding in place.bindings.get("pytestmark", ()))
-        found.append(_conditions_in(project, place, marks))
-    return frozenset[str]().union(*found)
+    holders: set[Class | Module] = {*classes, holder.module, *(cls.module for cls in classes)}
+    return frozenset[str]().union(*(_conditions_on(project, place) for place in holders))
+
+
+@remembered
+def _conditions_on(project: Project, holder: Class | Module) -> frozenset[str]:
+    marks = tuple(binding.statement for binding in holder.bindings.get("pytestmark", ()))
+    found = _conditions_in(project, holder, marks)
+    if isinstance(holder, Class):
+        found |= _conditions_in(project, holder.outer, tuple(holder.node.decorator_list))
+    return found
 
 
 def _conditions_in(project: Project, scope: Scope, marks: tuple[ast.AST, ...]) -> frozenset[str]:

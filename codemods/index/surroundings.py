@@ -1,6 +1,5 @@
 """This module gathers the code that runs with a test, and what that code reads of the test."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from codemods.index import known
@@ -10,6 +9,7 @@ from codemods.index.project import Project
 from codemods.index.readings import Reading, Subject, readings_in
 from codemods.index.suite import Test
 
+_CALLED_BY_NAME = known.CLASS_HOOKS | known.INTERCEPTORS | {"__init__"}
 _HANDLES_OF_HOOKS = frozenset({"item", "items", "pyfuncitem", "metafunc", "request", "session", "obj"})
 # These hooks only report, and decide nothing about a test.
 _REPORTING_HOOKS = frozenset(
@@ -77,15 +77,15 @@ def _in_set_up(project: Project, module: Module, cls: Class | None) -> list[Read
     return found
 
 
-def set_up_of(project: Project, module: Module, cls: Class | None) -> Iterator[tuple[str, Function]]:
+@remembered
+def set_up_of(project: Project, module: Module, cls: Class | None) -> list[tuple[str, Function]]:
     """The result holds the functions that the runner calls by their names, around the tests of a class or module."""
+    found = []
     for name in sorted(known.MODULE_HOOKS | {"load_tests"}):
         if name in module.bindings and isinstance(function := project.names.lookup(module, name), Function):
-            yield name, function
-    for base in project.hierarchy.lineage(cls) if cls else ():
-        for method in base.functions:
-            if method.name in known.CLASS_HOOKS or method.name in known.INTERCEPTORS or method.name == "__init__":
-                yield method.name, method
+            found.append((name, function))
+    methods = (method for base in (project.hierarchy.lineage(cls) if cls else ()) for method in base.functions)
+    return found + [(method.name, method) for method in methods if method.name in _CALLED_BY_NAME]
 
 
 @remembered

@@ -10,6 +10,7 @@ from itertools import accumulate
 from rich.cells import chop_cells
 from rich.text import Text
 
+from codemods.edits.matching_lines import LineMatcher
 from codemods.ui.console import plain, visible
 from codemods.ui.diffs import highlighted
 from codemods.workspace.snapshot import FileEdit
@@ -109,7 +110,7 @@ def hunks_of(edit: FileEdit) -> list[list[Row]]:
     """Each hunk starts with a row that says where it is, unless it starts the file."""
     old, new = _text_lines(edit.path, edit.before), _text_lines(edit.path, edit.after)
     hunks = []
-    for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
+    for group in LineMatcher(old, new).get_grouped_opcodes(_CONTEXT):
         changed = next(i for tag, i, *_ in group if tag != "equal")
         rows = [Row(HUNK, _enclosing(old, group[0][1], changed))] if group[0][1] else []
         for tag, i, j, k, m in group:

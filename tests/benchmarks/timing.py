@@ -23,6 +23,7 @@ def process(command, cwd, statuses=(0,)):
         done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, errors="replace")
         if done.returncode not in statuses:
             raise SystemExit(f"exit status {done.returncode}: {done.stderr}")
+        return done.stdout
 
     return job
 

@@ -43,8 +43,9 @@ def columns_of(project: Project, copies: list[Function], kept: Function) -> list
         if len(set(map(value_of, slots))) > 1:
             if any(not slot.node and not (slot.default and slot.is_open) for slot in slots):
                 return Decline("no-default", f"One leaves out {slots[0].keyword}, and no value is known to equal that.")
+            column = found.setdefault((slots[0].kind, *map(value_of, slots)), {})
             for copy, slot in zip(copies, slots, strict=True):
-                found.setdefault((slots[0].kind, *map(value_of, slots)), {}).setdefault(copy, []).append(slot)
+                column.setdefault(copy, []).append(slot)
     if len(found) > _MOST_PARAMETERS:
         return Decline("too-many-values", f"They would need {len(found)} parameters.")
     names = naming.name_slots(project, [slots[kept][0] for slots in found.values()], naming.words_in(project, copies))
