@@ -32,8 +32,7 @@ def _is_lost_test(host: Definition, node: FunctionNode) -> bool:
         return False
     if not _read_by(host.node).isdisjoint([node.name, "locals", "vars", "eval", "exec"]):
         return False
-    around = [item for item in getattr(host.node, "body", ()) if isinstance(item, ast.Expr | ast.Return)]
-    if any(node.name in ast.unparse(item) for item in around):
+    if any(isinstance(item, ast.Constant) and item.value == node.name for item in ast.walk(host.node)):
         return False
     return _takes_self(node) or any(_is_check(item) for item in ast.walk(node))
 
