@@ -91,3 +91,12 @@ def test_tabs_and_windows_line_ends_give_the_same_result(root):
     after = read(root)
     assert b"unittest" not in after["test_a.py"]
     assert after["test_b.py"] == as_saved(after["test_a.py"])
+
+
+def test_a_message_still_runs_the_projects_repr(root):
+    library = "class Box:\n    def __repr__(self):\n        return 'box'\n"
+    test = "import unittest\n\nfrom shop import Box\n\n\nclass TestBox(unittest.TestCase):\n    def test_a(self):\n"
+    test += '        box = Box()\n        self.assertTrue(box, f"{box} is empty")\n'
+    write(root, {**SETTINGS, "shop/__init__.py": library, "tests/test_a.py": test})
+    invoke(root, "apply", "-t", "pytest-asserts")
+    assert read(root)["tests/test_a.py"].endswith(b'message = f"{box} is empty"\n        assert box, message\n')

@@ -12,6 +12,7 @@ from codemods.transforms.pytest_asserts.values import (
     is_plain,
     only_describes,
     origin,
+    shows_own_object,
     type_of,
 )
 from codemods.transforms.pytest_asserts.wrapping import assert_statement
@@ -50,7 +51,8 @@ def write_assert(code: NewCode, method: str) -> None:
     parameters = PARAMETERS[method]
     arguments = bind(code.call, parameters)
     message = arguments.pop("msg", None)
-    if message and not only_describes(message):
+    runs_code = message is not None and not only_describes(message)
+    if runs_code and not all(map(is_plain, arguments.values())):
         raise KeptError("message", "The message runs code, and `assert` would build it only when the check fails.")
     running = [name for name, node in arguments.items() if not is_plain(node)]
     if running != sorted(running, key=parameters.index):
@@ -61,7 +63,11 @@ def write_assert(code: NewCode, method: str) -> None:
         condition = near(code, *operands, is_negated="Not" in method, **arguments)
     else:
         condition = _condition(code, method, operands)
-    statement = assert_statement(code, condition, code.hole(message) if message else "")
+    text = ""
+    if message:
+        is_built_first = runs_code or shows_own_object(code.file, message)
+        text = code.local(message, "message", "reason") if is_built_first else code.hole(message)
+    statement = assert_statement(code, condition, text)
     code.lines.append(statement if "\n" in statement else statement + _pragma(code, condition, operands))
 
 

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 from codemods.api import Definition, File
 from codemods.transforms.pytest_asserts.methods import ALIASES, METHODS, KeptError, last_name
 from codemods.transforms.pytest_asserts.values import FunctionNode, function_around, names_in, origin
+from codemods.transforms.pytest_asserts.versions import own_member
 
 TEST_CASE = "unittest.TestCase"
 NEUTRAL_BASES = frozenset({"abc.ABC", "builtins.object", "typing.Generic"})
@@ -137,7 +138,7 @@ def _changed_by(cls: Definition) -> frozenset[str]:
     """The class, or code outside classes in its file, defines or sets these members of `TestCase`."""
     if cls not in _CHANGED:
         file = cls.file
-        names = {name for name in _WATCHED if (member := cls.member(name)) and member.owner is cls}
+        names = {name for name in _WATCHED if own_member(cls, name)}
         names.update(name for line, name in _set_in(file) if line in (0, cls.node.lineno))
         is_framework = cls.qualified_name.startswith(tuple(_FRAMEWORKS)) and not file.is_test_code
         _CHANGED[cls] = frozenset(() if is_framework else names)

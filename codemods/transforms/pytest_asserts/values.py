@@ -128,3 +128,18 @@ def only_describes(message: ast.expr) -> bool:
         last_name(node) in _DESCRIBING if isinstance(node, ast.Call) else not isinstance(node, ast.Await)
         for node in ast.walk(message)
     )
+
+
+def shows_own_object(file: File, message: ast.expr) -> bool:
+    """Such a message runs the project's `__repr__` or `__str__`, which no other test may cover."""
+    for node in ast.walk(message):
+        if (
+            isinstance(node, ast.Name)
+            and node is not message
+            and not isinstance(file.ancestors(node)[0], ast.Attribute)
+        ):
+            home, value = origin(file, node)
+            cls = home.definition(value.func) if isinstance(value, ast.Call) else None
+            if cls and not cls.file.is_test_code and any(map(cls.member, ("__repr__", "__str__", "__format__"))):
+                return True
+    return False

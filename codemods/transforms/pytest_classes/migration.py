@@ -98,6 +98,7 @@ class Migration:
         obstacles.require_no_assertions(hierarchy)
         follow_self(hierarchy)
         obstacles.remove_message_settings(hierarchy)
+        obstacles.remove_stand_ins(hierarchy)
         doubt_order(hierarchy)
         return collection.rename_classes(hierarchy, self._suite, given)
 

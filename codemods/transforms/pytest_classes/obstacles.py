@@ -5,6 +5,7 @@ import ast
 from codemods.api import Definition, File
 from codemods.transforms.pytest_asserts.methods import METHODS, last_name
 from codemods.transforms.pytest_asserts.receivers import NEUTRAL_BASES, TEST_CASE
+from codemods.transforms.pytest_asserts.versions import old_python_block, own_member
 from codemods.transforms.pytest_classes.hierarchy import (
     OF_TEST_CASE,
     HeldError,
@@ -48,7 +49,7 @@ def require_same_lookup(hierarchy: Hierarchy) -> None:
         for name in sorted(
             {*OF_TEST_CASE, "__init__", "__new__", "__init_subclass__", "runTest"} - {*HOOKS, *MESSAGE_SETTINGS}
         ):
-            if (member := cls.member(name)) and member.owner is cls:
+            if member := own_member(cls, name):
                 raise HeldError("overrides", cls.file, member.node, f"{cls.name} has its own {name}.")
     copies: dict[Definition, type] = {}
     for cls in hierarchy.cases:
@@ -100,6 +101,16 @@ def remove_message_settings(hierarchy: Hierarchy) -> None:
     for file, node in statements:
         if isinstance(node, ast.Assign) and len(node.targets) == 1 and isinstance(node.value, ast.Constant):
             hierarchy.add(file, node, file.remove(node))
+
+
+def remove_stand_ins(hierarchy: Hierarchy) -> None:
+    """A block for Python 2 goes if all that it defines are members of `TestCase`."""
+    blocks = {old_python_block(method): method.file for method in hierarchy.methods if method.name in OF_TEST_CASE}
+    for block, file in blocks.items():
+        if block and all(
+            isinstance(node, ast.Import) or getattr(node, "name", "") in OF_TEST_CASE for node in block.body
+        ):
+            hierarchy.add(file, block, file.remove(block))
 
 
 def require_own_streams(hierarchy: Hierarchy) -> None:
