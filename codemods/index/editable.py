@@ -39,7 +39,15 @@ def find_test_code(
     }
     tests = {*found, *candidates, *with_tests, *filter(is_in_test_folder, files.modules)}
     support = {module for module in candidates if _serves_only(files, module, tests)}
-    return sorted(found | support, key=lambda module: module.path)
+    own = (module for module in found | support if not _is_example(runner, module))
+    return sorted(own, key=lambda module: module.path)
+
+
+def _is_example(runner: Runner, module: Module) -> bool:
+    """A plugin's tests run these files through pytester, and count their outcomes."""
+    folders = runner.config(module.path).options.get("pytester_example_dir", ())
+    paths = (posixpath.normpath(posixpath.join(runner.rootdir(module.path), folder)) for folder in folders)
+    return any(module.path.startswith(f"{path}/") for path in paths)
 
 
 def _imported_by(files: Files, starts: Iterable[Module]) -> set[Module]:

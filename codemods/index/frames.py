@@ -22,6 +22,9 @@ _FRAME_FUNCTIONS = frozenset(
         "traceback.walk_stack",
     ]
 )
+_CODE_OF_A_FRAME = frozenset(
+    ["code_context", "executing", "f_lasti", "f_locals", "findsource", "getsource", "getsourcelines", "linecache"]
+)
 
 
 @remembered
@@ -47,6 +50,11 @@ def frame_reader(project: Project, function: Function) -> Function | None:
 def _known_to_be_clear(project: Project) -> set[Function]:
     """None of these leads to a function that reads the stack, so no later search need follow them."""
     return set()
+
+
+def reads_callers_code(reader: Function) -> bool:
+    """A reader of the stack may want more than the place of a call, which is all that a warning needs."""
+    return any(syntax.last_name(node) in _CODE_OF_A_FRAME for node in reader.nodes)
 
 
 @remembered

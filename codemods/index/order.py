@@ -45,6 +45,8 @@ def _changed_by(project: Project, cls: Class, method: Function) -> Iterator[str]
         elif isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):
             if _may_change_the_world(project, method, call):
                 yield f"what {ast.unparse(call.func)} changes"
+        elif isinstance(node, ast.Call) and _writes_a_fixed_path(method, node):
+            yield f"the file {ast.unparse(node.args[0])}"
         elif isinstance(node, ast.Name | ast.Attribute):
             is_own = isinstance(node, ast.Attribute) and receiver_kind(method, node.value)
             held = project.hierarchy.find(cls, syntax.last_name(node)) if is_own else None
@@ -52,6 +54,13 @@ def _changed_by(project: Project, cls: Class, method: Function) -> Iterator[str]
                 held = method.module.own(node.id) if node.id not in method.locals else None
             if isinstance(held, Variable) and _may_be_mutable(held) and use_of(method, node) is not Use.READ:
                 yield held.name
+
+
+def _writes_a_fixed_path(method: Function, call: ast.Call) -> bool:
+    if syntax.last_name(call.func) != "open" or not call.args or syntax.names_read(call.args[0]) & method.locals:
+        return False
+    mode = syntax.argument(call, 1, "mode")
+    return mode is not None and syntax.string_value(mode) not in ("r", "rb", "rt")
 
 
 def _root(node: ast.expr) -> str:

@@ -53,9 +53,21 @@ def _is_for_people(function: Function, node: ast.AST) -> bool:
     return is_note or (parent is not None and syntax.is_message(parent))
 
 
+def _runs_in_place(function: Function, node: ast.Lambda) -> bool:
+    """An assertion, a built-in function and a mock only call what they are given."""
+    parent = function.parents[node]
+    if isinstance(parent, ast.keyword):
+        return parent.arg in ("key", "side_effect")
+    name = syntax.last_name(parent.func) if isinstance(parent, ast.Call) else ""
+    return syntax.is_builtin(name) or name.startswith(("assert", "raises", "patch"))
+
+
 def closure_doubts(function: Function, value: ast.AST) -> Iterator[Doubt]:
     """The value comes to be read from `self`. An inner function that uses `self` already is no different for that."""
     for inner in ancestors(function, value):
+        is_handed_on = isinstance(inner, ast.Lambda) and not _runs_in_place(function, inner)
+        if is_handed_on and function.receiver not in syntax.names_read(inner):
+            yield Doubt(f"A lambda in {function.name} will hold the test; see that nothing pickles or compiles it.")
         if isinstance(inner, syntax.FunctionNode) and function.receiver not in syntax.names_read(inner):
             uses = (node for node in function.name_nodes if node.id == inner.name)
             if inner.decorator_list or any(getattr(function.parents[use], "func", None) is not use for use in uses):

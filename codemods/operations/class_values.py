@@ -163,7 +163,9 @@ def _is_data(project: Project, copy: Function, node: ast.expr) -> bool:
     if isinstance(symbol, Variable):
         value = sole_value(symbol)
         made_by = project.names.resolve(symbol.scope, value.func) if isinstance(value, ast.Call) else None
-        is_instance = isinstance(made_by, Class) and not project.hierarchy.find(made_by, "__get__")
+        is_instance = isinstance(made_by, Class) and not any(
+            project.hierarchy.find(made_by, name) for name in ("__get__", "__set_name__")
+        )
         return is_instance or isinstance(value, ast.Constant | ast.Tuple | ast.List | ast.Dict | ast.Set | ast.BinOp)
     if isinstance(symbol, External):
         return names_a_module(project, copy, node) or bool(_NOT_BOUND.fullmatch(symbol.name))

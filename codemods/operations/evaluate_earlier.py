@@ -36,6 +36,7 @@ _EXPECTS_TROUBLE = re.compile(r"(?i)raises|warn|deprecat|suppress")
 _DISPLAY = ast.Tuple | ast.List | ast.Set | ast.Dict
 _OPERATION = ast.BoolOp | ast.Compare | ast.UnaryOp | ast.BinOp | ast.Subscript | ast.Slice | ast.IfExp | ast.Starred
 _DEEPEST_CALL = 3
+_LARGEST_COUNT = 1024  # This bounds an exponent, a shift and a number of repeats.
 
 
 def evaluate_earlier(project: Project, function: Function, node: ast.expr, line: int) -> Iterator[Concern]:
@@ -85,6 +86,10 @@ def _expression(project: Project, function: Function, node: ast.expr, depth: int
     if isinstance(node, _DISPLAY) or (isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)):
         return
     yield from _is_not_caught(function, node, any_error=True)
+    if _may_be_huge(node):
+        yield Doubt(
+            f"{ast.unparse(node)} will be built at import; see that it is small enough for that, and for an id."
+        )
     if not is_known:
         yield Doubt(f"{ast.unparse(node)} will be evaluated at import; see that it is cheap and needs no set-up.")
         return
@@ -113,6 +118,27 @@ def _is_pure_call(project: Project, function: Function, call: ast.Call, depth: i
         case [ast.Return(value=ast.expr() as result)] if not symbol.is_async:
             concerns = [*_expression(project, symbol, result, depth + 1), *_contents_are_fixed(project, symbol, result)]
             return not concerns
+    return False
+
+
+def _may_be_huge(node: ast.expr) -> bool:
+    """A power, a shift or a repeated sequence is small only where the source shows a small count."""
+    if not isinstance(node, ast.BinOp):
+        return False
+    counts = [node.right] if isinstance(node.op, ast.Pow | ast.LShift) else []
+    for repeated, count in ((node.left, node.right), (node.right, node.left)) if isinstance(node.op, ast.Mult) else ():
+        is_text = isinstance(repeated, ast.Constant) and isinstance(repeated.value, str | bytes)
+        if is_text or isinstance(repeated, ast.List | ast.Tuple):
+            counts.append(count)
+    return not all(map(_is_small, counts))
+
+
+def _is_small(count: ast.expr) -> bool:
+    match count:
+        case ast.Constant(int(number) | float(number)):
+            return number <= _LARGEST_COUNT
+        case ast.UnaryOp(ast.USub(), ast.Constant()):
+            return True
     return False
 
 

@@ -27,6 +27,8 @@ def helper_concerns(project: Project, test: Function) -> Iterator[Concern]:
         yield Decline("tied-to-class", f"{test.qualname} is not a plain method with a body of its own.")
     yield from borrowed_concerns(project, test)
     yield from reflection_concerns(test)
+    if any(syntax.last_name(node) in ("funcName", "co_name") for node in test.nodes):
+        yield Decline("reads-own-source", f"{test.qualname} asks which function ran, and that would be the helper.")
     if reader := frame_reader(project, test):
         yield Decline(
             "reads-own-source", f"{reader.qualname} looks at the stack, where it would find another function."

@@ -9,6 +9,7 @@ from codemods.index import syntax
 from codemods.index.checks import receiver_kind
 from codemods.index.files import stem_of
 from codemods.index.hooks import is_hook
+from codemods.index.listings import listing_of
 from codemods.index.memo import remembered
 from codemods.index.mentions import Mention, mentions
 from codemods.index.module import Class, Function, Import, Module
@@ -21,6 +22,8 @@ from codemods.operations.own_members import class_mentions
 
 Definition = Function | Class
 _LISTINGS = ("items", "keys", "values", "copy", "get")
+# These are given `globals()` only to look up the names in a piece of code.
+_TAKE_A_NAMESPACE = ("eval", "exec", "get_type_hints", "__import__", "timeit", "Timer")
 
 
 def rename(project: Project, definition: Definition, name: str) -> Operation:
@@ -115,8 +118,10 @@ def _computed_lookups(project: Project, scope: Module | Class) -> list[tuple[str
             user = mention.parents[1] if mention.call else None
             if isinstance(user, ast.Subscript) and isinstance(user.ctx, ast.Load):
                 found.append((syntax.name_pattern(user.slice), mention.where))
-            elif isinstance(user, ast.For | ast.comprehension) or syntax.last_name(user or mention.node) in _LISTINGS:
+            elif user and _may_list(user):
                 found.append((".*", mention.where))
+        if listing := listing_of(project, scope):
+            found.append((".*", listing.where))
         return found
     for mention in (item for heir in project.hierarchy.descendants(scope) for item in class_mentions(project, heir)):
         user = mention.parents[0]
@@ -126,6 +131,13 @@ def _computed_lookups(project: Project, scope: Module | Class) -> list[tuple[str
         elif name in ("dir", "vars", "getmembers", "__dict__"):
             found.append((".*", mention.where))
     return found
+
+
+def _may_list(user: ast.AST) -> bool:
+    """This use of `globals()` may go through all of them."""
+    if isinstance(user, ast.Call):
+        return syntax.last_name(user.func) not in _TAKE_A_NAMESPACE
+    return isinstance(user, ast.For | ast.comprehension) or syntax.last_name(user) in _LISTINGS
 
 
 def _with_overrides(project: Project, definition: Definition) -> list[Definition]:

@@ -20,9 +20,11 @@ from codemods.operations.early_exits import Chains
 from codemods.operations.imports import import_name
 from codemods.operations.operation import Concern, Doubt
 from codemods.operations.skip_test.exits import Exit, Kind, is_plain_guard
-from codemods.operations.skip_test.success import success_concerns
+from codemods.operations.skip_test.success import dropped_result_doubts, success_concerns
 
 _RANK = re.compile(r"(?i)(^|_)rank(_|$)|is_(local_)?(main_process|master)|global_zero|process_(index|zero)")
+# An option such as `--skip-slow` or `--benchmark-skip` only selects tests.
+_OPTION_ABOUT_SKIPS = re.compile(r"--(?!skip|benchmark-)[\w-]*skip")
 _RESULTS = ("skipped", "failures", "errors", "wasSuccessful", "addSkip")
 # pytest and unittest tell a skip from a pass through these. Whether a test failed is the same for both.
 _OUTCOMES = frozenset({"passed", "skipped", "outcome", "success", "_outcome"})
@@ -40,6 +42,7 @@ def skip_concerns(project: Project, exit: Exit, chains: Chains) -> Iterator[Conc
     tested = [condition.test for condition in exit.conditions]
     yield from early_exits.after_check(project, function, [*place.before(), *tested], "The exit")
     yield from success_concerns(project, exit)
+    yield from dropped_result_doubts(project, function, place.before())
     yield from _has_a_companion(project, function)
     yield from _on_rank(Place(node.body, 0, place) if isinstance(node, ast.If) else place)
     yield from _decorators(project, exit, chains)
@@ -139,6 +142,7 @@ def _callers(project: Project, chains: Chains) -> Iterator[Concern]:
             yield Decline("not-called-last", f"{site.where} goes on after calling it; a skip would cut that short.")
         earlier = [*site.place.before(), *site.call.args, *site.call.keywords]
         yield from early_exits.after_check(project, site.caller, earlier, f"The call in {site.where}")
+        yield from dropped_result_doubts(project, site.caller, site.place.before())
 
 
 def _not_collected(project: Project, chains: Chains) -> Iterator[Concern]:
@@ -207,6 +211,9 @@ def _outcome_readers(project: Project, tests: list[Test]) -> Iterator[Concern]:
             if any(isinstance(node, ast.Attribute) and node.attr in _OUTCOMES for node in function.nodes):
                 yield Doubt(f"{function.qualname} may read the outcome; see that it takes a skip as it takes a pass.")
     for module in dict.fromkeys(test.module for test in tests):
+        for option in project.runner.config(module.path).options.get("addopts", ()):
+            if _OPTION_ABOUT_SKIPS.match(option):
+                yield Doubt(f"pytest runs with {option}; see that one more skip fails no run.")
         for hook in project.runner.hooks(module):
             nodes = hook.function.nodes if hook.function else []
             stored = {node.attr for node in nodes if isinstance(node, ast.Attribute) and type(node.ctx) is ast.Store}

@@ -16,6 +16,7 @@ from codemods.operations.operation import Doubt
 _KEEP_NO_STATE = ("staticmethod", "classmethod", "property", "contextmanager")
 _ONLY_CHECK = ("assert", "fail", "subTest", "skipTest", "maxDiff", "longMessage")
 _LEAVE_STATE_ALONE = frozenset({"skip", "xfail", "fail", "importorskip", "add_marker", "print"})
+_MARKING_HOOKS = ("pytest_collection_modifyitems", "pytest_itemcollected", "pytest_runtest_setup")
 _HOOKS = ("pytest_runtest_setup", "pytest_runtest_protocol", *sorted(known.CALL_HOOKS))
 
 
@@ -26,6 +27,9 @@ def row_boundary_doubts(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
             yield Doubt(f"A skip in {helper.name} ends all later cases now; see that those pass when they run.")
     for thing in [*_kept_on_the_test(project, loop), *_run_between_rows(project, test)][:1]:
         yield Doubt(f"{thing} will start anew for each row; see that no case needs an earlier one.")
+    for hook in project.runner.hooks(test.module, *_MARKING_HOOKS):
+        if hook.function and any(syntax.last_name(node) == "xfail" for node in hook.function.nodes):
+            yield Doubt(f"{hook.name} may expect the test to fail; see that it does not expect that of each row.")
     for decorator in project.decorators.on(test):
         if Behavior.PARAMETRIZES in decorator.behavior:
             yield Doubt(f"The rows of {decorator.label} will run between the cases; see that none needs the last.")

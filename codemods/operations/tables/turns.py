@@ -13,6 +13,7 @@ from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.index.surroundings import set_up_of
 from codemods.model import Decline
+from codemods.operations.evaluate_earlier import evaluate_earlier
 from codemods.operations.operation import Concern, Doubt
 from codemods.operations.tables.concerns import is_only_compared
 from codemods.operations.tables.row_boundaries import row_boundary_doubts
@@ -28,6 +29,7 @@ def turn_concerns(project: Project, loop: CaseLoop) -> Iterator[Concern]:
     yield from _name_concerns(loop)
     yield from _object_concerns(project, loop)
     yield from _set_up_concerns(project, loop)
+    yield from _baseline_doubts(project, loop)
     yield from row_boundary_doubts(project, loop)
 
 
@@ -150,6 +152,17 @@ def _helpers_on_self(project: Project, test: Function, block: list[ast.stmt]) ->
     for helper in found:
         found += [item for item in project.checks.callees_in(helper, helper.body) if item.owner and item not in found]
     return found
+
+
+def _baseline_doubts(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
+    """A value that is read once before the first case will be read again after each earlier one."""
+    test = loop.test
+    for node in loop.set_up:
+        value = node.value if isinstance(node, ast.Assign | ast.AnnAssign) else None
+        if not value or not syntax.dotted(value) or syntax.names_read(value) & test.locals:
+            continue
+        if any(evaluate_earlier(project, test, value, test.node.lineno)):
+            yield Doubt(f"{ast.unparse(value)} will be read again for each row; see that no case changes it.")
 
 
 def _set_up_concerns(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
