@@ -139,12 +139,17 @@ def split(condition: Condition, *, any_of: bool) -> list[Condition]:
     return [condition]
 
 
-def meaning_of(project: Project, scope: Scope, condition: Condition) -> object:
-    """The result is equal for conditions that test the same things, however their modules spell those."""
+def meaning_of(project: Project, scope: Scope, condition: Condition, *, by_value: bool = False) -> object:
+    """The result is equal for conditions that test the same things, however their modules spell those.
+
+    With `by_value`, a name for a string is taken for that string, although a test could patch it.
+    """
 
     def key(node: ast.AST) -> object:
         if name := syntax.dotted(node):
-            return project.names.resolve(scope, node) or name
+            symbol = project.names.resolve(scope, node)
+            text = syntax.string_value(sole_value(symbol)) if by_value and isinstance(symbol, Variable) else None
+            return repr(text) if text else symbol or name
         if isinstance(node, ast.Constant):
             return repr(node.value)
         return type(node), getattr(node, "attr", getattr(node, "arg", "")), *map(key, syntax.children(node))

@@ -68,7 +68,7 @@ def _rows(file: FileDraft, level: Level, form: Form) -> str:
     if has_brackets:
         start, end = start + 1, end - 1
     # `parameterized` and absl take a case apart if it is a sequence.
-    is_plain = all(isinstance(case, ast.Constant) for case in cases.elts)
+    is_plain = all(isinstance(getattr(case, "operand", case), ast.Constant) for case in cases.elts)
     needs_tuples = len(level.names) == 1 and (form is Form.EXPAND or (form is Form.ABSL and not is_plain))
     pieces = []
     for case in cases.elts if needs_tuples else ():

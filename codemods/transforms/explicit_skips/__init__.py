@@ -10,9 +10,10 @@ from codemods.api.findings import Finding, Proposal, Site, in_each, propose
 from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.model import Decline
+from codemods.operations.operation import combine, require
 from codemods.operations.skip_test import skip_test
 from codemods.operations.skip_test.exits import Exit, Kind
-from codemods.transforms.explicit_skips.reasons import reason_for
+from codemods.transforms.explicit_skips.reasons import reason_for, wording_doubts
 from codemods.transforms.explicit_skips.search import exits_of
 from codemods.transforms.explicit_skips.worth import is_worth_judging, passes_on_purpose, why_it_never_fires
 
@@ -87,6 +88,7 @@ def _propose(project: Project, exit: Exit) -> Finding:
     imports = exit.attempt.body if exit.attempt and exit.kind is Kind.MISSING_IMPORT else []
     key = " ".join(map(ast.unparse, [*(condition.test for condition in exit.conditions), *imports]))
     title = _TITLES[exit.kind].format(exit.function.qualname)
-    found = propose(site, exit.kind, title, skip_test(project, exit, reason), key=key)
+    operation = combine(skip_test(project, exit, reason), require(wording_doubts(exit, reason)))
+    found = propose(site, exit.kind, title, operation, key=key)
     summary = ast.unparse(reason.expression) if reason.expression else reason.words
     return replace(found, summary=summary) if isinstance(found, Proposal) else found

@@ -10,15 +10,18 @@ from codemods.index.flow import Condition
 from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.operations.comments import is_pragma, whole_comment, words_of
+from codemods.operations.operation import Doubt
 from codemods.operations.skip_test.exits import Exit, Kind, Reason
 from codemods.transforms.explicit_skips.wording import condition_in_words
 from codemods.workspace.source import Comment
 
 _LONGEST = 200
+_LONGEST_QUOTE = 80
+_SEE_THE_COMMENT = "see the comment"
 _DESCRIBES_THE_TEST = re.compile(
     r"(?i)(this )?(test(s|ing)?|check(s|ing)?|verif(y|ies)|ensures?|make sure|regression)\b"
     r"(?!.*\b(skip\w*|only|requires?|needs?|(is|are) not (supported|applicable|relevant|needed))\b)"
-    r"|(see|issue|bug|sf|bpo|gh|https?)\b|(?!.*\bskip).*\b(should|must)(n't)?\b"
+    r"|(see|issue|bug|sf|bpo|gh|https?)\b|(?!.*(\bskip|(\bnot|n't) (appl|support|relevant))).*\b(should|must)(n't)?\b"
 )
 _SAYS_WHY = re.compile(
     r"(?i)\b(not?|only|skip\w*|un(supported|available|stable|reliable)|disabled?|broken|cannot|needs?|requires?|required"
@@ -33,6 +36,8 @@ _SAYS_WHY_NOT = re.compile(
 # A comment below a guard is more often about the code that follows it.
 _IS_ABOUT_SKIPPING = re.compile(r"(?i)\bskip|\b(not|n't) (test|run)|\bonly (run|test|appl)")
 _MARKER = re.compile(r"\b(TODO|FIXME|XXX)\b")
+_NAMES_WHAT_IS_MISSING = re.compile(r"(?i)\b(support|implement|(re-?)?enable|fix)\w* \w")
+_QUOTES_CODE = re.compile(r"\w[(\[][^)]")
 _EMPTY_WORDS = frozenset(
     {"a", "an", "the", "this", "these", "it", "that", "test", "tests", "case", "for", "now", "here", "so", "just", "we"}
     | {"skip", "skips", "skipped", "skipping", "disable", "disabled", "ignore", "pass", "return", "early", "exit"}
@@ -51,8 +56,18 @@ def reason_for(project: Project, exit: Exit) -> Reason:
     printed = _printed(exit)
     if printed and (printed.expression or _has_content(printed.words)):
         return printed
-    found = next(filter(None, map(_from_comment, _explaining_comments(exit))), None) or _from_docstring(exit)
+    comments = (_from_comment(exit, block) for block in _explaining_comments(exit))
+    found = next(filter(None, comments), None) or _from_docstring(exit)
     return replace(found or Reason(_derived(exit), is_derived=True), statement=printed.statement if printed else None)
+
+
+def wording_doubts(exit: Exit, reason: Reason) -> Iterator[Doubt]:
+    if not reason.is_derived:
+        return
+    if reason.words.endswith(_SEE_THE_COMMENT):
+        yield Doubt("A comment may say why, but does not fit as the reason; put its point into the skip.")
+    elif len(reason.words) > _LONGEST_QUOTE and _QUOTES_CODE.search(reason.words):
+        yield Doubt("The reason only quotes the condition's code; see whether words would say more.")
 
 
 def _text(node: ast.expr | None) -> str:
@@ -146,12 +161,13 @@ def _heads_a_run(function: Function) -> bool:
     return any(skips.is_empty(other) and not _comment_above(other) for other in _siblings(function)[1][:1])
 
 
-def _from_comment(block: list[Comment]) -> Reason | None:
+def _from_comment(exit: Exit, block: list[Comment]) -> Reason | None:
     words = words_of(block)
     if any(is_pragma(comment) or _is_code(comment.words) for comment in block) or re.search(r"[-=*#~]{4}", words):
         return None
     # A note of work to do is a reason only if it is nothing more.
-    if _MARKER.search(words) and ("://" in words or _MARKER.search(words, 1) or not _SAYS_WHY.search(words)):
+    says_why = _SAYS_WHY.search(words) or (exit.is_empty and _NAMES_WHAT_IS_MISSING.search(words))
+    if _MARKER.search(words) and ("://" in words or _MARKER.search(words, 1) or not says_why):
         return None
     return Reason(words, comments=tuple(block)) if _may_be_reason(words) else None
 
@@ -181,8 +197,8 @@ def _derived(exit: Exit) -> str:
         return f"requires {' and '.join(dict.fromkeys(_imported_by(exit.attempt)))}"
     if not all(isinstance(condition.test, ast.Constant) for condition in exit.conditions):
         return condition_in_words(exit.function, _telling_conditions(exit))
-    what = {Kind.EMPTY_OVERRIDE: "empty override", Kind.EMPTY_TEST: "empty test"}.get(exit.kind, "disabled")
-    return f"{what}, see the comment" if _has_unused_explanation(exit) else f"{what}, no reason given"
+    what = {Kind.EMPTY_OVERRIDE: "disabled in this subclass", Kind.EMPTY_TEST: "empty test"}.get(exit.kind, "disabled")
+    return f"{what}, {_SEE_THE_COMMENT}" if _has_unused_explanation(exit) else f"{what}, no reason given"
 
 
 def _telling_conditions(exit: Exit) -> list[Condition]:

@@ -79,12 +79,24 @@ def _requirement(function: Function, condition: Condition) -> str | None:
             return f"{package} {version} or later" if needs_newer else f"{package} older than {version}"
         case ast.Compare(ast.Name(name), [ast.Is()], [ast.Constant(None)]) if name not in function.locals:
             return name
+        case ast.Compare(left, [ast.NotIn()], [right]) if _is_inventory(right) and _constant_name(left):
+            return _constant_name(left)
         case ast.Call(ast.Name("hasattr"), [subject, ast.Constant(str(attribute))]) if not condition.holds:
             is_global = function.locals.isdisjoint(syntax.names_read(subject))
             return f"{ast.unparse(subject)}.{attribute}" if is_global else None
         case ast.Name() | ast.Attribute() | ast.Call(args=[], keywords=[]) if not condition.holds:
             return _feature(function, syntax.callee(test))
     return None
+
+
+def _is_inventory(node: ast.expr) -> bool:
+    """It lists what is there, as `INSTALLED_SOLVERS` or `available_backends()` does."""
+    return bool(re.search(r"(?i)(?<![a-z])(installed|available)", syntax.last_name(syntax.callee(node))))
+
+
+def _constant_name(node: ast.expr) -> str | None:
+    name = syntax.last_name(node)
+    return syntax.string_value(node) or (name if name.isupper() else None)
 
 
 def _package(node: ast.expr) -> str | None:

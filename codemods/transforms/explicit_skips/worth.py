@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from codemods.index import skips, syntax
 from codemods.index.checks import Checking, always_fails
@@ -79,10 +80,11 @@ def why_it_never_fires(project: Project, exit: Exit) -> str | None:
         if name := _empty_list_in(project, function, skips.simplified(part)):
             return f"{name} is empty, so the condition never holds."
     # One of the required parts cannot hold if each of its alternatives has skipped the test already.
-    needed = [{skips.meaning_of(project, function, item) for item in skips.split(p, any_of=True)} for p in required]
+    meaning = partial(skips.meaning_of, project, by_value=True)
+    needed = [{meaning(function, item) for item in skips.split(p, any_of=True)} for p in required]
     for test in (tests := project.suite.runs_of(function)):
         covered = {
-            skips.meaning_of(project, scope, part)
+            meaning(scope, part)
             for scope, condition in _skipped_when(project, function, test)
             for part in skips.split(condition, any_of=True)
         }

@@ -26,7 +26,7 @@ from codemods.transforms.merge_classes import taste
 from codemods.transforms.merge_classes.family import Family
 from codemods.transforms.merge_classes.merge import Merge, find_home, operation_of, propose
 from codemods.transforms.merge_classes.pool import Pool
-from codemods.transforms.sharing import helpers
+from codemods.transforms.sharing import belonging, helpers
 from codemods.transforms.sharing.methods import repeated_lines
 
 _SHORTEST_HELPER = 6  # A call in each class would be about as long as a body of fewer lines.
@@ -110,7 +110,7 @@ class Copies:
         for copies in self._movable() if self._is_open else ():
             family = Family([owner_of(copy) for copy in copies], {name: Template(tuple(copies), ())})
             for base in shared_bases(project, family.members) if family.saving >= pool.min_lines else ():
-                if 3 * len(copies) < 2 * _versions(project, base)[name] or taste.unknown_to_base(
+                if 3 * len(copies) < 2 * _versions(project, base)[name] or belonging.unknown_to_base(
                     project, base, copies[0]
                 ):
                     continue
@@ -141,7 +141,7 @@ class Copies:
         saved = (len(copies) - 1) * body - len(copies)
         if is_crowded != in_crowded_base or saved + 1 < pool.min_lines * (2 if is_crowded else 1):
             return
-        if unknown := taste.unknown_to_base(project, home.base, kept):
+        if unknown := belonging.unknown_to_base(project, home.base, kept):
             self._decline = Decline("no-home", f"It reads `{unknown}`, which only some classes under {home.name} have.")
         elif name := helpers.helper_name(project, pool.homes, copies, [home.base]):
             pool.taken.update(copies)
@@ -175,7 +175,7 @@ def _share(project: Project, helper: helpers.Helper, doubts: Sequence[Doubt]) ->
         yield from attribute_concerns(project, [home.base] if home.base else [], helper.name)
         yield from doubts
         yield from home.doubts(project, copies)
-        yield from taste.frozen_copy([owner_of(copy) for copy in copies])
+        yield from belonging.frozen_copy([owner_of(copy) for copy in copies])
         yield from taste.unfit_words(copies, docstrings_stay=True)
 
     def rename(names: Mapping[str, str]) -> Proposal | Decline:

@@ -19,6 +19,7 @@ from codemods.transforms.merge_classes import taste
 from codemods.transforms.merge_classes.family import Family, staying_in
 from codemods.transforms.merge_classes.pool import Pool
 from codemods.transforms.merge_classes.value_names import name_values
+from codemods.transforms.sharing import belonging
 
 _SHORT_VALUE = 50  # This many characters are taken in at a glance.
 
@@ -99,7 +100,8 @@ def _doubts(merge: Merge) -> Iterator[Doubt]:
         yield Doubt(f"Data of single methods moves away from them, to {names}; see that they still read well.")
     if getters := merge.getters_of_names:
         yield Doubt(f"{getters[0].name} only returns a name, which is not fixed at import; see that it reads well.")
-    yield from taste.frozen_copy(merge.family.members)
+    yield from belonging.frozen_copy(merge.family.members)
+    yield from taste.left_behind(merge.family.members, merge.family.copies)
     for template in merge.family.methods.values():
         yield from taste.unfit_words(template.copies)
 

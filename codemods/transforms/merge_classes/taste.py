@@ -4,32 +4,19 @@ import ast
 import re
 from collections.abc import Hashable, Iterator, Sequence
 
-from codemods.clones.fingerprint import fingerprint
+from codemods.clones.fingerprint import fingerprint, group_by
 from codemods.edits import excerpts
 from codemods.edits.text import PRAGMA
 from codemods.index import syntax
-from codemods.index.definitions import attributes_set_by, header_key, is_test, nodes_spelling, owner_of
-from codemods.index.memo import remembered
+from codemods.index.definitions import header_key, is_test, nodes_spelling, owner_of
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.operations.meanings import meanings
 from codemods.operations.operation import Doubt
 from codemods.transforms.merge_classes.own_words import words_in
 
-_FROZEN = frozenset(["legacy", "compat", "vendor", "vendored", "deprecated", "frozen", "old"])
-_VERSION = re.compile(r"(?<![a-z])v\d+(?:_\d+)*")
+_NUMBER = "_0123456789"
 _SPEAKS_OF_COPYING = re.compile(r"(?i)\b(copy of|copied|duplicat\w+ (of|from)|same as (in|above|below)|identical,)")
-
-
-def frozen_copy(classes: Sequence[Class]) -> Iterator[Doubt]:
-    """Code that is kept for an old version is a copy on purpose, and is meant to be deleted whole."""
-    marks = {
-        cls: _FROZEN.intersection(words_in(f"{cls.module.path} {cls.name}")).union(_VERSION.findall(cls.module.path))
-        for cls in classes
-    }
-    if len(set(marks.values())) > 1 and len({cls.module for cls in classes}) > 1:
-        cls = max(classes, key=lambda cls: len(marks[cls]))
-        yield Doubt(f"{cls.name} in {cls.module.path} may be a frozen copy; see that it should share code.")
 
 
 def unfit_words(copies: Sequence[Function], *, docstrings_stay: bool = False) -> Iterator[Doubt]:
@@ -50,46 +37,41 @@ def unfit_words(copies: Sequence[Function], *, docstrings_stay: bool = False) ->
         yield Doubt(f"The copies of {copies[0].name} bring comments or docstrings that may not fit all; reword them.")
 
 
+def left_behind(members: Sequence[Class], moved: Sequence[Function]) -> Iterator[Doubt]:
+    """A reader asks why a copy, a part of a numbered series or a heading has stayed."""
+    gone = set(moved)
+    staying = [method for cls in members for method in cls.functions if method not in gone]
+    for same in group_by(staying, lambda method: method.name, fingerprint):
+        if same[0].name.startswith("test") and len(set(map(owner_of, same))) == len(members):
+            yield Doubt(f"{same[0].name} looks the same in each class and stays; see whether it should move too.")
+            break
+    names = {method.name for method in moved}
+    series = {name.rstrip(_NUMBER) for name in names if name[-1].isdigit()}
+    if parted := [m.name for m in staying if m.name not in names and m.name.rstrip(_NUMBER) in series]:
+        yield Doubt(f"{parted[0]} stays while others of its numbered series move; see that they may be parted.")
+    if heading := next(filter(None, (_heading_left(cls, gone) for cls in members)), None):
+        yield Doubt(f"The comment at {heading} heads methods that move, and stays; move or delete it.")
+
+
+def _heading_left(cls: Class, moved: set[Function]) -> str | None:
+    source, end = cls.module.source, cls.node.lineno
+    for node in cls.node.body:
+        start = syntax.first_line(node)
+        if cls.module.scopes.get(node) in moved:
+            attached = source.comments_above(start)
+            for comment in source.comments_in(end + 1, start - 1):
+                is_level = source.indent(comment.line) == source.indent(start)
+                if comment.own_line and is_level and comment not in attached:
+                    return f"{cls.module.path}:{comment.line}"
+        end = syntax.last_line(node)
+    return None
+
+
 def is_for_all(project: Project, base: Class, members: Sequence[Class]) -> bool:
     """The answer is yes if every class that runs tests under the base is, or inherits from, one of the members."""
     wanted = set(members)
     heirs = (heir for heir in project.hierarchy.descendants(base) if project.suite.tests_of(heir))
     return not any(wanted.isdisjoint(project.hierarchy.lineage(heir)) for heir in heirs)
-
-
-def unknown_to_base(project: Project, base: Class, method: Function) -> str | None:
-    """The method reads this attribute, which only some subclasses have. The base would learn of them."""
-    for name in sorted(_read_by(method) - set(attributes_set_by(method))):
-        if name in _known_to(project, owner_of(method)) and not _is_general(project, base, name):
-            return name
-    return None
-
-
-@remembered
-def _is_general(project: Project, base: Class, name: str) -> bool:
-    lineage = project.hierarchy.lineage(base)
-    if any(name in _read_by(method) for cls in lineage for method in cls.functions):
-        return True
-    return all(name in _known_to(project, heir) for heir in project.suite.runners_of(base))
-
-
-@remembered
-def _read_by(method: Function) -> frozenset[str]:
-    return frozenset(
-        node.attr
-        for node in method.nodes
-        if isinstance(node, ast.Attribute) and syntax.dotted(node.value) == method.receiver
-    )
-
-
-@remembered
-def _known_to(project: Project, cls: Class) -> frozenset[str]:
-    return frozenset().union(*map(_defined_by, project.hierarchy.lineage(cls)))
-
-
-@remembered
-def _defined_by(cls: Class) -> frozenset[str]:
-    return frozenset(cls.bindings).union(*map(attributes_set_by, cls.functions))
 
 
 def is_forgotten_paste(project: Project, copies: Sequence[Function]) -> bool:

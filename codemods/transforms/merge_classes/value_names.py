@@ -26,6 +26,7 @@ _SAYS_NOTHING = re.compile(
     r"(expected_|make_|get_)?(given|key|count|limit|name|size|length|type|args?|kwargs|obj|data|text|values?|items"
     r"|func|factory|expected|unexpected|result|res|ret|out|output|got|actual|tmp|msg|message|match|rep|.?.?\d*)"
 )
+_ANY_MODULE = frozenset({"util", "core", "base", "common", "main", "helper"})
 
 
 def name_values(project: Project, family: Family, holders: list[Class]) -> dict[str, tuple[ClassValue, bool]]:
@@ -68,11 +69,19 @@ def _candidates(project: Project, family: Family, value: Value, is_method: bool)
     names = []
     for noun in nouns:
         text = verb + noun.text if is_method and not noun.text.startswith(("expected", "make_")) else noun.text
-        names.append(HoleName(text, noun.is_guess or bool(_SAYS_NOTHING.fullmatch(text))))
+        is_misleading = is_method and text.startswith("expected") and _reads_the_test(value)
+        names.append(HoleName(text, noun.is_guess or is_misleading or bool(_SAYS_NOTHING.fullmatch(text))))
     yield from sorted(names, key=lambda name: name.is_guess)
     test = snake_case(value.holes[0][0].copies[0].name).removeprefix("test_")
     yield from (HoleName(f"{name.text}_for_{test}", is_guess=True) for name in names)
     yield from (HoleName(f"{names[0].text}_{number}", is_guess=True) for number in range(2, len(family.values) + 2))
+
+
+def _reads_the_test(value: Value) -> bool:
+    """What is computed from the test's own objects may as well be the actual side of a comparison."""
+    template, hole = value.holes[0]
+    copy = template.copies[0]
+    return not {*copy.locals, copy.receiver}.isdisjoint(syntax.names_read(hole.values[0]))
 
 
 def _nouns(project: Project, family: Family, template: Template, hole: Hole) -> Iterator[HoleName]:
@@ -97,17 +106,29 @@ def _nouns(project: Project, family: Family, template: Template, hole: Hole) -> 
     found = names_for(project, copy, hole)
     is_called = isinstance(parent, ast.Call) and parent.func is node
     if is_called and parent:
-        is_class = all(syntax.last_name(item)[:1].isupper() for item in hole.values)
-        targets = getattr(copy.parents.get(parent), "targets", ())
-        for made in (snake_case(syntax.last_name(target)) for target in targets):
-            found.append(HoleName(f"{made}_class" if is_class else f"make_{made}", bool(_SAYS_NOTHING.fullmatch(made))))
-        if subject := topic or _origin(copy, node):
-            found.append(HoleName(f"{subject}_{'class' if is_class else 'func'}"))
+        found += _callee_names(copy, hole, topic)
     # What a test expects is named after the test.
     story = [word for word in words_in(copy.name)[1:] if word not in own_words(owner_of(copy))]
     if is_test(project, copy) and 0 < len(story) <= 3 and any(name.text.startswith("expected") for name in found):
         found.append(HoleName("_".join(["expected", *story])))
     yield from found
+
+
+def _callee_names(copy: Function, hole: Hole, topic: str) -> Iterator[HoleName]:
+    """A class or function is named after what it makes, what its own names end in, or where it comes from."""
+    callees = [syntax.last_name(item) for item in hole.values]
+    is_class = all(re.match(r"[a-z]?[A-Z]", name) for name in callees)
+    calls = (copy.parents[place] for place in hole.places[0] if place in copy.parents)
+    targets = (target for call in calls for target in getattr(copy.parents.get(call), "targets", ()))
+    products = list(dict.fromkeys(snake_case(syntax.last_name(target)) for target in targets))
+    for made in products[:1]:
+        is_guess = len(products) > 1 or bool(_SAYS_NOTHING.fullmatch(made))
+        yield HoleName(f"{made}_class" if is_class else f"make_{made}", is_guess)
+    kind = "class" if is_class else "func"
+    if topic:
+        yield HoleName(f"{topic}_{kind}", is_class and not any(name.lower().endswith(topic) for name in callees))
+    if origin := _origin(copy, hole.values[0]):
+        yield HoleName(f"{origin}_{kind}", is_guess=not origin.islower() or origin in _ANY_MODULE)
 
 
 def _origin(copy: Function, node: ast.expr) -> str:

@@ -71,7 +71,7 @@ def propose_fold(
     if not form:
         return NEEDS_PARAMETERIZED
     key = key if _is_free(project, copies, key, reserved) else f"{key}_cases"
-    guesses = [title.text, *named.guesses] if title.is_guess else named.guesses
+    guesses = [title.text, *named.guesses] if title.is_guess or worth.is_vague(project, fold) else named.guesses
     return _propose(project, _Candidate(fold, key, tuple(guesses), doubts), {})
 
 

@@ -4,7 +4,7 @@ import ast
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from codemods.clones.fingerprint import outline
 from codemods.clones.naming import snake_case
@@ -70,6 +70,8 @@ def _callee_concerns(test: Function, column: Column, split: Split) -> Iterator[D
     are_named_so = all(
         snake_case(label) in snake_case(name) or snake_case(name) in snake_case(label) for name, label in pairs
     )
+    if _are_numbered(split) and len(test.body) == 1:
+        yield Decline("different-tests", "Each is one call of another function, and a number is all that names it.")
     if not split.is_shared and not (is_attribute and are_named_so):
         yield Decline("different-tests", "They call different functions, and their names do not show one family.")
 
@@ -117,8 +119,37 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
         yield Doubt("The docstrings become comments on the rows; see whether the test needs one of its own.")
     if any(isinstance(column.values[0], AttributeName) for column in fold.columns):
         yield Doubt("An attribute is now read through `getattr`, where tools no longer find it.")
+    yield from _loose_ends(fold)
     if relative := _left_out(project, fold, split):
         yield Doubt(f"{relative.name} is much like them and stays apart; see whether it belongs in the table.")
+
+
+def is_vague(project: Project, fold: Fold) -> bool:
+    """The new name is one word, which describes other tests beside it just as well."""
+    words = snake_case(fold.name).split("_")[1:]
+    others = (test for test in _tests_by_name(project, fold.kept.owner or fold.kept.module) if test not in fold.copies)
+    alike = (test for test in others if words[0] in snake_case(test.name).split("_"))
+    return len(words) == 1 and len(list(islice(alike, 2))) > 1
+
+
+def _loose_ends(fold: Fold) -> Iterator[Doubt]:
+    """A maintainer would go on to tidy these by hand."""
+    if fold.inlined and fold.inlined.assignments:
+        yield Doubt(f"`{fold.inlined.assignments[0]}` is left of a parameter; see what that makes needless.")
+    for column in fold.columns:
+        if _wrap_one_value(column.values):
+            yield Doubt(f"Each `{column.name}` is a dict around one value; see whether that should be the column.")
+    if len({tuple(map(syntax.structure, copy.node.decorator_list)) for copy in fold.copies}) > 1:
+        source = fold.kept.module.source
+        marked = [copy.node for copy in fold.copies if copy.node.decorator_list]
+        is_wrapped = any(mark.lineno != mark.end_lineno for node in marked for mark in node.decorator_list)
+        if is_wrapped or any(source.comments_above(syntax.first_line(node)) for node in marked):
+            yield Doubt("A long or commented mark moves into a row; see that it still reads well.")
+
+
+def _wrap_one_value(values: Sequence[ast.expr]) -> bool:
+    keys = {tuple(map(syntax.string_value, value.keys)) if isinstance(value, ast.Dict) else () for value in values}
+    return len(keys) == 1 and len(keys.pop()) == 1
 
 
 def hopeless_pair(pair: Sequence[Function]) -> Decline | None:
@@ -181,7 +212,10 @@ def _left_out(project: Project, fold: Fold, split: Split) -> Function | None:
         if other not in members and other.name.endswith(split.ending):
             calls, has_same_steps = _calls_in(other), outline(other) == outline(kept)
             is_close = split.is_shared and has_same_steps and len(calls ^ _calls_in(kept)) <= 2 < len(calls)
-            if calls in made or is_close:
+            is_of_the_series = (
+                split.is_shared and _are_numbered(split) and other.name[len(split.opening) :].strip("_").isdecimal()
+            )
+            if calls in made or is_close or is_of_the_series:
                 return other
     return None
 

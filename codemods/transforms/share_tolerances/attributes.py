@@ -2,13 +2,14 @@
 
 import ast
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
 from codemods.api.findings import Finding, Proposal, site_of
 from codemods.edits import excerpts
 from codemods.edits.draft import Draft
+from codemods.index import syntax
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.index.suppression import is_suppressed
@@ -25,6 +26,7 @@ from codemods.transforms.share_tolerances.naming import plain_name
 from codemods.transforms.sharing.methods import test_classes
 
 _FEWEST_METHODS = 3
+_FEW = 5  # A value in fewer than one of this many methods is not the rule of the class.
 _NEARLY_ALL = 0.8  # A base class may have exceptions, since its subclasses gain a way to set the rule.
 
 
@@ -114,6 +116,10 @@ def _why_not_worth_it(project: Project, cls: Class, names: Mapping[str, _Repeate
         beside += [item.value for item in getattr(slot.site, "keywords", ()) if (item.arg or "").endswith("tol")]
         if any(is_number(node) and getattr(node, "value", 0) and node not in named for node in beside):
             return "other tolerances would stay as numbers beside the name"
+    if _stays_as_a_margin(cls, named):
+        return "the same number would stay as a margin in other checks"
+    if not is_a_base and _FEW * len({method for value in values for method in value.methods}) < len(cls.functions):
+        return "few of its methods use it, so it is not the tolerance of the class"
     growth: Counter[int] = Counter()
     for node, code in _replacements(names).items():
         growth[node.lineno] += len(code) - len(cls.module.source.segment(node))
@@ -121,6 +127,20 @@ def _why_not_worth_it(project: Project, cls: Class, names: Mapping[str, _Repeate
     if any(limit - added < len(cls.module.source.line(line).rstrip()) <= limit for line, added in growth.items()):
         return "lines would wrap"
     return None
+
+
+def _stays_as_a_margin(cls: Class, named: Collection[ast.expr | None]) -> bool:
+    """A check such as `x <= 3 + 1e-5` uses the tolerance too, in a place that is not rewritten."""
+    numbers = {node.value for node in named if isinstance(node, ast.Constant) and isinstance(node.value, float)}
+    for method in cls.functions:
+        for node in method.nodes:
+            if isinstance(node, ast.Constant) and node.value in numbers and node not in named:
+                parent = method.parents.get(node)
+                is_added = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Add | ast.Sub)
+                is_limit = isinstance(parent, ast.Call) and syntax.last_name(parent.func).startswith("assert")
+                if is_added or is_limit or isinstance(parent, ast.Compare):
+                    return True
+    return False
 
 
 def _replacements(names: Mapping[str, _Repeated]) -> dict[ast.expr, str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ from codemods.operations.meanings import different_globals, meanings
 from codemods.operations.operation import Doubt, weigh
 from codemods.transforms.share_tolerances.columns import columns_of, value_of
 from codemods.transforms.share_tolerances.proposals import Sharing, propose_helper, propose_super
-from codemods.transforms.sharing import helpers
+from codemods.transforms.sharing import belonging, helpers
 from codemods.transforms.sharing.homes import Home, Homes
 from codemods.transforms.sharing.methods import repeated_lines, shareable_methods
 
@@ -100,7 +101,8 @@ def _share(project: Project, homes: Homes, copies: list[Function]) -> Proposal |
     columns = columns_of(project, copies, kept)
     if isinstance(columns, Decline):
         return columns
-    sharing = Sharing(copies, kept, columns, (*doubts, *_stale_comments(copies)))
+    frozen = belonging.frozen_copy([owner_of(copy) for copy in copies])
+    sharing = Sharing(copies, kept, columns, (*doubts, *_stale_comments(copies), *frozen))
     if base and all(can_call_super(project, copy, base) for copy in copies if copy is not base):
         proposal = propose_super(project, sharing, {})
         if isinstance(proposal, Proposal):
@@ -114,7 +116,17 @@ def _share(project: Project, homes: Homes, copies: list[Function]) -> Proposal |
     if not name:
         return Decline("no-good-name", "Every name that would describe a helper is taken.")
     homes.reserve(name, home.name)
+    sharing = replace(sharing, doubts=(*sharing.doubts, *_home_doubts(project, home, sharing)))
     return propose_helper(project, sharing, home, name, {})
+
+
+def _home_doubts(project: Project, home: Home, sharing: Sharing) -> Iterator[Doubt]:
+    if home.base and (unknown := belonging.unknown_to_base(project, home.base, sharing.kept)):
+        yield Doubt(f"{home.name} would read `{unknown}`, which only some of its subclasses have.")
+    if home.is_name_a_guess:
+        yield Doubt(f"The name {home.name} is a guess; see that it says what it is.")
+    elif not home.base and all(copy.module is not home.module for copy in sharing.copies):
+        yield Doubt(f"One helper gets a mixin in another file, {home.module.path}; see that it is worth one.")
 
 
 def _never_runs(project: Project, test: Function) -> bool:

@@ -75,6 +75,9 @@ class MixinNames:
             subject = who or (family if len(what) == 1 else [])
             is_sure = is_phrase and (len(tests) > 1 or is_in_one_file) and len(what) <= _MOST_TEST_WORDS
             is_sure = is_sure and all(_opens(what, who, name) for name in tests)
+            # The tests do not describe other methods beside them, and a name that one user has is not the others'.
+            is_sure = is_sure and all(m.name in tests or m.name in known.CLASS_HOOKS for m in methods)
+            is_sure = is_sure and (len(tests) > 1 or all(tests[0] in cls.bindings for cls in users))
             yield Description([*subject, *what], not is_sure)
         if where and not who and self._fill_their_files(users):
             yield Description(where, False)
