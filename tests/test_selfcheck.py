@@ -3,6 +3,7 @@
 import pytest
 
 from codemods.operations import skip_test
+from codemods.transforms import explicit_skips
 from tests.support import invoke, read, write
 from tests.support.samples import SAFE, SAFE_AFTER
 
@@ -62,3 +63,17 @@ def test_a_wrong_edit_is_dropped(root, monkeypatch, edit, cause):
     assert "a bug in codemods" in warning and cause in warning
     assert "Made 3 changes" in done.stdout
     assert read(root) == {"test_a.py": SAFE_AFTER, "test_m.py": SAFE_AFTER + VICTIM, "test_z.py": SAFE_AFTER}
+
+
+def test_a_failed_search_costs_only_its_file(root, monkeypatch):
+    real = explicit_skips.exits_of
+
+    def exits_of(project, function):
+        return crash(None) if function.module.path == "test_m.py" else real(project, function)
+
+    monkeypatch.setattr(explicit_skips, "exits_of", exits_of)
+    write(root, {"test_a.py": SAFE, "test_m.py": SAFE, "test_z.py": SAFE})
+    done = invoke(root, "apply", "-t", "explicit-skips")
+    [warning] = done.stderr.splitlines()
+    assert "test_m.py" in warning and "a bug in codemods: KeyError" in warning
+    assert read(root) == {"test_a.py": SAFE_AFTER, "test_m.py": SAFE, "test_z.py": SAFE_AFTER}

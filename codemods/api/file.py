@@ -34,7 +34,7 @@ Filling = ast.AST | Sequence[ast.AST]
 class Comment(NamedTuple):
     text: str  # It begins with `#`.
     line: int
-    is_pragma: bool  # A tool acts on it, as on `# noqa`.
+    is_pragma: bool  # A linter or another tool acts on it.
 
 
 class File:

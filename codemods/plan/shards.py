@@ -1,12 +1,13 @@
 """A transform that looks at each file by itself can be run on a part of the files in each process."""
 
+import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from codemods.api import File, Rule, Suite
 from codemods.api.findings import Finding
 from codemods.index.project import Project
-from codemods.model import Problem
+from codemods.model import CodemodsError, Problem
 
 
 class Shard(NamedTuple):
@@ -33,3 +34,10 @@ def _findings_in_file(transform: Rule, file: File) -> Iterator[Finding]:
         yield from transform.search(file)
     except RecursionError:
         yield Problem(file.path, 0, "nested too deeply to analyse")
+    except (CodemodsError, OSError):
+        raise
+    except Exception as error:
+        if os.environ.get("CODEMODS_DEBUG"):
+            raise
+        cause = f"through a bug in codemods: {type(error).__name__}: {error}"
+        yield Problem(file.path, 0, f"{transform.name} left the rest of this file alone, {cause}", transform.name)

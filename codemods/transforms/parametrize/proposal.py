@@ -108,7 +108,7 @@ def _values_say_as_much(project: Project, fold: Fold, labels: list[str]) -> bool
     """Labels that only count the rows, or that repeat a value, are left out."""
     rows = list(zip(*(column.values for column in fold.columns), strict=True))
     numbers = sorted(int(label) for label in labels if label.isdecimal())
-    only_counts = len(numbers) + labels.count("default") == len(labels) and numbers[-1] <= len(labels)
+    only_counts = len(numbers) + labels.count("default") == len(labels) and max(numbers, default=0) <= len(labels)
     if fold.form is Form.EXPAND:
         firsts = [syntax.string_value(row[0]) for row in rows]
         is_known = all(isinstance(row[0], ast.Constant | ast.List | ast.Tuple | ast.Dict) for row in rows)

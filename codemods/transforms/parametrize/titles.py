@@ -77,7 +77,8 @@ def split_names(names: Sequence[str], *, whole_phrases: bool = True) -> Split:
             labels = [
                 words[front:] if own and _is_cut_off(own[-1]) else own for words, own in zip(split, labels, strict=True)
             ]
-    return Split(opening, ending, ["".join(words).strip("_") or "default" for words in labels])
+    texts = ["".join(words).strip("_") for words in labels]
+    return Split(opening, ending, [text or ("plain" if "default" in texts else "default") for text in texts])
 
 
 def _is_cut_off(last_word: str) -> bool:
