@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from codemods.api import File, Finding, Operation
 from codemods.transforms.dead_checks.purpose import has_pragma
-from codemods.transforms.dead_checks.shapes import called_name, is_check, last_name, names_in
+from codemods.transforms.dead_checks.shapes import bound_by, called_name, is_check, last_name, names_in
 
 _RAISES = {"raises", "assertRaises", "assertRaisesRegex", "assertRaisesRegexp", "assertRaisesMessage"}
 _OF_EXCEPTION_INFO = {"value", "type", "typename", "tb", "traceback", "match", "errisinstance", "exconly", "getrepr"}
@@ -14,7 +14,7 @@ _PLAIN_CHECK = re.compile(
     r"assert(Not)?(Equal|In|Is|IsNot|IsNone|IsNotNone|True|False|IsInstance|Greater|Less)(Equal)?"
     r"|assert_(not_|any_|has_)?(call|await)\w*"
 )
-_HARMLESS_CALLS = {"len", "str", "repr", "isinstance", "type", "call", "exists", "getvalue"}
+_HARMLESS_CALLS = {"len", "str", "repr", "isinstance", "type", "call", "exists", "getvalue", "readouterr"}
 
 
 def after_raise(file: File, block: ast.With) -> Finding | None:
@@ -36,7 +36,7 @@ def after_raise(file: File, block: ast.With) -> Finding | None:
     if is_pytest and not file.refers_to(item.context_expr.func, "pytest.raises"):
         return None
     is_in_other_context = body is not block.body or (len(block.items) > 1 and caught not in names_in(dead[0]))
-    if is_in_other_context or names_in(*dead) & _bound_by(body[: body.index(dead[0])]):
+    if is_in_other_context or names_in(*dead) & bound_by(body[: body.index(dead[0])]):
         text = "This check never runs, because the code above it raises."
         return file.decline(dead[0], "never-reached", text, suspect=True)
     edits = [file.move_out(dead[0]), *_exception_reads(file, dead, caught, is_pytest)]
@@ -47,19 +47,30 @@ def after_raise(file: File, block: ast.With) -> Finding | None:
 
 def _dead_end(body: list[ast.stmt], caught: str, error: str) -> list[ast.stmt]:
     """The result holds the last statements, if they are checks and cannot be what was meant to raise."""
-    reading = next((index for index, statement in enumerate(body) if caught in names_in(statement)), len(body))
-    if reading < len(body) and (caught in _bound_by(body) or hasattr(body[reading], "body")):
+    tails = (body[index:] for index in range(len(body)))
+    tail = next((tail for tail in tails if caught in names_in(tail[0]) or _checks_output(tail, error)), [])
+    reading = len(body) - len(tail)
+    if reading < len(body) and (caught in bound_by(body) or hasattr(body[reading], "body")):
         return []
     start = reading
     while start:
         previous = body[start - 1]
-        is_dead_check = _cannot_raise(previous, error) and not names_in(previous) & _bound_by(body[: start - 1])
+        is_dead_check = _cannot_raise(previous, error) and not names_in(previous) & bound_by(body[: start - 1])
         if not is_dead_check and not (reading < len(body) and _only_names_a_text(previous)):
             break
         start -= 1
     if not start or (start < reading == len(body) and not _may_be_the_cause(body[start - 1])):
         return []
     return body[start:]
+
+
+def _checks_output(statements: list[ast.stmt], error: str) -> bool:
+    """The first statement takes what pytest has captured, and the others only check it."""
+    first, *checks = statements
+    if not isinstance(first, ast.Assign) or not checks:
+        return False
+    calls = [called_name(node) for node in ast.walk(first) if isinstance(node, ast.Call)]
+    return calls == ["readouterr"] and all(_cannot_raise(check, error) for check in checks)
 
 
 def _only_names_a_text(statement: ast.stmt) -> bool:
@@ -104,11 +115,6 @@ def _cannot_raise(statement: ast.stmt, error: str) -> bool:
         if isinstance(node, ast.Attribute) and re.search("Attribute|DoesNotExist", error):
             return False
     return True
-
-
-def _bound_by(statements: list[ast.stmt]) -> set[str]:
-    nodes = (node for statement in statements for node in ast.walk(statement))
-    return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
 
 
 def _exception_reads(file: File, dead: list[ast.stmt], caught: str, is_pytest: bool) -> Iterator[Operation]:

@@ -7,11 +7,14 @@ from codemods.api import File, Finding
 from codemods.transforms.dead_checks.assertions import asserted
 from codemods.transforms.dead_checks.purpose import is_dropped_on_purpose
 from codemods.transforms.dead_checks.shapes import (
+    FunctionNode,
+    bound_by,
     called_name,
     function_around,
     is_check,
     is_truth_value,
     last_name,
+    names_in,
     root_of,
     values_of,
 )
@@ -50,7 +53,7 @@ def _is_text(node: ast.expr) -> bool:
 
 
 def _may_be_assignment(file: File, statement: ast.Expr, comparison: ast.Compare) -> bool:
-    """It stands in the set-up, or the code below goes on to use the object."""
+    """It stands in the set-up, a callback may keep its state there, or the code below goes on to use the object."""
     left = comparison.left
     if [type(item) for item in comparison.ops] != [ast.Eq] or not isinstance(
         left, ast.Name | ast.Attribute | ast.Subscript
@@ -62,6 +65,8 @@ def _may_be_assignment(file: File, statement: ast.Expr, comparison: ast.Compare)
         return True
     if last_name(left) in ("return_value", "side_effect"):
         return True
+    if function and not definition and not isinstance(left, ast.Name) and _comes_from_outside(root_of(left), function):
+        return True
     block = file.block(statement)
     index = block.index(statement)
     if index and is_check(block[index - 1]):
@@ -71,6 +76,11 @@ def _may_be_assignment(file: File, statement: ast.Expr, comparison: ast.Compare)
     calls = [node for node in ast.walk(following) if isinstance(node, ast.Call)] if following else []
     used = (part for call in calls if not called_name(call).startswith("assert") for part in (call.func, *call.args))
     return any(ast.unparse(root_of(part)) == root for part in used)
+
+
+def _comes_from_outside(node: ast.expr, function: FunctionNode) -> bool:
+    own = {item.arg for item in ast.walk(function.args) if isinstance(item, ast.arg)} | bound_by(function.body)
+    return names_in(node).isdisjoint(own)
 
 
 def _may_give_array(file: File, comparison: ast.Compare) -> bool:

@@ -13,6 +13,7 @@ _WITH_ARGUMENTS = {"called_with", "called_once_with", "any_call", "has_calls"}
 _WITH_ARGUMENTS |= {"awaited_with", "awaited_once_with", "any_await", "has_awaits"}
 _REAL = {f"assert_{name}" for name in _WITHOUT_ARGUMENTS | _WITH_ARGUMENTS}
 _MADE_UP = (_WITHOUT_ARGUMENTS | _WITH_ARGUMENTS) - {"called", "awaited"}
+_LISTS_OF_RECORDS = {"mock_calls", "method_calls", "call_args_list", "await_args_list"}
 _MAKES_MOCKS = re.compile("mock|patch|autospec", re.IGNORECASE)
 
 
@@ -33,11 +34,14 @@ def _examine(file: File, statement: ast.stmt, node: ast.expr, has_message: bool)
     call = node if isinstance(node, ast.Call) else None
     attribute = call.func if call else node
     if not isinstance(attribute, ast.Attribute) or not (
-        attribute.attr in _MADE_UP or (attribute.attr in _REAL and not call)
+        attribute.attr in _MADE_UP or (attribute.attr in _REAL and (not call or _is_record(attribute.value)))
     ):
         return None
     if not _is_meant_as_check(file, statement, attribute):
         return None
+    if any(map(_is_record, (attribute.value, *values_of(file, attribute.value)))):
+        text = "This cannot fail, because the record of a call has any attribute. Compare it with mock.call(...)."
+        return file.decline(statement, "unclear-intent", text, suspect=True)
     name = attribute.attr.removeprefix("assert_")
     arguments = [*call.args, *call.keywords] if call else []
     fits = not arguments if name in _WITHOUT_ARGUMENTS else bool(call)
@@ -48,6 +52,13 @@ def _examine(file: File, statement: ast.stmt, node: ast.expr, has_message: bool)
     return file.change(
         statement, f"Call assert_{name}, since {attribute.attr} checks nothing here", edit, kind="mock-attribute"
     )
+
+
+def _is_record(node: ast.expr) -> bool:
+    """On `m.call_args` and `m.mock_calls[0]`, even `assert_called_with` is made up."""
+    if isinstance(node, ast.Subscript):
+        return isinstance(node.value, ast.Attribute) and node.value.attr in _LISTS_OF_RECORDS
+    return isinstance(node, ast.Attribute) and node.attr in ("call_args", "await_args")
 
 
 def _is_meant_as_check(file: File, statement: ast.stmt, attribute: ast.Attribute) -> bool:

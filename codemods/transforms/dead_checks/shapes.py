@@ -57,6 +57,11 @@ def names_in(*nodes: ast.AST) -> set[str]:
     return {item.id for node in nodes for item in ast.walk(node) if isinstance(item, ast.Name)}
 
 
+def bound_by(statements: list[ast.stmt]) -> set[str]:
+    nodes = (node for statement in statements for node in ast.walk(statement))
+    return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+
+
 def is_check(statement: ast.AST) -> bool:
     if isinstance(statement, ast.Expr):
         return called_name(statement.value).lstrip("_").startswith("assert")
