@@ -123,7 +123,7 @@ class FileTest(unittest.TestCase):
 
 class PipeTest(FileTest):
 """
-SKIP = b'    @unittest.skip("disabled in this subclass, no reason given")\n'
+SKIP = b'    @unittest.skip("disabled for PipeTest")\n'
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,11 @@ def style_in(root, files):
             Formatter("black", (24, 4), '"'),
         ),
         (
+            {"requirements.txt": "black\n", ".flake8": "[flake8]\nmax-line-length=79", "lint.sh": "black -C --check ."},
+            79,
+            Formatter("black", None, '"', False),
+        ),
+        (
             {".pre-commit-config.yaml": HOOK.format("23.10.1", "black", "[-S, -C, -l, 100, -t, py310]")},
             100,
             Formatter("black", (23, 10), "", False, python=10),

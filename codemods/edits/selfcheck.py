@@ -7,6 +7,7 @@ from codemods.edits.compiled import Compiled, compiled, unbound_names
 from codemods.edits.draft import Draft
 from codemods.edits.errors import EditError
 from codemods.edits.text import PRAGMA
+from codemods.index.import_paths import imported_from
 from codemods.index.module import Class, Module
 from codemods.index.project import Project
 from codemods.model import Change
@@ -32,6 +33,7 @@ def check_result(
         if hidden := _hidden(after, rendered) - _hidden(before, rendered):
             raise EditError(f"{min(hidden)} would be defined twice")
         _check_comments(before, after, rendered, drafts)
+        _check_cycles(before, after, rendered)
         _check_tests(before, after, changes)
         for invariant in invariants:
             invariant(before, after)
@@ -71,6 +73,19 @@ def _hidden(project: Project, paths: Iterable[str]) -> Counter[str]:
             if len(set(names)) < len(names):
                 hidden += Counter(names) - Counter(set(names))
     return hidden
+
+
+def _imported(project: Project, path: str) -> set[str]:
+    module = _module_at(project, path)
+    return {other.path for other in project.files.imported_by(module)} if module else set()
+
+
+def _check_cycles(before: Project, after: Project, paths: Iterable[str]) -> None:
+    """Two changes that are sound apart can close a cycle together."""
+    for path in paths:
+        for other in sorted(_imported(after, path) - _imported(before, path) - {path}):
+            if path in imported_from(after, other):
+                raise EditError(f"{path} and {other} would import each other")
 
 
 def _comments(project: Project, paths: Iterable[str]) -> Counter[str]:

@@ -22,7 +22,9 @@ class NoHomeError(Exception):
     """The code cannot live in that module. The message says why."""
 
 
-def imports_of(project: Project, function: Function, name: str, home: Module) -> Iterator[NewImport]:
+def imports_of(
+    project: Project, function: Function, name: str, home: Module, importers: Collection[Module]
+) -> Iterator[NewImport]:
     """The result gives the name the same meaning in the home."""
     module = function.module
     is_there = name in home.bindings or (name not in module.bindings) or bool(project.names.lookup(home, name))
@@ -39,6 +41,7 @@ def imports_of(project: Project, function: Function, name: str, home: Module) ->
             continue
         for alias in item.node.names:
             if syntax.bound_name(alias) == name and (not is_there or _lacks_submodule(function, alias, home)):
+                _require_no_cycle(project, project.names.location(module, item), name, [home, *importers])
                 yield _carried(project, module, binding, item, alias, home)
 
 
@@ -47,6 +50,14 @@ def require_same_meaning(project: Project, module: Module, name: str, home: Modu
         theirs = project.names.lookup(home, name)  # Two imports may still lead to one thing.
         if theirs is None or theirs != project.names.lookup(module, name):
             raise NoHomeError(f"{name} means something else in {home.path}")
+
+
+def _require_no_cycle(project: Project, location: str | None, name: str, needing: Sequence[Module]) -> None:
+    """The modules in `needing` are the home, and those that will import it."""
+    if location and project.files.is_parsed(location):
+        for module in needing:
+            if module.path in imported_from(project, location):
+                raise NoHomeError(f"importing {name} from {location} would make a cycle with {module.path}")
 
 
 def _lacks_submodule(function: Function, alias: ast.alias, home: Module) -> bool:
@@ -69,8 +80,6 @@ def _carried(
         origin = find(module.path, item.module, item.level)
         if not origin or not item.member or not (source := import_path(project, home, origin) or ""):
             raise NoHomeError(f"{home.path} cannot import {alias.name}")
-    if location and project.files.is_parsed(location) and home.path in imported_from(project, location):
-        raise NoHomeError(f"{location} imports {home.path}, so {alias.name} would make a cycle")
     package = _package(item)
     if not item.level and not _is_standard(item) and not _requires(project, home, package):
         raise NoHomeError(f"the other users of {home.path} would need {package}")

@@ -24,12 +24,17 @@ _OF_THE_MODULE = frozenset(
 
 
 def imports_for(
-    project: Project, code: Sequence[tuple[Function, bool]], home: Module, line: int, staying: Collection[ast.expr] = ()
+    project: Project,
+    code: Sequence[tuple[Function, bool]],
+    home: Module,
+    line: int,
+    staying: Collection[ast.expr] = (),
+    importers: Collection[Module] = (),
 ) -> list[NewImport]:
     """The result holds the imports that the home needs. `NoHomeError` says why the code cannot go there.
 
     `code` has each function with whether its decorators and defaults move too, and `line` is where it goes.
-    The expressions in `staying` are left behind, and need nothing there.
+    The expressions in `staying` are left behind, and need nothing there. `importers` gain an import of the home.
     """
     needed: list[NewImport] = []
     for function, with_header in code:
@@ -47,7 +52,7 @@ def imports_for(
             if name in early and name in home.bindings and syntax.last_line(home.bindings[name][-1].statement) >= line:
                 raise NoHomeError(f"{name} is defined further down in {home.path}")
             if function.module is not home:
-                needed += imports_of(project, function, name, home)
+                needed += imports_of(project, function, name, home, importers)
     return list(dict.fromkeys(needed))
 
 

@@ -96,6 +96,9 @@ def _read_style(tools: Tools, outer: Style) -> Style:
     ]
     # A linter's limit for one folder does not change where the formatter wraps.
     line_length = own_length or (None if formatter.name else number_in(*linters))
+    if formatter.name == "black" and black is not None and "line-length" not in black:
+        # Black must be given a linter's lower limit somewhere, or the two could never both pass.
+        line_length = min(_FORMATTER_DEFAULT, number_in(*linters[1:]) or _FORMATTER_DEFAULT)
     quote_style = str((subtable(tools.ruff, "format") or {}).get("quote-style"))
     return Style(
         line_length=line_length or outer.line_length,
@@ -106,13 +109,13 @@ def _read_style(tools: Tools, outer: Style) -> Style:
 
 
 def _black_options(tools: Tools) -> Table | None:
-    """The result is None where the folder does not set up Black. The arguments of its hook win, as they do in Black."""
+    """The result is None where the folder does not set up Black. The arguments of its hook or script win."""
     table, hook = subtable(tools.pyproject, "black"), tools.hook("black", "black-jupyter", "ufmt")
     is_implied = not tools.pyproject.keys().isdisjoint(("ufmt", "usort")) or tools.requires("black")
     if table is None and not hook and not is_implied:
         return None
     options = {key.replace("_", "-"): value for key, value in (table or {}).items()}
-    arguments = hook.arguments if hook else ""
+    arguments = hook.arguments if hook else tools.script_arguments("black")
     for short, name in (("l", "line-length"), ("t", "target-version")):
         if values := re.findall(rf"(?:^|\s)(?:-{short}|--{name})[= ]?(\w+)", arguments):
             options[name] = values[-1] if short == "l" else values

@@ -10,6 +10,7 @@ from codemods.workspace.tables import Table, read_foreign_toml, read_ini, subtab
 
 _PIN = r"""(?im)(?:^|["'])\s*{}(?:\[\w+\])?\s*(?:(?:==|~=|=\s*"[=~^]*)\s*(\d+)\.(\d+)|[<>]|["'],|$)"""
 _LISTS_OF_TOOLS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "*requirements*.txt", "requirements/*.txt")
+_SCRIPTS = ("*.sh", "Makefile", "justfile", "tox.ini", "scripts/*.sh")
 _MOST_EXTENDS = 10
 
 
@@ -62,6 +63,11 @@ class Tools:
             RecursionError,
         ):  # It is pre-commit's to report.
             return []
+
+    def script_arguments(self, tool: str) -> str:
+        """The folder's own scripts run the tool with these options."""
+        paths = sorted(path for pattern in _SCRIPTS for path in self.folder.glob(pattern))
+        return " ".join(found for path in paths for found in re.findall(rf"\b{tool} +(-[^\r\n;&|#]*)", _text(path)))
 
     def requires(self, tool: str) -> bool:
         return bool(re.search(_PIN.format(tool), self._requirements))

@@ -42,7 +42,7 @@ REASONS = {
     "referenced": "The function is aliased, passed on, copied by `functools.wraps` or named in a string.",
     "not-from-a-test": "A chain of calls to it does not start in a test.",
     "depended-on": "Other tests run only if this one passes, as with pytest-dependency.",
-    "never-fires": "The test is already skipped on that condition, or the condition can never hold.",
+    "never-fires": "The test is already skipped on that condition, or the exit can never be reached.",
     "meant-to-pass": "The `return` is there to avoid a skip that comes next.",
     "not-collected": "Only pytest would run it, and nothing shows that the project uses pytest.",
 }

@@ -12,7 +12,8 @@ from codemods.index.project import Project
 from codemods.operations.comments import is_pragma, whole_comment, words_of
 from codemods.operations.operation import Doubt
 from codemods.operations.skip_test.exits import Exit, Kind, Reason
-from codemods.transforms.explicit_skips.wording import condition_in_words
+from codemods.transforms.explicit_skips.wording import condition_in_words, what_it_is_for
+from codemods.transforms.explicit_skips.worth import certain_imports
 from codemods.workspace.source import Comment
 
 _LONGEST = 200
@@ -66,8 +67,15 @@ def wording_doubts(exit: Exit, reason: Reason) -> Iterator[Doubt]:
         return
     if reason.words.endswith(_SEE_THE_COMMENT):
         yield Doubt("A comment may say why, but does not fit as the reason; put its point into the skip.")
-    elif len(reason.words) > _LONGEST_QUOTE and _QUOTES_CODE.search(reason.words):
+    elif _QUOTES_CODE.search(reason.words) and (len(reason.words) > _LONGEST_QUOTE or _quotes_a_local(exit, reason)):
         yield Doubt("The reason only quotes the condition's code; see whether words would say more.")
+
+
+def _quotes_a_local(exit: Exit, reason: Reason) -> bool:
+    """In a test report, `is_ready(r)` means nothing without the test's source."""
+    calls = (node for item in exit.conditions for node in syntax.walk(item.test) if isinstance(node, ast.Call))
+    locals_ = exit.function.locals - {exit.function.receiver}
+    return any(ast.unparse(call) in reason.words and syntax.names_read(*call.args) & locals_ for call in calls)
 
 
 def _text(node: ast.expr | None) -> str:
@@ -194,11 +202,15 @@ def _from_docstring(exit: Exit) -> Reason | None:
 
 def _derived(exit: Exit) -> str:
     if exit.attempt:
-        return f"requires {' and '.join(dict.fromkeys(_imported_by(exit.attempt)))}"
+        return f"requires {' and '.join(dict.fromkeys(_imported_by(exit.function, exit.attempt)))}"
     if not all(isinstance(condition.test, ast.Constant) for condition in exit.conditions):
         return condition_in_words(exit.function, _telling_conditions(exit))
-    what = {Kind.EMPTY_OVERRIDE: "disabled in this subclass", Kind.EMPTY_TEST: "empty test"}.get(exit.kind, "disabled")
-    return f"{what}, {_SEE_THE_COMMENT}" if _has_unused_explanation(exit) else f"{what}, no reason given"
+    what = "empty test" if exit.kind is Kind.EMPTY_TEST else "disabled"
+    if _has_unused_explanation(exit):
+        return f"{what}, {_SEE_THE_COMMENT}"
+    if exit.kind is Kind.EMPTY_OVERRIDE and exit.function.owner:
+        return f"disabled for {what_it_is_for(exit.function.owner)}"
+    return f"{what}, no reason given"
 
 
 def _telling_conditions(exit: Exit) -> list[Condition]:
@@ -207,14 +219,14 @@ def _telling_conditions(exit: Exit) -> list[Condition]:
     return [condition for condition in conditions if condition.holds] if conditions[-1].holds else conditions
 
 
-def _imported_by(attempt: ast.Try) -> Iterator[str]:
+def _imported_by(function: Function, attempt: ast.Try) -> Iterator[str]:
     for node in attempt.body:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            # A module of the standard library is there, so it is the name that may be missing.
+            # A module of the standard library is there, and so is a package that the file imports anyway.
             module = node.module or ""
-            if module and not known.is_standard(module):
+            if module and not known.is_standard(module) and module not in certain_imports(function.module):
                 yield module
             else:
                 yield from (f"{module}.{alias.name}".lstrip(".") for alias in node.names)

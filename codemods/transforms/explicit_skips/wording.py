@@ -5,7 +5,7 @@ import re
 
 from codemods.index import skips, syntax
 from codemods.index.flow import Condition
-from codemods.index.module import Function
+from codemods.index.module import Class, Function
 
 _PLATFORMS = {
     **dict.fromkeys(["win32", "win", "nt", "windows"], "Windows"),
@@ -20,6 +20,8 @@ _PLATFORM_FACTS = ("sys.platform", "os.name", "platform.system()", "platform.pyt
 _FEATURE = re.compile(r"(?i)_*(?:(?:has|have)_(\w+?)(?:_installed)?|(?:is_)?(\w+?)_(?:is_)?(?:available|installed))")
 _SUPPORT = re.compile(r"(?i)_*supports?_(\w+)|(\w+)_supported")
 _SWITCH = re.compile(r"(?i)^_*(is|can|should|do|use|test|check|run|allow|enable|with)s?_|(ed|able|ready)$")
+_CLASS = re.compile(r"[A-Z]\w*[a-z]")
+_LONGEST_VALUE = 30
 _ACRONYMS = {"cuda", "gpu", "mps", "xpu", "ssl"}
 _ORDERINGS = {ast.Lt: "below", ast.LtE: "at most", ast.Gt: "above", ast.GtE: "at least"}
 _VERBS = {ast.Eq: "is", ast.NotEq: "is not", ast.Is: "is", ast.IsNot: "is not"}
@@ -42,7 +44,20 @@ def condition_in_words(function: Function, conditions: list[Condition]) -> str:
     others = [part for part, need in zip(alternatives, needs, strict=True) if not need]
     if len(others) == 1 and _platform(others[0]):
         return f"requires {' and '.join(filter(None, needs))}, and {condition_in_words(function, others)}"
-    return f"does not run when {_clause(function, parts[0])}"
+    clause = _clause(function, parts[0])
+    if len(alternatives) == 1 and clause.count(" is not ") == 1:  # Two negations would be hard to read.
+        return f"runs only when {clause.replace(' is not ', ' is ')}"
+    return f"does not run when {clause}"
+
+
+def what_it_is_for(cls: Class) -> str:
+    """A subclass that sets one attribute is described by that, and any other by its name."""
+    match [node for node in cls.node.body if isinstance(node, ast.Assign | ast.AnnAssign)]:
+        case [ast.Assign([ast.Name(name)], ast.Constant(str() | int() as value))] if len(repr(value)) <= _LONGEST_VALUE:
+            return f"{name}={value!r}"
+        case [ast.Assign([ast.Name()], ast.Name() | ast.Attribute() as value)] if _CLASS.match(syntax.last_name(value)):
+            return syntax.last_name(value)
+    return cls.name
 
 
 def _spelled(function: Function, node: ast.expr) -> str:

@@ -10,7 +10,7 @@ from codemods.index.checks import Checking, always_fails
 from codemods.index.decorators import Behavior
 from codemods.index.flow import Condition
 from codemods.index.hooks import is_hook
-from codemods.index.module import Function, Scope, Variable
+from codemods.index.module import Function, Module, Scope, Variable
 from codemods.index.names import sole_value
 from codemods.index.project import Project
 from codemods.index.suite import Test
@@ -71,6 +71,10 @@ def passes_on_purpose(project: Project, exit: Exit) -> bool:
 
 def why_it_never_fires(project: Project, exit: Exit) -> str | None:
     function = exit.function
+    if exit.attempt and exit.kind is Kind.MISSING_IMPORT:
+        wanted = {name for node in exit.attempt.body for name in _imported_by(node)}
+        if len(wanted) >= len(exit.attempt.body) and wanted <= certain_imports(function.module):
+            return "The module has imported the same already, so the import cannot fail."
     required = [part for condition in exit.conditions for part in skips.split(condition, any_of=False)]
     if not required or exit.kind is Kind.UNRAISED_SKIP:
         return None
@@ -91,6 +95,18 @@ def why_it_never_fires(project: Project, exit: Exit) -> str | None:
         if not any(alternatives <= covered for alternatives in needed):
             return None
     return "The test is already skipped on that condition." if tests else None
+
+
+def certain_imports(module: Module) -> set[str]:
+    """These dotted names have been imported once the module has."""
+    names = {name for node in module.node.body for name in _imported_by(node)}
+    return {name.rsplit(".", cut)[0] for name in names for cut in range(name.count(".") + 1)}
+
+
+def _imported_by(node: ast.stmt) -> list[str]:
+    if isinstance(node, ast.ImportFrom):
+        return [f"{'.' * node.level}{node.module or ''}.{alias.name}" for alias in node.names]
+    return [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
 
 
 def _is_true(constant: Condition) -> bool:

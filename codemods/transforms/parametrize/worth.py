@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 
 from codemods.clones.fingerprint import outline
-from codemods.clones.naming import snake_case
+from codemods.clones.naming import common_words, snake_case
 from codemods.index import syntax
 from codemods.index.attribute_name import AttributeName
 from codemods.index.callees import helper_called
@@ -111,6 +111,8 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
             yield Doubt("Only two tests become one; see that the rows say as much as their names did.")
     elif not fold.inlined and new > old + len(fold.copies):
         yield Decline("too-few", "The table would be longer than they are.")
+    elif not fold.inlined and sum(map(_holds_nested_data, fold.columns)) > 1:
+        yield Doubt("Each row holds several nested lists; see that the table is easier to read than the tests were.")
     stories = [lines for lines in fold.comments.rows.values() if len(lines) >= _LONG_STORY]
     if len(stories) > 1 and not split.is_shared:
         yield Decline("different-tests", "Each tells its own story in its comments.")
@@ -125,9 +127,15 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
 
 
 def is_vague(project: Project, fold: Fold) -> bool:
-    """The new name is one word, which describes other tests beside it just as well."""
+    """The new name describes other tests beside it just as well, or leaves out what every row is about."""
+    scope, members = fold.kept.owner or fold.kept.module, set(fold.copies)
+    is_new = all(copy.name != fold.name for copy in fold.copies)
+    if is_new and any(test not in members for test in _tests_named_like(project, scope, f"{fold.name}_")):
+        return True
+    if fold.labels and len(common_words(list(fold.labels.values()))) > 1:
+        return True
     words = snake_case(fold.name).split("_")[1:]
-    others = (test for test in _tests_by_name(project, fold.kept.owner or fold.kept.module) if test not in fold.copies)
+    others = (test for test in _tests_by_name(project, scope) if test not in members)
     alike = (test for test in others if words[0] in snake_case(test.name).split("_"))
     return len(words) == 1 and len(list(islice(alike, 2))) > 1
 
@@ -138,7 +146,7 @@ def _loose_ends(fold: Fold) -> Iterator[Doubt]:
         yield Doubt(f"`{fold.inlined.assignments[0]}` is left of a parameter; see what that makes needless.")
     for column in fold.columns:
         if _wrap_one_value(column.values):
-            yield Doubt(f"Each `{column.name}` is a dict around one value; see whether that should be the column.")
+            yield Doubt(f"Only one value in the dict `{column.name}` varies; see whether that should be the column.")
     if len({tuple(map(syntax.structure, copy.node.decorator_list)) for copy in fold.copies}) > 1:
         source = fold.kept.module.source
         marked = [copy.node for copy in fold.copies if copy.node.decorator_list]
@@ -148,8 +156,16 @@ def _loose_ends(fold: Fold) -> Iterator[Doubt]:
 
 
 def _wrap_one_value(values: Sequence[ast.expr]) -> bool:
-    keys = {tuple(map(syntax.string_value, value.keys)) if isinstance(value, ast.Dict) else () for value in values}
-    return len(keys) == 1 and len(keys.pop()) == 1
+    dicts = [value for value in values if isinstance(value, ast.Dict)]
+    if len(dicts) < len(values) or len({tuple(map(syntax.string_value, item.keys)) for item in dicts}) > 1:
+        return False
+    entries = zip(*(item.values for item in dicts), strict=True)
+    return sum(len(set(map(syntax.structure, entry))) > 1 for entry in entries) == 1
+
+
+def _holds_nested_data(column: Column) -> bool:
+    displays = (value for value in column.values if isinstance(value, ast.List | ast.Tuple))
+    return any(isinstance(item, ast.List | ast.Tuple) for value in displays for item in value.elts)
 
 
 def hopeless_pair(pair: Sequence[Function]) -> Decline | None:

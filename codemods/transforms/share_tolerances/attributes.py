@@ -10,7 +10,8 @@ from codemods.api.findings import Finding, Proposal, site_of
 from codemods.edits import excerpts
 from codemods.edits.draft import Draft
 from codemods.index import syntax
-from codemods.index.module import Class, Function
+from codemods.index.memo import remembered
+from codemods.index.module import Class, Function, Module, Variable
 from codemods.index.project import Project
 from codemods.index.suppression import is_suppressed
 from codemods.index.tolerances.bounds import is_number
@@ -49,12 +50,14 @@ class _Repeated:
 
 def name_repeated_values(project: Project) -> Iterator[Finding]:
     for cls in test_classes(project):
-        is_candidate = may_repeat_a_tolerance(cls, _FEWEST_METHODS, project.settings.tolerance_keywords)
-        if is_candidate and project.workspace.may_rewrite(cls.module.path) and (values := _repeated(project, cls)):
+        if project.workspace.may_rewrite(cls.module.path) and (values := _repeated(project, cls)):
             yield _examine(project, cls, values)
 
 
+@remembered
 def _repeated(project: Project, cls: Class) -> list[_Repeated]:
+    if not may_repeat_a_tolerance(cls, _FEWEST_METHODS, project.settings.tolerance_keywords):
+        return []
     by_kind: dict[str, list[tuple[Function, Slot]]] = {}
     for method in cls.functions:
         for slot in tolerances(project).slots(method):
@@ -171,7 +174,7 @@ def _propose(
     operation = combine(
         add_attributes(project, cls, {name: value.code for name, value in names.items()}),
         use_them,
-        require([*guesses, *closures]),
+        require([*guesses, *closures, *_loose_ends(project, cls, names)]),
     )
     listed = " and ".join(f"{cls.name}.{name} for the {value.code}" for name, value in names.items())
     return operation.decline or Proposal(
@@ -183,6 +186,36 @@ def _propose(
         names=tuple(names),
         rename=partial(_propose, project, cls, names),
     )
+
+
+def _loose_ends(project: Project, cls: Class, names: Mapping[str, _Repeated]) -> Iterator[Doubt]:
+    """A maintainer would go on to tidy these by hand."""
+    source, values = cls.module.source, list(names.values())
+    words = {word.lower() for value in values for word in (value.slot.keyword, value.code, "tolerance") if word}
+    for method in dict.fromkeys(method for value in values for method in value.methods):
+        comments = source.comments_in(method.node.lineno, syntax.last_line(method.node))
+        if about := next((item for item in comments if any(word in item.words.lower() for word in words)), None):
+            yield Doubt(f"The comment on line {about.line} is about the tolerance; see whether it should move too.")
+            break
+    uses = (use for value in values for use in value.uses)
+    beside = ((method, item) for method, slot in uses for item in getattr(slot.site, "keywords", ()))
+    symbols = (project.names.resolve(method, item.value) for method, item in beside if (item.arg or "").endswith("tol"))
+    if constant := next((symbol for symbol in symbols if isinstance(symbol, Variable)), None):
+        yield Doubt(f"The module keeps {constant.name} as a constant; see whether this should stand beside it.")
+    if twins := [other for other in _by_values(project, cls.module)[_key(values)][:2] if other is not cls]:
+        yield Doubt(f"{twins[0].name} repeats the same; see whether a constant of the module would serve both.")
+
+
+def _key(values: list[_Repeated]) -> frozenset[tuple[str, object]]:
+    return frozenset((value.slot.kind, _value(value.slot)) for value in values)
+
+
+@remembered
+def _by_values(project: Project, module: Module) -> dict[frozenset[tuple[str, object]], list[Class]]:
+    found: dict[frozenset[tuple[str, object]], list[Class]] = {}
+    for cls in module.all_classes:
+        found.setdefault(_key(_repeated(project, cls)), []).append(cls)
+    return found
 
 
 def _use_attributes(cls: Class, names: Mapping[str, _Repeated], draft: Draft) -> None:

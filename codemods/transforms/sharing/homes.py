@@ -66,7 +66,7 @@ class Homes:
             if beside:
                 line = beside.node.lineno if beside in users else syntax.last_line(beside.node)
             try:
-                imports = imports_for(self._project, code, module, line, staying)
+                imports = imports_for(self._project, code, module, line, staying, [cls.module for cls in users])
                 paths = {cls: import_from(self._project, cls.module, module) for cls in users}
             except NoHomeError as error:
                 problem = Decline("no-home", f"It cannot move to {module.path}: {error}.")
