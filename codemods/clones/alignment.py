@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Hashable, Sequence
+from typing import Any
 
 from codemods.clones.fingerprint import local_names, name_may_differ, renamable_locals, value_key
 from codemods.clones.template import Hole, Template, is_literal
@@ -89,21 +90,24 @@ class _Aligner:
     ) -> None:
         self._copies, self._meaning, self._may_be_hole = copies, meaning, may_be_hole
         self._locals = [numbered_locals(copy) for copy in copies]
+        self._alike: dict[tuple[str, ...], bool] = {}
         self._own_classes = {node for copy in copies for node in own_class_in_super(copy)}
 
     def statement(self, index: int) -> list[Column] | None:
         """Most statements are spelled alike in all copies, and then only the meanings of their names can differ."""
         spellings = {_spelling(copy, index) for copy in self._copies}
-        if len(spellings) == 1 and all(self._mean_the_same([name] * len(self._copies)) for name in min(spellings)[1]):
+        if len(spellings) == 1 and all(self._mean_the_same((name,) * len(self._copies)) for name in min(spellings)[1]):
             return []
         return self._fields([copy.body[index] for copy in self._copies], is_rigid=False)
 
-    def _mean_the_same(self, names: list[str]) -> bool:
-        keys = {
-            own.get(name) or (name, self._meaning(copy, name))
-            for name, own, copy in zip(names, self._locals, self._copies, strict=True)
-        }
-        return len(keys) == 1
+    def _mean_the_same(self, names: tuple[str, ...]) -> bool:
+        if names not in self._alike:
+            keys = {
+                own.get(name) or (name, self._meaning(copy, name))
+                for name, own, copy in zip(names, self._locals, self._copies, strict=True)
+            }
+            self._alike[names] = len(keys) == 1
+        return self._alike[names]
 
     def _lists(self, lists: Sequence[Sequence[object]], is_rigid: bool) -> list[Column] | None:
         if len(set(map(len, lists))) > 1:
@@ -116,18 +120,19 @@ class _Aligner:
             found += columns
         return found
 
-    def _any(self, items: Sequence[object], is_rigid: bool) -> list[Column] | None:
-        if expressions := [item for item in items if isinstance(item, ast.expr)]:
-            return self._expression(expressions, is_rigid) if len(expressions) == len(items) else None
-        if lists := [item for item in items if isinstance(item, list)]:
-            return self._lists(lists, is_rigid)
-        if nodes := [item for item in items if isinstance(item, ast.AST)]:
-            return self._fields(nodes, is_rigid) if len(nodes) == len(items) else None
+    def _any(self, items: Sequence[Any], is_rigid: bool) -> list[Column] | None:
+        """The items are one field of each copy, so they are of one sort, unless an optional one is None."""
+        if type(items[0]) is list:
+            return self._lists(items, is_rigid)
+        if isinstance(items[0], ast.expr):
+            return None if None in items else self._expression(items, is_rigid)
+        if isinstance(items[0], ast.AST):
+            return self._fields(items, is_rigid)
         return [] if len(set(map(repr, items))) == 1 else None
 
     def _fields(self, nodes: Sequence[ast.AST], is_rigid: bool) -> list[Column] | None:
         first = nodes[0]
-        if any(type(node) is not type(first) for node in nodes):
+        if len(set(map(type, nodes))) > 1:
             return None
         found: list[Column] = []
         for name in first._fields:
@@ -148,12 +153,12 @@ class _Aligner:
         return inner
 
     def _inside(self, nodes: Column, is_rigid: bool) -> list[Column] | None:
-        names = [node.id for node in nodes if isinstance(node, ast.Name)]
+        names = [node.id for node in nodes if type(node) is ast.Name]
         if len(names) == len(nodes):
-            return [] if self._mean_the_same(names) else None
+            return [] if self._mean_the_same(tuple(names)) else None
         if self._own_classes and all(map(self._is_plain_super, nodes)):
             return []
-        attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+        attributes = [node for node in nodes if type(node) is ast.Attribute]
         if len(attributes) == len(nodes) and len({node.attr for node in attributes}) > 1:
             return None if is_rigid else self._attribute_names(attributes)
         return self._fields(nodes, is_rigid)
@@ -191,22 +196,22 @@ class _Aligner:
         return is_display or not syntax.names_read(nodes[0])
 
     def _can_be_hole(self, nodes: Column) -> bool:
-        for copy, node in zip(self._copies, nodes, strict=True):
-            if isinstance(node, _NEVER_HOLES) or type(getattr(node, "ctx", None)) in (ast.Store, ast.Del):
-                return False
-            parent = copy.parents.get(node)
-            is_whole_check = isinstance(parent, ast.Assert) and node is parent.test
-            is_piece_of_text = isinstance(parent, ast.JoinedStr | ast.FormattedValue) and isinstance(
-                node, ast.Constant | ast.JoinedStr
-            )
-            if isinstance(parent, ast.Expr | ast.Await) or is_whole_check or is_piece_of_text:
-                return False
-            if not _can_stand_alone(copy, node):
-                return False
-        return self._may_be_hole(nodes)
+        return all(map(_fits_a_hole, self._copies, nodes)) and self._may_be_hole(nodes)
 
 
 @remembered
+def _fits_a_hole(copy: Function, node: ast.expr) -> bool:
+    if isinstance(node, _NEVER_HOLES) or type(getattr(node, "ctx", None)) in (ast.Store, ast.Del):
+        return False
+    parent = copy.parents.get(node)
+    is_whole_check = isinstance(parent, ast.Assert) and node is parent.test
+    is_in_string = isinstance(parent, ast.JoinedStr | ast.FormattedValue)
+    is_piece_of_text = is_in_string and isinstance(node, ast.Constant | ast.JoinedStr)
+    if isinstance(parent, ast.Expr | ast.Await) or is_whole_check or is_piece_of_text:
+        return False
+    return _can_stand_alone(copy, node)
+
+
 def _can_stand_alone(copy: Function, node: ast.expr) -> bool:
     """The expression gives the same in a method that is passed its locals."""
     if isinstance(node, ast.Constant):

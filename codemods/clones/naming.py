@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import takewhile
 
 
+@cache
 def snake_case(name: str) -> str:
     return "_".join(word.lower() for word in re.findall(r"[A-Z]+\d*(?![a-z])|[A-Za-z][a-z]*\d*|\d+", name))
 
@@ -13,7 +15,8 @@ def camel_case(words: Iterable[str]) -> str:
     return "".join(word[:1].upper() + word[1:] for word in words)
 
 
-def _words(name: str) -> list[str]:
+@cache
+def _words(name: str) -> Sequence[str]:
     return re.findall(r"[A-Z]+\d*(?![a-z])|[A-Za-z][a-z]*(?:2[A-Za-z][a-z]+|\d*)|\d+[A-Za-z]?(?![a-z])|\d+", name)
 
 
@@ -22,7 +25,7 @@ def common_words(names: Sequence[str], noise: Iterable[str] = ()) -> list[str]:
     split = [_words(name) for name in names]
     same_letters = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
     prefix = "".join(letters[0] for letters in same_letters).replace("_", "")
-    shared = set.intersection(*({word.lower() for word in words} for words in split))
+    shared = set(map(str.lower, split[0])).intersection(*(map(str.lower, words) for words in split[1:]))
     opening = [word for index, word in enumerate(split[0]) if prefix.startswith("".join(split[0][: index + 1]))]
     shared = (shared | {word.lower() for word in opening}) - set(noise)
     return list(dict.fromkeys(word for word in split[0] if word.lower() in shared))

@@ -100,25 +100,25 @@ def _uses_of_object(function: Function, holders: frozenset[str]) -> _ObjectUses:
     uses = _ObjectUses([], [])
 
     def is_it(node: ast.AST) -> bool:
-        if isinstance(node, ast.Name):
+        if type(node) is ast.Name:
             return node.id in holders
-        if isinstance(node, ast.Call):
-            return syntax.dotted(node.func) == "type" and len(node.args) == 1 and is_it(node.args[0])
-        if not isinstance(node, ast.Attribute):
+        if type(node) is ast.Call:
+            return len(node.args) == 1 and is_it(node.args[0]) and syntax.dotted(node.func) == "type"
+        if type(node) is not ast.Attribute:
             return False
         return is_it(node.value) if node.attr == "__class__" else syntax.structure(node) in holders
 
     for node in function.nodes:
-        if isinstance(node, ast.Assign) and is_it(node.value):
+        if type(node) is ast.Assign and is_it(node.value):
             holders = holders | {syntax.structure(target) for target in node.targets}
             if stored := [target for target in node.targets if isinstance(target, ast.Attribute)]:
                 uses.stores.append(set(map(syntax.structure, stored)))
     for node in function.nodes:
-        if isinstance(node, ast.Attribute) and is_it(node.value):
+        if type(node) is ast.Attribute and is_it(node.value):
             uses.places.append((node, None))
-        elif isinstance(node, ast.Call):
-            arguments = [*enumerate(node.args), *((keyword.arg, keyword.value) for keyword in node.keywords)]
-            uses.places.extend((node, position) for position, value in arguments if is_it(value))
+        elif type(node) is ast.Call:
+            uses.places.extend([(node, position) for position, value in enumerate(node.args) if is_it(value)])
+            uses.places.extend([(node, keyword.arg) for keyword in node.keywords if is_it(keyword.value)])
     return uses
 
 

@@ -4,6 +4,7 @@ import ast
 import re
 
 from codemods.index import known, syntax
+from codemods.index.definitions import attributes_in
 from codemods.index.frames import frame_reader
 from codemods.index.memo import remembered
 from codemods.index.module import Function, Module
@@ -23,7 +24,7 @@ def call_that_sees_its_file(project: Project, function: Function) -> str | None:
     reader = frame_reader(project, function)
     if reader and not _places_a_warning(reader):
         return "the stack" if reader is function else f"{reader.name}()"
-    for call in (node for node in function.nodes if isinstance(node, ast.Call)):
+    for call in function.call_nodes:
         if _SEES_ITS_CALLER.search(syntax.last_name(call.func)):
             outside = project.names.qualified(function, call.func)
             if outside and not known.is_standard(outside):
@@ -32,16 +33,16 @@ def call_that_sees_its_file(project: Project, function: Function) -> str | None:
 
 
 def _places_a_warning(reader: Function) -> bool:
-    calls = (node for node in reader.nodes if isinstance(node, ast.Call))
+    calls = reader.call_nodes
     return bool(re.search("stack_?level", reader.name)) or any(syntax.last_name(call.func) == "warn" for call in calls)
 
 
 def what_goes_by_its_module(project: Project, function: Function) -> str | None:
     """The result names something that tells in which module the function is written, without a look at the stack."""
-    attributes = {node.attr for node in function.nodes if isinstance(node, ast.Attribute)}
+    attributes = attributes_in(function)
     if "records" in attributes and attributes & _OF_A_RECORD:
         return "A log record"
-    for definition in (node for node in function.nodes if isinstance(node, syntax.Definition)):
+    for definition in () if function.is_flat else (n for n in function.nodes if isinstance(n, syntax.Definition)):
         for head in map(syntax.callee, definition.decorator_list):
             name = project.names.qualified(function, head)
             if not known.is_standard(name) and name.partition(".")[0] not in known.FRAMEWORKS:

@@ -63,7 +63,7 @@ class Decorators:
 
     @remembered
     def _above(self, cls: Class | None, module: Module) -> list[Decorator]:
-        scopes: list[Scope] = [*(self._hierarchy.lineage(cls) if cls else ()), module]
+        scopes: list[Scope] = [*(self._hierarchy.lineage_where(cls, self.on) if cls else ()), module]
         while cls and (cls := cls.owner):
             scopes.append(cls)
         return [decorator for scope in scopes for decorator in self.on(scope)]

@@ -59,6 +59,12 @@ def _may_spell(function: Function, words: tuple[str, ...]) -> bool:
 
 
 @by_text
+def attributes_in(function: Function) -> frozenset[str]:
+    """Its parameters and body spell these attributes, of any object."""
+    return frozenset(node.attr for node in function.for_a_glance().attribute_nodes)
+
+
+@by_text
 def has_plain_receiver(method: Function) -> bool:
     """It has a `self` or `cls`, and uses that name for nothing else."""
     receivers = sum(isinstance(node, ast.arg) and node.arg == method.receiver for node in method.nodes)

@@ -4,9 +4,10 @@ import posixpath
 import re
 from bisect import bisect
 from collections import defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 
 from codemods.index.locator import Locator, folders_above
+from codemods.index.memo import Memo, remembered
 from codemods.index.module import Module
 from codemods.index.names import Names
 from codemods.model import Problem, Progress
@@ -24,6 +25,7 @@ _WORD = re.compile(rb"\w+")
 _FROM, _IMPORT = (re.compile(word + rb" [^\r\n(]*(?:\([^)]*)?") for word in (b"from", b"import"))
 
 
+@cache
 def stem_of(path: str) -> str:
     folder, name = posixpath.split(path)
     return posixpath.basename(folder) if name == "__init__.py" else name.removesuffix(".py")
@@ -33,6 +35,7 @@ class Files:
     def __init__(self, snapshot: Snapshot, earlier: "Files | None", progress: Progress) -> None:
         self.snapshot = snapshot
         self.problems: dict[str, Problem] = {}
+        self.memo = Memo()
         self._first: Files | None = earlier and (earlier._first or earlier)  # Its index of words serves all.
         self._holders: dict[str, list[Module]] = {}
         self._importers: dict[str, list[str]] = {}
@@ -166,6 +169,7 @@ class Files:
                         modules.append(found)
         return sorted(modules, key=lambda module: module.path)
 
+    @remembered
     def looks_like_support(self, module: Module) -> bool:
         """The result says whether the assertions in it are the tests' own, rather than the library's."""
         if self.is_collected(module.path) or self.test_folders_of(module.path):

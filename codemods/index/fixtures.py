@@ -1,7 +1,7 @@
 """This module says which fixtures a test can ask for, and which ones run for it."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,16 +46,17 @@ class Fixtures:
     @remembered
     def visible(self, module: Module, cls: Class | None) -> dict[str, list[Fixture]]:
         """Each name has its definitions, nearest first. Those of `Runner.plugins(module).unknown` are missing."""
-        holders: list[Module | Class] = [*self._classes_around(cls), module, *self._runner.conftests(module)]
+        classes = self._classes_around(cls, self.defined_in)
+        holders: list[Module | Class] = [*classes, module, *self._runner.conftests(module)]
         found: dict[str, list[Fixture]] = {}
         for holder in dict.fromkeys([*holders, *self._runner.plugins(module).modules]):
             for fixture in self.defined_in(holder):
                 found.setdefault(fixture.name, []).append(fixture)
         return found
 
-    def _classes_around(self, cls: Class | None) -> Iterator[Class]:
+    def _classes_around(self, cls: Class | None, holds: Callable[[Class], object]) -> Iterator[Class]:
         while cls:
-            yield from self._hierarchy.lineage(cls)
+            yield from self._hierarchy.lineage_where(cls, holds)
             cls = cls.owner
 
     def used_by(self, test: Test) -> UsedFixtures:
@@ -110,7 +111,7 @@ class Fixtures:
 
     @remembered
     def _marks_around(self, module: Module, cls: Class | None) -> list[tuple[Scope, ast.expr]]:
-        classes = list(self._classes_around(cls))
+        classes = list(self._classes_around(cls, _has_marks))
         written = [(item.outer, node) for item in classes for node in item.node.decorator_list]
         holders: list[Module | Class] = [*classes, module]
         for holder in holders:
@@ -171,6 +172,10 @@ class Fixtures:
             yield _fixture(name, holder, function if isinstance(function, Function) else None, options)
         elif isinstance(factory, External) and factory.name.startswith("pytest_"):
             yield Fixture(name, holder, None, scope="")
+
+
+def _has_marks(cls: Class) -> bool:
+    return bool(cls.node.decorator_list) or "pytestmark" in cls.bindings
 
 
 def _fixture(name: str, holder: Module | Class, function: Function | None, maker: ast.expr) -> Fixture:

@@ -64,15 +64,14 @@ def _can_read_frames(module: Module) -> bool:
 
 @remembered
 def _reads_frames(project: Project, function: Function) -> bool:
-    calls = (node for node in function.nodes if isinstance(node, ast.Call)) if _can_read_frames(function.module) else ()
+    calls = function.call_nodes if _can_read_frames(function.module) else ()
     return any(project.names.qualified(function, call.func) in _FRAME_FUNCTIONS for call in calls)
 
 
 @remembered
 def _heads_of_calls(function: Function) -> list[ast.expr]:
     """A function's body sees a name as it is at the end of the module, so one call of each spelling is enough."""
-    heads = (node.func for node in function.nodes if isinstance(node, ast.Call))
-    return list({syntax.dotted(head) or head: head for head in heads}.values())
+    return list({syntax.dotted(call.func) or call: call.func for call in function.call_nodes}.values())
 
 
 @remembered

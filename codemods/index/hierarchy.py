@@ -1,9 +1,10 @@
 """This module finds bases, descendants and the method resolution order."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from codemods.index import known, syntax
+from codemods.index.memo import Memo, remembered
 from codemods.index.module import Class, External, Function, Import, Variable
 from codemods.index.names import Names
 
@@ -16,6 +17,8 @@ class Hierarchy:
 
     def __init__(self, names: Names, classes: Iterable[Class]) -> None:
         self._names = names
+        self.memo = Memo()
+        self._chosen: dict[object, dict[Class, list[Class]]] = {}
         self._bases: dict[Class, list[Ancestor]] = {}
         self._mros: dict[Class, list[Ancestor]] = {}
         self._lineages: dict[Class, list[Class]] = {}
@@ -56,6 +59,16 @@ class Hierarchy:
             self._lineages[cls] = [ancestor for ancestor in self.mro(cls) if isinstance(ancestor, Class)]
         return self._lineages[cls]
 
+    def lineage_where(self, cls: Class, holds: Callable[[Class], object]) -> list[Class]:
+        """The result holds those of the lineage for which the function is true. It is kept, so pass no lambda."""
+        chosen = self._chosen.setdefault(holds, {})
+        if cls not in chosen:
+            if (parent := self._sole_parent(cls)) and parent in chosen:
+                chosen[cls] = [cls, *chosen[parent]] if holds(cls) else chosen[parent]
+            else:
+                chosen[cls] = list(filter(holds, self.lineage(cls)))
+        return chosen[cls]
+
     def descendants(self, cls: Class) -> list[Class]:
         """The class itself is among them."""
         return self._descendants.get(cls) or [cls]
@@ -76,14 +89,16 @@ class Hierarchy:
             self._sole_parents[cls] = above[0] if above and self.lineage(above[0]) == above else None
         return self._sole_parents[cls]
 
+    @remembered
     def externals(self, cls: Class) -> list[str]:
         return [ancestor.name for ancestor in self.mro(cls) if isinstance(ancestor, External)]
 
+    @remembered
     def unresolved_bases(self, cls: Class) -> list[str]:
         return [name for name in self.externals(cls) if name not in known.TEST_CASES and not known.is_standard(name)]
 
     def is_test_case(self, cls: Class) -> bool:
-        return External(known.TEST_CASE) in self.mro(cls)
+        return known.TEST_CASE in self.externals(cls)
 
     def may_be_test_case(self, cls: Class) -> bool:
         return self.is_test_case(cls) or any("Test" in name for name in self.unresolved_bases(cls))

@@ -42,6 +42,7 @@ Holder = TypeVar("Holder", bound=_HasMemo)
 Code = TypeVar("Code", bound=_HasText)
 Others = TypeVarTuple("Others")
 Result = TypeVar("Result")
+_UNKNOWN: Any = object()
 
 
 def remembered(compute: Callable[[Holder, *Others], Result]) -> Callable[[Holder, *Others], Result]:
@@ -53,9 +54,9 @@ def remembered(compute: Callable[[Holder, *Others], Result]) -> Callable[[Holder
     @wraps(compute)
     def recall(holder: Holder, /, *others: *Others) -> Result:
         memo, key = holder.memo, (compute, others) if others else compute
-        if key not in memo:
-            memo[key] = compute(holder, *others)
-        result: Result = memo[key]
+        result: Result = memo.get(key, _UNKNOWN)
+        if result is _UNKNOWN:
+            result = memo[key] = compute(holder, *others)
         return result
 
     return recall
@@ -70,9 +71,9 @@ def by_text(compute: Callable[[Code, *Others], Result]) -> Callable[[Code, *Othe
     @wraps(compute)
     def recall(function: Code, /, *others: *Others) -> Result:
         memo, key = function.text_memo, (compute, others) if others else compute
-        if key not in memo:
-            memo[key] = compute(function, *others)
-        result: Result = memo[key]
+        result: Result = memo.get(key, _UNKNOWN)
+        if result is _UNKNOWN:
+            result = memo[key] = compute(function, *others)
         return result
 
     return recall

@@ -4,6 +4,7 @@ import ast
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from codemods.index import syntax
@@ -13,6 +14,8 @@ from codemods.index.module import Function, Module, Scope
 _WORD_CHARACTER = re.compile(r"\w")
 _DEFINING = (" def ", "\ndef ", "\nclass ", " class ")
 _MANY_DEFINITIONS = 1000
+_HAS_LONG_BODY = (ast.Module, ast.ClassDef, ast.FunctionDef)
+_LAST_LINE = attrgetter("end_lineno")
 
 
 class Mention(NamedTuple):
@@ -110,29 +113,37 @@ def _search(module: Module, name: str, lines: list[int]) -> Iterator[Mention]:
         scope, node, parents = pending.pop()
         if _spells(node, name):
             yield Mention(scope, node, parents)
-        if not (children := _children_near(node, lines)):
+        if type(node) is ast.Name or type(node) is ast.Constant:
             continue
         inner, below = module.scopes.get(node), (node, *parents)
         # Inside an f-string, positions are not to be trusted before Python 3.12.
-        may_skip = ast.JoinedStr not in map(type, below[:2])
-        for child in reversed(_reaching(children, lines) if may_skip else children):
+        is_in_string = type(node) is ast.JoinedStr or (parents and type(parents[0]) is ast.JoinedStr)
+        for child in reversed(syntax.children(node) if is_in_string else _children_near(node, lines)):
             is_in_body = inner and isinstance(child, ast.stmt)
             pending.append((inner, child, (node,)) if inner and is_in_body else (scope, child, below))
 
 
 def _children_near(node: ast.AST, lines: list[int]) -> list[ast.AST]:
-    """The body of a module or class can be very long, so its statements are found by their lines."""
-    if not isinstance(node, ast.Module | ast.ClassDef) or len(node.body) < 8 * len(lines):
-        return syntax.children(node)
-    body, near = node.body, {}
-    for line in lines:
-        index = bisect_left(body, line, key=syntax.last_line)
-        while index < len(body) and syntax.first_line(body[index]) <= line:
-            near[index] = body[index]
+    if not isinstance(node, _HAS_LONG_BODY):
+        is_one_line = isinstance(node, ast.expr) and node.lineno == node.end_lineno
+        return syntax.children(node) if is_one_line else _reaching(syntax.children(node), lines)
+    near: list[ast.AST] = []
+    for field in node._fields:
+        if field == "body":
+            near += _statements_near(node.body, lines)
+        elif (child := getattr(node, field, None)) and not isinstance(child, str):
+            near += _reaching(child if isinstance(child, list) else [child], lines)
+    return near
+
+
+def _statements_near(body: list[ast.stmt], lines: list[int]) -> Iterator[ast.stmt]:
+    """Both the body and the lines can be very many, so each list is searched for the next item of the other."""
+    index = 0
+    while index < len(body) and (later := bisect_left(lines, syntax.first_line(body[index]))) < len(lines):
+        index = bisect_left(body, lines[later], index, key=_LAST_LINE)
+        if index < len(body) and syntax.first_line(body[index]) <= lines[later]:
+            yield body[index]
             index += 1
-    if isinstance(node, ast.Module):
-        return [*near.values()]
-    return [*node.bases, *node.keywords, *near.values(), *node.decorator_list, *getattr(node, "type_params", ())]
 
 
 def _reaching(nodes: list[Any], lines: list[int]) -> list[ast.AST]:
@@ -153,8 +164,8 @@ def _spells(node: ast.AST, name: str) -> bool:
         return node.id == name
     if type(node) is ast.Attribute:
         return node.attr == name
-    if isinstance(node, ast.Constant):
+    if type(node) is ast.Constant:
         return isinstance(node.value, str) and node.value.rpartition(".")[2] == name
-    if isinstance(node, ast.Global):
+    if type(node) is ast.Global:
         return name in node.names
-    return (isinstance(node, ast.alias) and node.name == name) or (isinstance(node, ast.keyword) and node.arg == name)
+    return (type(node) is ast.alias and node.name == name) or (type(node) is ast.keyword and node.arg == name)

@@ -152,6 +152,14 @@ class Function:
         return [node for node in self.nodes if type(node) is ast.Name]
 
     @cached_property
+    def attribute_nodes(self) -> list[ast.Attribute]:
+        return [node for node in self.nodes if type(node) is ast.Attribute]
+
+    @cached_property
+    def call_nodes(self) -> list[ast.Call]:
+        return [node for node in self.nodes if type(node) is ast.Call]
+
+    @cached_property
     def is_flat(self) -> bool:
         """Most functions bind names only by assignment and hold no other scope, which makes their names simple."""
         return _BINDERS.isdisjoint(map(type, self.nodes))

@@ -11,6 +11,7 @@ from codemods.index.module import Module
 from codemods.index.project import Project
 
 _PATCHES = ("patch", "attr", "swap", "stub", "item", "override")
+_QUOTES = ("'", '"')
 _NAMES_ANY_MODULE = re.compile(r"\.module\b")
 
 
@@ -37,21 +38,22 @@ def _has_global_statement(module: Module) -> bool:
 @remembered
 def _patches_of(project: Project, name: str) -> list[tuple[Module, str]]:
     """The result has the text of each call that patches, and that has a string which ends in the name."""
+    return [(module, call) for module in project.files.with_word(name) for call in _patches_in(module, name)]
+
+
+@remembered
+def _patches_in(module: Module, name: str) -> list[str]:
     found = []
-    for module in project.files.with_word(name):
-        for mention in mentions(module, name, _may_end_a_target):
-            call = next((parent for parent in mention.parents[:3] if isinstance(parent, ast.Call)), None)
-            if (
-                call
-                and isinstance(mention.node, ast.Constant)
-                and _sounds_like_patch(syntax.dotted(call.func) or "patch")
-            ):
-                found.append((module, module.source.segment(call)))
+    ends_a_string = any(name + quote in module.source.text for quote in _QUOTES)
+    for mention in mentions(module, name, _may_end_a_target) if ends_a_string else ():
+        call = next((parent for parent in mention.parents[:3] if isinstance(parent, ast.Call)), None)
+        if call and isinstance(mention.node, ast.Constant) and _sounds_like_patch(syntax.dotted(call.func) or "patch"):
+            found.append(module.source.segment(call))
     return found
 
 
 def _may_end_a_target(module: Module, start: int, end: int) -> bool:
-    return module.source.text.startswith(("'", '"'), end) and is_near(module, start, _PATCHES)
+    return module.source.text.startswith(_QUOTES, end) and is_near(module, start, _PATCHES)
 
 
 def _sounds_like_patch(name: str) -> bool:

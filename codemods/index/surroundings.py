@@ -84,8 +84,13 @@ def set_up_of(project: Project, module: Module, cls: Class | None) -> list[tuple
     for name in sorted(known.MODULE_HOOKS | {"load_tests"}):
         if name in module.bindings and isinstance(function := project.names.lookup(module, name), Function):
             found.append((name, function))
-    methods = (method for base in (project.hierarchy.lineage(cls) if cls else ()) for method in base.functions)
-    return found + [(method.name, method) for method in methods if method.name in _CALLED_BY_NAME]
+    bases = project.hierarchy.lineage_where(cls, _set_up_in) if cls else ()
+    return found + [(method.name, method) for base in bases for method in _set_up_in(base)]
+
+
+@remembered
+def _set_up_in(cls: Class) -> list[Function]:
+    return [method for method in cls.functions if method.name in _CALLED_BY_NAME]
 
 
 @remembered

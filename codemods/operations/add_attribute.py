@@ -4,6 +4,7 @@ import ast
 import re
 import unittest
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from codemods.edits import classes
 from codemods.edits.draft import Draft
@@ -52,33 +53,56 @@ def attribute_concerns(project: Project, holders: Sequence[Class], name: str) ->
     """Nothing that can get hold of one of these classes, or of a subclass, may read or set the name."""
     if not syntax.is_name(name):
         yield Decline("no-good-name", f"{name!r} is not a valid name.")
-    hierarchy = project.hierarchy
-    relatives = dict.fromkeys(relative for cls in holders for relative in hierarchy.family(cls))
-    if where := _user_of(project, list(relatives), name):
+    relatives = _relatives_of(project, tuple(holders))
+    if where := _user_of(project, relatives, name):
         yield Decline("no-good-name", f"The name {name} is in use {where}.")
-    for touched in [*(touched_by_class(project, cls) for cls in relatives), touched_by_runner(project)]:
+    for touched in [*relatives.touched_unseen, touched_by_runner(project)]:
         yield from _unknown_uses(touched, name)
-    for cls in relatives:
-        for base in hierarchy.unresolved_bases(cls):
-            yield Doubt(f"The base class {base} could not be resolved; see that it does not read `{name}`.")
-        for decorator in project.decorators.on(cls):
-            if Behavior.UNKNOWN in decorator.behavior:
-                yield Doubt(f"{decorator.label} could not be resolved; see that it does not use `{name}`.")
+    for unknown, verb in relatives.unresolved:
+        yield Doubt(f"{unknown} could not be resolved; see that it does not {verb} `{name}`.")
 
 
-def _user_of(project: Project, relatives: Sequence[Class], name: str) -> str | None:
+class _Relatives(NamedTuple):
+    """This sums up a family of classes once, since it may be asked about as many names as it has members."""
+
+    classes: set[Class]
+    users: dict[str, str]  # Each name that is taken has its first user.
+    touched_unseen: list[Touched]  # These go by computed names, or hand the test to strangers.
+    unresolved: list[tuple[str, str]]  # Each base or decorator comes with what it may do to an attribute.
+
+
+@remembered
+def _relatives_of(project: Project, holders: tuple[Class, ...]) -> _Relatives:
+    hierarchy = project.hierarchy
+    classes = dict.fromkeys(relative for cls in holders for relative in hierarchy.family(cls))
+    relatives = _Relatives(set(classes), {}, [], [])
+    for cls in reversed(classes):
+        relatives.users.update(_taken_by(project, cls))
+    for cls in classes:
+        if (touched := touched_by_class(project, cls)).patterns or touched.strangers:
+            relatives.touched_unseen.append(touched)
+        relatives.unresolved.extend((f"The base class {base}", "read") for base in hierarchy.unresolved_bases(cls))
+        decorators = project.decorators.on(cls)
+        relatives.unresolved.extend((item.label, "use") for item in decorators if Behavior.UNKNOWN in item.behavior)
+    return relatives
+
+
+@remembered
+def _taken_by(project: Project, cls: Class) -> dict[str, str]:
+    """Of several users of a name, the nearest to the class is written last."""
+    users: dict[str, str] = {}
+    for base in reversed(project.hierarchy.externals(cls)):
+        users |= dict.fromkeys(_READ_BY_FRAMEWORK.get(base.partition(".")[0], "").split(), f"by {base}")
+    users |= {name: f"at {where}" for name, where in touched_by_class(project, cls).names.items()}
+    return users | dict.fromkeys([*cls.bindings, *_read_in_body(cls)], f"in {cls.name}")
+
+
+def _user_of(project: Project, relatives: _Relatives, name: str) -> str | None:
     if name in _OF_TEST_CASE or name in _READ_BY_PYTEST or name.startswith("__"):
         return "by the test runner"
-    for cls in relatives:
-        if name in cls.bindings or name in _read_in_body(cls):
-            return f"in {cls.name}"
-        if where := touched_by_class(project, cls).names.get(name):
-            return f"at {where}"
-        for base in project.hierarchy.externals(cls):
-            if name in _READ_BY_FRAMEWORK.get(base.partition(".")[0], "").split():
-                return f"by {base}"
-    members = set(relatives)
-    where = next((where for holder, where in _reached_by_name(project, name) if holder in members), None)
+    if name in relatives.users:
+        return relatives.users[name]
+    where = next((where for holder, where in _reached_by_name(project, name) if holder in relatives.classes), None)
     where = where or touched_by_runner(project).names.get(name)
     return f"at {where}" if where else None
 

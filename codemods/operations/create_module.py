@@ -11,6 +11,7 @@ from codemods.index.project import Project
 from codemods.workspace.source import SourceFile
 
 
+@remembered
 def support_module(project: Project, folder: str, stem: str) -> Module | None:
     """The result is that module of test code, or an empty one if the name is free. A first edit creates the file."""
     path = posixpath.join(folder, f"{stem}.py")

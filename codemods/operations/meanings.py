@@ -52,8 +52,8 @@ def _is_not_called(module: Module, start: int, end: int) -> bool:
 def globals_without(function: Function, apart_from: Collection[ast.expr]) -> frozenset[str]:
     if not apart_from:
         return function.globals
-    inside = {part for node in function.nodes if node in apart_from for part in syntax.walk(node)}
-    return function.globals & {n.id for n in function.nodes if isinstance(n, ast.Name) and n not in inside}
+    inside = set(syntax.walk(*filter(apart_from.__contains__, function.nodes)))
+    return function.globals & {node.id for node in function.name_nodes if node not in inside}
 
 
 def meanings(

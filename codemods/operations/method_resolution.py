@@ -107,7 +107,7 @@ class _After:
 
     def __init__(self, project: Project, move: Move) -> None:
         self._project, self._move, self._hierarchy = project, move, project.hierarchy
-        self._mros: dict[Class, list[Ancestor]] = {}
+        self._mros = _orders_with_a_mixin(project, frozenset(move.owners))
 
     def mro(self, cls: Class) -> list[Ancestor]:
         if self._move.target or self._move.owners.keys().isdisjoint(self._hierarchy.lineage(cls)):
@@ -205,6 +205,12 @@ class _After:
             runs.append([name for name in names if name not in seen and self._project.suite.is_test_name(name)])
             seen.update(names)
         return [name for run in reversed(runs) for name in run]
+
+
+@remembered
+def _orders_with_a_mixin(project: Project, users: frozenset[Class]) -> dict[Class, list[Ancestor]]:
+    """`_After` fills this in. One family is tried with many choices of methods, which all give the same orders."""
+    return {}
 
 
 def _is_unresolved(ancestor: External) -> bool:

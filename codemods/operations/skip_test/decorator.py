@@ -60,10 +60,14 @@ def _has_shared_set_up(project: Project, test: Test) -> bool:
         outside = project.hierarchy.externals(cls)
         if any(name not in known.PLAIN_TEST_CASES and not known.is_standard(name) for name in outside):
             return True
-        if any(project.hierarchy.find(cls, name) for name in (*known.CLASS_HOOKS, "__init__")):
+        if project.hierarchy.lineage_where(cls, _defines_set_up):
             return True
         cls = cls.owner
     return False
+
+
+def _defines_set_up(cls: Class) -> bool:
+    return any(map(cls.own, (*known.CLASS_HOOKS, "__init__")))
 
 
 def _strands_a_comment(exit: Exit, reason: Reason) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from codemods.index import flow, known, syntax
 from codemods.index.decorators import Behavior
+from codemods.index.definitions import attributes_in, header_nodes
 from codemods.index.flow import Place
 from codemods.index.hooks import is_hook
 from codemods.index.memo import remembered
@@ -28,6 +29,7 @@ _OPTION_ABOUT_SKIPS = re.compile(r"--(?!skip|benchmark-)[\w-]*skip")
 _RESULTS = ("skipped", "failures", "errors", "wasSuccessful", "addSkip")
 # pytest and unittest tell a skip from a pass through these. Whether a test failed is the same for both.
 _OUTCOMES = frozenset({"passed", "skipped", "outcome", "success", "_outcome"})
+_OWN_NAME = frozenset({"id", "_testMethodName"})
 _REPORT_HOOKS = ("pytest_runtest_makereport", "pytest_runtest_logreport")
 
 
@@ -89,8 +91,13 @@ def _has_a_companion(project: Project, function: Function) -> Iterator[Concern]:
 
 @remembered
 def _reads_the_tests_name(cls: Class) -> bool:
-    nodes = syntax.walk(cls.node)
-    return any(isinstance(node, ast.Attribute) and node.attr in ("id", "_testMethodName") for node in nodes)
+    node = cls.node
+    others = [item for item in node.body if not isinstance(item, syntax.FunctionNode)]
+    headers = [item for method in cls.functions for item in header_nodes(method)]
+    parts = syntax.walk(*node.decorator_list, *node.bases, *node.keywords, *others, *headers)
+    if any(type(part) is ast.Attribute and part.attr in _OWN_NAME for part in parts):
+        return True
+    return any(not _OWN_NAME.isdisjoint(attributes_in(method)) for method in cls.functions)
 
 
 def _on_rank(place: Place) -> Iterator[Concern]:
@@ -160,12 +167,16 @@ def _interceptors(project: Project, tests: list[Test]) -> Iterator[Concern]:
     for cls in dict.fromkeys(test.cls for test in tests if test.cls):
         for base in project.hierarchy.unresolved_bases(cls):
             yield Doubt(f"The base class {base} could not be resolved; see that it runs tests as usual.")
-        for ancestor in project.hierarchy.lineage(cls):
-            metaclasses = [k.value for k in ancestor.node.keywords if syntax.last_name(k.value) != "ABCMeta"]
-            intercepts = [name for name in sorted(known.INTERCEPTORS) if _intercepts(ancestor, name)]
-            if metaclasses or intercepts:
-                how = f"defines {intercepts[0]}" if intercepts else "has a metaclass"
-                yield Doubt(f"{ancestor.qualname} {how}; see that it calls each test once and lets a skip through.")
+        for ancestor in project.hierarchy.lineage_where(cls, _how_it_intercepts):
+            how = _how_it_intercepts(ancestor)
+            yield Doubt(f"{ancestor.qualname} {how}; see that it calls each test once and lets a skip through.")
+
+
+@remembered
+def _how_it_intercepts(cls: Class) -> str | None:
+    if names := [name for name in known.INTERCEPTORS if _intercepts(cls, name)]:
+        return f"defines {min(names)}"
+    return "has a metaclass" if any(syntax.last_name(item.value) != "ABCMeta" for item in cls.node.keywords) else None
 
 
 def _intercepts(cls: Class, name: str) -> bool:
@@ -208,17 +219,18 @@ def _outcome_readers(project: Project, tests: list[Test]) -> Iterator[Concern]:
         around = [function for _, function in set_up_of(project, test.module, test.cls)]
         around += [item.function for item in project.fixtures.used_by(test).fixtures if item.function]
         for function in around:
-            if any(isinstance(node, ast.Attribute) and node.attr in _OUTCOMES for node in function.nodes):
+            if not _OUTCOMES.isdisjoint(attributes_in(function)):
                 yield Doubt(f"{function.qualname} may read the outcome; see that it takes a skip as it takes a pass.")
     for module in dict.fromkeys(test.module for test in tests):
         for option in project.runner.config(module.path).options.get("addopts", ()):
             if _OPTION_ABOUT_SKIPS.match(option):
                 yield Doubt(f"pytest runs with {option}; see that one more skip fails no run.")
         for hook in project.runner.hooks(module):
-            nodes = hook.function.nodes if hook.function else []
-            stored = {node.attr for node in nodes if isinstance(node, ast.Attribute) and type(node.ctx) is ast.Store}
-            words = {syntax.string_value(node) or syntax.last_name(node) for node in nodes}
+            if not hook.function:
+                continue
+            stored = {node.attr for node in hook.function.attribute_nodes if type(node.ctx) is ast.Store}
+            words = (syntax.string_value(node) or syntax.last_name(node) for node in hook.function.nodes)
             if stored & {"obj", "_obj", "runtest"}:
                 yield Doubt(f"{hook.name} in {hook.module.path} wraps tests; see that it calls each one once.")
-            elif "skipped" in words and hook.name in ("pytest_sessionfinish", "pytest_terminal_summary"):
+            elif hook.name in ("pytest_sessionfinish", "pytest_terminal_summary") and "skipped" in words:
                 yield Doubt(f"{hook.name} in {hook.module.path} counts skips; see that one more fails no run.")

@@ -60,10 +60,12 @@ class Attempt:
             result = self._build(family)
             if not isinstance(result, Decline):
                 return result
-            obstacles = {name: found for name in family.methods if (found := self._obstacle(family, name))}
-            if not obstacles:
+            count = len(self.left)
+            for name in family.methods:
+                if obstacle := self._obstacle(family, name):
+                    self.left[name] = obstacle
+            if len(self.left) == count:
                 return result
-            self.left.update(obstacles)
         refusals = (pool.refused[m] for cls in self.members for m in cls.functions if m in pool.refused)
         return next(iter(self.left.values()), None) or next(refusals, TOO_LITTLE)
 
@@ -92,11 +94,12 @@ class Attempt:
     def _obstacle(self, family: Family, name: str) -> Decline | None:
         """The result says why this one method cannot go."""
         template = family.methods[name]
-        verdict = weigh(self._concerns(family, name, template))
         home = find_home(self.pool, Family(family.members, {name: template}), self.target, self.mixin)
-        if isinstance(verdict, Decline):
-            return verdict
-        return home if isinstance(home, Decline) and home.reason == "no-home" else None
+        homeless = home if isinstance(home, Decline) and home.reason == "no-home" else None
+        if homeless and self.left and not self.on_demand:  # Only the first reason is shown, so any will do here.
+            return homeless
+        verdict = weigh(self._concerns(family, name, template))
+        return verdict if isinstance(verdict, Decline) else homeless
 
     def _concerns(self, family: Family, name: str, template: Template) -> Iterator[Concern]:
         project = self.pool.project
