@@ -4,7 +4,7 @@ import ast
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from codemods.api import Definition, File
+from codemods.api import Definition, File, Suite
 from codemods.transforms.pytest_asserts.methods import ALIASES, METHODS, KeptError, last_name
 from codemods.transforms.pytest_asserts.values import FunctionNode, function_around, names_in, origin
 from codemods.transforms.pytest_asserts.versions import own_member
@@ -31,6 +31,7 @@ _BEHIND_EQUAL = frozenset(
 _WATCHED = METHODS | _BEHIND_EQUAL | {"failureException"}
 _CHANGED: WeakKeyDictionary[Definition, frozenset[str]] = WeakKeyDictionary()
 _SET: WeakKeyDictionary[File, set[tuple[int, str]]] = WeakKeyDictionary()
+_PATCHED: WeakKeyDictionary[Suite, dict[str, str]] = WeakKeyDictionary()
 
 
 class Receiver(NamedTuple):
@@ -61,12 +62,32 @@ def receiver_of(file: File, node: ast.Attribute) -> Receiver | None:
             if not externals:
                 return None
             raise KeptError("overridden", f"{cls.name} changes what {node.attr} does, through {min(changed)}.")
+    patches = patched_members(file.suite)
+    if externals and (patched := patches.keys() & ({method} if method == "skipTest" else depends_on)):
+        raise KeptError("overridden", f"{patches[min(patched)]} replaces {min(patched)} on TestCase itself.")
     if any(method in _FRAMEWORKS[prefix] for prefix in frameworks):
         raise KeptError("overridden", f"The framework's base class has its own {node.attr}.")
     if not externals:
         raise KeptError("unknown-receiver", f"No TestCase in the tests inherits from {owners[0].name}.")
     doubt = f"The base class {unknown[0]} could not be read; see that it has unittest's assertions." if unknown else ""
     return Receiver(bool(unknown or frameworks - {"unittest."}), doubt)
+
+
+def patched_members(suite: Suite) -> dict[str, str]:
+    """The test code sets these members on `TestCase` itself. Each comes with its `path:line`."""
+    if suite not in _PATCHED:
+        _PATCHED[suite] = {}
+        for file in suite.files:
+            stores = (node for node in file.nodes(ast.Attribute) if isinstance(node.ctx, ast.Store))
+            settings = [(node.value, node.attr) for node in stores]
+            for call in file.calls("builtins.setattr", "unittest.mock.patch.object"):
+                match call.args:
+                    case [target, ast.Constant(value=str(name)), *_]:
+                        settings.append((target, name))
+            for target, name in settings:
+                if last_name(target) != "self" and file.qualified_name(target) == TEST_CASE:
+                    _PATCHED[suite][name] = f"{file.path}:{target.lineno}"
+    return _PATCHED[suite]
 
 
 def classes_behind(file: File, node: ast.expr, depth: int = 0) -> list[Definition]:

@@ -117,10 +117,10 @@ def is_plain(node: ast.expr) -> bool:
 
 
 def equals_either_way(node: ast.expr) -> bool:
-    """`literal == x` calls the same methods as `x == literal` if the literal holds only integers, text and None."""
+    """`literal == x` calls the same methods as `x == literal` if the literal holds only integers, strings and None."""
     constants = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
     has_set = any(isinstance(part, ast.Set) for part in ast.walk(node))
-    return is_literal(node) and not has_set and all(type(value) in (int, str, type(None)) for value in constants)
+    return is_literal(node) and not has_set and all(type(value) in (int, str, bytes, type(None)) for value in constants)
 
 
 def only_describes(message: ast.expr) -> bool:

@@ -63,7 +63,8 @@ class Migration:
         except HeldError as held:
             if held.file.is_test_code:
                 return held.file.decline(held.node, held.reason, held.message)
-            return first.file.decline(first.node, held.reason, held.message)
+            place = f"{held.file.path}:{getattr(held.node, 'lineno', 1)}"
+            return first.file.decline(first.node, held.reason, f"At {place}, outside the test code: {held.message}")
         doubts = list(dict.fromkeys(hierarchy.doubts))[:_MOST_DOUBTS]
         if runs := unittest_runs(self._suite):
             doubts.insert(
@@ -86,6 +87,7 @@ class Migration:
         obstacles.require_plain_bases(hierarchy)
         obstacles.require_same_lookup(hierarchy)
         obstacles.require_no_other_members(hierarchy)
+        obstacles.require_no_patched_members(hierarchy, self._suite)
         obstacles.require_own_streams(hierarchy)
         collection.require_same_tests(hierarchy, self._suite)
         collection.require_no_other_use(hierarchy, self._remove_runner_code(hierarchy))

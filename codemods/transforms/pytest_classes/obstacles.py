@@ -2,9 +2,9 @@
 
 import ast
 
-from codemods.api import Definition, File
+from codemods.api import Definition, File, Suite
 from codemods.transforms.pytest_asserts.methods import METHODS, last_name
-from codemods.transforms.pytest_asserts.receivers import NEUTRAL_BASES, TEST_CASE
+from codemods.transforms.pytest_asserts.receivers import NEUTRAL_BASES, TEST_CASE, classes_behind, patched_members
 from codemods.transforms.pytest_asserts.versions import old_python_block, own_member
 from codemods.transforms.pytest_classes.hierarchy import (
     OF_TEST_CASE,
@@ -83,6 +83,23 @@ def require_no_other_members(hierarchy: Hierarchy) -> None:
         )
         if (name not in {*_CONVERTED, *METHODS} and not is_own_attribute) or (name in MESSAGE_SETTINGS and not is_set):
             raise access.held("uses-testcase", f"{access.cls.name} uses {name} of TestCase.")
+
+
+def require_no_patched_members(hierarchy: Hierarchy, suite: Suite) -> None:
+    """What other code adds to `TestCase` goes with it. A method that nothing defines may have come in that way."""
+    patches, first = patched_members(suite), hierarchy.cases[0]
+    if replaced := patches.keys() & OF_TEST_CASE - {*MESSAGE_SETTINGS, *METHODS}:
+        message = f"{patches[min(replaced)]} replaces {min(replaced)} on TestCase itself."
+        raise HeldError("overrides", first.file, first.node, message)
+    found = [(cls.file, node) for cls in hierarchy.classes for node in ast.walk(cls.node)]
+    attributes = [(file, node) for file, node in found if isinstance(node, ast.Attribute)]
+    known = {*OF_TEST_CASE, *dir(object), *(node.attr for _, node in attributes if isinstance(node.ctx, ast.Store))}
+    for file, node in attributes:
+        if node.attr in patches and node.attr not in OF_TEST_CASE:
+            raise HeldError("uses-testcase", file, node, f"{patches[node.attr]} adds {node.attr} to TestCase itself.")
+        is_called = node.attr not in known and getattr(file.ancestors(node)[0], "func", None) is node
+        if is_called and classes_behind(file, node.value) and not any(c.member(node.attr) for c in hierarchy.classes):
+            hierarchy.doubts.append(f"No class defines {node.attr}; see that it does not come with TestCase.")
 
 
 def require_no_assertions(hierarchy: Hierarchy) -> None:
