@@ -1,9 +1,16 @@
+import compileall
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
+
+
+def pytest_sessionstart():
+    """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile all our source again."""
+    compileall.compile_dir(Path(__file__).parents[1] / "codemods", quiet=1)
 
 
 @pytest.fixture(autouse=True)

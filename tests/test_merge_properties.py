@@ -15,7 +15,9 @@ NAMES = ["setUp", "build", "test_read", "test_write", "test_close"]
 
 def method(rng, name):
     """Few variants, so that copies are common. Each leaves a trace of its class and what it saw."""
-    lines = [f"hit((type(self).__name__, self._testMethodName, {name!r}, {rng.choice('112')}, self.size, LIMIT))"]
+    lines = [
+        f"hit((type(self).__name__, self._testMethodName, {NAMES.index(name)}, {rng.choice('112')}, self.size, LIMIT))"
+    ]
     lines += rng.choice([[], [], [], ["self.build()"] * (name != "build"), [f"super().{name}()"] * (name in NAMES[:2])])
     lines += rng.choice([[], [], ["super().build()"] * (name != "build")])
     lines += ["value = self.size", "value += 1", "value *= 2", "value -= 1", "self.assertLess(value, 6)"] * (

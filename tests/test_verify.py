@@ -133,7 +133,7 @@ def test_an_exposed_failure_is_shown_and_written_only_if_allowed(root, runner):
 )
 def test_a_change_whose_tests_did_not_really_run_is_unverified(root, runner, suite, why):
     write(root, {"test_a.py": suite, "test_b.py": GUARDED})
-    status, [troubled, other] = verdicts(root, f"--runner={runner}", "--timeout=2")
+    status, [troubled, other] = verdicts(root, f"--runner={runner}", "--timeout=2", "--unsafe")
     assert (status, troubled["verdict"], other["verdict"]) == (1, "unverified", "kept")
     assert why in troubled["why"]
 
@@ -280,7 +280,7 @@ def test_a_signal_leaves_no_process_and_no_copy(root, tmp_path, flags, ending, s
     scratch.mkdir()
     child = f"import os, time; open({str(pid_file)!r}, 'w').write(str(os.getpid())); time.sleep(600)"
     write(root, {"test_a.py": guarded(f"subprocess.run([sys.executable, '-c', {child!r}])", "import subprocess, sys")})
-    command = [sys.executable, "-m", "codemods", "verify", f"--python={sys.executable}", *flags]
+    command = [sys.executable, "-m", "codemods", "verify", "--unsafe", f"--python={sys.executable}", *flags]
     with subprocess.Popen(command, cwd=root, env=os.environ | {"TMPDIR": str(scratch)}) as process:
         wait_until(lambda: pid_file.exists() and pid_file.read_text())
         process.send_signal(ending)

@@ -1,6 +1,7 @@
 """What the tests share: writing a suite, running codemods on it, and running the suite itself."""
 
 import contextlib
+import functools
 import json
 import os
 import subprocess
@@ -46,19 +47,28 @@ def findings(root, *args):
     return json.loads(invoke(root, "check", "--no-cache", "--format", "json", *args).stdout)
 
 
+@functools.cache
+def _observer():
+    """This process ends with ours, when its stdin closes."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")} | {
+        "CI": "1",  # Hypothesis then draws the same examples each time.
+        "OPENBLAS_NUM_THREADS": "1",  # A process with threads must not fork.
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+    command = [sys.executable, Path(__file__).with_name("observe.py")]
+    return subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
 def observe(root, runner):
     """Run the suite. Return each test's outcome, and how often each label was given to `probe.hit`."""
     with tempfile.TemporaryDirectory() as scratch:
-        out, hits = Path(scratch, "out.json"), Path(scratch, "hits")
+        out, hits, log = Path(scratch, "out.json"), Path(scratch, "hits"), Path(scratch, "log")
         hits.touch()
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")} | {
-            "CI": "1",  # Hypothesis then draws the same examples each time
-            "HITS": str(hits),
-            "HYPOTHESIS_STORAGE_DIRECTORY": scratch,
-            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-            "PYTHONDONTWRITEBYTECODE": "1",
-        }
-        command = [sys.executable, Path(__file__).with_name("observe.py"), runner, out]
-        done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True, timeout=120)
-        assert out.exists(), done.stdout + done.stderr
+        log.touch()
+        environment = {"HITS": hits, "HYPOTHESIS_STORAGE_DIRECTORY": scratch}
+        request = {"runner": runner, "root": root, "out": out, "log": log, "environment": environment}
+        print(json.dumps(request, default=str), file=_observer().stdin, flush=True)
+        _observer().stdout.readline()
+        assert out.exists(), log.read_text()
         return json.loads(out.read_text()), Counter(hits.read_text().splitlines())

@@ -1,13 +1,17 @@
-"""Run the suite in the current folder, and write each test's outcome as JSON.
+"""Run suites on request, each in a fork, so that pytest and the libraries are imported only once.
 
-    python observe.py pytest|unittest OUT.json
-
+Each line of stdin names a suite, and each test's outcome is written to a file as JSON.
 This judges the fixtures, so it shares no code with the product.
 """
 
+import importlib
 import json
+import os
+import signal
 import sys
 import unittest
+
+import pytest
 
 SEVERITY = ["passed", "xfailed", "skipped", "failed"]
 outcomes = {}
@@ -42,11 +46,15 @@ class UnittestObserver(unittest.TextTestResult):
                 record(test.id(), "skipped")
 
 
-def main(runner, out):
+def run_suite(runner, root, out, log, environment):
+    signal.alarm(120)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    for descriptor in (1, 2):
+        os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), descriptor)
+    os.environ.update(environment)
+    os.chdir(root)
     sys.path.insert(0, ".")
     if runner == "pytest":
-        import pytest
-
         pytest.main(["-q", "-p", "no:cacheprovider"], plugins=[PytestObserver()])
     else:
         observer = unittest.TextTestRunner(resultclass=UnittestObserver)
@@ -55,5 +63,16 @@ def main(runner, out):
         json.dump(outcomes, file)
 
 
+def serve():
+    for name in ("hypothesis.strategies", "numpy.testing", "parameterized", "unittest.mock"):
+        importlib.import_module(name)
+    for line in sys.stdin:
+        if not (child := os.fork()):
+            return run_suite(**json.loads(line))
+        os.waitpid(child, 0)
+        print("done", flush=True)
+    return None
+
+
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    serve()
