@@ -1,5 +1,7 @@
 """These tests cover what the move to pytest says, and how its steps fit together. The fixtures hold the rewrites."""
 
+import pytest
+
 from tests.support import findings, invoke, read, write
 
 BOTH = ("-t", "pytest-asserts", "-t", "pytest-classes")
@@ -100,3 +102,58 @@ def test_a_message_still_runs_the_projects_repr(root):
     write(root, {**SETTINGS, "shop/__init__.py": library, "tests/test_a.py": test})
     invoke(root, "apply", "-t", "pytest-asserts")
     assert read(root)["tests/test_a.py"].endswith(b'message = f"{box} is empty"\n        assert box, message\n')
+
+
+LIBRARY = """import sys
+
+SOLD = []
+
+
+def sell():
+    SOLD.append(1)
+
+
+class Recorder:
+    def __init__(self):
+        sys.stdout = self
+"""
+ASKS = "import unittest\n\n\ndef pytest_runtest_setup(item):\n    print(isinstance(item.instance, unittest.TestCase))\n"
+
+
+@pytest.mark.parametrize(
+    ("imported", "set_up", "test", "conftest", "note"),
+    [
+        ("gc", "pass", "with self.assertRaises(OSError) as caught: gc.collect()", "", "frames of the traceback"),
+        ("warnings", "warnings.simplefilter('error')", "self.assertWarns(Warning, print)", "", "makes errors of them"),
+        ("weakref", "self.seen = weakref.WeakSet()", "pass", "", "needs it to be freed"),
+        ("logging", "logging.root.handlers = []", "pass", "", "log handlers"),
+        ("shop", "self.out = shop.Recorder()", "pass", "", "Recorder may replace a stream"),
+        ("shop", "pass", "shop.sell()", "", "share `SOLD`"),
+        ("shop", "pass", "pass", ASKS, "tests/conftest.py:5 asks for a TestCase"),
+        ("shop", "pass", "pass", "def pytest_generate_tests(metafunc):\n    pass\n", "will now be called"),
+    ],
+    ids=["frames", "filter", "instance", "handlers", "stream", "library-state", "type-check", "hook"],
+)
+def test_what_pytest_does_differently_makes_a_change_unsafe(root, imported, set_up, test, conftest, note):
+    source = f"import {imported}\nimport unittest\n\n\nclass TestA(unittest.TestCase):\n"
+    for name, body in {"setUp": set_up, "test_b": test, "test_a": "pass"}.items():
+        source += f"    def {name}(self):\n        {body}\n\n"
+    write(root, {**SETTINGS, "shop/__init__.py": LIBRARY, "tests/test_a.py": source, "tests/conftest.py": conftest})
+    [change] = findings(root, *BOTH, "--unsafe")["changes"]
+    assert change["safety"] == "unsafe"
+    assert note in change["note"]
+
+
+def test_a_count_of_references_stays(root):
+    write(
+        root, {**SETTINGS, "test_a.py": "import sys\n" + HELD.replace("bool(self), True", "sys.getrefcount(self.x), 2")}
+    )
+    assert [item["reason"] for item in findings(root, "-t", "pytest-asserts")["declined"]] == ["no-exact-form"]
+
+
+def test_a_fixture_that_an_alias_asks_for_still_runs_first(root):
+    test = "import unittest\n\nimport pytest\n\nneeds_db = pytest.mark.usefixtures('db')\npytestmark = needs_db\n\n\n"
+    test += "class TestA(unittest.TestCase):\n    def setUp(self):\n        self.rows = []\n\n"
+    write(root, {**SETTINGS, "test_a.py": test + "    def test_a(self): ...\n"})
+    invoke(root, "apply", "-t", "pytest-classes")
+    assert b"def set_up(self, db):" in read(root)["test_a.py"]

@@ -9,10 +9,10 @@ from codemods.transforms.pytest_asserts.code import NewCode
 from codemods.transforms.pytest_asserts.comparisons import write_assert
 from codemods.transforms.pytest_asserts.context import Context, Contexts
 from codemods.transforms.pytest_asserts.expecting import caught_reads, write_block, write_manager
-from codemods.transforms.pytest_asserts.methods import ALIASES, EXPECTING, PARAMETERS, KeptError, bind
+from codemods.transforms.pytest_asserts.methods import ALIASES, EXPECTING, PARAMETERS, KeptError, bind, last_name
 from codemods.transforms.pytest_asserts.receivers import Receiver, receiver_of
 from codemods.transforms.pytest_asserts.runners import warnings_are_errors
-from codemods.transforms.pytest_asserts.values import function_around, only_describes, type_of
+from codemods.transforms.pytest_asserts.values import function_around, imports_any, only_describes, type_of
 
 _BINDING = (ast.NamedExpr, ast.Yield, ast.YieldFrom)
 _MAY_CATCH_FAILURE = Context.CATCHES_FAILURE | Context.CALLBACK
@@ -89,6 +89,8 @@ class Conversion:
             raise KeptError("used-as-value", f"{node.attr} is called inside an expression, where no statement can be.")
         if any(isinstance(part, _BINDING) for part in ast.walk(call)):
             raise KeptError("order", "An argument assigns or yields, which pytest's `assert` may do out of order.")
+        if method not in EXPECTING and any(last_name(part) == "getrefcount" for part in ast.walk(call)):
+            raise KeptError("no-exact-form", "pytest's `assert` holds references of its own, which would be counted.")
         assert isinstance(holder, ast.withitem | ast.stmt)
         code, context = NewCode(file, call), self._contexts.at(file, call)
         rewrite = Rewrite(code, call if isinstance(holder, ast.withitem) else holder, [receiver.doubt])
@@ -114,12 +116,14 @@ class Conversion:
         if method.startswith("assertWarns"):
             if context & (Context.CATCHES | Context.RECORDS_WARNINGS):
                 raise KeptError("caught", "pytest.warns treats an exception, and other warnings, in another way.")
-            if place := warnings_are_errors(file.suite):
+            if place := warnings_are_errors(file):
                 rewrite.doubts.append(f"pytest.warns passes other warnings on, and {place} makes errors of them.")
         if not isinstance(holder, ast.withitem):
             write_block(rewrite.code, method)
             return
         rewrite.reads = caught_reads(file, holder, method)
+        if holder.optional_vars and method.startswith("assertRaises") and imports_any(file, "gc", "weakref"):
+            rewrite.doubts.append("pytest.raises keeps the frames of the traceback; see that they need not be freed.")
         if message := write_manager(rewrite.code, method):
             block = file.ancestors(holder)[0]
             assert isinstance(block, ast.With | ast.AsyncWith)

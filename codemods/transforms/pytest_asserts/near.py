@@ -9,7 +9,14 @@ from fractions import Fraction
 
 from codemods.transforms.pytest_asserts.code import NewCode
 from codemods.transforms.pytest_asserts.methods import KeptError
-from codemods.transforms.pytest_asserts.values import is_finite_number, is_literal, number_in, only_describes, origin
+from codemods.transforms.pytest_asserts.values import (
+    imports_any,
+    is_finite_number,
+    is_literal,
+    number_in,
+    only_describes,
+    origin,
+)
 
 _DEFAULT_PLACES = 7
 # `pytest.approx` compares each item of an array, which unittest refuses to do.
@@ -30,7 +37,7 @@ def near(
     if (places and delta) or (bound and not _is_given(code, bound)):
         raise KeptError("no-exact-form", "The tolerance may be None, or `places` and `delta` are both given.")
     has_number = is_finite_number(file, first) or is_finite_number(file, second)
-    if has_number and not is_negated and not _imports_arrays(code):
+    if has_number and not is_negated and not imports_any(file, *_ARRAY_LIBRARIES):
         actual, expected = (first, second) if is_finite_number(file, second) else (second, first)
         tolerance = code.hole(delta) if delta else _half_unit(code, expected, places)
         if tolerance:
@@ -64,12 +71,6 @@ def _is_given(code: NewCode, bound: ast.expr) -> bool:
     if isinstance(node, ast.BinOp):
         return only_describes(node) and all(_is_given(code, side) for side in (node.left, node.right))
     return (value := number_in(node)) is not None and value >= 0
-
-
-def _imports_arrays(code: NewCode) -> bool:
-    modules = [alias.name for node in code.file.nodes(ast.Import) for alias in node.names]
-    modules += [node.module or "" for node in code.file.nodes(ast.ImportFrom)]
-    return any(module.partition(".")[0] in _ARRAY_LIBRARIES for module in modules)
 
 
 def _half_unit(code: NewCode, expected: ast.expr, places: ast.expr | None) -> str:

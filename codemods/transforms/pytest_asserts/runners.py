@@ -44,8 +44,13 @@ def _scripts(suite: Suite) -> list[File]:
     return found
 
 
-def warnings_are_errors(suite: Suite) -> str:
-    """The result is the `path:line` of a setting of pytest's that turns warnings into errors, if there is one."""
+def warnings_are_errors(file: File) -> str:
+    """The result is the `path:line` of a setting or a filter that may turn the file's warnings into errors."""
+    suite = file.suite
+    for home in (file, *(other for other in suite.files if not other.is_collected)):
+        for call in home.calls("warnings.simplefilter", "warnings.filterwarnings", "pytest.mark.filterwarnings"):
+            if any(isinstance(node, ast.Constant) and str(node.value).startswith("error") for node in ast.walk(call)):
+                return f"{home.path}:{call.lineno}"
     lines = (line for line in _search(suite, _WARNINGS_ARE_ERRORS) if line.path.endswith(_PYTEST_SETTINGS))
     return next((f"{line.path}:{line.number}" for line in lines), "")
 

@@ -44,6 +44,12 @@ def names_in(scope: ast.AST, name: str) -> list[ast.Name]:
     return [node for node in ast.walk(scope) if isinstance(node, ast.Name) and node.id == name]
 
 
+def imports_any(file: File, *packages: str) -> bool:
+    modules = [alias.name for node in file.nodes(ast.Import) for alias in node.names]
+    modules += [node.module or "" for node in file.nodes(ast.ImportFrom)]
+    return any(module.partition(".")[0] in packages for module in modules)
+
+
 def origin(file: File, node: ast.expr, depth: int = 0) -> tuple[File, ast.expr]:
     """The result is the value of a variable that is assigned once, with its file, and else the node itself."""
     if depth > 5 or not isinstance(node, ast.Name | ast.Attribute):

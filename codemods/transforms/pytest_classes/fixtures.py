@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from codemods.api import Definition, File
 from codemods.transforms.pytest_asserts.methods import last_name
+from codemods.transforms.pytest_asserts.values import origin
 from codemods.transforms.pytest_classes.hierarchy import Access, HeldError, Hierarchy, class_node, function_node
 
 _PYTEST = ["import pytest"]
@@ -67,7 +68,9 @@ def _sets_marks(node: ast.stmt) -> bool:
 def _names_in(file: File, holder: ast.AST, mark: ast.AST) -> list[str]:
     """A name that is computed is given as an empty one."""
     names: list[str] = []
-    for call in (node for node in ast.walk(mark) if isinstance(node, ast.Call)):
+    values = [origin(file, node)[1] for node in ast.walk(mark) if isinstance(node, ast.Name | ast.Attribute)]
+    calls = (node for value in (mark, *values) for node in ast.walk(value) if isinstance(node, ast.Call))
+    for call in dict.fromkeys(calls):
         options = {keyword.arg: getattr(keyword.value, "value", "") for keyword in call.keywords}
         if last_name(call) == "usefixtures":
             names += [str(node.value) if isinstance(node, ast.Constant) else "" for node in call.args]

@@ -22,6 +22,7 @@ from codemods.transforms.pytest_classes.hierarchy import (
 from codemods.transforms.pytest_classes.hooks import convert_hooks, hooks_used_by_name
 from codemods.transforms.pytest_classes.leftovers import classes_named, name_of, runner_code, tidy_module
 from codemods.transforms.pytest_classes.order import doubt_order
+from codemods.transforms.pytest_classes.surroundings import doubt_surroundings, type_checks
 
 _MOST_DOUBTS = 4
 
@@ -32,6 +33,7 @@ class Migration:
         self._runner_code = {file: runner_code(file) for file in suite.files}
         self._named = {file: classes_named(file, code) for file, code in self._runner_code.items()}
         self._hooks_by_name = hooks_used_by_name(suite)
+        self._type_checks = type_checks(suite)
         self.hierarchies = list(hierarchies(suite, [classes for classes in self._named.values() if classes]))
 
     def findings(self) -> Iterator[Finding]:
@@ -102,6 +104,7 @@ class Migration:
         obstacles.remove_message_settings(hierarchy)
         obstacles.remove_stand_ins(hierarchy)
         doubt_order(hierarchy)
+        doubt_surroundings(hierarchy, self._type_checks)
         return collection.rename_classes(hierarchy, self._suite, given)
 
     def _remove_runner_code(self, hierarchy: Hierarchy) -> set[ast.AST]:

@@ -135,12 +135,12 @@ def require_own_streams(hierarchy: Hierarchy) -> None:
     for hook in hierarchy.defining("setUp"):
         for definition in reached_from(hook):
             for node in ast.walk(definition.node):
-                if _replaces_stream(definition.file, node):
+                if replaces_stream(definition.file, node):
                     message = "The set-up replaces sys.stdout or sys.stderr, which pytest would undo before the test."
                     raise HeldError("replaces-stdout", definition.file, node, message)
 
 
-def _replaces_stream(file: File, node: ast.AST) -> bool:
+def replaces_stream(file: File, node: ast.AST) -> bool:
     streams = ("stdin", "stdout", "stderr")
     if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
         return node.attr in streams and last_name(node.value) == "sys"

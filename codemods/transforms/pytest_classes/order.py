@@ -4,7 +4,7 @@ import ast
 
 from codemods.api import Definition
 from codemods.transforms.pytest_asserts.methods import last_name
-from codemods.transforms.pytest_asserts.values import is_plain
+from codemods.transforms.pytest_asserts.values import FunctionNode, is_plain
 from codemods.transforms.pytest_classes.hierarchy import Hierarchy, methods_of
 
 _READING = frozenset(
@@ -28,6 +28,7 @@ def doubt_order(hierarchy: Hierarchy) -> None:
         for method in methods:
             if method.name not in ("setUpClass", "tearDownClass") and method not in shared:
                 shared[method] = _changed_state(method, for_all, _attributes_set(methods, "setUp"))
+                shared[method] = shared[method] or _changed_by_callee(method)
         if name := next(filter(None, map(shared.get, methods)), ""):
             note = f"The tests of {cls.name} share `{name}`, and will run in source order; see that they may."
             hierarchy.doubts.append(note)
@@ -59,6 +60,14 @@ def _changed_state(method: Definition, for_all: set[str], for_each: set[str]) ->
         ):
             return file.code(node)
     return ""
+
+
+def _changed_by_callee(method: Definition) -> str:
+    """Only the functions that the method calls itself are read, in the library too."""
+    calls = (node for node in ast.walk(method.node) if isinstance(node, ast.Call))
+    callees = dict.fromkeys(method.file.definition(call.func) for call in calls)
+    functions = (item for item in callees if item and not item.owner and isinstance(item.node, FunctionNode))
+    return next(filter(None, (_changed_state(function, set(), set()) for function in functions)), "")
 
 
 def _is_mutable(definition: Definition | None) -> bool:
