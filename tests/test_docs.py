@@ -10,7 +10,8 @@ from codemods.cli.commands import app
 from codemods.testing import assert_rewrites
 from codemods.transforms.catalog import TRANSFORMS
 from codemods.workspace.settings import Settings
-from tests.support import REPOSITORY
+from tests.support import FIXTURES, REPOSITORY, invoke
+from tests.support.cases import load
 from tests.support.docs import EXAMPLE, PAGES, with_current_examples
 
 AS_ANCHOR = str.maketrans("-", " ", "`")
@@ -57,6 +58,13 @@ def test_every_command_flag_and_setting_is_documented():
 def test_ci_runs_the_readmes_test_command():
     [command] = [line for line in text_of("README.md").splitlines() if "bin/pytest" in line]
     assert f"\n({command})\n" in text_of(".ci/run")
+
+
+def test_the_readmes_findings_are_real(tmp_path):
+    command, *shown = re.search(r"```console\n(.*?)```", text_of("README.md"), re.DOTALL)[1].splitlines()
+    root = load(FIXTURES / "dead-checks/the-first-example").copy_to(tmp_path / "suite")
+    printed = invoke(root, *command.split()[2:]).stdout.splitlines()
+    assert shown == [line for line in printed if line.startswith("test_")]
 
 
 def test_the_rule_on_the_architecture_page_works():
