@@ -44,7 +44,8 @@ def receiver_of(file: File, node: ast.Attribute) -> Receiver | None:
     owners = classes_behind(file, node.value)
     is_telling = node.attr.startswith("assert") and last_name(node.value) != "super"
     if not owners:
-        if not is_telling or file.qualified_name(node.value) not in ("", TEST_CASE):
+        is_bare = isinstance(node.value, ast.Call) and file.refers_to(node.value.func, TEST_CASE)
+        if is_bare or not is_telling or file.qualified_name(node.value) not in ("", TEST_CASE):
             return None
         raise KeptError("unknown-receiver", f"`{file.code(node.value)}` is not known to be a TestCase.")
     heirs = [heir for owner in owners for heir in (owner, *owner.subclasses)]

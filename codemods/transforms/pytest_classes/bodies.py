@@ -6,8 +6,8 @@ from typing import Any
 from codemods.api import Definition, File
 from codemods.transforms.pytest_asserts.code import NewCode
 from codemods.transforms.pytest_asserts.context import Context, Contexts
-from codemods.transforms.pytest_asserts.conversion import write_skip
-from codemods.transforms.pytest_asserts.methods import KeptError, bind
+from codemods.transforms.pytest_asserts.conversion import Conversion, write_skip
+from codemods.transforms.pytest_asserts.methods import METHODS, KeptError, bind
 from codemods.transforms.pytest_asserts.values import names_in
 from codemods.transforms.pytest_classes.hierarchy import Access, Hierarchy
 
@@ -39,6 +39,20 @@ def convert_skips(hierarchy: Hierarchy, contexts: Contexts) -> None:
                 ) and not contexts.at(cls.file, node) & (Context.CATCHES_SKIP | Context.CALLBACK):
                     write_skip(code := NewCode(cls.file, call))
                     hierarchy.add(cls.file, node, code.replacing(node, {}))
+
+
+def convert_assertions(hierarchy: Hierarchy, contexts: Contexts) -> None:
+    """A check that no `assert` can make still works on a bare `TestCase`. Any other is for `pytest-asserts`."""
+    for access in hierarchy.accesses(*METHODS - {"skipTest"}):
+        file, node = access.file, access.node
+        kept = Conversion(file, contexts, [node]).kept.get(node)
+        if not kept or kept.reason != "no-exact-form":
+            message = f"{access.cls.name} calls {node.attr}. pytest-asserts converts it first, or says why it cannot."
+            raise access.held("assertions", message)
+        hierarchy.add(file, node, file.replace(node.value, "unittest.TestCase()", imports=["import unittest"]))
+        hierarchy.doubts.append(
+            f"{node.attr} has no exact `assert`, and is called on a bare TestCase; you may know one."
+        )
 
 
 def convert_logs(hierarchy: Hierarchy) -> None:

@@ -99,7 +99,7 @@ class Migration:
         bodies.convert_subtests(hierarchy)
         bodies.convert_logs(hierarchy)
         bodies.convert_skips(hierarchy, self._contexts)
-        obstacles.require_no_assertions(hierarchy)
+        bodies.convert_assertions(hierarchy, self._contexts)
         follow_self(hierarchy)
         obstacles.remove_message_settings(hierarchy)
         obstacles.remove_stand_ins(hierarchy)

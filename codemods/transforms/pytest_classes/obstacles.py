@@ -102,14 +102,6 @@ def require_no_patched_members(hierarchy: Hierarchy, suite: Suite) -> None:
             hierarchy.doubts.append(f"No class defines {node.attr}; see that it does not come with TestCase.")
 
 
-def require_no_assertions(hierarchy: Hierarchy) -> None:
-    for access in hierarchy.accesses(*METHODS - {"skipTest"}):
-        message = (
-            f"{access.cls.name} calls {access.node.attr}. pytest-asserts converts it first, or says why it cannot."
-        )
-        raise access.held("assertions", message)
-
-
 def remove_message_settings(hierarchy: Hierarchy) -> None:
     """`maxDiff` only shaped the messages of unittest's assertions."""
     statements = [(item.file, item.file.ancestors(item.node)[0]) for item in hierarchy.accesses(*MESSAGE_SETTINGS)]
