@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from tests.ecosystem import mutants, survey, tools
+from tests.ecosystem import migration, mutants, survey, tools
 from tests.ecosystem.__main__ import main
 from tests.ecosystem.sources import git
 from tests.support import write
@@ -99,3 +99,17 @@ def test_only_a_weakened_suite_loses_mutants(run, monkeypatch):
     status, out, _ = run("mutants", "sizes", "--count=2")
     assert status == 1
     assert "| all | 2 | 2 | 2 | 0 | 2 |" in out
+
+
+def test_a_migration_counts_what_moved_and_what_broke(tmp_path, monkeypatch):
+    test = "import unittest\n\n\nclass SizeTest(unittest.TestCase):\n"
+    test += "    def test_a(self):\n        self.assertEqual(1, 1)\n"
+    write(tmp_path / "before", {"pytest.ini": "[pytest]\n", "test_a.py": test})
+
+    def rewrite(tree, tool, path):
+        moved = test.replace("(unittest.TestCase)", "").replace("self.assertEqual(1, 1)", "assert unittest")
+        (tree / path).write_text(moved.replace("SizeTest", tool))
+
+    monkeypatch.setattr(migration, "_rewrite", rewrite)
+    results = dict(migration.compare(tmp_path / "before", {"tests": "test_a.py"}, ["TestSize", "Uncollected"]))
+    assert results == {"TestSize": (1, 1, 0, 1, 0), "Uncollected": (1, 0, 1, 1, 0)}

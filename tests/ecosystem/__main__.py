@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.ecosystem import mutants, replay, survey
+from tests.ecosystem import migration, mutants, replay, survey
 from tests.ecosystem.sources import PROJECTS, EcosystemError, export, read_projects
 from tests.ecosystem.tools import heading, row
 
@@ -66,6 +66,17 @@ def run_mutants(options, folder):
     return bool(lost)
 
 
+def run_migrate(options, folder):
+    faulty = False
+    print(migration.HEADING)
+    for name, project in read_projects(options.projects, options.names).items():
+        export(project | {"files": ["*"]}, folder / name / "before", options.mirrors)
+        for tool, result in migration.compare(folder / name / "before", project, options.tools or migration.TOOLS):
+            print(result.as_row(name, tool), flush=True)
+            faulty |= tool == "codemods" and bool(result.lost or result.lint_errors)
+    return faulty
+
+
 def run_export(options, _folder):
     [project] = read_projects(options.projects, [options.name]).values()
     export(project, options.folder, options.mirrors)
@@ -97,6 +108,10 @@ def make_parser():
     added.add_argument("--python", default=sys.executable, metavar="EXE", help="the Python that runs the tests")
     added.add_argument("--count", type=int, default=200, help="default: 200")
     added.add_argument("--seed", type=int, default=0, help="default: 0")
+    added = command("migrate", run_migrate, "Move unittest suites to pytest, with codemods and with other tools.")
+    added.set_defaults(projects=migration.SUITES)
+    added.add_argument("names", nargs="*", metavar="PROJECT", help="default: all")
+    added.add_argument("--tool", action="append", dest="tools", choices=migration.TOOLS, help="default: all")
     added = command("export", run_export, "Write a project into a new folder, as the other commands see it.")
     added.add_argument("name", metavar="PROJECT")
     added.add_argument("folder", type=Path)

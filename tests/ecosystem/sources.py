@@ -45,7 +45,7 @@ def export(project, tree, mirrors=None):
     tree.mkdir(parents=True)
     with tempfile.TemporaryDirectory() as scratch:
         if "repo" in project:
-            _from_git(project["repo"], project["commit"], tree, mirrors, Path(scratch))
+            _from_git(project, tree, mirrors, Path(scratch))
         elif "sdist" in project:
             _from_sdist(project["sdist"], project["sha256"], tree, Path(scratch))
         else:
@@ -56,7 +56,8 @@ def export(project, tree, mirrors=None):
     git(tree, *author, "commit", "-q", "--no-gpg-sign", "--no-verify", "-m", "Export")
 
 
-def _from_git(repo, commit, tree, mirrors, scratch):
+def _from_git(project, tree, mirrors, scratch):
+    repo, commit = project["repo"], project["commit"]
     if mirrors:
         source = mirrors.resolve() / repo.replace("/", "+")
         source = next((path for path in (source / "repo", source / ".git") if path.exists()), source)
@@ -69,7 +70,7 @@ def _from_git(repo, commit, tree, mirrors, scratch):
     place = ["--git-dir", source, "--work-tree", "."]
     env = os.environ | {"GIT_INDEX_FILE": str(scratch / "index")}
     git(tree, *place, "read-tree", commit, env=env)
-    names = git(tree, *place, "ls-files", "-z", *EXPORTED, env=env)
+    names = git(tree, *place, "ls-files", "-z", *project.get("files", EXPORTED), env=env)
     git(tree, *place, "checkout-index", "-z", "--stdin", input=names, env=env)
 
 
