@@ -67,7 +67,7 @@ def attributes_in(function: Function) -> frozenset[str]:
 @by_text
 def has_plain_receiver(method: Function) -> bool:
     """It has a `self` or `cls`, and uses that name for nothing else."""
-    receivers = sum(isinstance(node, ast.arg) and node.arg == method.receiver for node in method.nodes)
+    receivers = [node.arg for node in method.nodes if type(node) is ast.arg].count(method.receiver or "")
     return receivers == 1 and method.receiver not in method.assigned
 
 

@@ -10,6 +10,7 @@ from typing import get_args
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = FunctionNode | ast.ClassDef
 _SIMPLE = frozenset([ast.Assign, ast.Expr, ast.Assert, ast.Return, ast.ImportFrom, ast.Import])
+_BIND_NOTHING = frozenset([ast.Constant, ast.Attribute, ast.Call, ast.keyword, ast.Assign, ast.Expr])
 _SCOPES = (*get_args(Definition), ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SHOWS_TEXT = frozenset(
     [
@@ -133,6 +134,12 @@ def children(node: ast.AST) -> list[ast.AST]:
         return [*node.targets, node.value]
     if type(node) is ast.Tuple or type(node) is ast.List:
         return [*node.elts]
+    if type(node) is ast.Assert:
+        return [node.test, node.msg] if node.msg else [node.test]
+    if type(node) is ast.Compare:
+        return [node.left, *node.ops, *node.comparators]
+    if type(node) is ast.UnaryOp:
+        return [node.op, node.operand]
     if type(node) is ast.Subscript:
         return [node.value, node.slice]
     if type(node) is ast.BinOp:
@@ -167,6 +174,10 @@ def structure(node: object) -> str:
         return node.id
     if type(node) is ast.Attribute:
         return f"Attribute({structure(node.value)},{node.attr!r})"
+    if type(node) is ast.Call:
+        return f"Call({structure(node.func)},{structure(node.args)},{structure(node.keywords)})"
+    if type(node) is ast.keyword:
+        return f"keyword({structure(node.arg)},{structure(node.value)})"
     if type(node) is list:
         return f"[{','.join(map(structure, node))}]"
     if not isinstance(node, ast.AST):
@@ -200,14 +211,16 @@ def names_bound(*roots: ast.AST) -> set[str]:
     names: set[str] = set()
     apart: set[ast.AST] = set()
     for node in walk_scope(*roots):
+        if type(node) in _BIND_NOTHING:
+            continue
         if isinstance(node, ast.comprehension):  # Its variable is its own.
             apart.update(walk(node.target))
         elif isinstance(node, ast.Lambda):
             apart.update(walk(node.args))
         elif node in apart:
             continue
-        elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-            names.add(node.id)
+        elif isinstance(node, ast.Name):
+            names.update(() if isinstance(node.ctx, ast.Load) else [node.id])
         elif isinstance(node, ast.alias):
             names.add(bound_name(node))
         elif isinstance(node, ast.arg):

@@ -10,6 +10,7 @@ from codemods.edits.draft import Draft
 from codemods.index import syntax
 from codemods.index.attribute_name import AttributeName
 from codemods.index.definitions import has_plain_receiver, owner_of
+from codemods.index.memo import remembered
 from codemods.index.module import Class, External, Function, Import, Module, Variable
 from codemods.index.mutation import Use, is_flat_container, use_of
 from codemods.index.names import sole_value
@@ -74,11 +75,16 @@ def can_hold_value(method: Function, node: ast.expr) -> bool:
         node = node.attribute
     if any(source.start(node) <= c.start < source.end(node) for c in _comments_in(method, node)):
         return False
-    if any(isinstance(parent, ast.JoinedStr) for parent in _ancestors(method, node)):
+    if node in _inside_f_strings(method):
         # Before Python 3.12, a position inside an f-string may be wrong. `{x=}` prints its own text.
         follows = source.text[source.end(node) : source.line_end(syntax.last_line(node))].partition("}")[0]
         return source.segment(node) == ast.unparse(node) and not re.search(r"=\s*([!:].*)?$", follows)
     return True
+
+
+@remembered
+def _inside_f_strings(method: Function) -> set[ast.AST]:
+    return {part for node in method.nodes if type(node) is ast.JoinedStr for part in syntax.walk(*node.values)}
 
 
 def _comments_in(method: Function, node: ast.expr) -> list[Comment]:

@@ -9,6 +9,7 @@ from codemods.edits.spelling import NewImport
 from codemods.index import syntax
 from codemods.index.definitions import nodes_spelling
 from codemods.index.listings import listing_of
+from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
 from codemods.operations.create_module import licence_heading
@@ -74,6 +75,14 @@ def _new_base_doubts(project: Project, cls: Class) -> Iterator[Doubt]:
     """The class gains a first base, and its module gains that name."""
     if listing := listing_of(project, cls.module):
         yield Doubt(f"{listing.where} goes through all of {cls.module.path}; see that it passes over a mixin.")
-    for method in (method for relative in project.hierarchy.family(cls) for method in relative.functions):
-        if any(syntax.last_name(node) in _BASES for node in nodes_spelling(method, *_BASES)):
-            yield Doubt(f"{method.qualname} reads the bases of a class; see that a new first base suits it.")
+    for method in (method for relative in project.hierarchy.family(cls) for method in _readers_of_bases(relative)):
+        yield Doubt(f"{method.qualname} reads the bases of a class; see that a new first base suits it.")
+
+
+@remembered
+def _readers_of_bases(cls: Class) -> list[Function]:
+    return [
+        method
+        for method in cls.functions
+        if any(syntax.last_name(node) in _BASES for node in nodes_spelling(method, *_BASES))
+    ]

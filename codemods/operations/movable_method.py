@@ -57,7 +57,8 @@ def _is_marked_as_copy(method: Function) -> bool:
 
 @by_text
 def _name_tied_to_class(method: Function) -> str | None:
-    names = [method.name, *(syntax.last_name(node) or getattr(node, "arg", None) or "" for node in method.nodes)]
+    nodes = nodes_spelling(method, "__")
+    names = [method.name, *(syntax.last_name(node) or getattr(node, "arg", None) or "" for node in nodes)]
     private = (name for name in names if name.startswith("__") and not name.endswith("__"))
     return next(private, "__class__" if "__class__" in method.globals else None)
 
@@ -101,7 +102,7 @@ def _method_concerns(project: Project, method: Function) -> Iterator[Concern]:
 @by_text
 def _shows_a_local_definition(method: Function) -> bool:
     """The `repr` of a nested function or class holds the name of the method's class."""
-    if not any(isinstance(node, syntax.Definition | ast.Lambda) for node in method.nodes):
+    if method.is_flat or not any(isinstance(node, syntax.Definition | ast.Lambda) for node in method.nodes):
         return False
     strings = (syntax.string_value(node) or "" for node in method.nodes)
     return any(re.search(rf"\.{re.escape(method.name)}\b", text) for text in strings)

@@ -61,7 +61,7 @@ def _require_portable(project: Project, function: Function, home: Module, names:
         raise NoHomeError(f"it uses {min(tied)}, which depends on its module")
     if reaches_its_module(function):
         raise NoHomeError("it has a `global` statement or a relative import")
-    if any(isinstance(node, ast.ClassDef) for node in function.nodes) and any(map(_shows_modules, function.nodes)):
+    if ast.ClassDef in map(type, function.nodes) and any(map(_shows_modules, function.nodes)):
         raise NoHomeError("a class that it defines would name another module")
     try:
         function.text.encode(home.source.encoding, "surrogateescape")
@@ -141,7 +141,7 @@ def _doubts_about(project: Project, function: Function, home: Module) -> Iterato
 
 
 def _has_assert(function: Function) -> bool:
-    return any(isinstance(node, ast.Assert) for node in function.nodes)
+    return ast.Assert in map(type, function.nodes)
 
 
 def move_remarks(project: Project, functions: Sequence[Function], home: Module) -> Iterator[str]:

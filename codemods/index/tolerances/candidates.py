@@ -6,11 +6,12 @@ They may pick too many, and so decide nothing about safety.
 import re
 from collections import Counter
 from collections.abc import Hashable
+from itertools import filterfalse
 
 from codemods.index.memo import by_text, remembered
 from codemods.index.module import Class, Function
 
-_NUMBER = re.compile(r"(?:[<=,]) ?(\d*\.?\d+(?:[eE]-?\d+)?)(?=[,)\s])")
+_NUMBER = re.compile(r"(?:[<=,]) ?((?:\d*+\.)?\d++(?:[eE]-?\d+)?)(?=[,)\s])")
 _MAY_COMPARE = re.compile(r"tol|delta|places|decimal|lmost|lose|approx|Less|Greater|<|max_diff")
 _ATTRIBUTE = re.compile(r"\.[^\W\deE]\w*")
 _COMMENT = re.compile(r"#.*")
@@ -28,12 +29,11 @@ def _numbers_in(method: Function, extra_keywords: tuple[str, ...]) -> frozenset[
     text = method.text
     if not ("e-" in text or _MAY_COMPARE.search(text) or any(word in text for word in extra_keywords)):
         return frozenset()
-    return frozenset(
-        float(number)
-        for line in text.splitlines(True)
-        for number in _NUMBER.findall(line)
-        if "." in number or "e" in number.lower() or _MAY_COMPARE.search(line)
-    )
+    found: set[float] = set()
+    for line in text.splitlines(True):
+        if numbers := _NUMBER.findall(line):
+            found.update(map(float, numbers if _MAY_COMPARE.search(line) else filterfalse(str.isdecimal, numbers)))
+    return frozenset(found)
 
 
 @by_text

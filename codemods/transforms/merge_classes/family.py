@@ -9,7 +9,7 @@ from codemods.clones.fingerprint import group_by, outline
 from codemods.clones.template import Hole, Template
 from codemods.index import known, syntax
 from codemods.index.definitions import header_key, is_test, own_class_in_super, owner_of
-from codemods.index.memo import remembered
+from codemods.index.memo import cached_property, remembered
 from codemods.index.module import Class, Function
 from codemods.operations.meanings import header_meanings
 from codemods.transforms.merge_classes import holes, own_words
@@ -34,20 +34,25 @@ class Family:
     methods: dict[str, Template] = field(default_factory=dict)  # Each is under the name that it will have.
     values: list[Value] = field(default_factory=list)
 
-    @property
+    @cached_property
     def copies(self) -> list[Function]:
         return [copy for template in self.methods.values() for copy in template.copies]
 
-    @property
+    @cached_property
     def saving(self) -> int:
         """The suite gets shorter by about this many lines."""
-        repeated = sum(repeated_lines(template.copies) for template in self.methods.values())
+        repeated = sum(map(_repeated_lines, self.methods.values()))
         return repeated - sum(holes.lines_of(*value.holes[0]) for value in self.values)
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The shared methods have this many lines."""
         return sum(template.copies[0].size for template in self.methods.values())
+
+
+@remembered
+def _repeated_lines(template: Template) -> int:
+    return repeated_lines(template.copies)
 
 
 def staying_in(templates: Collection[Template]) -> set[ast.expr]:
@@ -77,8 +82,9 @@ def family_of(pool: Pool, members: Sequence[Class], left: Collection[str] = (), 
 def _roles(pool: Pool, members: Sequence[Class]) -> Iterator[tuple[str, list[Function]]]:
     """Every member has each of these methods, so that none gains one. They come in the first member's order."""
     counterparts = own_words.counterparts(pool.project, tuple(members))
+    in_all = set(members[0].bindings).intersection(*(cls.bindings for cls in members[1:]))
     for method in members[0].functions:
-        if all(method.name in cls.bindings for cls in members):
+        if method.name in in_all:
             yield method.name, [copy for cls in members if (copy := pool.open_method(cls, method.name))]
         elif method in counterparts and all(map(pool.is_open, counterparts[method][1])):
             yield counterparts[method]
@@ -125,7 +131,7 @@ def _choose(pool: Pool, members: Sequence[Class], options: dict[str, list[Templa
 
 def _gain(template: Template, users: dict[Hole, int]) -> float:
     price = sum(holes.lines_of(template, hole) / users.get(hole, 1) for hole in template.holes)
-    return repeated_lines(template.copies) - price
+    return _repeated_lines(template) - price
 
 
 def _pays(pool: Pool, template: Template, users: dict[Hole, int], on_demand: bool) -> bool:
@@ -148,15 +154,15 @@ def _pays(pool: Pool, template: Template, users: dict[Hole, int], on_demand: boo
 
 
 def _with_values(members: Sequence[Class], methods: dict[str, Template]) -> Family:
-    family = Family(members, methods)
+    values: list[Value] = []
     for template in sorted(methods.values(), key=lambda template: -len(template.copies)):
         for hole in template.holes:
             own = holes.values_of(template, hole)
-            if same := next((value for value in family.values if own.items() <= value.by_class.items()), None):
+            if same := next((value for value in values if own.items() <= value.by_class.items()), None):
                 same.holes.append((template, hole))
             else:
-                family.values.append(Value(own, [(template, hole)]))
-    return family
+                values.append(Value(own, [(template, hole)]))
+    return Family(members, methods, values)
 
 
 def _names_fit(family: Family, template: Template) -> bool:

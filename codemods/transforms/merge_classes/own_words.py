@@ -37,8 +37,7 @@ def counterparts(project: Project, members: tuple[Class, ...]) -> dict[Function,
     by_stem: dict[tuple[str, ...], list[Function]] = {}
     for cls in members:
         own = own_words(cls) - common
-        for test in (method for method in cls.functions if own and is_test(project, method)):
-            stem = stem_of(test, own)
+        for test, stem in _stems_in(project, cls, own) if own else ():
             if cls is members[0] or stem in by_stem:
                 by_stem.setdefault(stem, []).append(test)
         if not by_stem:
@@ -48,6 +47,11 @@ def counterparts(project: Project, members: tuple[Class, ...]) -> dict[Function,
         for stem, tests in by_stem.items()
         if len(stem) > 1 and list(map(owner_of, tests)) == list(members)
     }
+
+
+@remembered
+def _stems_in(project: Project, cls: Class, without: frozenset[str]) -> list[tuple[Function, tuple[str, ...]]]:
+    return [(method, stem_of(method, without)) for method in cls.functions if is_test(project, method)]
 
 
 def _joined(words: Sequence[str], model: str) -> str:

@@ -49,4 +49,5 @@ def _shareable_in(cls: Class, transform: str) -> list[Function]:
 
 
 def repeated_lines(copies: Sequence[Function]) -> int:
-    return sum(copy.size for copy in copies) - max(copy.size for copy in copies)
+    sizes = [copy.size for copy in copies]
+    return sum(sizes) - max(sizes)
