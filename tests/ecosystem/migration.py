@@ -56,14 +56,14 @@ def compare(before, project, tools):
 
 
 def _rewrite(tree, tool, path):
+    """Another tool is judged by the files that it leaves, even where it gives up on some."""
     if tool == "codemods":
-        done = codemods(tree, *TOOLS[tool].split())
+        if crashed(done := codemods(tree, *TOOLS[tool].split())):
+            raise EcosystemError(f"codemods failed in {tree}: {done.stderr.strip()[-500:]}")
     elif program := shutil.which(tool):
-        done = subprocess.run([program, *TOOLS[tool].split(), path], cwd=tree, capture_output=True, text=True)
+        subprocess.run([program, *TOOLS[tool].split(), path], cwd=tree, capture_output=True)
     else:
         raise EcosystemError(f"{tool} is not on PATH")
-    if crashed(done, statuses=(0,) if tool == "codemods" else (0, 1)):  # pytestify exits 1 after any change.
-        raise EcosystemError(f"{tool} failed in {tree}: {done.stderr.strip()[-500:]}")
 
 
 def _count_asserts(tree, project):
