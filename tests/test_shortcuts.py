@@ -9,6 +9,7 @@ import time
 import tokenize
 from collections import Counter
 from itertools import pairwise
+from operator import attrgetter
 from random import Random
 
 import pytest
@@ -21,6 +22,7 @@ from codemods.edits.imports_added import parse_imports
 from codemods.index import files, mentions, syntax
 from codemods.index.module import Module
 from codemods.index.patches import is_patched_in
+from codemods.operations.add_attribute import is_free_attribute
 from codemods.plan.planner import open_project
 from codemods.plan.workers import compile_workers, process_pool
 from codemods.workspace import tokens
@@ -199,12 +201,14 @@ def test_families_and_dispatch_agree_with_pythons_own_lookup(root, seed):
             exec(code, {}, classes)
             text += code
     write(root, {"test_m.py": text})
-    project = open_project(Workspace([root]))
+    project, has_methods = open_project(Workspace([root])), attrgetter("functions")
     for cls in project.files.load("test_m.py").classes:
         own = classes[cls.name]
         heirs = [heir for heir in classes.values() if issubclass(heir, own)]
         family = {base.__name__ for heir in heirs for base in heir.__mro__[:-1]}
         assert {relative.name for relative in project.hierarchy.family(cls)} == family
+        with_f = [base.__name__ for base in own.__mro__ if "f" in vars(base)]
+        assert [base.name for base in project.hierarchy.lineage_where(cls, has_methods)] == with_f
         for through_super, holders in {False: heirs, True: [super(own, heir) for heir in heirs]}.items():
             found = project.hierarchy.dispatch(cls, "f", through_super=through_super)
             assert {item.qualname for item in found} == {item.f.__qualname__ for item in holders if hasattr(item, "f")}
@@ -246,3 +250,31 @@ def test_a_skip_under_another_name_is_not_passed_over(root, alias):
     test = "class T(unittest.TestCase):\n    def test_a(self):\n        return Omit('later')\n"
     write(root, {"test_m.py": f"import unittest\n{alias}\n\n\n{test}"})
     assert [change["kind"] for change in findings(root, "--unsafe")["changes"]] == ["unraised-skip"]
+
+
+@pytest.mark.parametrize(
+    "statement", ["Case.size = 1", "print(m.Case.size)", "(Case.  # why\n        size)", "setattr(Case, 'size', 1)"]
+)
+def test_no_way_of_reaching_a_class_attribute_is_passed_over(root, statement):
+    words = [token.string for token in tokenize.generate_tokens(io.StringIO(statement).readline)]
+    words = [word for word in words if word.strip() and word[0] != "#"]
+    for spelled in statement, " ".join(words), "\\\n".join(words):
+        user = (
+            f"import test_m as m\nfrom test_m import Case\ndef test(self):\n    weight = self.weight\n    {spelled}\n"
+        )
+        write(root, {"test_m.py": "class Case: pass\n", "test_user.py": user})
+        project = open_project(Workspace([root]))
+        holders = project.files.load("test_m.py").classes
+        assert not is_free_attribute(project, holders, "size"), spelled
+        assert is_free_attribute(project, holders, "weight")
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_mentions_are_found_in_any_statement_of_a_body(seed):
+    random = Random(seed)
+    statements = ["a = size", "b = 1", "c = 1; d = size; e = size", "f(1,\n  size,\n  2)", "@size\ndef g(): pass"]
+    body = "\n".join(random.choices(statements, k=15))
+    text = f"{body}\ndef f(a=size) -> size:\n{textwrap.indent(body, '    ')}\n{body}\n"
+    module = module_of(text)
+    walked = [node for node in ast.walk(module.node) if syntax.last_name(node) == "size"]
+    assert Counter(item.node for item in mentions.mentions(module, "size")) == Counter(walked)

@@ -11,6 +11,8 @@ from codemods.index import syntax
 from codemods.index.memo import by_text, remembered
 from codemods.index.module import Function, Module, Scope
 
+SPACE = r"(?:[\s\\]|#[^\r\n]*+)"  # This may stand between two tokens.
+_SPACE_AFTER_A_DOT = re.compile(rf"\.(?=({SPACE}++))")
 _WORD_CHARACTER = re.compile(r"\w")
 _DEFINING = (" def ", "\ndef ", "\nclass ", " class ")
 _MANY_DEFINITIONS = 1000
@@ -100,6 +102,12 @@ def is_near(module: Module, offset: int, clues: tuple[str, ...]) -> bool:
     """The result is false only inside a function whose text has none of the clues, in either case."""
     function = module.function_at(module.source.line_of(offset))
     return not function or _has_any(function, clues)
+
+
+@remembered
+def after_loose_dots(module: Module) -> frozenset[int]:
+    """An attribute that does not touch its dot may start at these offsets."""
+    return frozenset(hit.end(1) for hit in _SPACE_AFTER_A_DOT.finditer(module.source.text))
 
 
 @by_text

@@ -5,7 +5,7 @@ import re
 
 from codemods.index import syntax
 from codemods.index.memo import remembered
-from codemods.index.mentions import Mention, is_near, mentions
+from codemods.index.mentions import SPACE, Mention, after_loose_dots, is_near, mentions
 from codemods.index.module import Import, Module
 
 _PATCHER = re.compile(r"patch|(set|del)(attr|item|env)|swap|override|stub|putenv", re.IGNORECASE)
@@ -41,9 +41,7 @@ _PATCHING = (
     "__dict__",
     "modules",
 )
-_SPACE = r"(?:[\s\\]|#[^\r\n]*+)"
-_INDEXED_OR_MUTATED = re.compile(rf"(?:{_SPACE}|\))*+(?:\[|\.{_SPACE}*+(?:{_ANY_MUTATOR})\b)")
-_SPACE_AFTER_A_DOT = re.compile(rf"\.(?=({_SPACE}++))")
+_INDEXED_OR_MUTATED = re.compile(rf"(?:{SPACE}|\))*+(?:\[|\.{SPACE}*+(?:{_ANY_MUTATOR})\b)")
 # What may follow an attribute that is assigned to, or that ends a string.
 _AFTER_A_TARGET = re.compile(r"""["']|[^\r\n]*?(?:(?<![=!])=(?!=)|[:#]| in |[,\\]\s*?[\r\n])|\s*?[\r\n]""")
 
@@ -60,14 +58,8 @@ def _may_change_it(module: Module, start: int, end: int) -> object:
         _INDEXED_OR_MUTATED.match(text, end)
         or (text.endswith(".", 0, start) and _AFTER_A_TARGET.match(text, end))
         or is_near(module, start, _PATCHING)
-        or start in _after_loose_dots(module)
+        or start in after_loose_dots(module)
     )
-
-
-@remembered
-def _after_loose_dots(module: Module) -> frozenset[int]:
-    """An attribute that does not touch its dot may start at these offsets."""
-    return frozenset(hit.end(1) for hit in _SPACE_AFTER_A_DOT.finditer(module.source.text))
 
 
 def _changes_an_item(mention: Mention) -> bool:

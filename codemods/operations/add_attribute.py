@@ -14,7 +14,8 @@ from codemods.index.checks import receiver_kind
 from codemods.index.decorators import Behavior
 from codemods.index.definitions import has_plain_receiver, header_names, owner_of
 from codemods.index.memo import remembered
-from codemods.index.module import Class, Function
+from codemods.index.mentions import after_loose_dots, mentions
+from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt, Operation, checked, weigh
@@ -111,13 +112,22 @@ def _user_of(project: Project, relatives: _Relatives, name: str) -> str | None:
 def _reached_by_name(project: Project, name: str) -> list[tuple[object, str]]:
     """Each place that spells a class and this attribute, as `Class.name` does, comes after that class."""
     found: list[tuple[object, str]] = []
-    for mention in project.uses.mentions(name):
+    modules = project.files.with_word(name)
+    for mention in (mention for module in modules for mention in mentions(module, name, _may_follow_a_class)):
         holder = mention.node.value if isinstance(mention.node, ast.Attribute) else None
         if mention.parents and isinstance(call := mention.parents[0], ast.Call) and mention.node in call.args[1:2]:
             holder = call.args[0]  # It may be `setattr(Class, "name", value)`.
         if holder and syntax.last_name(holder)[:1].isupper():
             found.append((project.names.resolve(mention.scope, holder), mention.where))
     return found
+
+
+def _may_follow_a_class(module: Module, start: int, end: int) -> bool:
+    """The name may end a string or be an attribute, other than of `self`. Most of its hits are locals."""
+    text = module.source.text
+    if text.startswith(("'", '"'), end) or start in after_loose_dots(module):
+        return True
+    return text.endswith(".", 0, start) and not text.endswith((" self.", "(self."), 0, start)
 
 
 @remembered

@@ -1,13 +1,15 @@
-"""Time `codemods diff` on generated suites, against suites a quarter as large. Linear work gives a ratio of 4.
+"""Time `codemods diff` on generated suites, against suites a tenth as large. Linear work gives a ratio of 10.
 
 python -m tests.benchmarks.growth [--size N] [-k WORDS]
 
-The times are CPU seconds of one process, less those that it takes for a suite of four parts.
+The times are CPU seconds of one process. The second ratio leaves out those that a suite of four parts takes.
 """
 
 import argparse
 import ast
+import gc
 import os
+import resource
 import sys
 import tempfile
 import time
@@ -99,14 +101,19 @@ def main():
     parser.add_argument("-k", default="", help="time only the suites with this in their name")
     options = parser.parse_args()
     for name in (name for name in SUITES if options.k in name):
-        start_up, small, large = (time_diff(text_of(name, size)) for size in (4, options.size // 4, options.size))
-        print(f"{options.size} {name:34}{large:6.1f} s, ratio {(large - start_up) / max(small - start_up, 0.01):5.1f}")
+        start_up, small, large = (
+            time_diff(text_of(name, size)) for size in (4, max(options.size // 10, 4), options.size)
+        )
+        ratios = f"{large / small:5.1f}, or {(large - start_up) / max(small - start_up, 0.01):5.1f} without start-up"
+        print(f"{options.size} {name:34}{large:6.1f} s, ratio {ratios}", flush=True)
     if options.k in "table of literals":
         text, started = table_of_literals(), time.process_time()
+        gc.disable()  # The collector would make the parse several times as slow, and our time look better.
         ast.parse(text)
         parsing = time.process_time() - started
         taken = time_diff(text)
         print(f"a {len(text) / 1e6:.1f} MB table of literals {taken:6.1f} s, {taken / parsing:.1f} times its parse")
+        print(f"largest process: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6:.2f} GB")
 
 
 if __name__ == "__main__":

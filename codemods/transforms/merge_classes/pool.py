@@ -8,7 +8,7 @@ from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.model import Decline, Problem
 from codemods.transforms.sharing.homes import Homes
-from codemods.transforms.sharing.methods import shareable_methods
+from codemods.transforms.sharing.methods import shareable_methods, within_reach
 
 
 class Pool:
@@ -23,7 +23,7 @@ class Pool:
         self.reported: set[Function] = set()  # The decline of a family speaks for these.
         self._shareable = set(self.methods)
         self._too_deep: set[Function] = set()
-        self.same_shape = group_by(self.methods, lambda method: method.name, outline, self.shape)
+        self.same_shape = group_by(within_reach(project, self.methods), lambda method: method.name, outline, self.shape)
 
     @remembered
     def fingerprint(self, method: Function) -> Fingerprint:

@@ -26,7 +26,7 @@ from codemods.transforms.share_tolerances.columns import columns_of, value_of
 from codemods.transforms.share_tolerances.proposals import Sharing, propose_helper, propose_super
 from codemods.transforms.sharing import belonging, helpers
 from codemods.transforms.sharing.homes import Home, Homes
-from codemods.transforms.sharing.methods import repeated_lines, shareable_methods
+from codemods.transforms.sharing.methods import repeated_lines, shareable_methods, within_reach
 
 _CALLS_ITSELF_A_COPY = re.compile(r"(?i)\b(copy of|copied|identical|same as (in|above|below))\b")
 
@@ -35,7 +35,7 @@ def share_copies(project: Project) -> Iterator[Finding]:
     homes = Homes(project)
     methods = [m for m in shareable_methods(project, "share-tolerances") if is_test(project, m)]
 
-    similar = group_by(methods, lambda method: method.name, outline, outline_without_tolerances)
+    similar = group_by(within_reach(project, methods), lambda method: method.name, outline, outline_without_tolerances)
     # Copies with one text differ in no tolerance, and are for merge-classes.
     varied = (group for group in similar if len({method.text for method in group}) > 1)
     for group in (group for some in varied for group in group_by(some, lambda method: _read(project, method).code)):

@@ -37,6 +37,14 @@ def shareable_methods(project: Project, transform: str) -> list[Function]:
     return [method for cls in test_classes(project) for method in _shareable_in(cls, transform)]
 
 
+def within_reach(project: Project, methods: Sequence[Function]) -> list[Function]:
+    """Where only some files may be rewritten, a name matters only if a class in or below those files has it."""
+    may_rewrite, lineage = project.workspace.may_rewrite, project.hierarchy.lineage
+    classes = {cls for cls in test_classes(project) if any(may_rewrite(base.module.path) for base in lineage(cls))}
+    names = {method.name for method in methods if method.owner in classes}
+    return [method for method in methods if method.name in names]
+
+
 @remembered
 def _shareable_in(cls: Class, transform: str) -> list[Function]:
     return [
