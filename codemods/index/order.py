@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from codemods.index import known, syntax
 from codemods.index.behaviors import Behavior
 from codemods.index.checks import receiver_kind
+from codemods.index.fixtures import Fixture
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Variable
 from codemods.index.mutation import Use, global_changed_by, use_of
@@ -23,13 +24,26 @@ def shared_state(project: Project, cls: Class) -> str | None:
     lineage = project.hierarchy.lineage(cls)
     for test in project.suite.tests_of(cls):
         fixtures, _, unknown = project.fixtures.used_by(test)
-        if lasting := [*(item.name for item in fixtures if item.scope != "function" and not item.autouse), *unknown]:
+        if lasting := [*(item.name for item in fixtures if _hands_out_lasting_state(item)), *unknown]:
             return f"the fixture {min(lasting)}"
     for base in lineage:
         if hooks := _RUN_ONCE & base.bindings.keys():
             return f"what {min(hooks)} makes"
     found = (name for base in lineage for method in base.functions for name in _changed_by(project, cls, method))
     return next(found, None)
+
+
+def _hands_out_lasting_state(fixture: Fixture) -> bool:
+    """A test gets nothing from an autouse fixture, unless that sets an attribute, as on `request.cls`."""
+    if fixture.scope == "function":
+        return False
+    if not fixture.autouse or not fixture.function:
+        return True
+    reaches_class = fixture.function.owner or "request" in fixture.function.parameters
+    return bool(reaches_class) and any(
+        syntax.last_name(node) == "setattr" or (isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
+        for node in fixture.function.nodes
+    )
 
 
 def _changed_by(project: Project, cls: Class, method: Function) -> Iterator[str]:

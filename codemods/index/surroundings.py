@@ -1,14 +1,16 @@
 """This module gathers the code that runs with a test, and what that code reads of the test."""
 
+import ast
 from typing import NamedTuple
 
-from codemods.index import known
+from codemods.index import known, syntax
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
 from codemods.index.readings import Reading, Subject, readings_in
 from codemods.index.suite import Test
 
+_CURRENT_TEST = "PYTEST_CURRENT_TEST"
 _CALLED_BY_NAME = known.CLASS_HOOKS | known.INTERCEPTORS | {"__init__"}
 _HANDLES_OF_HOOKS = frozenset({"item", "items", "pyfuncitem", "metafunc", "request", "session", "obj"})
 # These hooks only report, and decide nothing about a test.
@@ -46,7 +48,7 @@ class Surroundings(NamedTuple):
 @remembered
 def surroundings_of(project: Project, test: Test) -> Surroundings:
     own = list(_reached_from(project, test.function, frozenset({"request"}))) if test.function else []
-    shared = [*_in_set_up(project, test.module, test.cls), *in_hooks(project, test.module)]
+    shared = [*_in_set_up(project, test.module, test.cls), *in_hooks(project, test.module), *_in_library(project)]
     used = project.fixtures.used_by(test)
     for fixture in used.fixtures:
         if fixture.function:
@@ -58,6 +60,32 @@ def surroundings_of(project: Project, test: Test) -> Surroundings:
     unknown += [f"The plugin {name}" for name in plugins if name.partition(".")[0] not in _HARMLESS_PLUGINS]
     unknown += [f"The hook {hook.name}" for hook in project.runner.hooks(test.module) if not hook.function]
     return Surroundings(own, shared, unknown)
+
+
+@remembered
+def _in_library(project: Project) -> list[Reading]:
+    """The library can find a test's name in the environment, and any test may lead there."""
+    paths = (path for path in sorted(project.snapshot.paths) if _CURRENT_TEST.encode() in project.files.data(path))
+    modules = (module for module in map(project.files.load, paths) if module)
+    return [
+        Reading(Subject.NAME, None, f"{module.path}:{node.lineno}")
+        for module in modules
+        if not project.files.looks_like_support(module)
+        for function in module.all_functions
+        for node in function.nodes
+        if isinstance(node, ast.Constant) and node.value == _CURRENT_TEST and not _asks_only_whether(function, node)
+    ]
+
+
+def _asks_only_whether(function: Function, node: ast.AST) -> bool:
+    """Most libraries only want to know whether pytest is running."""
+    parent = function.parents[node]
+    called = syntax.last_name(parent.func) if isinstance(parent, ast.Call) else ""
+    is_lookup = isinstance(parent, ast.Subscript) or called in ("get", "getenv")
+    if (is_lookup and isinstance(node, ast.Constant)) or isinstance(parent, ast.BoolOp):
+        return _asks_only_whether(function, parent)
+    is_condition = getattr(parent, "test", None) is node or called == "bool"
+    return is_condition or isinstance(parent, ast.Compare | ast.UnaryOp)
 
 
 def in_hooks(project: Project, module: Module, *names: str) -> list[Reading]:

@@ -31,6 +31,9 @@ def row_mark_concerns(project: Project, test: Function, decorator: ast.expr, lin
     if not name:
         yield Decline("decorator", f"@{ast.unparse(syntax.callee(decorator))} cannot stand on a row.")
         return
+    alike = [node for node in test.node.decorator_list if row_mark_name(project, test, node) == name]
+    if len(alike) > 1 and name not in ("skip", "skipif") and not all(map(_only_ignores, alike)):
+        yield Doubt(f"pytest will apply the {name} marks of {test.name} in another order; see that the same one wins.")
     for scope in dict.fromkeys([test.owner or test.module, test.module]):
         for read in sorted(syntax.names_read(decorator)):
             if any(line < binding.statement.lineno < test.node.lineno for binding in scope.bindings.get(read, ())):
@@ -47,3 +50,9 @@ def row_mark_concerns(project: Project, test: Function, decorator: ast.expr, lin
             is_known = project.marks.is_known(run.module, name, has_arguments=isinstance(decorator, ast.Call))
             if not is_read and not is_known:
                 yield Doubt(f"The mark {name} moves to a row; see that whatever reads it looks there.")
+
+
+def _only_ignores(mark: ast.expr) -> bool:
+    """Filters that only ignore warnings do the same in any order."""
+    filters = mark.args if isinstance(mark, ast.Call) else []
+    return bool(filters) and all((syntax.string_value(item) or "").startswith("ignore") for item in filters)

@@ -4,7 +4,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from codemods.index import syntax
@@ -133,7 +133,10 @@ class Tolerances:
             return table.method_signature(name, bases if is_on_self else {"an unknown object"})
         is_alias = isinstance(call.func, ast.Name) and _is_alias(function, name)
         qualified = self._project.names.qualified(function, call.func) if _may_compare(name) or is_alias else ""
-        return table.FUNCTIONS.get(qualified.replace("pandas._testing", "pandas.testing"), ())
+        signature = table.FUNCTIONS.get(qualified.replace("pandas._testing", "pandas.testing"), ())
+        if signature and self._project.uses.is_patched(qualified.rpartition(".")[2]):  # It may have other defaults.
+            return tuple(replace(item, default=None) for item in signature)
+        return signature
 
     def _helper_slots(self, function: Function, call: ast.Call, helper: Function) -> Iterator[Slot]:
         arguments = helper.node.args

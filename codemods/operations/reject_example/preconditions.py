@@ -14,6 +14,7 @@ from codemods.operations.imports import import_name
 from codemods.operations.operation import Concern, Doubt
 from codemods.operations.reject_example.drawn import given_call
 from codemods.operations.reject_example.estimate import estimate
+from codemods.operations.reject_example.leftovers import leftover_doubts
 from codemods.operations.reject_example.rejections import Rejection, generates_examples
 
 # Hypothesis's health check failed 0, 0, 4 and 93 runs in 100 with 50%, 33%, 25% and 10% remaining.
@@ -42,6 +43,7 @@ def rejection_concerns(project: Project, rejection: Rejection) -> Iterator[Conce
     yield from _callers(project, rejection)
     yield from _decorators(project, rejection)
     yield from _way_of_running(project, rejection)
+    yield from leftover_doubts(project, rejection)
     if rejection.is_in_except:
         yield Doubt("The source does not show how often this exception is raised; see that enough examples remain.")
     else:
@@ -95,7 +97,7 @@ def _lets_exceptions_through(project: Project, function: Function, manager: ast.
     if isinstance(symbol, External):
         if symbol.name.endswith("ExitStack"):  # It may hold any other manager.
             return False
-        return known.is_standard(symbol.name) or symbol.name.startswith(("torch.", "numpy.", "pytest.warns"))
+        return known.is_standard(symbol.name) or symbol.name.startswith(("torch.", "numpy."))
     return bool(project.checks.callees_in(function, [ast.Call(manager, [], [])]))
 
 
@@ -172,6 +174,18 @@ def _way_of_running(project: Project, rejection: Rejection) -> Iterator[Concern]
             yield Doubt(f"{test.cls.name} has an executor of its own; see that it lets the rejection through.")
     for function in rejection.chains.functions:
         for node in function.node.decorator_list:
-            phases = syntax.argument(node, None, "phases") if isinstance(node, ast.Call) else None
-            if phases and "generate" not in map(syntax.last_name, syntax.walk(phases)):
+            is_example = syntax.last_name(syntax.callee(node)) == "example"
+            if any(map(_may_generate_nothing, [node, *(_shared_settings(project) if is_example else ())])):
                 yield Doubt(f"{function.name} may generate no examples; see that one of those that it has remains.")
+
+
+def _shared_settings(project: Project) -> Iterator[ast.AST]:
+    """A profile, a variable or a class's decorator may choose the phases of any test."""
+    for mention in project.uses.mentions("phases"):
+        if isinstance(mention.node, ast.keyword) and not isinstance(mention.parents[1], syntax.FunctionNode):
+            yield mention.parents[0]
+
+
+def _may_generate_nothing(settings: ast.AST) -> bool:
+    phases = syntax.argument(settings, None, "phases") if isinstance(settings, ast.Call) else None
+    return phases is not None and "generate" not in map(syntax.last_name, syntax.walk(phases))

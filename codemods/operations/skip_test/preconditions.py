@@ -20,8 +20,9 @@ from codemods.operations.comments import is_pragma
 from codemods.operations.early_exits import Chains
 from codemods.operations.imports import import_name
 from codemods.operations.operation import Concern, Doubt
+from codemods.operations.skip_test.earlier_work import earlier_work_doubts
 from codemods.operations.skip_test.exits import Exit, Kind, is_plain_guard
-from codemods.operations.skip_test.success import dropped_result_doubts, success_concerns
+from codemods.operations.skip_test.success import success_concerns
 
 _RANK = re.compile(r"(?i)(^|_)rank(_|$)|is_(local_)?(main_process|master)|global_zero|process_(index|zero)")
 # An option such as `--skip-slow` or `--benchmark-skip` only selects tests.
@@ -44,7 +45,7 @@ def skip_concerns(project: Project, exit: Exit, chains: Chains) -> Iterator[Conc
     tested = [condition.test for condition in exit.conditions]
     yield from early_exits.after_check(project, function, [*place.before(), *tested], "The exit")
     yield from success_concerns(project, exit)
-    yield from dropped_result_doubts(project, function, place.before())
+    yield from earlier_work_doubts(project, function, place.before())
     yield from _has_a_companion(project, function)
     yield from _on_rank(Place(node.body, 0, place) if isinstance(node, ast.If) else place)
     yield from _decorators(project, exit, chains)
@@ -149,7 +150,7 @@ def _callers(project: Project, chains: Chains) -> Iterator[Concern]:
             yield Decline("not-called-last", f"{site.where} goes on after calling it; a skip would cut that short.")
         earlier = [*site.place.before(), *site.call.args, *site.call.keywords]
         yield from early_exits.after_check(project, site.caller, earlier, f"The call in {site.where}")
-        yield from dropped_result_doubts(project, site.caller, site.place.before())
+        yield from earlier_work_doubts(project, site.caller, site.place.before())
 
 
 def _not_collected(project: Project, chains: Chains) -> Iterator[Concern]:

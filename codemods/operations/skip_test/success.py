@@ -2,41 +2,20 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from codemods.index import skips, syntax
 from codemods.index.checks import always_fails
 from codemods.index.flow import Condition
-from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt
+from codemods.operations.skip_test.earlier_work import TIDYING
 from codemods.operations.skip_test.exits import Exit, Kind
 from codemods.operations.skip_test.results import Results
 
 _ASKS_THE_ENVIRONMENT = re.compile(r"^(os|sys|platform)\.|avail|^isinstance$")
 _COMPARES = re.compile(r"(?i)equal|close$|^(file)?cmp$|same|match(es)?$")
-_TIDYING = re.compile(r"(?i)close|clean_?up|tear_?down|shutdown|destroy|rmtree|unlink|release")
-# A call that is named for one of these verbs prepares a test, and checks nothing.
-_PREPARES = re.compile(
-    r"(?i)_*(set|reset|seed|manual_seed|add|append|extend|insert|update|pop|remove|clear|sort|shuffle|init|create|make"
-    r"|mkdir|build|load|write|save|register|enable|disable|use|patch|start|stop|enter|eval$|train$|to$|cuda$|cpu$"
-    r"|empty_cache|collect$|sleep|chdir|require|skip|importorskip|assume$|note$|del(env|attr|item)|monkeypatch)"
-)
-
-
-def dropped_result_doubts(project: Project, function: Function, earlier: Iterable[ast.AST]) -> Iterator[Doubt]:
-    """A call whose result is dropped either prepares or checks. The project's code is read, and the rest is unknown."""
-    for node in syntax.statements([node for node in earlier if isinstance(node, ast.stmt)]):
-        call = syntax.call_in(node) if isinstance(node, ast.Expr) else None
-        if not call or skips.message_in(node) or project.checks.callees_in(function, [call.func]):
-            continue
-        callee = project.names.resolve(function, call.func)
-        if isinstance(callee, Function) and not any(isinstance(part, ast.Assert | ast.Raise) for part in callee.nodes):
-            continue
-        name = syntax.last_name(call.func)
-        if not _PREPARES.match(name) and not _TIDYING.search(name):
-            yield Doubt(f"{function.qualname} first calls {ast.unparse(call.func)}; see that this checks nothing.")
 
 
 def success_concerns(project: Project, exit: Exit) -> Iterator[Concern]:
@@ -73,7 +52,7 @@ def _runs_other_code(exit: Exit) -> Iterator[Concern]:
     """A branch that calls the library and returns is a smaller test, and not the lack of one."""
     for node in exit.place.block[: exit.place.index]:
         call = syntax.call_in(node)
-        is_tidying = call and _TIDYING.search(syntax.last_name(call.func))
+        is_tidying = call and TIDYING.search(syntax.last_name(call.func))
         if not skips.message_in(node) and not is_tidying and _has_call(node):
             yield Decline("other-path", "The branch runs code of its own before it returns, which may be the test.")
 

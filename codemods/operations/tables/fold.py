@@ -133,6 +133,8 @@ def _value_concerns(project: Project, fold: Fold, column: Column) -> Iterator[Co
     uses += [node for node in kept.name_nodes if node.id == column.local and not isinstance(node.ctx, ast.Store)]
     if any(isinstance(getattr(node, "ctx", None), ast.Del) for node in uses):
         yield Decline("shared-value", f"The table would keep `{column.name}` alive after the test deletes it.")
+    if any(project.names.qualified(kept, node).startswith(("weakref.", "gc.")) for node in kept.nodes):
+        yield Doubt(f"The table will keep `{column.name}` alive; see that the test does not wait for it to be freed.")
     if fold.inlined or not all(is_only_compared(project, kept, node) for node in uses):
         is_repeated = any(_is_repeated(kept, place) for place in places)
         if is_repeated or (fold.form is not Form.SUBTEST and runs_more_than_once(project, kept)):
