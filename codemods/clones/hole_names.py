@@ -188,6 +188,7 @@ def _is_assertion_at(function: Function, node: ast.AST) -> bool:
 def _of_parameter(function: Function, call: ast.AST, name: str) -> Iterator[HoleName]:
     """The later names tell the arguments of two calls apart, or stand in for a name such as `type`."""
     is_vague = name.strip("_") in ("arg", "args", "obj", "o", "other", "a", "b", "val", "v", "input", "inp")
+    is_vague |= "_to_" in name  # A name such as `rows_to_add` speaks of the call, and not of the value.
     yield HoleName(name, is_guess=is_vague)
     assignment = function.parents.get(call)
     if isinstance(assignment, ast.Assign) and len(target := syntax.last_name(assignment.targets[0])) > 1:
@@ -231,7 +232,7 @@ def _of_callee(function: Function, call: ast.Call, hole: Hole) -> Iterator[HoleN
     assignment = function.parents.get(call)
     target = syntax.last_name(assignment.targets[0]) if isinstance(assignment, ast.Assign) else ""
     if not all(name[:1].isupper() for name in lasts):
-        yield HoleName("func")
+        yield HoleName("func", is_guess=not call.args and not call.keywords)  # Without arguments it builds something.
         yield from (HoleName(f"{snake_case(word)}_func") for word in common_words(lasts)[-1:])
         return
     if len(target) > 2 and target not in _SAYS_NOTHING:

@@ -72,7 +72,10 @@ def _indented(code: str, piece: NewCode) -> str:
     if len(fragment.lines) == 1:
         return code
     lines = [line.rstrip("\n") for line in fragment.lines]
+    # The formatter saw definitions at the top level, and put two blank lines between them.
+    blank = {number for number, line in enumerate(lines, 1) if not line and number not in fragment.string_lines}
     return piece.newline.join(
         piece.indent + line if number > 1 and line and number not in fragment.string_lines else line
         for number, line in enumerate(lines, 1)
+        if not (piece.indent and {number - 1, number} <= blank)
     )

@@ -18,6 +18,7 @@ from codemods.operations.operation import Concern, Doubt
 from codemods.operations.tables.concerns import is_only_compared
 from codemods.operations.tables.row_boundaries import row_boundary_doubts
 
+_FILTERS = ("warnings.filterwarnings", "warnings.simplefilter")
 _REASON = "dependent-turns"
 _ENDS_THE_TEST = frozenset({"skip", "skipTest", "SkipTest", "xfail", "importorskip"})
 _FOR_EACH_TEST = known.CLASS_HOOKS - {"setUpClass", "tearDownClass", "setup_class", "teardown_class", "setUpTestData"}
@@ -165,6 +166,14 @@ def _baseline_doubts(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
             yield Doubt(f"{ast.unparse(value)} will be read again for each row; see that no case changes it.")
 
 
+def _only_filters_warnings(project: Project, fixture: Function | None) -> bool:
+    """pytest puts the filters back after each test, so such a fixture gives each row what it gave the loop."""
+    return fixture is not None and all(
+        isinstance(node, ast.Expr) and project.names.qualified(fixture, syntax.callee(node.value)) in _FILTERS
+        for node in fixture.body
+    )
+
+
 def _set_up_concerns(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
     """What ran once around all cases will run around each. It may be slow, or undo what a case left for the next."""
     calls = (node for node in syntax.walk_scope(*loop.set_up) if isinstance(node, ast.Call))
@@ -174,7 +183,8 @@ def _set_up_concerns(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
     for run in project.suite.runs_of(loop.test):
         found += [name for name, _ in set_up_of(project, run.module, run.cls) if name in _FOR_EACH_TEST]
         used = project.fixtures.used_by(run)
-        found += [f"The fixture {item.name}" for item in used.fixtures if item.scope in ("function", "")]
+        repeated = (item for item in used.fixtures if item.scope in ("function", ""))
+        found += [f"The fixture {item.name}" for item in repeated if not _only_filters_warnings(project, item.function)]
         found += [f"The fixture {name}" for name in used.unknown]
         bases = project.hierarchy.externals(run.cls) if run.cls else []
         plain = (base for base in bases if not known.is_standard(base) and not base.startswith("absl."))

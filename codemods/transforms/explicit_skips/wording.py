@@ -47,6 +47,8 @@ def condition_in_words(function: Function, conditions: list[Condition]) -> str:
     clause = _clause(function, parts[0])
     if len(alternatives) == 1 and clause.count(" is not ") == 1:  # Two negations would be hard to read.
         return f"runs only when {clause.replace(' is not ', ' is ')}"
+    if len(alternatives) == 1 and clause.endswith(" is false"):
+        return f"runs only when {clause.removesuffix('false')}true"
     return f"does not run when {clause}"
 
 

@@ -100,6 +100,11 @@ def _doubts(merge: Merge) -> Iterator[Doubt]:
         yield Doubt(f"Data of single methods moves away from them, to {names}; see that they still read well.")
     if getters := merge.getters_of_names:
         yield Doubt(f"{getters[0].name} only returns a name, which is not fixed at import; see that it reads well.")
+    elif getters := [value for value in merge.values if value.is_method and value.name.startswith("get")]:
+        yield Doubt(f"{getters[0].name} only returns data that stood in the tests; see that it reads well.")
+    tops = {module.path.partition("/")[0] for module in (merge.home.module, *(cls.module for cls in merge.home.users))}
+    if len(tops) > 1 and "/" in merge.home.module.path:
+        yield Doubt(f"{merge.home.module.path} is far from the classes; see that the mixin belongs there.")
     yield from belonging.frozen_copy(merge.family.members)
     yield from taste.left_behind(merge.family.members, merge.family.copies)
     for template in merge.family.methods.values():

@@ -123,7 +123,7 @@ def _callee_names(copy: Function, hole: Hole, topic: str) -> Iterator[HoleName]:
     targets = (target for call in calls for target in getattr(copy.parents.get(call), "targets", ()))
     products = list(dict.fromkeys(snake_case(syntax.last_name(target)) for target in targets))
     for made in products[:1]:
-        is_guess = len(products) > 1 or bool(_SAYS_NOTHING.fullmatch(made))
+        is_guess = len(products) > 1 or made.endswith("_obj") or bool(_SAYS_NOTHING.fullmatch(made))
         yield HoleName(f"{made}_class" if is_class else f"make_{made}", is_guess)
     kind = "class" if is_class else "func"
     if topic:

@@ -20,6 +20,9 @@ _NEEDS_MORE = re.compile(
     r"(?i)_*(a|an|the|are|be|can|cannot|do|does|doesnt|has|have|it|its|must|should|that|will|than|into|via|using"
     r"|after|before|returns?|gives|uses|handles|accepts|allows|rejects|contains|includes|too|only|all|one|two|case)"
 )
+_ADJECTIVE = re.compile(
+    r"(?i)_*((in)?(valid|correct)|wrong|bad|good|empty|missing|mixed|custom|different|multiple|same)"
+)
 # Such a name says that something happens, and not to what.
 _BARE_VERB = re.compile(r"(it_)?((must|should|can|will|does)_(not_)?[a-z]+|throws|raises|fails|works|passes|succeeds)")
 _SIZED_TYPE = re.compile(r"_(b?float|u?int|complex|utf|[fb][pf]|sha|md|base|v|ipv)")
@@ -85,6 +88,20 @@ def _is_cut_off(last_word: str) -> bool:
     return bool(_JOINS.fullmatch(last_word) or _NEEDS_MORE.fullmatch(last_word))
 
 
+def _is_no_whole_name(split: Split) -> bool:
+    """The rows may have taken away the end of a phrase, as in `with_valid_input` and `0_to_255`, or its subject."""
+    words = words_in(split.stem)
+    before, last = words[-2:] if len(words) > 1 else ("", "")
+    return bool(
+        len(split.stem.removeprefix("test").strip("_")) < 2
+        or _NEEDS_MORE.fullmatch(last)
+        or (_ADJECTIVE.fullmatch(last) and (before == "test" or _JOINS.fullmatch(before)))
+        or (last.strip("_").isdecimal() and split.labels[0].startswith("to_"))
+        or (split.opening == "test" and _JOINS.fullmatch(words[1]))
+        or _BARE_VERB.fullmatch(_topic(split.stem))
+    )
+
+
 def titles_for(copies: Sequence[Function], split: Split, tests: int) -> Iterator[Title]:
     """The best name comes first. The copies' class or module has that many tests."""
     test = copies[0]
@@ -94,11 +111,7 @@ def titles_for(copies: Sequence[Function], split: Split, tests: int) -> Iterator
         return Title(f"test{camel_case(words.split('_'))}" if is_camel else f"test_{words}", is_guess)
 
     if split.is_shared:
-        words = words_in(split.stem)
-        is_cut_off = _NEEDS_MORE.fullmatch(words[-1]) or len(split.stem.removeprefix("test").strip("_")) < 2
-        lacks_start = split.opening == "test" and _JOINS.fullmatch(words[1])
-        is_bare_verb = _BARE_VERB.fullmatch(_topic(split.stem))
-        yield Title(split.stem, is_guess=bool(is_cut_off or lacks_start or is_bare_verb))
+        yield Title(split.stem, is_guess=_is_no_whole_name(split))
         yield Title(split.stem + ("Cases" if is_camel else "_cases"), is_guess=True)
         return
     shared = common_words([copy.name.removeprefix("test") for copy in copies])

@@ -119,6 +119,8 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
     docstrings = [ast.get_docstring(copy.node) or "" for copy in fold.copies]
     if not fold.documented and (all(docstrings) or any("\n" in text for text in docstrings)):
         yield Doubt("The docstrings become comments on the rows; see whether the test needs one of its own.")
+    if fold.documented is kept and _names_one_row(docstrings[0], fold):
+        yield Doubt("The docstring speaks of one of the rows; see that it fits them all.")
     if any(isinstance(column.values[0], AttributeName) for column in fold.columns):
         yield Doubt("An attribute is now read through `getattr`, where tools no longer find it.")
     yield from _loose_ends(fold)
@@ -138,6 +140,13 @@ def is_vague(project: Project, fold: Fold) -> bool:
     others = (test for test in _tests_by_name(project, scope) if test not in members)
     alike = (test for test in others if words[0] in snake_case(test.name).split("_"))
     return len(words) == 1 and len(list(islice(alike, 2))) > 1
+
+
+def _names_one_row(text: str, fold: Fold) -> bool:
+    """The text has a word, such as `1a`, that is in the names of only some of the copies."""
+    words = re.findall(r"[a-z\d]{2,}", text.lower())
+    endings = ([copy.name.lower().endswith(word) for copy in fold.copies] for word in words)
+    return any(any(found) and not all(found) for found in endings)
 
 
 def _loose_ends(fold: Fold) -> Iterator[Doubt]:
