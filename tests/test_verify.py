@@ -155,6 +155,7 @@ def test_of_several_revived_checks_in_one_test_only_the_failing_one_is_exposed(r
     assert "exposed: test_a.py:8" in output and "kept: test_a.py:9" in output
     ending = output.partition("Of 2 revived checks, 1 passes and 1 fails.\nfails: test_a.py:8")[2]
     assert "assert 1 == 2" in ending
+    assert ["failed", "0", "1"] in map(str.split, output.splitlines())
 
 
 def test_nothing_is_kept_or_written_if_the_users_tree_changes_meanwhile(root):

@@ -48,7 +48,9 @@ def show_verification(
             _show_judgement(console, item, "left out, " if item in (left_out or ()) else "")
     pairs = [pair for item in judgements for pair in item.tests]
     before = {test: outcome_of(result) for pair in pairs for test, result in pair.olds.items()}
-    after = {test: outcome_of(result) for pair in pairs for test, result in pair.news.items()}
+    outcomes = [(test, outcome_of(result)) for pair in pairs for test, result in pair.news.items()]
+    # A test with several changes may have run once for each, and counts as failed if any one fails it.
+    after = dict(outcomes) | {test: outcome for test, outcome in outcomes if outcome == "failed"}
     if isolate:
         _show_isolated(console, after)
     if pairs:
