@@ -10,7 +10,7 @@ from codemods.index import syntax
 from codemods.index.checks import receiver_kind
 from codemods.index.files import Files, stem_of
 from codemods.index.hierarchy import Hierarchy, Member
-from codemods.index.memo import remembered
+from codemods.index.memo import Memo, remembered
 from codemods.index.mentions import Mention, mentions
 from codemods.index.module import Class, External, Function, Module
 from codemods.index.patches import is_patched_in
@@ -22,6 +22,7 @@ _ENVIRONMENT = ("setenv", "delenv", "putenv", "unsetenv", "EnvironmentVarGuard")
 class Uses:
     def __init__(self, files: Files, hierarchy: Hierarchy) -> None:
         self._files, self._names, self._hierarchy = files, files.names, hierarchy
+        self.memo = Memo()
         self._mentions: dict[str, list[Mention]] = {}
         self._uses: dict[Function, list[Mention]] = {}
         self._patched: dict[tuple[str, tuple[Module, ...]], bool] = {}
@@ -47,12 +48,25 @@ class Uses:
         """The result holds every mention that may mean this function."""
         if function not in self._uses:
             heirs = self._hierarchy.descendants(function.owner) if function.owner else []
-            found = self.mentions(function.name, function.module, *{heir.module: None for heir in heirs})
+            name, homes = function.name, [function.module, *{heir.module: None for heir in heirs}]
             if function.owner:
+                by_member = self._by_member(name)
+                found = [mention for _, mention in sorted([*by_member.get(None, ()), *by_member.get(function, ())])]
+                found += _mentions_in(self._others(name, homes), name)
                 self._uses[function] = [mention for mention in found if self._may_be_method(mention, function)]
             else:
-                self._uses[function] = list(self._function_uses(found, function))
+                self._uses[function] = list(self._function_uses(self.mentions(name, *homes), function))
         return self._uses[function]
+
+    @remembered
+    def _by_member(self, name: str) -> dict[Member | None, list[tuple[int, Mention]]]:
+        """Many classes may each use their own method of one name. Those mentions, numbered, are sorted out once."""
+        found: dict[Member | None, list[tuple[int, Mention]]] = {}
+        for number, mention in enumerate(self.mentions(name)):
+            members = self._dispatch(mention, mention.node) if isinstance(mention.node, ast.Attribute) else None
+            for member in [None] if members is None else members:
+                found.setdefault(member, []).append((number, mention))
+        return found
 
     def is_mentioned(self, definition: Function | Class) -> bool:
         """Its name stands somewhere other than after `def` or `class`, or a computed name may find it."""

@@ -162,7 +162,7 @@ class _After:
         old, new = self._trace(old_order, name, False), self._trace(new_order, name, True)
         if old != new and (old or not self._may_gain(cls, method)):
             yield Decline("method-resolution", f"{cls.name} would {'run another' if old else 'gain'} {name}.")
-        for ancestor in self._hierarchy.lineage(cls):
+        for ancestor in self._hierarchy.lineage_where(cls, _super_callers):
             for caller in _super_callers(ancestor).get(name, ()):
                 before, after = (order[order.index(ancestor) + 1 :] for order in (old_order, new_order))
                 is_moved = caller in self._move.new_names or caller is self._move.inherited

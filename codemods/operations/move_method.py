@@ -110,7 +110,8 @@ def _class_decorator_concerns(project: Project, move: Move) -> Iterator[Concern]
         for name, group in move.groups.items()
         if project.decorators.behavior_on(group[0]) & (Behavior.PATCHES | Behavior.EXPANDS | Behavior.OPAQUE)
     ]
-    for cls in dict.fromkeys(base for heir in affected(project, move) for base in hierarchy.lineage(heir)):
+    decorated = (hierarchy.lineage_where(heir, project.decorators.on) for heir in affected(project, move))
+    for cls in dict.fromkeys(base for bases in decorated for base in bases):
         for decorator in changes_methods(project, cls):
             name, lineage = decorator_name(project, decorator), hierarchy.lineage(cls)
             if name.startswith(_LEAVE_METHODS_ALONE):

@@ -60,7 +60,8 @@ def searching(project: Project, transforms: Sequence[Rule], unsafe: bool, jobs: 
     try:
         with process_pool(min(jobs, len(search.tasks))) as pool:
             # The longest go first: those that cannot be shared out, and then those that come last in the catalog.
-            for task in sorted(search.tasks, key=lambda task: (not task[0].whole_suite, -search.tasks.index(task))):
+            whole = [task for task in search.tasks if task[0].whole_suite]
+            for task in [*whole, *(task for task in reversed(search.tasks) if task not in whole)]:
                 search.futures[task] = pool.submit(
                     _look_in_worker, project.workspace.targets, task[0].name, task[0].plugin, task[1], unsafe
                 )

@@ -58,7 +58,13 @@ SUITES = {
     "pairs under one base": (HEAD, lambda n: case(n, METHOD.replace("test_sum", f"test_sum_{n // 2}"))),
     "overrides of one base": (f"{HEAD}\n{METHOD}", lambda n: case(n, METHOD)),
     "classes in one family": (HEAD, lambda n: member(n, 0)),
-    "small families": (HEAD, lambda n: member(n, n // 2)),
+    "small families": (HEAD, lambda n: f"{member(2 * n, n)}\n\n{member(2 * n + 1, n)}"),
+    "siblings that call their own helper": (
+        HEAD,
+        lambda n: (
+            member(n, 0) + f"        self.close()\n\n    def close(self):\n        self.assertLess(self.size, {n})\n"
+        ),
+    ),
     "tolerance overrides": (
         f"{HEAD}\n{CLOSE.format(BODY, 0.001)}",
         lambda n: case(n, CLOSE.format(BODY, f"{n + 2}e-3")),
@@ -97,7 +103,9 @@ def time_diff(text):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--size", type=int, default=1000, help="the number of tests or classes (default: 1000)")
+    parser.add_argument(
+        "--size", type=int, default=1000, help="the number of tests, classes or families (default: 1000)"
+    )
     parser.add_argument("-k", default="", help="time only the suites with this in their name")
     options = parser.parse_args()
     for name in (name for name in SUITES if options.k in name):
