@@ -57,11 +57,11 @@ def _class_value(project: Project, value: Value) -> ClassValue:
 
 def _writes_camel_case(family: Family) -> bool:
     first = family.members[0]
-    # Tests are often named in unittest's style, in code that is otherwise not.
-    names = [name for name in first.bindings if name not in known.CLASS_HOOKS and not name.startswith("test")]
+    names = [name.removeprefix("test_") for name in first.bindings if name not in known.CLASS_HOOKS]
     names += [name for method in first.functions for name in method.assigned]
     humps = sum(bool(re.fullmatch(r"_?[a-z]+([A-Z][a-z\d]*)+", name)) for name in names)
-    return humps > sum("_" in name.strip("_") and name.islower() for name in names)
+    snakes = sum("_" in name.strip("_") and name.islower() for name in names)
+    return humps > snakes and 4 * humps >= len(first.functions)  # One stray name sets no style.
 
 
 def _candidates(project: Project, family: Family, value: Value, is_method: bool) -> Iterator[HoleName]:
