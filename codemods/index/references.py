@@ -1,10 +1,11 @@
 """This module finds a test's name outside its code: in CI settings, lists of known failures, and names of files."""
 
 import re
-from functools import cached_property
+from functools import lru_cache
 
 from codemods.index.files import Files, stem_of
 from codemods.index.module import Class, Function
+from codemods.workspace.snapshot import Workspace
 
 _SELECTION = re.compile(rb"""-k[ =]+(?:"([^"\n]+)"|'([^'\n]+)'|(\w+))""")
 
@@ -39,25 +40,32 @@ class References:
         if test.name == stem_of(test.module.path):
             return None
         folder = test.module.path.rpartition("/")[0]
-        paths = self._paths_by_word.get(test.name, ())
+        paths = _paths_by_word(self._workspace).get(test.name, ())
         return next((path for path in paths if path.startswith(folder) or stem_of(test.module.path) in path), None)
 
-    @cached_property
-    def _paths_by_word(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in self._workspace.other_paths():
-            for word in set(re.findall(r"\w*[tT]est\w+", path)):
-                for name in {word, re.sub(r"_(\d+|expected|output|golden)$", "", word)}:
-                    found.setdefault(name, []).append(path)
-        return found
-
-    @cached_property
+    @property
     def selections(self) -> list[tuple[str, str]]:
         """Each `-k` expression that a script or a CI job gives to a test runner comes with its file."""
-        found = []
-        for path, data in self._workspace.other_texts():
-            if b"-k" in data and not path.endswith((".md", ".rst", ".txt")):
-                commands = (line for line in data.replace(b"\\\n", b" ").splitlines() if b"test" in line)
-                hits = (hit for command in commands for hit in _SELECTION.findall(command))
-                found += [(path, b"".join(hit).decode("utf-8", "replace")) for hit in hits]
-        return list(dict.fromkeys(found))
+        return _selections(self._workspace)
+
+
+# No change edits a file that is not Python, so these serve every snapshot of a workspace.
+@lru_cache(maxsize=1)
+def _paths_by_word(workspace: Workspace) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for path in workspace.other_paths():
+        for word in set(re.findall(r"\w*[tT]est\w+", path)):
+            for name in {word, re.sub(r"_(\d+|expected|output|golden)$", "", word)}:
+                found.setdefault(name, []).append(path)
+    return found
+
+
+@lru_cache(maxsize=1)
+def _selections(workspace: Workspace) -> list[tuple[str, str]]:
+    found = []
+    for path, data in workspace.other_texts():
+        if not path.endswith((".md", ".rst", ".txt")) and _SELECTION.search(joined := data.replace(b"\\\n", b" ")):
+            commands = (line for line in joined.splitlines() if b"test" in line)
+            hits = (hit for command in commands for hit in _SELECTION.findall(command))
+            found += [(path, b"".join(hit).decode("utf-8", "replace")) for hit in hits]
+    return list(dict.fromkeys(found))
