@@ -78,7 +78,8 @@ def test_the_user_can_name_the_class(root):
 def test_a_linter_is_told_that_a_comparison_with_true_is_meant(root):
     test = HELD.replace("bool(self)", "self.flag")
     write(root, {**SETTINGS, "test_a.py": test, ".flake8": "[flake8]\n"})
-    invoke(root, "apply", "-t", "pytest-asserts")
+    assert findings(root, "-t", "pytest-asserts")["changes"] == []
+    invoke(root, "apply", "-t", "pytest-asserts", "--unsafe")
     assert b"assert self.flag == True  # noqa: E712\n" in read(root)["test_a.py"]
 
 

@@ -22,7 +22,7 @@ TOOLS = {
     "codemods": "apply -t pytest-asserts -t pytest-classes --unsafe",
     "ruff": "check --isolated --no-cache --exit-zero --select=PT009,PT027 --fix --unsafe-fixes",
     "pytestify": "",
-    "unittest2pytest": "--write --nobackups --no-diffs",
+    "unittest2pytest": "--fix=self_assert --write --nobackups --no-diffs",
 }
 _ASSERTS = {name for name in dir(unittest.TestCase) if name.startswith("assert")}
 

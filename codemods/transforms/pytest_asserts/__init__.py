@@ -64,7 +64,7 @@ def pytest_asserts(file: File) -> Iterator[Finding]:
 
 def _change(file: File, scope: ast.AST, conversion: Conversion) -> Finding:
     rewrites, operations = conversion.rewrites.values(), conversion.operations
-    doubts = [doubt for rewrite in rewrites for doubt in rewrite.doubts if doubt]
+    doubts = [doubt for rewrite in rewrites for doubt in (*rewrite.doubts, *rewrite.code.doubts) if doubt]
     if any("import pytest" in rewrite.code.imports for rewrite in rewrites) and (runs := unittest_runs(file.suite)):
         doubts.append(f"These tests will need pytest, and unittest still runs them at {listed(runs)}.")
     if any(line.startswith("assert ") for rewrite in rewrites for line in rewrite.code.lines):

@@ -19,6 +19,7 @@ class NewCode:
         self.lines: list[str] = []
         self.imports: list[str] = []
         self.holes: dict[str, ast.AST | list[ast.AST]] = {}
+        self.doubts: list[str] = []
         self._locals: set[str] = set()
 
     def hole(self, node: ast.AST) -> str:

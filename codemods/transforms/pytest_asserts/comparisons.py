@@ -68,7 +68,8 @@ def write_assert(code: NewCode, method: str) -> None:
         is_built_first = runs_code or shows_own_object(code.file, message)
         text = code.local(message, "message", "reason") if is_built_first else code.hole(message)
     statement = assert_statement(code, condition, text)
-    code.lines.append(statement if "\n" in statement else statement + _pragma(code, condition, operands))
+    pragma = _pragma(code, condition, operands)
+    code.lines.append(statement if "\n" in statement else statement + pragma)
 
 
 def _pragma(code: NewCode, condition: str, operands: list[ast.expr]) -> str:
@@ -77,6 +78,9 @@ def _pragma(code: NewCode, condition: str, operands: list[ast.expr]) -> str:
     singletons = [node for node in operands if _is_singleton(node)]
     if not singletons or condition.split()[1:2] not in (["=="], ["!="]) or not has_linter(file.suite):
         return ""
+    code.doubts.append(
+        "`==` with True, False or None is exact, and linters dislike it; write `is` where that is meant."
+    )
     holder = file.ancestors(call)[0]
     assert isinstance(holder, ast.stmt)
     is_last = all(other.lineno != call.lineno for other in file.block(holder) if other is not holder)
@@ -102,7 +106,7 @@ def _condition(code: NewCode, method: str, operands: list[ast.expr]) -> str:
         if any(is_literal(node) and not _is_singleton(node) for node in operands):
             raise KeptError("would-warn", "Python warns of `is` with a literal.")
         operands = [last, first] if _is_singleton(first) else operands
-    if method in ("assertEqual", "assertNotEqual") and equals_either_way(first) and not is_literal(last):
+    if method in ("assertEqual", "assertNotEqual") and _is_expected(code, first) and not is_literal(last):
         operands = [last, first]
     if method in ("assertEqual", "assertNotEqual") and _is_singleton(last) and type_of(code.file, first) == "bool":
         method = "assertIs" if method == "assertEqual" else "assertIsNot"
@@ -118,6 +122,13 @@ def _condition(code: NewCode, method: str, operands: list[ast.expr]) -> str:
     if method in _DEMANDED_TYPES:
         return _typed(code, first, last, _DEMANDED_TYPES[method])
     return _collections(code, method, first, last)
+
+
+def _is_expected(code: NewCode, node: ast.expr) -> bool:
+    """It is the expected value, and may move to the right. A variable counts only if nothing can change its value."""
+    if isinstance(node, ast.Name) and (node.id.isupper() or "expect" in node.id):
+        return type_of(code.file, node) in ("str", "bytes", "int")
+    return equals_either_way(node)
 
 
 def _is_singleton(node: ast.expr) -> bool:

@@ -41,7 +41,7 @@ class Receiver(NamedTuple):
 
 def receiver_of(file: File, node: ast.Attribute) -> Receiver | None:
     """The result is None where the attribute has nothing to do with unittest."""
-    owners = classes_behind(file, node.value)
+    owners = classes_behind(file, node.value) or _class_of_super(file, node)
     is_telling = node.attr.startswith("assert") and last_name(node.value) != "super"
     if not owners:
         is_bare = isinstance(node.value, ast.Call) and file.refers_to(node.value.func, TEST_CASE)
@@ -105,6 +105,13 @@ def classes_behind(file: File, node: ast.expr, depth: int = 0) -> list[Definitio
                 value = origin(file, stores[0])[1]
                 return classes_behind(file, value, depth + 1) if value is not stores[0] else []
     return []
+
+
+def _class_of_super(file: File, node: ast.Attribute) -> list[Definition]:
+    """`super().assertEqual` is `self.assertEqual`, unless it stands in an override."""
+    function = function_around(file, node)
+    method = file.definition(function) if function and ast.unparse(node.value) == "super()" else None
+    return [method.owner] if method and method.owner and method.name not in _WATCHED else []
 
 
 def _filled_with(file: File, function: ast.AST, position: int, name: str, depth: int) -> list[Definition]:
