@@ -136,7 +136,7 @@ def test_old_and_new_forms_pass_and_fail_together(root, seed):
         f"    def test_{number}(self):\n        self.{call}\n" for number, call in enumerate(written)
     )
     write(root, {"test_generated.py": old, "pyproject.toml": "[tool.codemods]\n[tool.ruff]\nline-length = 300\n"})
-    assert "warning" not in invoke(root, "apply", "-t", "pytest-asserts").stderr
+    assert "warning" not in invoke(root, "apply", "-t", "pytest-asserts", "--unsafe").stderr
     new = read(root)["test_generated.py"].decode()
 
     before, after = outcomes(old), outcomes(new)
