@@ -240,7 +240,7 @@ class File:
             )
         concerns: list[Concern] = [Doubt(unsafe)] if unsafe else []
         for path in combine(*operations).files:
-            module = self._project.files.load(path) if path in self._project.snapshot.paths else None
+            module = self._project.files.module_at(path)
             if module and not self._project.suite.is_test_code(module):
                 concerns.append(Decline("library-code", f"It would edit {path}, which is not test code."))
         key = "" if hasattr(node, "body") else syntax.structure(node)

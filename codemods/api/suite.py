@@ -48,7 +48,7 @@ class Suite:
 
     def file(self, path: str) -> File:
         """The path starts at the root. `LookupError` is raised if the project has no such readable Python file."""
-        module = self._project.files.load(path) if path in self._project.snapshot.paths else None
+        module = self._project.files.module_at(path)
         if not module:
             raise LookupError(f"the project has no readable Python file {path}")
         return self._file(module)

@@ -13,7 +13,6 @@ from codemods.index.memo import by_text, remembered
 from codemods.index.module import Function
 
 Column = Sequence[ast.expr]  # It holds the expression at one place in each copy.
-_SET_ASIDE = frozenset(["ctx", "kind", "type_comment"])
 _NEVER_HOLES = (ast.Starred, ast.Slice, ast.FormattedValue)
 # These would do something else in a method of their own.
 _TIED_TO_THEIR_FUNCTION = (ast.Await, ast.Yield, ast.YieldFrom, ast.NamedExpr)
@@ -53,19 +52,17 @@ def locals_in(function: Function, node: ast.expr) -> list[str]:
     wanted = (syntax.free_names(node) & local_names(function)) - {function.receiver}
     if not wanted:
         return []
-    names = sorted((part for part in syntax.walk(node) if isinstance(part, ast.Name)), key=_position)
+    names = sorted((part for part in syntax.walk(node) if isinstance(part, ast.Name)), key=syntax.position)
     return list(dict.fromkeys(name.id for name in names if name.id in wanted))
-
-
-def _position(node: ast.Name) -> tuple[int, int]:
-    return node.lineno, node.col_offset
 
 
 @remembered
 def numbered_locals(function: Function) -> dict[str, str]:
     """Each local has a key, which is the same for the local that plays its part in a copy."""
     renamable = renamable_locals(function)
-    stored = sorted((n for n in function.name_nodes if n.id in renamable and type(n.ctx) is ast.Store), key=_position)
+    stored = sorted(
+        (n for n in function.name_nodes if n.id in renamable and type(n.ctx) is ast.Store), key=syntax.position
+    )
     keys = {name: name for name in local_names(function)}
     keys.update({name: f"#{number}" for number, name in enumerate(dict.fromkeys(node.id for node in stored))})
     return keys | ({function.receiver: "#self"} if function.receiver else {})
@@ -136,7 +133,7 @@ class _Aligner:
             return None
         found: list[Column] = []
         for name in first._fields:
-            if name not in _SET_ASIDE:
+            if name not in syntax.IGNORED_FIELDS:
                 is_fixed = is_rigid or isinstance(first, ast.pattern) or name in ("annotation", "returns")
                 columns = self._any([getattr(node, name, None) for node in nodes], is_fixed)
                 if columns is None:

@@ -14,7 +14,6 @@ from codemods.index.module import Function
 Item = TypeVar("Item")
 _READS_LOCAL_NAMES = re.compile(r"[ (\[{*=](?:locals|vars|eval|exec|dir)\(|f_locals")
 _REFLECTIVE = frozenset(["locals", "vars", "eval", "exec", "dir", "f_locals"])
-_SET_ASIDE = frozenset(["ctx", "kind", "type_comment"])
 _SEQUENCES = (ast.Tuple, ast.List, ast.Set)
 _VALUES = frozenset([ast.Constant, ast.Name, ast.Attribute, ast.UnaryOp, ast.Dict, *_SEQUENCES])
 _COMPUTED = _VALUES - {ast.Constant, ast.Name} | {ast.Call, ast.BinOp, ast.Subscript}
@@ -102,9 +101,8 @@ def _local_names(function: Function) -> tuple[frozenset[str], frozenset[str]]:
     fixed = {*function.parameters, *(name for node in nodes if (name := _name_given_by(node)))}
     shared = {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
     is_reflective = not _REFLECTIVE.isdisjoint(function.module.words) and _READS_LOCAL_NAMES.search(function.text)
-    return stored.union(fixed, filter(None, [function.receiver])), frozenset() if is_reflective else stored - (
-        fixed - {function.receiver}
-    ) - shared
+    renamable = frozenset[str]() if is_reflective else stored - (fixed - {function.receiver}) - shared
+    return stored.union(fixed, filter(None, [function.receiver])), renamable
 
 
 def local_names(function: Function) -> frozenset[str]:
@@ -182,7 +180,7 @@ class _Flattener:
         kind = type(node)
         self._out.append(kind.__name__)
         for name in node._fields:
-            if name in _SET_ASIDE:
+            if name in syntax.IGNORED_FIELDS:
                 continue
             child = getattr(node, name, None)
             is_slot = self._computed and (name == "args" or (name == "value" and kind is ast.Assign))

@@ -39,12 +39,6 @@ def generalise(copies: Sequence[Function], leaves: Sequence[list[ast.expr]] = ()
     return Template(tuple(copies), tuple(Hole(tuple(zip(*group, strict=True))) for group in columns.values()))
 
 
-def count_holes(copies: Sequence[Function]) -> int:
-    """As many as `generalise` finds."""
-    columns = zip(*(fingerprint(copy).values for copy in copies), strict=True)
-    return len({column for column in columns if len(set(column)) > 1})
-
-
 def _narrowed(nodes: Sequence[ast.expr]) -> list[tuple[ast.expr, ...]]:
     """The parts in which the nodes differ. Calls of one function differ in their arguments alone."""
     if len(set(map(value_key, nodes))) == 1:

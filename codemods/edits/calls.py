@@ -65,16 +65,13 @@ def header_with(
     except cst.ParserSyntaxError as error:
         raise EditError(f"LibCST cannot read the header of {function.qualname}: {error.message}") from None
     old = definition.params
-    has_comma = isinstance(([None, *old.params, *old.kwonly_params][-1] or cst.Param(cst.Name("_"))).comma, cst.Comma)
+    named = [*old.params, *old.kwonly_params]
+    has_comma = bool(named) and isinstance(named[-1].comma, cst.Comma)
     old = old.with_changes(params=[item for item in old.params if item.name.value != without])
     new = [item.with_changes(comma=cst.MaybeSentinel.DEFAULT) for item in extra.params.params]
     index = sum(item.default is None for item in old.params) if at is None else at
-    if (
-        has_comma
-        and not old.star_kwarg
-        and (keyword_only or (index == len(old.params) and not old.kwonly_params))
-        and new
-    ):
+    comes_last = not old.star_kwarg and (keyword_only or (index == len(old.params) and not old.kwonly_params))
+    if new and comes_last and has_comma:
         new[-1] = new[-1].with_changes(comma=cst.Comma())
     parameters = old.with_changes(
         params=[*old.params[:index], *new[: len(positional)], *old.params[index:]],

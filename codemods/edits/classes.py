@@ -17,8 +17,7 @@ def member_indent(cls: Class) -> str:
 
 def has_block(cls: Class) -> bool:
     """The result is false for `class Base: pass`."""
-    first, source = cls.node.body[0], cls.module.source
-    return not source.text[source.line_start(first.lineno) : source.start(first)].strip()
+    return cls.module.source.starts_line(cls.node.body[0])
 
 
 def remove_definition(file: FileDraft, definition: Function | Class) -> None:

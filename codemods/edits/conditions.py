@@ -8,7 +8,7 @@ import libcst as cst
 from codemods.edits.errors import EditError, LimitError
 from codemods.index import syntax
 from codemods.index.flow import Condition
-from codemods.workspace.source import SourceFile
+from codemods.workspace.source import SourceFile, with_line_feeds
 
 _MAX_DEPTH = 60  # LibCST overflows the stack on much deeper code, and may take the process with it.
 # No orderings: `not x < 0` admits NaN, and `x >= 0` does not.
@@ -40,7 +40,7 @@ def code_for(
 
 
 def _parse(source: SourceFile, node: ast.expr) -> cst.BaseExpression:
-    text = source.segment(node).replace("\r\n", "\n").replace("\r", "\n")
+    text = with_line_feeds(source.segment(node))
     if syntax.depth(node) > _MAX_DEPTH or text.count('"') + text.count("'") > 4 * _MAX_DEPTH:
         raise LimitError("the condition is nested too deeply to rewrite")
     try:

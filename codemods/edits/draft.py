@@ -13,7 +13,7 @@ from codemods.index import syntax
 from codemods.index.flow import Condition
 from codemods.index.module import Function, Module, Scope
 from codemods.index.project import Project
-from codemods.workspace.source import Comment
+from codemods.workspace.source import Comment, with_line_feeds
 from codemods.workspace.style import Style
 
 
@@ -72,7 +72,7 @@ class FileDraft:
 
     def code(self, node: ast.expr) -> str:
         """The result is an expression as it is written, for use inside brackets."""
-        return self.source.segment(node).replace("\r\n", "\n").replace("\r", "\n")
+        return with_line_feeds(self.source.segment(node))
 
     def condition(self, conditions: Sequence[Condition], joiner: str = "and", integers: Collection[str] = ()) -> str:
         from codemods.edits.conditions import code_for  # LibCST is slow to import.
@@ -128,7 +128,7 @@ class FileDraft:
     def remove(self, node: ast.stmt, block: list[ast.stmt]) -> None:
         """This removes a statement. Its comments stay unless they were absorbed; an emptied block gets `pass`."""
         source, first = self.source, syntax.first_line(node)
-        before = source.text[source.line_start(node.lineno) : source.start(node)]
+        before = source.text_before(node)
         after = source.text[source.end(node) : source.line_end(syntax.last_line(node))].lstrip()
         if not before.strip() and not after.startswith(";"):
             self.removals.append(Removal(node, block, first, syntax.last_line(node)))

@@ -9,7 +9,7 @@ from codemods.index import syntax
 from codemods.index.attribute_name import AttributeName
 from codemods.index.memo import by_text
 from codemods.index.module import Function
-from codemods.workspace.source import Comment, SourceFile, Span
+from codemods.workspace.source import Comment, SourceFile, Span, with_line_feeds
 
 
 def excerpt(source: SourceFile, first: int, last: int, spans: Iterable[Span] = ()) -> str:
@@ -19,7 +19,7 @@ def excerpt(source: SourceFile, first: int, last: int, spans: Iterable[Span] = (
         pieces += [source.text[done : span.start], span.text]
         done = max(span.end, done)
     text = "".join([*pieces, source.text[done : source.line_start(last + 1)]])
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n") + "\n"
+    return with_line_feeds(text).removesuffix("\n") + "\n"
 
 
 def reindent(text: str, old: str, new: str, old_unit: str = "", new_unit: str = "") -> str:
@@ -109,9 +109,8 @@ def may_have_words(function: Function) -> bool:
 def words_of(function: Function, *, docstring: bool = True) -> frozenset[str]:
     """The result holds each line of its docstring, and the words of each of its comments."""
     comments = positions.comments_of(function.module.source, function.node) if may_have_words(function) else ()
-    return frozenset([*(_docstring_lines(function) if docstring else ()), *(comment.words for comment in comments)]) - {
-        ""
-    }
+    lines = [*(_docstring_lines(function) if docstring else ()), *(comment.words for comment in comments)]
+    return frozenset(filter(None, lines))
 
 
 def best_documented(copies: Sequence[Function]) -> Function:
@@ -138,5 +137,4 @@ def body_lines(function: Function) -> tuple[int, int]:
 @by_text
 def has_own_lines(function: Function) -> bool:
     """The result is false for `def test(self): check()`, and where the body shares the docstring's line."""
-    source, first = function.module.source, function.body[0] if function.body else None
-    return bool(first and not source.text[source.line_start(first.lineno) : source.start(first)].strip())
+    return bool(function.body) and function.module.source.starts_line(function.body[0])

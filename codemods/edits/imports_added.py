@@ -74,8 +74,7 @@ def _run_for(tree: ast.Module, needed: NewImport) -> list[ImportNode]:
 
 
 def _separator(source: SourceFile, node: ast.stmt) -> str:
-    before = source.text[source.line_start(node.lineno) : source.start(node)]
-    return "; " if before.strip() else source.newline(node.lineno) + source.indent(node.lineno)
+    return source.newline(node.lineno) + source.indent(node.lineno) if source.starts_line(node) else "; "
 
 
 def _can_take(node: ast.ImportFrom, needed: NewImport, style: Style) -> bool:

@@ -5,7 +5,7 @@ import io
 import tokenize
 from collections.abc import Sequence
 
-from codemods.workspace.source import SourceFile, Span, split_lines
+from codemods.workspace.source import SourceFile, Span, split_lines, with_line_feeds
 
 
 def from_margin(source: SourceFile, start: int, end: int, spans: Sequence[Span] = ()) -> str:
@@ -19,7 +19,7 @@ def from_margin(source: SourceFile, start: int, end: int, spans: Sequence[Span] 
 
 def _unindented(source: SourceFile, start: int, end: int, indent: str) -> str:
     first = source.line_of(start)
-    lines = [line.replace("\r\n", "\n").replace("\r", "\n") for line in split_lines(source.text[start:end])]
+    lines = [with_line_feeds(line) for line in split_lines(source.text[start:end])]
     return "".join(
         line if number == first or number in source.string_lines else line.removeprefix(indent)
         for number, line in enumerate(lines, first)

@@ -1,6 +1,7 @@
 """These functions find places in a file that the syntax tree does not give."""
 
 import ast
+import re
 
 from codemods.index import syntax
 from codemods.workspace.source import Comment, SourceFile
@@ -40,3 +41,13 @@ def bottom_line(source: SourceFile, node: ast.stmt) -> int:
 
 def comments_of(source: SourceFile, node: ast.stmt) -> list[Comment]:
     return source.comments_in(top_line(source, node), bottom_line(source, node))
+
+
+def offset_of_name(source: SourceFile, node: ast.AST, name: str) -> int:
+    """The node defines, imports or spells the name."""
+    assert isinstance(node, ast.stmt | ast.expr | ast.alias)
+    if isinstance(node, ast.Attribute):
+        return source.end(node) - len(name)
+    hit = re.compile(rf"\b{re.escape(name)}\b").search(source.text, source.start(node))
+    assert hit
+    return hit.start()

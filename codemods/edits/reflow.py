@@ -13,7 +13,7 @@ from codemods.edits.layout import Layout, NewCode
 from codemods.edits.positions import colon_before
 from codemods.index import syntax
 from codemods.index.module import Module
-from codemods.workspace.source import SourceFile, Span, UnreadableError, split_lines
+from codemods.workspace.source import SourceFile, Span, UnreadableError, split_lines, with_line_feeds
 from codemods.workspace.style import Style
 
 
@@ -70,7 +70,7 @@ def _pieces(old: Module, source: SourceFile, changed: set[int], style: Style) ->
         # A formatter counts the comment at the end of a statement towards its width.
         if comment and style.formatter.name and not is_header and not source.text[end : comment.start].strip():
             end = comment.end
-        code = source.text[start:end].replace("\r\n", "\n").replace("\r", "\n")
+        code = with_line_feeds(source.text[start:end])
         is_alone = not source.text[source.line_start(line) : start].strip()
         is_exempt = code.startswith("elif") or "fmt:" in source.line(last) or (code.endswith(":") and not is_header)
         if is_alone and not is_exempt:

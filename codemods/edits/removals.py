@@ -73,10 +73,13 @@ def comment_spans(source: SourceFile, absorbed: set[Comment], others: Sequence[S
     covering = sorted((span.start, span.end) for span in others if span.end > span.start)
     for comment in absorbed:
         index = bisect_right(covering, (comment.start, len(source.text) + 1))
-        if index and comment.end <= covering[index - 1][1]:
-            continue
-        line_start = source.line_start(comment.line)
-        if comment.own_line:
-            yield Span(line_start, source.line_start(comment.line + 1), "")
-        else:
-            yield Span(line_start + len(source.text[line_start : comment.start].rstrip()), comment.end, "")
+        if not index or comment.end > covering[index - 1][1]:
+            yield without_comment(source, comment)
+
+
+def without_comment(source: SourceFile, comment: Comment) -> Span:
+    """The span takes the comment's own line, or else the blanks before it."""
+    start = source.line_start(comment.line)
+    if comment.own_line:
+        return Span(start, source.line_start(comment.line + 1), "")
+    return Span(start + len(source.text[start : comment.start].rstrip()), comment.end, "")

@@ -50,13 +50,8 @@ def _check_code(before: Project, after: Project, path: str, verdict: Compiled) -
         raise EditError(f"{path} would lack a definition of {', '.join(sorted(names))}")
 
 
-def _module_at(project: Project, path: str) -> Module | None:
-    """The result is None for a file that the changes are yet to create."""
-    return project.files.load(path) if path in project.snapshot.paths else None
-
-
 def _undefined(project: Project, path: str, unbound: Iterable[str] | None = None) -> set[str]:
-    module = _module_at(project, path)
+    module = project.files.module_at(path)
     if not module:
         return set()
     unbound = unbound_names(module.source) if unbound is None else unbound
@@ -66,7 +61,7 @@ def _undefined(project: Project, path: str, unbound: Iterable[str] | None = None
 def _hidden(project: Project, paths: Iterable[str]) -> Counter[str]:
     """The result names the functions and classes that a later one in the same scope replaces."""
     hidden: Counter[str] = Counter()
-    for module in filter(None, (_module_at(project, path) for path in paths)):
+    for module in filter(None, (project.files.module_at(path) for path in paths)):
         scopes: list[Module | Class] = [module, *module.all_classes]
         for scope in scopes:
             names = [*(function.name for function in scope.functions), *(cls.name for cls in scope.classes)]
@@ -76,7 +71,7 @@ def _hidden(project: Project, paths: Iterable[str]) -> Counter[str]:
 
 
 def _imported(project: Project, path: str) -> set[str]:
-    module = _module_at(project, path)
+    module = project.files.module_at(path)
     return {other.path for other in project.files.imported_by(module)} if module else set()
 
 
@@ -89,7 +84,7 @@ def _check_cycles(before: Project, after: Project, paths: Iterable[str]) -> None
 
 
 def _comments(project: Project, paths: Iterable[str]) -> Counter[str]:
-    modules = (_module_at(project, path) for path in paths)
+    modules = (project.files.module_at(path) for path in paths)
     return Counter(comment.words for module in modules if module for comment in module.source.comments.values())
 
 
@@ -133,7 +128,7 @@ def _is_only_a_base(before: Project, renamed: Mapping[str, str], test_id: str) -
 def _was_taken_for_a_mixin(before: Project, after: Project, test_id: str) -> bool:
     """Where nothing shows pytest, a plain `class TestFoo:` is not counted, although pytest would collect it."""
     cls = after.suite.by_id[test_id].cls
-    module = _module_at(before, cls.module.path) if cls else None
+    module = before.files.module_at(cls.module.path) if cls else None
     if not cls or not module or before.suite.has_pytest(module):
         return False
     same = (old for old in module.all_classes if old.qualname == cls.qualname)

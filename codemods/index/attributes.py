@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from codemods.index import known, syntax
-from codemods.index.checks import receiver_kind
 from codemods.index.memo import remembered
 from codemods.index.module import Class, External, Function, Module, Scope, Variable
 from codemods.index.project import Project
@@ -132,11 +131,8 @@ def _by_call(project: Project, function: Function, call: ast.Call, position: int
         return Touched(patterns={} if is_the_test else {syntax.name_pattern(call.args[1]): where})
     targets: list[object] = [project.names.resolve(function, head)]
     is_bound = isinstance(targets[0], Class)
-    if isinstance(head, ast.Attribute) and function.owner and (kind := receiver_kind(function, head.value)):
-        targets, is_bound = (
-            [*project.hierarchy.dispatch(function.owner, head.attr, through_super=kind == "super")],
-            True,
-        )
+    if (members := project.hierarchy.dispatch_on_self(function, head)) is not None:
+        targets, is_bound = [*members], True
     touched = Touched()
     for target in targets:
         target = project.hierarchy.find(target, "__init__") if isinstance(target, Class) else target

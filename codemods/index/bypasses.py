@@ -16,15 +16,9 @@ _RAISES = ("raises", "assertRaises", "assertRaisesRegex", "assertRaisesMessage",
 _PLAIN_MANAGERS = ("subTest", "open", "no_grad", "inference_mode", "TemporaryDirectory", "NamedTemporaryFile")
 
 
-def ancestors(function: Function, node: ast.AST) -> Iterator[ast.AST]:
-    """The node's parent comes first. The function itself is left out."""
-    while (node := function.parents.get(node, function.node)) is not function.node:
-        yield node
-
-
 def bypass_of(project: Project, function: Function, node: ast.expr) -> str | None:
     """The result names what may keep the node from being evaluated in a run that passes."""
-    if any(isinstance(parent, _CONDITIONAL) for parent in ancestors(function, node)):
+    if any(isinstance(parent, _CONDITIONAL) for parent in function.ancestors(node)):
         return "a condition around it"
     statements = syntax.statements(function.body)
     if any(isinstance(other, ast.Return | ast.Continue) and other.lineno < node.lineno for other in statements):
@@ -86,7 +80,7 @@ def catchers_of(function: Function, node: ast.expr, *, any_error: bool) -> Itera
     Without `any_error`, the node only reads attributes, and so can raise nothing but `AttributeError`.
     """
     inner: ast.AST = node
-    for parent in ancestors(function, node):
+    for parent in function.ancestors(node):
         if isinstance(parent, flow.Try) and inner in parent.body:
             if parent.handlers and (any_error or not all(_is_another_error(h.type) for h in parent.handlers)):
                 yield parent

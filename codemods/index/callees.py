@@ -6,9 +6,9 @@ import contextlib
 import inspect
 
 from codemods.index import syntax
-from codemods.index.checks import receiver_kind
 from codemods.index.module import Class, External, Function, Import, Scope, Variable
 from codemods.index.project import Project
+from codemods.index.receivers import receiver_kind
 from codemods.index.suite import is_fixture
 
 
@@ -42,7 +42,7 @@ def parameter_filled(project: Project, function: Function, call: ast.Call, posit
     if not isinstance(target, Function):
         return None
     arguments = target.node.args
-    names = [item.arg for item in (*arguments.posonlyargs, *arguments.args) if item.arg != target.receiver]
+    names = [item.arg for item in syntax.positional_parameters(arguments) if item.arg != target.receiver]
     return next(iter(names[position:]), None)
 
 

@@ -11,6 +11,7 @@ from codemods.index.files import Files, stem_of
 from codemods.index.hierarchy import Hierarchy
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Module, Variable
+from codemods.index.receivers import receiver_kind
 
 _ASSERTION = re.compile(r"_*(assert|fail($|[A-Z_])|raises$|warns$|deprecated_call$|Raises(Group|Exc)$)")
 _NAME_OF_ASSERTION = re.compile(r"assert[A-Z]\w*")
@@ -107,8 +108,8 @@ class Checks:
 
     def _targets(self, function: Function, node: ast.expr, is_called: bool) -> list[Function]:
         symbols: list[object] = []
-        if isinstance(node, ast.Attribute) and function.owner and (kind := receiver_kind(function, node.value)):
-            symbols += self._hierarchy.dispatch(function.owner, node.attr, through_super=kind == "super")
+        if (members := self._hierarchy.dispatch_on_self(function, node)) is not None:
+            symbols += members
         elif isinstance(node, ast.Name) and node.id in function.parameters:
             symbols += self._near(function.module).get(node.id, []) if is_called else []  # a fixture
         elif symbol := self._names.resolve(function, node):
@@ -167,18 +168,6 @@ def _gives_an_answer(function: Function) -> bool:
     return any(
         isinstance(node, ast.Return) and not syntax.is_none(node.value) for node in syntax.statements(function.body)
     )
-
-
-def receiver_kind(function: Function, node: ast.expr) -> str | None:
-    """The result is "self" for the method's own object or class, and "super" for a `super()` call."""
-    if isinstance(node, ast.Attribute) and node.attr == "__class__":
-        return receiver_kind(function, node.value)
-    if isinstance(node, ast.Call):
-        name = syntax.dotted(node.func)
-        if name == "type" and len(node.args) == 1:
-            return receiver_kind(function, node.args[0])
-        return "super" if name == "super" and function.owner else None
-    return "self" if isinstance(node, ast.Name) and node.id == function.receiver else None
 
 
 @remembered

@@ -4,10 +4,10 @@ import ast
 from collections.abc import Hashable
 
 from codemods.index import syntax
-from codemods.index.checks import receiver_kind
 from codemods.index.memo import by_text, remembered
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
+from codemods.index.receivers import receiver_kind
 
 
 def owner_of(method: Function) -> Class:
@@ -25,6 +25,11 @@ def is_test(project: Project, method: Function) -> bool:
     return method.name.startswith("test") or project.suite.is_test_name(method.name)
 
 
+def has_metaclass(cls: Class) -> bool:
+    """Its header has a keyword other than `ABCMeta`, which leaves tests alone."""
+    return any(syntax.last_name(item.value) != "ABCMeta" for item in cls.node.keywords)
+
+
 def header_nodes(function: Function) -> list[ast.expr]:
     """These are evaluated when the `def` runs."""
     arguments = function.node.args
@@ -38,13 +43,18 @@ def header_names(function: Function) -> frozenset[str]:
     return frozenset(syntax.names_read(*header_nodes(function)))
 
 
+@remembered
+def names_read_by_body(cls: Class) -> frozenset[str]:
+    """These are read while the class is built: by its statements, and by the headers of its methods."""
+    others = [node for node in cls.node.body if not isinstance(node, syntax.FunctionNode)]
+    return frozenset(syntax.names_read(*others)).union(*map(header_names, cls.functions))
+
+
 @by_text
 def header_key(function: Function) -> tuple[Hashable, Hashable]:
     arguments = function.node.args
-    defaults = [*arguments.defaults, *arguments.kw_defaults]
-    return tuple(map(syntax.structure, function.node.decorator_list)), tuple(
-        node and syntax.structure(node) for node in defaults
-    )
+    defaults = tuple(node and syntax.structure(node) for node in (*arguments.defaults, *arguments.kw_defaults))
+    return tuple(map(syntax.structure, function.node.decorator_list)), defaults
 
 
 def nodes_spelling(function: Function, *words: str) -> list[ast.AST]:
@@ -114,9 +124,6 @@ def super_names(function: Function) -> frozenset[str] | None:
 @remembered
 def defaults_of(function: Function) -> dict[str, ast.expr]:
     arguments = function.node.args
-    pairs = [*zip(reversed([*arguments.posonlyargs, *arguments.args]), reversed(arguments.defaults), strict=False)]
-    return {
-        item.arg: value
-        for item, value in [*pairs, *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)]
-        if value
-    }
+    positional = zip(reversed(syntax.positional_parameters(arguments)), reversed(arguments.defaults), strict=False)
+    keyword_only = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+    return {item.arg: value for item, value in (*positional, *keyword_only) if value}

@@ -60,6 +60,10 @@ class Files:
             self._modules[path] = self._parse(path)
         return self._modules[path]
 
+    def module_at(self, location: str | None) -> Module | None:
+        """This is `load` for a place that may be a folder, or a file that does not exist."""
+        return self.load(location) if location and location in self.snapshot.paths else None
+
     def _parse(self, path: str) -> Module | None:
         try:
             earlier = self._reusable.get(path)

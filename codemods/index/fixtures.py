@@ -209,7 +209,7 @@ def _asked_at_run_time(function: Function) -> list[str]:
 
 def required_parameters(function: Function) -> Iterator[str]:
     arguments = function.node.args
-    positional = [*arguments.posonlyargs, *arguments.args]
+    positional = syntax.positional_parameters(arguments)
     for parameter in positional[bool(function.receiver) : len(positional) - len(arguments.defaults)]:
         yield parameter.arg
     yield from (p.arg for p, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True) if not default)

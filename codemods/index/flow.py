@@ -46,6 +46,14 @@ class Place:
         branches = [(node, block) for node, block in self.enclosing() if isinstance(node, ast.If)]
         return [Condition(node.test, block is node.body) for node, block in reversed(branches)]
 
+    @property
+    def other_branch(self) -> list[ast.stmt]:
+        """Where the statement stands right under an `if`, these run in place of its block."""
+        branch = self.parent.statement if self.parent else None
+        if not isinstance(branch, ast.If):
+            return []
+        return branch.orelse if self.block is branch.body else branch.body
+
     def before(self) -> list[ast.AST]:
         """All of these may have run when control gets here."""
         nodes: list[ast.AST] = [node for place in self.outward() for node in place.block[: place.index]]

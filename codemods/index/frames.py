@@ -3,7 +3,6 @@
 import ast
 
 from codemods.index import syntax
-from codemods.index.checks import receiver_kind
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
@@ -79,8 +78,8 @@ def _callees(project: Project, function: Function) -> list[Function]:
     found: list[object] = []
     is_library = not project.files.is_parsed(function.module.path)
     for head in _heads_of_calls(function):
-        if isinstance(head, ast.Attribute) and function.owner and (kind := receiver_kind(function, head.value)):
-            found += project.hierarchy.dispatch(function.owner, head.attr, through_super=kind == "super")
+        if (members := project.hierarchy.dispatch_on_self(function, head)) is not None:
+            found += members
         elif is_library:
             found.append(function.module.own(syntax.dotted(head) or ""))
         else:

@@ -90,8 +90,7 @@ def _may_be_set_up(statement: ast.stmt) -> bool:
     if isinstance(statement, syntax.Definition | ast.Import | ast.ImportFrom):
         return False
     return any(
-        isinstance(node, ast.Call | ast.Raise | ast.Assert | ast.AugAssign)
-        or (isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load))
+        isinstance(node, ast.Call | ast.Raise | ast.Assert | ast.AugAssign) or syntax.changes_object(node)
         for node in syntax.walk_scope(statement)
     )
 

@@ -7,6 +7,7 @@ from codemods.index import known, syntax
 from codemods.index.memo import Memo, remembered
 from codemods.index.module import Class, External, Function, Import, Variable
 from codemods.index.names import Names
+from codemods.index.receivers import receiver_kind
 
 Ancestor = Class | External
 Member = Function | Class | Variable | Import
@@ -95,7 +96,7 @@ class Hierarchy:
 
     @remembered
     def unresolved_bases(self, cls: Class) -> list[str]:
-        return [name for name in self.externals(cls) if name not in known.TEST_CASES and not known.is_standard(name)]
+        return [name for name in self.externals(cls) if known.is_unresolved_base(name)]
 
     def is_test_case(self, cls: Class) -> bool:
         return known.TEST_CASE in self.externals(cls)
@@ -126,6 +127,12 @@ class Hierarchy:
                     found[heir] = self.find(heir, name, cls if through_super else None)
             self._dispatched[key] = list(dict.fromkeys(filter(None, found.values())))
         return self._dispatched[key]
+
+    def dispatch_on_self(self, method: Function, node: ast.AST) -> list[Member] | None:
+        """This is `dispatch` for a node in the method. The result is None unless it is `self.x` or `super().x`."""
+        if isinstance(node, ast.Attribute) and method.owner and (kind := receiver_kind(method, node.value)):
+            return self.dispatch(method.owner, node.attr, through_super=kind == "super")
+        return None
 
 
 def linearize(orders: list[list[Ancestor]]) -> list[Ancestor]:

@@ -81,6 +81,10 @@ def is_standard(name: str) -> bool:
     return name.partition(".")[0] in sys.stdlib_module_names
 
 
+def is_unresolved_base(name: str) -> bool:
+    return name not in TEST_CASES and not is_standard(name)
+
+
 def is_of_test_case(name: str) -> bool:
     if hasattr(unittest.TestCase, name):
         return True

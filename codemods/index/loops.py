@@ -4,10 +4,10 @@ import ast
 from dataclasses import dataclass
 
 from codemods.index import syntax
-from codemods.index.checks import receiver_kind
 from codemods.index.module import Function, Variable
 from codemods.index.names import sole_value
 from codemods.index.project import Project
+from codemods.index.receivers import receiver_kind
 
 Listing = ast.List | ast.Tuple
 

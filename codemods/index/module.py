@@ -136,7 +136,7 @@ class Function:
         """This is what the method calls `self` or `cls`."""
         if self.enclosing:
             return self.enclosing.receiver
-        positional = [*self.node.args.posonlyargs, *self.node.args.args]
+        positional = syntax.positional_parameters(self.node.args)
         is_bound = self.owner and positional and not self.is_decorated("staticmethod")
         return positional[0].arg if is_bound else None
 
@@ -194,6 +194,16 @@ class Function:
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
         return {child: node for node in (self.node, *self.nodes) for child in syntax.children(node)}
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        """The node's parent comes first. The function itself is left out."""
+        while (node := self.parents.get(node, self.node)) is not self.node:
+            yield node
+
+    def is_called(self, node: ast.AST) -> bool:
+        """The node is the `f` of a call `f(...)` in this function."""
+        parent = self.parents.get(node)
+        return isinstance(parent, ast.Call) and parent.func is node
 
     @cached_property
     def text(self) -> str:
@@ -326,11 +336,8 @@ class Module(_Namespace):
     def function_at(self, line: int) -> Function | None:
         """The result is the function whose `def` or body is on that line."""
         index = bisect_right(self.all_functions, line, key=lambda function: function.node.lineno)
-        return (
-            self.all_functions[index - 1]
-            if index and line <= syntax.last_line(self.all_functions[index - 1].node)
-            else None
-        )
+        above = self.all_functions[index - 1] if index else None
+        return above if above and line <= syntax.last_line(above.node) else None
 
     def imports_package(self, *names: str) -> bool:
         return any(not item.level and item.module.partition(".")[0] in names for item in self.imports)

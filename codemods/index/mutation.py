@@ -16,6 +16,7 @@ _READING_FUNCTIONS = re.compile(
 )
 _READING_METHODS = re.compile(r"copy|count|get|index|issubset|issuperset|items|keys|values")
 _CHANGING_METHODS = re.compile(r"add|append|clear|discard|extend|insert|pop\w*|remove|reverse|setdefault|sort|update")
+MAY_BE_MUTABLE = (ast.List, ast.Set, ast.Dict, ast.Call, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _READS = (ast.Assert, ast.BinOp, ast.Compare, ast.For, ast.FormattedValue, ast.If, ast.Starred, ast.UnaryOp)
 
 
@@ -63,8 +64,9 @@ def global_changed_by(project: Project, function: Function, depth: int) -> str |
     for node in function.nodes:
         if isinstance(node, ast.Global):
             return node.names[0]
-        is_global = isinstance(node, ast.Name) and node.id not in function.locals
-        if is_global and isinstance(node, ast.Name) and isinstance(function.module.own(node.id), Variable):
+        if not isinstance(node, ast.Name) or node.id in function.locals:
+            continue
+        if isinstance(function.module.own(node.id), Variable):
             parent = function.parents.get(node)
             is_set = isinstance(parent, ast.Attribute) and not isinstance(parent.ctx, ast.Load)
             if is_set or use_of(function, node) is Use.CHANGED:
@@ -79,5 +81,6 @@ def global_changed_by(project: Project, function: Function, depth: int) -> str |
 def is_flat_container(node: ast.expr) -> bool:
     """A list, set or dict is flat if nothing in it can change."""
     inner = syntax.walk(*syntax.children(node))
-    can_change = (ast.List, ast.Set, ast.Dict, ast.Call, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-    return isinstance(node, ast.List | ast.Set | ast.Dict) and not any(isinstance(part, can_change) for part in inner)
+    return isinstance(node, ast.List | ast.Set | ast.Dict) and not any(
+        isinstance(part, MAY_BE_MUTABLE) for part in inner
+    )

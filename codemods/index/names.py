@@ -1,7 +1,6 @@
 """This module says what a name means, through imports, aliases, star imports and re-exports."""
 
 import ast
-import builtins
 import posixpath
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -58,7 +57,7 @@ class Names:
         module = scope.module
         if bindings := _in_force(module, name, line):
             return self._common_meaning(module, bindings)
-        return self._from_stars(module, name) or (External(f"builtins.{name}") if hasattr(builtins, name) else None)
+        return self._from_stars(module, name) or (External(f"builtins.{name}") if syntax.is_builtin(name) else None)
 
     def member(self, base: Symbol, name: str) -> Symbol | None:
         """Members of a class are its own only; `Hierarchy` finds the inherited ones."""

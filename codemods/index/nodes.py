@@ -35,7 +35,7 @@ class Nodes:
             is_statement = all(issubclass(item, ast.stmt) for item in kinds)
             by_type = self._statements_by_type if is_statement else self._all_by_type
             found = [node for own_kind, nodes in by_type.items() if issubclass(own_kind, kind) for node in nodes]
-            self._of_type[kind] = sorted(found, key=_position)
+            self._of_type[kind] = sorted(found, key=syntax.position)
         return list(self._of_type[kind])
 
     @cached_property
@@ -67,7 +67,7 @@ class Nodes:
             holder: ast.AST | None = self._module.node
             while holder and node not in self._parents:
                 inner = self._open(holder)
-                index = bisect_right(inner, _position(node), key=_start)
+                index = bisect_right(inner, syntax.position(node), key=_start)
                 holder = inner[index - 1] if index else None
             if node not in self._parents:  # It has no position, or a wrong one, as inside an f-string.
                 _ = self._all_by_type
@@ -136,10 +136,6 @@ class Nodes:
                 owner = None if is_method_of_local_class else scope.owner
                 scope = _nested_function(scope, outer, owner)
         return scope
-
-
-def _position(node: ast.AST) -> tuple[int, int]:
-    return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
 
 
 def _start(node: ast.stmt) -> tuple[int, int]:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from codemods.index import known, syntax
 from codemods.index.behaviors import Behavior
-from codemods.index.checks import receiver_kind
 from codemods.index.fixtures import Fixture
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Variable
-from codemods.index.mutation import Use, global_changed_by, use_of
+from codemods.index.mutation import MAY_BE_MUTABLE, Use, global_changed_by, use_of
 from codemods.index.project import Project
+from codemods.index.receivers import receiver_kind
 
 _CALLS_FOLLOWED = 2
 _RUN_ONCE = frozenset(["setup_class", "setUpClass", "setUpTestData"])
@@ -53,7 +53,7 @@ def _changed_by(project: Project, cls: Class, method: Function) -> Iterator[str]
     if name := global_changed_by(project, method, _CALLS_FOLLOWED):
         yield name
     for node in method.nodes:
-        if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+        if syntax.changes_object(node):
             if _root(node) not in method.locals or _is_class(method, node.value):
                 yield ast.unparse(node)
         elif isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):
@@ -91,8 +91,7 @@ def _may_be_mutable(variable: Variable) -> bool:
     value = variable.value
     if isinstance(value, ast.Call) and syntax.last_name(value.func) in ("staticmethod", "importorskip", "compile"):
         return False
-    kinds = (ast.List, ast.Set, ast.Dict, ast.Call, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-    return value is None or any(isinstance(part, kinds) for part in syntax.walk(value))
+    return value is None or any(isinstance(part, MAY_BE_MUTABLE) for part in syntax.walk(value))
 
 
 def _may_change_the_world(project: Project, method: Function, call: ast.Call) -> bool:

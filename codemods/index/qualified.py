@@ -4,14 +4,13 @@ import ast
 import sys
 
 from codemods.index import known, syntax
-from codemods.index.checks import receiver_kind
 from codemods.index.hierarchy import Member
-from codemods.index.locator import folders_above
 from codemods.index.memo import remembered
 from codemods.index.module import Class, External, Function, Import, Module, Scope, Variable
 from codemods.index.names import Symbol
 from codemods.index.nodes import nodes_of
 from codemods.index.project import Project
+from codemods.index.receivers import receiver_kind
 
 
 def qualified_name(project: Project, module: Module, node: ast.AST) -> str:
@@ -108,8 +107,7 @@ def module_names(project: Project) -> frozenset[str]:
 
 def module_name(project: Project, module: Module) -> str:
     """The name starts at the outermost package, or is the file's own name where there is none."""
-    top = next((folder for folder in folders_above(module.path) if not project.names.locator.is_package(folder)), "")
-    return module.path[len(top) :].lstrip("/").removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+    return project.names.locator.module_name(module.path)
 
 
 def name_of(project: Project, symbol: object) -> str:
@@ -147,6 +145,4 @@ def _receiving_class(scope: Scope, node: ast.Attribute) -> Class | None:
 
 def _members(project: Project, scope: Scope, node: ast.AST) -> list[Member]:
     """The result holds all that an attribute of `self` or `super()` can be."""
-    if not (isinstance(scope, Function) and isinstance(node, ast.Attribute) and (cls := _receiving_class(scope, node))):
-        return []
-    return project.hierarchy.dispatch(cls, node.attr, through_super=receiver_kind(scope, node.value) == "super")
+    return (project.hierarchy.dispatch_on_self(scope, node) or []) if isinstance(scope, Function) else []

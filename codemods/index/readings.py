@@ -10,11 +10,11 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from codemods.index import known, syntax
-from codemods.index.checks import receiver_kind
 from codemods.index.marks import strings_in
 from codemods.index.memo import remembered
 from codemods.index.module import Class, External, Function, Scope, Variable
 from codemods.index.project import Project
+from codemods.index.receivers import receiver_kind
 
 
 class Subject(Enum):

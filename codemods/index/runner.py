@@ -91,7 +91,7 @@ class Runner:
         return any(f"{name}.".startswith(f"{item}.") for starter in starters for item in _registered(starter))
 
     def _existing(self, paths: Iterator[str]) -> list[Module]:
-        return [found for path in paths if path in self._files.snapshot.paths and (found := self._files.load(path))]
+        return list(filter(None, map(self._files.module_at, paths)))
 
     def conftests(self, module: Module) -> list[Module]:
         """The nearest comes first."""
@@ -127,7 +127,7 @@ class Runner:
         unknown: dict[str, None] = {}
         for importer, name in pending:
             location = self._names.locator.find(importer, name) if name else None
-            plugin = self._files.load(location) if location and location.endswith(".py") else None
+            plugin = self._files.module_at(location)
             if plugin and plugin not in modules:
                 modules[plugin] = None
                 pending += [(plugin.path, listed) for listed in _listed_plugins(plugin)]

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 
 from codemods.index import syntax
-from codemods.index.checks import receiver_kind
 from codemods.index.decorators import Behavior
 from codemods.index.flow import Condition
 from codemods.index.memo import by_text, remembered
 from codemods.index.module import Function, Module, Scope, Variable
 from codemods.index.names import sole_value
 from codemods.index.project import Project
+from codemods.index.receivers import receiver_kind
 
 SKIP_EXCEPTIONS = ("unittest.SkipTest", "pytest.skip.Exception")
 SKIP_DECORATORS = ("unittest.skip", "pytest.mark.skip")

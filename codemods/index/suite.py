@@ -28,6 +28,10 @@ class Test(NamedTuple):
     function: Function | None  # This is None where the test is the result of an expression.
     under_unittest: bool
 
+    def id_with_name(self, name: str) -> str:
+        """The test would have this id if its function had that name."""
+        return f"{self.id.rpartition('::')[0]}::{name}"
+
 
 @cache
 def _matches(name: str, patterns: tuple[str, ...]) -> bool:

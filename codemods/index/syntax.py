@@ -5,10 +5,12 @@ import builtins
 import re
 from collections.abc import Iterable, Iterator
 from keyword import iskeyword
-from typing import get_args
+from typing import TypeGuard, get_args
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = FunctionNode | ast.ClassDef
+# Two nodes that differ only in these fields are the same code.
+IGNORED_FIELDS = frozenset(["ctx", "kind", "type_comment"])
 _SIMPLE = frozenset([ast.Assign, ast.Expr, ast.Assert, ast.Return, ast.ImportFrom, ast.Import])
 _BIND_NOTHING = frozenset([ast.Constant, ast.Attribute, ast.Call, ast.keyword, ast.Assign, ast.Expr])
 _SCOPES = (*get_args(Definition), ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -101,6 +103,16 @@ def first_line(node: ast.stmt) -> int:
 
 def last_line(node: ast.stmt | ast.expr) -> int:
     return node.end_lineno or node.lineno
+
+
+def position(node: ast.AST) -> tuple[int, int]:
+    """This sorts nodes in source order. One that has no position of its own counts as first."""
+    return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
+
+
+def changes_object(node: ast.AST) -> TypeGuard[ast.Attribute | ast.Subscript]:
+    """The node is an attribute or an item that is assigned or deleted."""
+    return isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load)
 
 
 def blocks_of(node: ast.stmt) -> Iterator[list[ast.stmt]]:
@@ -259,14 +271,12 @@ def _free_in_scope(node: ast.AST) -> set[str]:
 
 
 def parameters(arguments: ast.arguments) -> list[ast.arg]:
-    listed = [
-        *arguments.posonlyargs,
-        *arguments.args,
-        arguments.vararg,
-        *arguments.kwonlyargs,
-        arguments.kwarg,
-    ]
+    listed = [*positional_parameters(arguments), arguments.vararg, *arguments.kwonlyargs, arguments.kwarg]
     return [parameter for parameter in listed if parameter]
+
+
+def positional_parameters(arguments: ast.arguments) -> list[ast.arg]:
+    return [*arguments.posonlyargs, *arguments.args]
 
 
 def depth(root: ast.AST) -> int:

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from codemods.index import syntax
-from codemods.index.checks import receiver_kind
 from codemods.index.files import Files, stem_of
 from codemods.index.hierarchy import Hierarchy, Member
 from codemods.index.memo import Memo, remembered
 from codemods.index.mentions import Mention, mentions
 from codemods.index.module import Class, External, Function, Module
 from codemods.index.patches import is_patched_in
+from codemods.index.receivers import receiver_kind
 
 _LOOKED_INTO = re.compile(r"getattr\(\s*(\w*)(?!\w|\.(?!__class__))")
 _ENVIRONMENT = ("setenv", "delenv", "putenv", "unsetenv", "EnvironmentVarGuard")

@@ -10,13 +10,13 @@ from codemods.edits import classes
 from codemods.edits.draft import Draft
 from codemods.index import known, syntax
 from codemods.index.attributes import Touched, touched_by_class, touched_by_runner
-from codemods.index.checks import receiver_kind
 from codemods.index.decorators import Behavior
-from codemods.index.definitions import has_plain_receiver, header_names, owner_of
+from codemods.index.definitions import has_plain_receiver, names_read_by_body, owner_of
 from codemods.index.memo import remembered
 from codemods.index.mentions import after_loose_dots, mentions
 from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
+from codemods.index.receivers import receiver_kind
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt, Operation, checked, weigh
 
@@ -95,7 +95,8 @@ def _taken_by(project: Project, cls: Class) -> dict[str, str]:
     for base in reversed(project.hierarchy.externals(cls)):
         users |= dict.fromkeys(_READ_BY_FRAMEWORK.get(base.partition(".")[0], "").split(), f"by {base}")
     users |= {name: f"at {where}" for name, where in touched_by_class(project, cls).names.items()}
-    return users | dict.fromkeys([*cls.bindings, *_read_in_body(cls)], f"in {cls.name}")
+    # A new attribute would hide a global of its name from the class's body.
+    return users | dict.fromkeys([*cls.bindings, *names_read_by_body(cls)], f"in {cls.name}")
 
 
 def _user_of(project: Project, relatives: _Relatives, name: str) -> str | None:
@@ -128,13 +129,6 @@ def _may_follow_a_class(module: Module, start: int, end: int) -> bool:
     if text.startswith(("'", '"'), end) or start in after_loose_dots(module):
         return True
     return text.endswith(".", 0, start) and not text.endswith((" self.", "(self."), 0, start)
-
-
-@remembered
-def _read_in_body(cls: Class) -> frozenset[str]:
-    """A new attribute would hide a global of its name from the class's body, its decorators and its defaults."""
-    others = [node for node in cls.node.body if not isinstance(node, syntax.FunctionNode)]
-    return frozenset(syntax.names_read(*others)).union(*map(header_names, cls.functions))
 
 
 def _unknown_uses(touched: Touched, name: str) -> Iterator[Doubt]:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 from codemods.index import syntax
-from codemods.index.bypasses import ancestors
 from codemods.index.module import Function
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt
@@ -64,11 +63,11 @@ def _runs_in_place(function: Function, node: ast.Lambda) -> bool:
 
 def closure_doubts(function: Function, value: ast.AST) -> Iterator[Doubt]:
     """The value comes to be read from `self`. An inner function that uses `self` already is no different for that."""
-    for inner in ancestors(function, value):
+    for inner in function.ancestors(value):
         is_handed_on = isinstance(inner, ast.Lambda) and not _runs_in_place(function, inner)
         if is_handed_on and function.receiver not in syntax.names_read(inner):
             yield Doubt(f"A lambda in {function.name} will hold the test; see that nothing pickles or compiles it.")
         if isinstance(inner, syntax.FunctionNode) and function.receiver not in syntax.names_read(inner):
             uses = (node for node in function.name_nodes if node.id == inner.name)
-            if inner.decorator_list or any(getattr(function.parents[use], "func", None) is not use for use in uses):
+            if inner.decorator_list or not all(map(function.is_called, uses)):
                 yield Doubt(f"The inner {inner.name} becomes a closure; see that nothing compiles it from its source.")

@@ -19,7 +19,7 @@ from codemods.operations.add_attribute import attribute_concerns, borrowed_conce
 from codemods.operations.change_local import closure_doubts
 from codemods.operations.evaluate_earlier import evaluate_earlier
 from codemods.operations.operation import Concern
-from codemods.workspace.source import Comment
+from codemods.workspace.source import Comment, with_line_feeds
 
 # Python binds none of these to an instance: built-in types and functions, dtypes, exceptions and constants.
 _NOT_BOUND = re.compile(
@@ -57,7 +57,7 @@ def can_be_attribute(project: Project, method: Function, node: ast.expr) -> bool
     is_container = any(isinstance(part, ast.List | ast.Set | ast.Dict) for part in parts)
     if is_container and not (is_flat_container(node) and use_of(method, node) is Use.READ):
         return False
-    call = next((parent for parent in _ancestors(method, node) if isinstance(parent, ast.Call)), None)
+    call = next((parent for parent in method.ancestors(node) if isinstance(parent, ast.Call)), None)
     if is_container and call and project.checks.callees_in(method, [call.func]):  # A helper's name proves nothing.
         return False
     symbol = project.names.resolve(method, node)
@@ -92,17 +92,12 @@ def _comments_in(method: Function, node: ast.expr) -> list[Comment]:
     return method.module.source.comments_in(node.lineno, last) if last > node.lineno and "#" in method.text else []
 
 
-def _ancestors(method: Function, node: ast.AST) -> Iterator[ast.AST]:
-    while parent := method.parents.get(node):
-        yield (node := parent)
-
-
 def can_be_passed(method: Function, name: str, node: ast.expr) -> bool:
     """A local is read to be passed, even where the expression would not read it. So it must be bound by then."""
     if any(isinstance(item.ctx, ast.Del) for item in method.name_nodes if item.id == name):
         return False
     inner: ast.AST = node
-    for parent in _ancestors(method, node):
+    for parent in (*method.ancestors(node), method.node):
         block = getattr(parent, "body", None)
         if isinstance(block, list) and inner in block:
             earlier = [item for item in block[: block.index(inner)] if isinstance(item, ast.Assign | ast.With)]
@@ -153,7 +148,7 @@ def _code(copy: Function, node: ast.expr) -> str:
     if isinstance(node, AttributeName):
         quote = "'" if source.text.count("'") > source.text.count('"') else '"'
         return f"{quote}{node.attribute.attr}{quote}"
-    text = source.segment(node).replace("\r\n", "\n").replace("\r", "\n")
+    text = with_line_feeds(source.segment(node))
     return f"({text})" if "\n" in text else text
 
 

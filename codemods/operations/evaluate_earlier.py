@@ -187,8 +187,7 @@ def _reference(project: Project, function: Function, node: ast.expr) -> Iterator
     if isinstance(symbol, External) and constants.exists_everywhere(symbol.name):
         return
     yield from _is_not_caught(function, node, any_error=False)
-    parent = function.parents.get(node)
-    is_called = isinstance(parent, ast.Call) and parent.func is node
+    is_called = function.is_called(node)
     if isinstance(symbol, External) and not is_called and not constants.is_library_constant(symbol.name):
         yield Doubt(f"{text} will be read at import; see that it has the same value then.")
     elif isinstance(symbol, External) and constants.may_depend_on_platform(symbol.name):

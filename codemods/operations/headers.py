@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from codemods.edits.draft import Draft
-from codemods.edits.positions import colon_before
+from codemods.edits.positions import colon_before, offset_of_name
 from codemods.index import syntax
 from codemods.index.module import Function, Module
 from codemods.index.project import Project
@@ -16,14 +16,9 @@ from codemods.operations.operation import Concern, Operation, checked
 
 def replace_name(module: Module, node: syntax.Definition | ast.Attribute, name: str) -> Operation:
     """Only this one spelling of the name changes."""
-    source = module.source
-    if isinstance(node, ast.Attribute):
-        start, end = source.end(node) - len(node.attr), source.end(node)
-    else:
-        hit = re.compile(rf"\b{re.escape(node.name)}\b").search(source.text, source.start(node))
-        assert hit
-        start, end = hit.span()
-    return Operation(lambda draft: draft.file(module).replace_text(start, end, name), (module.path,))
+    old = node.attr if isinstance(node, ast.Attribute) else node.name
+    start = offset_of_name(module.source, node, old)
+    return Operation(lambda draft: draft.file(module).replace_text(start, start + len(old), name), (module.path,))
 
 
 def remove_base(module: Module, cls: ast.ClassDef, base: ast.expr) -> Operation:
@@ -59,7 +54,7 @@ def remove_target(module: Module, item: ast.withitem) -> Operation:
 def request_fixture(project: Project, function: Function, name: str) -> Operation:
     """The new parameter follows the last one without a default, and so also those that `mock.patch` fills."""
     source, arguments = function.module.source, function.node.args
-    positional = [*arguments.posonlyargs, *arguments.args]
+    positional = syntax.positional_parameters(arguments)
     required = positional[: len(positional) - len(arguments.defaults)]
 
     def concerns() -> Iterator[Concern]:

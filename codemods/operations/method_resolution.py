@@ -147,7 +147,7 @@ class _After:
         for ancestor in order:
             members = [(other, member) for other in sorted(wanted) if (member := self._own(ancestor, other, is_after))]
             # A base that cannot be resolved may not define the name after all.
-            if isinstance(ancestor, Class) or ancestor is _NEW_MIXIN or not _is_unresolved(ancestor):
+            if isinstance(ancestor, Class) or ancestor is _NEW_MIXIN or not known.is_unresolved_base(ancestor.name):
                 wanted.difference_update(other for other, _ in members)
             for other, member in members:
                 found.append((other, member))
@@ -211,10 +211,6 @@ class _After:
 def _orders_with_a_mixin(project: Project, users: frozenset[Class]) -> dict[Class, list[Ancestor]]:
     """`_After` fills this in. One family is tried with many choices of methods, which all give the same orders."""
     return {}
-
-
-def _is_unresolved(ancestor: External) -> bool:
-    return ancestor.name not in known.TEST_CASES and not known.is_standard(ancestor.name)
 
 
 @cache

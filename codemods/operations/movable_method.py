@@ -6,7 +6,13 @@ from collections.abc import Iterator
 
 from codemods.index import syntax
 from codemods.index.decorators import Behavior
-from codemods.index.definitions import header_names, header_nodes, nodes_spelling, owner_of, super_names
+from codemods.index.definitions import (
+    header_names,
+    names_read_by_body,
+    nodes_spelling,
+    owner_of,
+    super_names,
+)
 from codemods.index.frames import frame_reader
 from codemods.index.memo import by_text, remembered
 from codemods.index.module import Class, Function
@@ -90,7 +96,7 @@ def _method_concerns(project: Project, method: Function) -> Iterator[Concern]:
     yield from state_concerns(project, method)
     if names := owner.bindings.keys() & header_names(method):
         yield Decline("tied-to-class", f"{method.qualname} reads {min(names)} from the body of its class.")
-    if method.name in _read_in_class_body(owner):
+    if method.name in names_read_by_body(owner):
         yield Decline("tied-to-class", f"The body of {owner.name} refers to {method.name}.")
     yield from handled_from_outside(project, method)
     if reader := frame_reader(project, method):
@@ -114,9 +120,3 @@ def owner_concerns(project: Project, cls: Class) -> Iterator[Concern]:
     for base in project.hierarchy.unresolved_bases(cls):
         if not base.startswith(_PLAIN_BASES):
             yield Doubt(f"The base class {base} could not be resolved; see that it treats inherited methods alike.")
-
-
-@remembered
-def _read_in_class_body(cls: Class) -> set[str]:
-    others = [node for node in cls.node.body if not isinstance(node, syntax.FunctionNode)]
-    return syntax.names_read(*others, *(node for method in cls.functions for node in header_nodes(method)))

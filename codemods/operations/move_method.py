@@ -54,7 +54,7 @@ def move_methods(project: Project, move: Move, home: Home, values: Sequence[Clas
 
 def _new_ids(project: Project, move: Move) -> dict[str, str]:
     runs = ((test, name) for copy, name in move.renamed.items() for test in project.suite.runs_of(copy))
-    return {test.id: f"{test.id.rpartition('::')[0]}::{name}" for test, name in runs}
+    return {test.id: test.id_with_name(name) for test, name in runs}
 
 
 def renaming_concerns(project: Project, move: Move) -> Iterator[Concern]:

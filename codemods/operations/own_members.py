@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterator
 
 from codemods.index import syntax
-from codemods.index.checks import receiver_kind
 from codemods.index.decorators import Behavior, Decorator
-from codemods.index.definitions import nodes_spelling, owner_of
+from codemods.index.definitions import has_metaclass, nodes_spelling, owner_of
 from codemods.index.memo import remembered
 from codemods.index.mentions import Mention
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
+from codemods.index.receivers import receiver_kind
 from codemods.index.reflection import dict_holder, lists_its_globals, runner_handles_definitions
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt
@@ -87,8 +87,7 @@ def _builder_concerns(project: Project, cls: Class) -> Iterator[Concern]:
 def _inherited_concerns(project: Project, cls: Class) -> list[Concern]:
     """These hold for every subclass too."""
     found: list[Concern] = []
-    has_metaclass = any(syntax.last_name(item.value) != "ABCMeta" for item in cls.node.keywords)
-    if has_metaclass or "__init_subclass__" in cls.bindings or "__metaclass__" in cls.bindings:
+    if has_metaclass(cls) or "__init_subclass__" in cls.bindings or "__metaclass__" in cls.bindings:
         found.append(Doubt(f"{cls.name} takes part in building its subclasses; see that inherited methods suit it."))
     for mention in class_mentions(project, cls):
         if mention.parents and syntax.last_name(mention.parents[0]) in _SHOW_THE_HIERARCHY:

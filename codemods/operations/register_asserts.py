@@ -30,10 +30,8 @@ def register_asserts(project: Project, module: Module) -> Operation:
         draft.claim((home.path, "pytest"))
         quote = project.workspace.styles.of(module.source).quote
         name = string_literal(project.names.locator.module_name(module.path), quote, home.source.encoding)
-        code, body = (
-            f"pytest.register_assert_rewrite({name})\n",
-            home.node.body[ast.get_docstring(home.node) is not None :],
-        )
+        code = f"pytest.register_assert_rewrite({name})\n"
+        body = home.node.body[1:] if syntax.has_docstring(home.node) else home.node.body
         later = next((node for node in body if not _may_come_first(project, home, node)), None)
         imports = [node for node in body if ast.unparse(node) == "import pytest"] if "pytest" in home.bindings else []
         if not imports or (later and imports[0].lineno > later.lineno):
@@ -72,7 +70,7 @@ def _home(project: Project, module: Module) -> Module | None:
         other.path for other in project.runner.conftests_of(root)[::-1] if other in project.files.importers(module)
     ]
     for path in [*inside, *importing, conftest]:
-        if path in paths and (found := project.files.load(path)) and project.suite.is_test_code(found):
+        if (found := project.files.module_at(path)) and project.suite.is_test_code(found):
             return found
     return None if conftest in paths or project.workspace.is_ignored(conftest) else Module(SourceFile(conftest, b""))
 

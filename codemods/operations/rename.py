@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Iterator
 
 from codemods.edits.draft import Draft
+from codemods.edits.positions import offset_of_name
 from codemods.index import syntax
-from codemods.index.checks import receiver_kind
 from codemods.index.files import stem_of
 from codemods.index.hooks import is_hook
 from codemods.index.listings import listing_of
@@ -54,7 +54,7 @@ def rename(project: Project, definition: Definition, name: str) -> Operation:
         draft.claim((definition.owner or definition.module, name))
         places = [(item.module, item.node) for item in definitions]
         for module, node in [*places, *((mention.scope.module, mention.node) for mention in references)]:
-            start = _offset_of_name(module, node, definition.name)
+            start = offset_of_name(module.source, node, definition.name)
             draft.file(module).replace_text(start, start + len(definition.name), name)
             draft.file(module).moves_code = True
 
@@ -186,9 +186,8 @@ def _meanings(project: Project, mention: Mention) -> list[object]:
         if any(binding.statement in mention.parents for binding in exported):
             found = [names.lookup(scope.module, str(node.value))]
     elif isinstance(node, ast.Attribute):
-        kind = receiver_kind(scope, node.value) if isinstance(scope, Function) else None
-        if kind and isinstance(scope, Function) and scope.owner:
-            found = [*project.hierarchy.dispatch(scope.owner, node.attr, through_super=kind == "super")]
+        if isinstance(scope, Function) and (members := project.hierarchy.dispatch_on_self(scope, node)) is not None:
+            found = [*members]
         elif isinstance(base := names.resolve(scope, node.value), Class):
             found = [project.hierarchy.find(base, node.attr)]
         else:
@@ -206,16 +205,6 @@ def _reference_concerns(project: Project, mention: Mention, home: Module, name: 
         yield from new_name_concerns(project, module, name)
     if isinstance(mention.node, ast.Name) and any(isinstance(item.node, ast.Name) for item in mentions(module, name)):
         yield Decline("no-good-name", f"The name {name} is in use in {module.path}.")
-
-
-def _offset_of_name(module: Module, node: ast.AST, name: str) -> int:
-    source = module.source
-    assert isinstance(node, ast.stmt | ast.expr | ast.alias)
-    if isinstance(node, ast.Attribute):
-        return source.end(node) - len(name)
-    hit = re.compile(rf"\b{re.escape(name)}\b").search(source.text, source.start(node))
-    assert hit
-    return hit.start()
 
 
 def _is_collected_as(project: Project, definition: Definition, name: str) -> bool:

@@ -139,8 +139,7 @@ def _only_wraps(project: Project, function: Function, depth: int) -> bool:
     own = {inner.name for level in levels for inner in level.nested}
     early = {name for level in levels for name in (*level.parameters, *level.assigned)}
     for node in function.nodes:
-        is_store = isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load)
-        if is_store and syntax.names_read(node) & early:
+        if syntax.changes_object(node) and syntax.names_read(node) & early:
             return False
     if any(use_of_name(function, name) is Use.CHANGED for name in early):
         return False

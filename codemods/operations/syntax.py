@@ -60,8 +60,7 @@ def replace_statements(module: Module, statements: Sequence[ast.stmt], code: str
     header, newline, rest = code.partition("\n")
     if displaced and displaced[0].line == line and header.endswith(":") and "#" not in header:
         code = f"{header}  {displaced.pop(0).text}{newline}{rest}"
-    starts_line = not source.text[source.line_start(line) : start].strip()
-    is_on_header = source.text[source.line_start(line) : start].rstrip().endswith(":")
+    is_on_header = source.text_before(first).rstrip().endswith(":")
 
     def edit(draft: Draft) -> None:
         file = draft.file(module)
@@ -75,7 +74,7 @@ def replace_statements(module: Module, statements: Sequence[ast.stmt], code: str
         _put_above(file, line, displaced)
 
     concerns = [*_elif_concerns(source, first), *_pragmas(displaced)]
-    if "\n" in code and (_shares_end(source, last) or not (starts_line or is_on_header)):
+    if "\n" in code and (_shares_end(source, last) or not (source.starts_line(first) or is_on_header)):
         concerns.append(_SHARED_LINE)
     return Operation(edit, (module.path,), checked(concerns))
 
@@ -205,7 +204,7 @@ def _shares_end(source: SourceFile, node: ast.stmt) -> bool:
 
 def _insertion_concerns(source: SourceFile, node: ast.stmt) -> Iterator[Concern]:
     yield from _elif_concerns(source, node)
-    if source.text[source.line_start(node.lineno) : source.start(node)].strip() or _shares_end(source, node):
+    if not source.starts_line(node) or _shares_end(source, node):
         yield _SHARED_LINE
 
 

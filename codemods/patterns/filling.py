@@ -126,7 +126,7 @@ class Filler:
             return ""
         source, first, last = self._source, cast(ast.stmt, nodes[0]), cast(ast.stmt, nodes[-1])
         start, line = source.start(first), syntax.first_line(first)
-        if not source.text[source.line_start(first.lineno) : start].strip():
+        if source.starts_line(first):
             start = source.line_start(line - len(source.comments_above(line))) + len(source.indent(line))
             while source.text[start - 1 : start] not in ("", " ", "\t", "\n", "\r"):  # A comment is indented less.
                 start -= 1
@@ -163,7 +163,7 @@ class Filler:
         return cast(ast.AST, self._parts[name]) if (name := hole_name(item)) else item
 
     def _has_own_line(self, node: Located) -> bool:
-        before = self._source.text[self._source.line_start(node.lineno) : self._source.start(node)]
+        before = self._source.text_before(node)
         return node.lineno != self._first_line and not before.strip(" \t(")
 
     def _rows(self, node: ast.AST, code: str, taken: list[Located]) -> Iterator[str]:

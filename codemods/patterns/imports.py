@@ -43,7 +43,7 @@ def missing_definition(project: Project, importer: str, imports: Sequence[NewImp
     locator = project.names.locator
     for item in imports:
         location = locator.find(importer, item.module) if item.member else None
-        home = project.files.load(location) if location and location.endswith(".py") else None
+        home = project.files.module_at(location)
         is_open = not home or home.stars or {item.member, "__getattr__"} & home.bindings.keys()
         if not is_open and locator.find_member(importer, item.module, 0, item.member) == location:
             return f"{location} does not define `{item.member}`"

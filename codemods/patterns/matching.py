@@ -1,7 +1,6 @@
 """This module finds the code that a pattern describes. Names match by what they stand for."""
 
 import ast
-import builtins
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,7 +14,6 @@ from codemods.patterns.pattern import Part, Pattern, PatternError, hole_name, it
 Parts = dict[str, Part]
 # Given a node of the code and a dotted name of the pattern, this tells whether the two mean the same.
 SameName = Callable[[ast.AST, str], bool]
-_LAYOUT_FIELDS = ("ctx", "kind", "type_comment")
 
 
 class Occurrence(NamedTuple):
@@ -73,7 +71,7 @@ def _means(project: Project, module: Module, node: ast.AST, name: str) -> bool:
         return root == name == imported_name(project, module, node).rpartition(".")[2]
     nodes = nodes_of(module)
     scope = nodes.scope_of(node)
-    if nodes.is_shadowed(root, node) or hasattr(builtins, root):
+    if nodes.is_shadowed(root, node) or syntax.is_builtin(root):
         return False
     if not isinstance(scope, Function) or root not in scope.locals or root in scope.local_imports:
         return True
@@ -105,7 +103,7 @@ class Matcher:
             for with_function in self.node(pattern.func, code.func, parts):
                 yield from self._arguments(pattern, code, with_function)
         elif isinstance(code, type(pattern)):
-            fields = [field for field in pattern._fields if field not in _LAYOUT_FIELDS]
+            fields = [field for field in pattern._fields if field not in syntax.IGNORED_FIELDS]
             wanted, found = ([getattr(node, field) for field in fields] for node in (pattern, code))
             yield from self._whole(wanted, found, parts)
 

@@ -11,14 +11,14 @@ from codemods.patterns.pattern import Part, Pattern, hole_name, run_name
 def order_concerns(new: Pattern, parts: Mapping[str, Part]) -> Iterator[Decline]:
     """Code that moves past an assignment to something that it reads would get another value, or none."""
     nodes = [node for node in syntax.walk(*new.body) if isinstance(node, ast.expr)]
-    names = (hole_name(node) or run_name(node) or "" for node in sorted(nodes, key=_position))
+    names = (hole_name(node) or run_name(node) or "" for node in sorted(nodes, key=syntax.position))
     found = (parts.get(name) for name in names)
     holes = [part if isinstance(part, list) else [part] for part in found if part]
     for statements_place, statements in enumerate(holes):
         if not isinstance(statements[0], ast.stmt):
             continue
         for place, code in enumerate(holes):
-            was_before = _position(code[0]) < _position(statements[0])
+            was_before = syntax.position(code[0]) < syntax.position(statements[0])
             if code is statements or was_before == (place < statements_place):
                 continue
             if shared := _assigned(statements) & _read(code):
@@ -27,16 +27,12 @@ def order_concerns(new: Pattern, parts: Mapping[str, Part]) -> Iterator[Decline]
                 )
 
 
-def _position(node: ast.AST) -> tuple[int, int]:
-    return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
-
-
 def _assigned(statements: list[ast.AST]) -> set[str]:
     """An assignment to an item, such as `rows[0]`, counts as one to `rows`."""
     targets = [
         node.value if isinstance(node, ast.Subscript) else node
         for node in syntax.walk(*statements)
-        if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load)
+        if syntax.changes_object(node)
     ]
     return syntax.names_bound(*statements) | set(filter(None, map(syntax.dotted, targets)))
 

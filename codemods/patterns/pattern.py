@@ -60,7 +60,7 @@ def items_of(node: ast.AST) -> list[ast.AST] | None:
     """The result holds what stands between the commas of a call, list, tuple or set, in source order."""
     if isinstance(node, ast.Call):
         arguments: list[ast.expr | ast.keyword] = [*node.args, *node.keywords]
-        return [*sorted(arguments, key=lambda item: (item.lineno, item.col_offset))]
+        return [*sorted(arguments, key=syntax.position)]
     return [*node.elts] if isinstance(node, ast.List | ast.Tuple | ast.Set) else None
 
 

@@ -119,7 +119,7 @@ def _lost_bindings(
     end = (syntax.last_line(old[-1]), old[-1].end_col_offset or 0)
     for name in sorted(lost):
         uses = [node for node in syntax.walk(scope) if isinstance(node, ast.Name) and node.id == name]
-        later = [node for node in uses if (node.lineno, node.col_offset) >= end]
+        later = [node for node in uses if syntax.position(node) >= end]
         if name in syntax.names_read(*kept, *pattern.body) or (later and not _is_rebound(module, old[0], later)):
             yield Decline("name-is-used", f"The new code does not bind `{name}`, which is still used.")
 
@@ -127,7 +127,7 @@ def _lost_bindings(
 def _is_rebound(module: Module, old: ast.stmt, later: list[ast.Name]) -> bool:
     """This tells whether the first later use assigns the name, in the same block and without reading it."""
     nodes = nodes_of(module)
-    first = min(later, key=lambda node: (node.lineno, node.col_offset))
+    first = min(later, key=syntax.position)
     statement = nodes.statement_of(first)
     is_read = isinstance(statement, ast.Assign) and first.id in syntax.names_read(statement.value)
     is_assignment = isinstance(statement, ast.Assign | ast.With) and isinstance(first.ctx, ast.Store)

@@ -74,7 +74,7 @@ class Dependents:
 
     def _users_of(self, path: str) -> Iterator[str]:
         for project in self._projects:
-            if path in project.snapshot.paths and (module := project.files.load(path)):
+            if module := project.files.module_at(path):
                 yield from (other.path for other in project.files.importers(module))
                 yield from (other.path for other in project.files.outside_importers(module))
         if stem_of(path) != "conftest":

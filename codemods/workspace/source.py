@@ -61,6 +61,10 @@ def split_lines(text: str) -> list[str]:
     return _LINE.findall(text) if any(mark in text for mark in _NOT_LINE_ENDS) else text.splitlines(True)
 
 
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 class SourceFile:
     """Lines count from 1, as in `ast`. Offsets count characters of `text`."""
 
@@ -180,6 +184,13 @@ class SourceFile:
 
     def segment(self, node: Located) -> str:
         return self.text[self.start(node) : self.end(node)]
+
+    def text_before(self, node: Located) -> str:
+        """The result runs from the start of the node's first line to the node."""
+        return self.text[self.line_start(node.lineno) : self.start(node)]
+
+    def starts_line(self, node: Located) -> bool:
+        return not self.text_before(node).strip()
 
     @cached_property
     def _tokens(self) -> tokens.Tokens:

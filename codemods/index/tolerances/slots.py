@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from codemods.index import syntax
-from codemods.index.checks import receiver_kind
 from codemods.index.definitions import defaults_of
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Import, Module
 from codemods.index.project import Project
+from codemods.index.receivers import receiver_kind
 from codemods.index.tolerances import table
 from codemods.index.tolerances.bounds import is_bound, is_number
 from codemods.index.tolerances.table import BOUND, Signature
@@ -71,9 +71,9 @@ class Tolerances:
         known = _names_of_test_code(self._project, function.module)
         found = [slot for node, root in sites if not root or root in known for slot in self._slots_at(function, node)]
         # Decorators and defaults are evaluated where there is no `self` and no parameter.
-        start = (function.node.body[0].lineno, function.node.body[0].col_offset)
-        found = [slot for slot in found if (slot.site.lineno, slot.site.col_offset) >= start]
-        return sorted(found, key=lambda slot: (slot.site.lineno, slot.site.col_offset))
+        start = syntax.position(function.node.body[0])
+        found = [slot for slot in found if syntax.position(slot.site) >= start]
+        return sorted(found, key=lambda slot: syntax.position(slot.site))
 
     def callee(self, function: Function, call: ast.Call, cls: Class | None = None) -> Function | None:
         """The call reaches this function of the project when the method runs on `cls`."""
@@ -142,7 +142,7 @@ class Tolerances:
         arguments = helper.node.args
         if len(helper.parameters) <= bool(helper.receiver):
             return
-        positional = [item.arg for item in (*arguments.posonlyargs, *arguments.args)]
+        positional = [item.arg for item in syntax.positional_parameters(arguments)]
         takes_self = isinstance(call.func, ast.Attribute) and (
             receiver_kind(function, call.func.value) or helper.is_decorated("classmethod")
         )

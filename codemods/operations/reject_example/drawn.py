@@ -139,7 +139,7 @@ def _given_arguments(
 
 def _passed(site: CallSite) -> Iterator[tuple[str, ast.expr]]:
     arguments = site.callee.node.args
-    positional = [parameter.arg for parameter in (*arguments.posonlyargs, *arguments.args)]
+    positional = [parameter.arg for parameter in syntax.positional_parameters(arguments)]
     passes_self = bool(site.call.args) and syntax.dotted(site.call.args[0]) == site.caller.receiver
     positional = positional[1:] if site.callee.receiver and not passes_self else positional
     for name in site.callee.parameters:

@@ -18,13 +18,12 @@ def rewrite(rejection: Rejection, comment: str, draft: Draft) -> None:
     function, node, guard = rejection.function, rejection.place.statement, rejection.guard
     file = draft.file(function.module)
     source = file.source
-    other = [] if not guard else guard.orelse if rejection.place.block is guard.body else guard.body
+    other = rejection.place.other_branch if guard else []
     is_chain = len(other) == 1 and source.text.startswith("elif", source.start(other[0]))
     if not guard or is_chain or rejection.is_in_except or _has_pragma(file, guard):
         reject = file.name(function, node.lineno, "hypothesis.reject", short=True)
-        is_inline = source.text[source.line_start(node.lineno) : source.start(node)].strip()
         # A pragma above the statement applies to the line below it.
-        has_room = ";" not in is_inline and not any(map(is_pragma, source.comments_above(node.lineno)))
+        has_room = ";" not in source.text_before(node) and not any(map(is_pragma, source.comments_above(node.lineno)))
         above = file.comment(comment, node.lineno) if has_room else ""
         file.replace(node, f"{above}{reject}()")
         _drop_unused_name(file, rejection)

@@ -117,7 +117,7 @@ def _in_reach(project: Project, function: Function) -> Iterator[tuple[str, objec
     for item in module.imports:
         is_plain = item.member and item.node in module.node.body and item.node.lineno < line
         location = project.names.location(module, item) if is_plain else None
-        home = project.files.load(location) if location and location.endswith(".py") else None
+        home = project.files.module_at(location)
         if not home or item.member not in home.bindings or not project.files.looks_like_support(home):
             continue
         for name in home.bindings:

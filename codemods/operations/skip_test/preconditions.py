@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from codemods.index import flow, known, syntax
 from codemods.index.decorators import Behavior
-from codemods.index.definitions import attributes_in, header_nodes
+from codemods.index.definitions import attributes_in, has_metaclass, header_nodes
 from codemods.index.flow import Place
 from codemods.index.hooks import is_hook
 from codemods.index.memo import remembered
@@ -106,9 +106,8 @@ def _on_rank(place: Place) -> Iterator[Concern]:
     nodes: list[ast.AST] = [condition.test for condition in place.conditions]
     for earlier in reversed([node for node in place.before() if isinstance(node, ast.Assign)]):
         if len(names := syntax.names_bound(earlier)) == 1 and names <= syntax.names_read(*nodes):
-            takes_a_name = any(
-                map(syntax.string_value, getattr(earlier.value, "args", [])[:1])
-            )  # `getenv("RANK")` does.
+            arguments = getattr(earlier.value, "args", [])
+            takes_a_name = arguments and syntax.string_value(arguments[0])  # `getenv("RANK")` does.
             nodes.append(earlier.value if takes_a_name else syntax.callee(earlier.value))
     if any(_RANK.search(syntax.string_value(part) or syntax.last_name(part)) for part in syntax.walk(*nodes)):
         yield Decline("on-rank", "The condition reads a process's rank; another process does the checking.")
@@ -177,7 +176,7 @@ def _interceptors(project: Project, tests: list[Test]) -> Iterator[Concern]:
 def _how_it_intercepts(cls: Class) -> str | None:
     if names := [name for name in known.INTERCEPTORS if _intercepts(cls, name)]:
         return f"defines {min(names)}"
-    return "has a metaclass" if any(syntax.last_name(item.value) != "ABCMeta" for item in cls.node.keywords) else None
+    return "has a metaclass" if has_metaclass(cls) else None
 
 
 def _intercepts(cls: Class, name: str) -> bool:

@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterator
 
 from codemods.index import flow, skips, syntax
-from codemods.index.checks import receiver_kind
 from codemods.index.definitions import attributes_set_by
 from codemods.index.fixtures import parametrized_names
 from codemods.index.module import Class, Variable
 from codemods.index.project import Project
+from codemods.index.receivers import receiver_kind
 from codemods.operations.skip_test.exits import Exit
 
 _ASKS_ABOUT_KIND = ("hasattr", "isinstance", "issubclass", "getattr", "callable", "type")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from codemods.index import skips, syntax
 from codemods.index.checks import always_fails
+from codemods.index.definitions import defaults_of
 from codemods.index.flow import Condition
 from codemods.index.project import Project
 from codemods.model import Decline
@@ -63,10 +64,7 @@ def _has_call(node: ast.AST) -> bool:
 
 def _other_branch_fails(exit: Exit) -> Iterator[Concern]:
     """`if result == 4: return` and then a failure is an assertion, spelled out."""
-    branch, otherwise = exit.place.parent.statement if exit.place.parent else None, []
-    if isinstance(branch, ast.If):
-        otherwise = branch.orelse if exit.place.block is branch.body else branch.body
-    if not always_fails([*otherwise, *exit.skipped]):
+    if not always_fails([*exit.place.other_branch, *exit.skipped]):
         return
     function = exit.function
     follows_work = any(
@@ -112,11 +110,7 @@ def _optional_check(project: Project, exit: Exit) -> Iterator[Concern]:
     function = exit.function
     if project.suite.runs_of(function):
         return
-    arguments = function.node.args
-    positional = [*arguments.posonlyargs, *arguments.args]
-    optional = {parameter.arg for parameter in positional[len(positional) - len(arguments.defaults) :]}
-    optional |= {p.arg for p, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True) if default}
-    asked = optional & syntax.names_read(*(condition.test for condition in exit.conditions))
+    asked = defaults_of(function).keys() & syntax.names_read(*(condition.test for condition in exit.conditions))
     work = [node for node in exit.place.before() if isinstance(node, ast.stmt) and not isinstance(node, ast.If)]
     if asked and any(map(_has_call, work)):
         yield Decline("is-the-check", f"The helper has done its work by then, and {min(asked)} only asks for more.")

@@ -89,7 +89,7 @@ def _pragma_concerns(comment: Comment, *, is_kept: bool, varies: bool) -> Iterat
 
 def _statements(function: Function) -> list[ast.stmt]:
     nodes = [node for node in syntax.walk(*function.body) if isinstance(node, ast.stmt)]
-    return [function.node, *sorted(nodes, key=lambda node: (node.lineno, node.col_offset))]
+    return [function.node, *sorted(nodes, key=syntax.position)]
 
 
 def _statement_of(function: Function, node: ast.AST) -> ast.AST | None:

@@ -35,9 +35,7 @@ from codemods.operations.tables.write_fold import write_fold
 
 def fold_tests(project: Project, fold: Fold) -> Operation:
     renamed = {
-        run.id: f"{run.id.rpartition('::')[0]}::{name}"
-        for copy, name in fold.row_names.items()
-        for run in project.suite.runs_of(copy)
+        run.id: run.id_with_name(name) for copy, name in fold.row_names.items() for run in project.suite.runs_of(copy)
     }
     concerns = checked(_concerns(project, fold, renamed))
     return Operation(partial(write_fold, fold), paths_of(fold.copies), concerns, renamed=renamed)
@@ -144,8 +142,7 @@ def _value_concerns(project: Project, fold: Fold, column: Column) -> Iterator[Co
 
 def _is_repeated(function: Function, place: ast.AST) -> bool:
     """Each turn of a loop, and each call of an inner function, makes the value anew."""
-    node = place
-    while (node := function.parents.get(node, function.node)) is not function.node:
+    for node in function.ancestors(place):
         heads = getattr(node, "generators", [node])[:1]
         repeats = isinstance(node, flow.Loop | ast.Lambda | syntax.FunctionNode | ast.comprehension)
         if (repeats or hasattr(node, "generators")) and getattr(heads[0], "iter", None) is not place:

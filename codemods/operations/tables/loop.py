@@ -39,7 +39,7 @@ def loop_to_table(project: Project, loop: CaseLoop, form: Form, annotations: Seq
     runs = project.suite.runs_of(test)
 
     def renamed_to(name: str) -> dict[str, str]:
-        return {run.id: f"{run.id.rpartition('::')[0]}::{name}" for run in runs}
+        return {run.id: run.id_with_name(name) for run in runs}
 
     def concerns() -> Iterator[Concern]:
         yield from table_concerns(project, test, form)

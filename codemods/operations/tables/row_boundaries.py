@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from codemods.index import known, syntax
 from codemods.index.bypasses import calls_skip
-from codemods.index.checks import receiver_kind
 from codemods.index.decorators import Behavior
 from codemods.index.loops import CaseLoop
 from codemods.index.module import Function
 from codemods.index.project import Project
+from codemods.index.receivers import receiver_kind
 from codemods.index.surroundings import set_up_of
 from codemods.operations.operation import Doubt
 
@@ -38,7 +38,7 @@ def row_boundary_doubts(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
 def _kept_on_the_test(project: Project, loop: CaseLoop) -> Iterator[str]:
     test = loop.test
     for node in syntax.walk_scope(*loop.set_up):
-        if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+        if syntax.changes_object(node):
             yield ast.unparse(node)
     for node in syntax.walk(*loop.turn):
         if test.owner and isinstance(node, ast.Attribute) and receiver_kind(test, node.value):
@@ -64,6 +64,5 @@ def _run_between_rows(project: Project, test: Function) -> Iterator[str]:
 
 def _only_selects(hook: Function) -> bool:
     calls = filter(None, (syntax.call_in(node) for node in syntax.statements(hook.body) if isinstance(node, ast.Expr)))
-    stores = (node for node in hook.nodes if isinstance(node, ast.Attribute | ast.Subscript))
-    is_storing = any(not isinstance(node.ctx, ast.Load) for node in stores)
+    is_storing = any(map(syntax.changes_object, hook.nodes))
     return not is_storing and all(syntax.last_name(call.func) in _LEAVE_STATE_ALONE for call in calls)

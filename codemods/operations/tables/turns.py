@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from codemods.clones.template import is_literal, is_mutable
 from codemods.index import flow, known, syntax
-from codemods.index.checks import receiver_kind
 from codemods.index.decorators import Behavior
 from codemods.index.fixtures import parametrized_names
 from codemods.index.loops import CaseLoop
 from codemods.index.module import Function
 from codemods.index.project import Project
+from codemods.index.receivers import receiver_kind
 from codemods.index.surroundings import set_up_of
 from codemods.model import Decline
 from codemods.operations.evaluate_earlier import evaluate_earlier
@@ -103,8 +103,7 @@ def _object_concerns(project: Project, loop: CaseLoop) -> Iterator[Concern]:
     fresh = syntax.names_bound(*loop.turn) | set(loop.levels[-1].names)
     made = _made_before(loop)
     for node in nodes:
-        is_stored = isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load)
-        if is_stored and not syntax.names_read(getattr(node, "value", node)) & fresh:
+        if syntax.changes_object(node) and not syntax.names_read(node.value) & fresh:
             yield Doubt(f"The loop sets {ast.unparse(node)}; see that no case needs what an earlier one left there.")
         if isinstance(node, ast.Name) and node.id in made and not is_only_compared(project, test, node):
             if made[node.id] and isinstance(test.parents[node], ast.Attribute | ast.Subscript):
@@ -178,8 +177,8 @@ def _set_up_concerns(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
     """What ran once around all cases will run around each. It may be slow, or undo what a case left for the next."""
     calls = (node for node in syntax.walk_scope(*loop.set_up) if isinstance(node, ast.Call))
     found = [ast.unparse(call.func) for call in calls if syntax.last_name(call.func) != "importorskip"]
-    stores = (node for node in syntax.walk_scope(*loop.set_up) if isinstance(node, ast.Attribute | ast.Subscript))
-    found += [f"The change to {ast.unparse(node)}" for node in stores if not isinstance(node.ctx, ast.Load)]
+    stores = filter(syntax.changes_object, syntax.walk_scope(*loop.set_up))
+    found += [f"The change to {ast.unparse(node)}" for node in stores]
     for run in project.suite.runs_of(loop.test):
         found += [name for name, _ in set_up_of(project, run.module, run.cls) if name in _FOR_EACH_TEST]
         used = project.fixtures.used_by(run)

@@ -6,13 +6,14 @@ import re
 from codemods.edits import classes, excerpts, positions
 from codemods.edits.calls import keyword_spans
 from codemods.edits.draft import Draft, FileDraft
+from codemods.edits.removals import without_comment
 from codemods.index import syntax
 from codemods.index.attribute_name import AttributeName
 from codemods.index.module import Function
 from codemods.index.tables import Form
 from codemods.operations.tables.decorator import Table, add_tables, cell_code, replace_header, string
 from codemods.operations.tables.folded import Fold
-from codemods.workspace.source import Comment, SourceFile, Span
+from codemods.workspace.source import Comment, SourceFile, Span, with_line_feeds
 
 
 def write_fold(fold: Fold, draft: Draft) -> None:
@@ -78,7 +79,7 @@ def _docstring(fold: Fold) -> str:
     if not function:
         return ""
     source, node = function.module.source, function.node.body[0]
-    text = source.segment(node).replace("\r\n", "\n").replace("\r", "\n")
+    text = with_line_feeds(source.segment(node))
     gap = "\n" if source.is_blank(syntax.last_line(node) + 1) else ""
     return f"{source.indent(function.body[0].lineno)}{text}\n{gap}"
 
@@ -91,7 +92,7 @@ def _body(source: SourceFile, fold: Fold) -> str:
     first, last = excerpts.body_lines(fold.kept)
     needless = [_lines_of(source, column.assignment) for column in fold.columns if column.assignment]
     spans = _value_spans(source, fold)
-    spans += [_without(source, comment) for comment in fold.comments.dropped if first <= comment.line <= last]
+    spans += [without_comment(source, comment) for comment in fold.comments.dropped if first <= comment.line <= last]
     spans = [span for span in spans if not any(gone.start <= span.start < gone.end for gone in needless)]
     for statement, texts in fold.comments.inserted.items():
         line = syntax.first_line(statement)
@@ -155,13 +156,6 @@ def _needless_parentheses(source: SourceFile, test: Function, value: ast.expr) -
     ):
         return []
     return [Span(opening, start, ""), Span(end, closing + 1, "")]
-
-
-def _without(source: SourceFile, comment: Comment) -> Span:
-    start = source.line_start(comment.line)
-    if comment.own_line:
-        return Span(start, source.line_start(comment.line + 1), "")
-    return Span(start + len(source.text[start : comment.start].rstrip()), comment.end, "")
 
 
 def _rows(file: FileDraft, fold: Fold) -> str:

@@ -10,7 +10,7 @@ from codemods.index.loops import CaseLoop, Level
 from codemods.index.tables import Form
 from codemods.operations.tables.decorator import Table, add_tables, replace_header
 from codemods.operations.tables.turns import continues_of
-from codemods.workspace.source import Comment, SourceFile, Span
+from codemods.workspace.source import Comment, SourceFile, Span, with_line_feeds
 
 
 def write_loop(loop: CaseLoop, form: Form, annotations: Sequence[str], draft: Draft) -> None:
@@ -74,4 +74,4 @@ def _rows(file: FileDraft, level: Level, form: Form) -> str:
     for case in cases.elts if needs_tuples else ():
         pieces += [source.text[start : source.start(case)], f"({source.segment(case)},)"]
         start = source.end(case)
-    return f"[{''.join(pieces)}{source.text[start:end]}]".replace("\r\n", "\n").replace("\r", "\n")
+    return with_line_feeds(f"[{''.join(pieces)}{source.text[start:end]}]")

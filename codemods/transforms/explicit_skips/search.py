@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterator
 
 from codemods.index import flow, skips, syntax
-from codemods.index.flow import Place
 from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.operations.skip_test.exits import Exit, Kind, end_of, exit_at
@@ -32,15 +31,9 @@ def _leaves_work_undone(project: Project, exit: Exit) -> bool:
     earlier = place.block[: place.index]
     if any(isinstance(node, ast.Return | ast.Raise) or _is_skip(project, function, node) for node in earlier):
         return False
-    rest = [*exit.skipped, *_other_branches(place)]
+    rest = [*exit.skipped, *(node for outer in place.outward() for node in outer.other_branch)]
     return any(syntax.call_in(node) or not (syntax.is_filler(node) or isinstance(node, ast.Return)) for node in rest)
 
 
 def _is_skip(project: Project, function: Function, node: ast.stmt) -> bool:
     return bool(skips.skip_call(project, function, node) or skips.unraised_skip(project, function, node))
-
-
-def _other_branches(place: Place) -> Iterator[ast.stmt]:
-    for node, block in place.enclosing():
-        if isinstance(node, ast.If):
-            yield from node.orelse if block is node.body else node.body

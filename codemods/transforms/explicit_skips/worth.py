@@ -62,11 +62,8 @@ def passes_on_purpose(project: Project, exit: Exit) -> bool:
     """The authors return where the next statement would skip, so they know of skips and want none here."""
     if exit.kind is not Kind.GUARD:
         return False
-    branch = exit.place.parent.statement if exit.place.parent else None
-    otherwise = (
-        (branch.orelse if exit.place.block is branch.body else branch.body) if isinstance(branch, ast.If) else []
-    )
-    return any(skips.skip_call(project, exit.function, node) for node in (otherwise or exit.skipped)[:1])
+    otherwise = exit.place.other_branch or exit.skipped
+    return any(skips.skip_call(project, exit.function, node) for node in otherwise[:1])
 
 
 def why_it_never_fires(project: Project, exit: Exit) -> str | None:

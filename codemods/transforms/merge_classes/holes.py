@@ -36,7 +36,7 @@ def _may_be_hole(project: Project, copies: Sequence[Function], column: Column) -
     if not all(can_hold_value(copy, node) for copy, node in pairs):
         return False
     # A method that returns a function reads badly, so the whole call is the hole instead.
-    is_called = getattr(copies[0].parents.get(column[0]), "func", None) is column[0]
+    is_called = copies[0].is_called(column[0])
     if is_called and not all(can_be_attribute(project, copy, node) for copy, node in pairs):
         return False
     arguments = arguments_of(copies, column)

@@ -32,7 +32,7 @@ def split_target(target: str) -> tuple[str, str]:
 
 
 def find_class(project: Project, path: str, name: str) -> Class:
-    module = project.files.load(path) if path in project.snapshot.paths else None
+    module = project.files.module_at(path)
     if not module or not project.suite.is_test_code(module):
         raise CodemodsError(f"{path} is not test code")
     cls = module.own(name)

@@ -1,7 +1,6 @@
 """Each value of a family gets a name, and becomes an attribute or a method of the members."""
 
 import ast
-import keyword
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -37,7 +36,7 @@ def name_values(project: Project, family: Family, holders: list[Class]) -> dict[
         unnamed = _class_value(project, value)
         for name, is_guess in _candidates(project, family, value, unnamed.is_method):
             name = name.partition("_")[0] + camel_case(name.split("_")[1:]) if in_camel_case else name
-            is_usable = name.isidentifier() and not keyword.iskeyword(name) and not project.suite.is_test_name(name)
+            is_usable = syntax.is_name(name) and not project.suite.is_test_name(name)
             if is_usable and name not in named and is_free_attribute(project, holders, name):
                 named[name] = replace(unnamed, name=name), is_guess
                 break
@@ -89,7 +88,7 @@ def _nouns(project: Project, family: Family, template: Template, hole: Hole) -> 
     copy, node = template.copies[0], hole.values[0]
     topic = "".join(telling_words([cls.name for cls in family.members])[-1:]).lower()
     if isinstance(node, AttributeName):
-        is_called = getattr(copy.parents.get(node.attribute), "func", None) is node.attribute
+        is_called = copy.is_called(node.attribute)
         yield HoleName("method_name" if is_called else "attribute_name")
         return
     if syntax.dotted(node) and len(set(map(syntax.dotted, hole.values))) == 1:

@@ -1,7 +1,6 @@
 """The new test is named from what the old names share, and each row from what is left of its name."""
 
 import ast
-import builtins
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
@@ -142,7 +141,7 @@ def _checked_functions(test: Function) -> list[str]:
     calls = [node for node in test.nodes if isinstance(node, ast.Call)]
     calls.sort(key=lambda call: (-call.lineno, call.col_offset))
     names = [syntax.last_name(call.func) for call in calls]
-    return [name for name in names if not _SAYS_NOTHING.fullmatch(snake_case(name)) and not hasattr(builtins, name)]
+    return [name for name in names if not _SAYS_NOTHING.fullmatch(snake_case(name)) and not syntax.is_builtin(name)]
 
 
 def key_for(copies: Sequence[Function], columns: Sequence[Column]) -> str:
@@ -155,5 +154,5 @@ def key_for(copies: Sequence[Function], columns: Sequence[Column]) -> str:
     names = [syntax.last_name(call.func) for call in calls if not holes.isdisjoint(syntax.walk(call))]
     names.append(test.owner.name if test.owner else stem_of(test.module.path))
     names = [re.sub(r"^(run|do|check|tests?)_|_tests?(_case)?$", "", snake_case(name)) for name in names]
-    telling = (name for name in names if not _SAYS_NOTHING.fullmatch(name) and not hasattr(builtins, name))
+    telling = (name for name in names if not _SAYS_NOTHING.fullmatch(name) and not syntax.is_builtin(name))
     return "test_" + next((name for name in telling if len(name) > 2), "cases")

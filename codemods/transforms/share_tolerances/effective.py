@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from codemods.edits.errors import EditError
 from codemods.index import syntax
-from codemods.index.checks import receiver_kind
 from codemods.index.definitions import defaults_of
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Variable
 from codemods.index.project import Project
+from codemods.index.receivers import receiver_kind
 from codemods.index.tolerances.slots import Slot, tolerances
 
 _COMPUTED = "computed"
@@ -34,7 +34,7 @@ def _steps(project: Project, function: Function) -> list[tuple[ast.Call | ast.Co
         if (type(node) is ast.Call or type(node) is ast.Compare)
         and (node in slots or (isinstance(node, ast.Call) and _may_call_test_code(project, function, node)))
     ]
-    return [(site, slots.get(site, [])) for site in sorted(sites, key=lambda node: (node.lineno, node.col_offset))]
+    return [(site, slots.get(site, [])) for site in sorted(sites, key=syntax.position)]
 
 
 def _may_call_test_code(project: Project, function: Function, call: ast.Call) -> bool:
@@ -54,7 +54,7 @@ def _comparisons(
         callee = index.callee(function, site, cls) if isinstance(site, ast.Call) else None
         if callee and isinstance(site, ast.Call) and callee not in stack and len(stack) < _DEEPEST:
             passed = {name: _value(project, callee, cls, node, {}) for name, node in defaults_of(callee).items()}
-            names = [item.arg for item in (*callee.node.args.posonlyargs, *callee.node.args.args)]
+            names = [item.arg for item in syntax.positional_parameters(callee.node.args)]
             is_explicit = bool(site.args) and syntax.dotted(site.args[0]) == function.receiver
             names = names[1:] if callee.receiver and not is_explicit else names
             arguments = [

@@ -26,7 +26,7 @@ def _subject(slot: Slot) -> str:
     """What is compared."""
     roots = getattr(slot.site, "args", None) or [slot.site]
     names = [node for node in syntax.walk(roots[0]) if isinstance(node, ast.Name) and node.id not in _NOT_A_SUBJECT]
-    return snake_case(min(names, key=lambda node: (node.lineno, node.col_offset)).id) if names else ""
+    return snake_case(min(names, key=syntax.position).id) if names else ""
 
 
 def _options(project: Project, slot: Slot, has_rival: bool) -> Iterator[str]:

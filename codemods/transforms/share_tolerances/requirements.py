@@ -4,7 +4,6 @@ import ast
 
 from codemods.edits import classes
 from codemods.index import syntax
-from codemods.index.checks import receiver_kind
 from codemods.index.decorators import Behavior
 from codemods.index.definitions import defaults_of, header_nodes
 from codemods.index.module import Class, Function
@@ -57,11 +56,7 @@ def takes_parameters(project: Project, function: Function) -> tuple[Doubt, ...]:
 
 def check_overrides(project: Project, caller: Function, call: ast.Call, keywords: list[str]) -> None:
     """Every method that the call may reach must have each parameter already, and keep its own default."""
-    head = call.func
-    kind = receiver_kind(caller, head.value) if isinstance(head, ast.Attribute) else None
-    if not kind or not caller.owner:
-        return
-    found = project.hierarchy.dispatch(caller.owner, syntax.last_name(head), through_super=kind == "super")
+    found = project.hierarchy.dispatch_on_self(caller, call.func) or []
     methods = [method for method in found if isinstance(method, Function)]
     names = ", ".join(method.qualname for method in methods)
     for name, _, text in (keyword.partition("=") for keyword in keywords if len(methods) > 1):

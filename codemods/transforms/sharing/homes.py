@@ -1,7 +1,6 @@
 """This finds a home for shared methods: a base that their classes have, or a place and a name for a new mixin."""
 
 import ast
-import keyword
 import posixpath
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
@@ -91,7 +90,7 @@ class Homes:
     def fault_of(self, name: str, modules: Collection[Module]) -> str | None:
         """The result says why a mixin that these modules use cannot have the name."""
         project = self._project
-        if not name.isidentifier() or keyword.iskeyword(name):
+        if not syntax.is_name(name):
             return f"{name!r} is not a valid name."
         if project.suite.is_test_class_name(name):
             return f"pytest would collect a class named {name}, and run the tests on it too."
