@@ -239,6 +239,8 @@ def names_bound(*roots: ast.AST) -> set[str]:
             names.add(node.arg)
         elif isinstance(node, Definition | ast.ExceptHandler | ast.MatchAs | ast.MatchStar) and node.name:
             names.add(node.name)
+        elif isinstance(node, ast.MatchMapping) and node.rest:
+            names.add(node.rest)
     return names
 
 
