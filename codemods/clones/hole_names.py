@@ -231,6 +231,8 @@ def _of_callee(function: Function, call: ast.Call, hole: Hole) -> Iterator[HoleN
     lasts = [syntax.last_name(value) for value in hole.values]
     assignment = function.parents.get(call)
     target = syntax.last_name(assignment.targets[0]) if isinstance(assignment, ast.Assign) else ""
+    if any(name.text == "dtype" for name in _from_values(hole)):
+        return
     if not all(name[:1].isupper() for name in lasts):
         yield HoleName("func", is_guess=not call.args and not call.keywords)  # Without arguments it builds something.
         yield from (HoleName(f"{snake_case(word)}_func") for word in common_words(lasts)[-1:])

@@ -158,6 +158,8 @@ def _parts_covered(project: Project, module: Module, symbol: Symbol | None, part
         if found == symbol:
             return length
         found = project.names.member(found, part) if found and part else None
+        if found and isinstance(symbol, Module) and project.names.member(symbol, part) == found:
+            return length  # A module of the project's stands in for the library, and offers its names.
     return 0
 
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from codemods.index import syntax
 from codemods.index.memo import remembered
-from codemods.index.module import Class, Function, Module
+from codemods.index.module import Class, Function, Import, Module
 from codemods.index.project import Project
 
 ABSL_TEST_CASE = "absl.testing.parameterized.TestCase"
@@ -69,6 +69,20 @@ def _imported_by(module: Module) -> list[Form]:
 def _most_used(project: Project) -> list[Form]:
     counts = Counter(form for module in project.suite.test_code for form in _imported_by(module))
     return [form for form, _ in counts.most_common()]
+
+
+@remembered
+def module_that_does_without(project: Project, package: str) -> Module | None:
+    """This module imports the package under a guard, or by its name in a string, so the package may be missing."""
+    for module in project.files.with_word(package):
+        guarded = (item.target for items in module.bindings.values() for item in items if item.conditional)
+        values = (node.value for node in module.node.body if isinstance(node, ast.Assign | ast.Expr))
+        calls = (value for value in values if isinstance(value, ast.Call) and "import" in syntax.last_name(value.func))
+        if any(isinstance(item, Import) and item.module == package for item in guarded) or any(
+            syntax.string_value(syntax.argument(call, 0)) == package for call in calls
+        ):
+            return module
+    return None
 
 
 def argument_names_style(project: Project, module: Module) -> str:

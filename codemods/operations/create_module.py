@@ -73,5 +73,7 @@ def licence_heading(neighbour: Module) -> str:
             break
         if not line.startswith("#!") and not re.search("coding[:=]", line):
             lines.append(line.rstrip() + "\n")
-    heading = "".join(lines)
+    # Below the rule that closes a boxed licence, the comment goes on about the neighbour itself.
+    rules = [index for index, line in enumerate(lines) if re.fullmatch(r"# *([-_=*#])\1{9,}\n", line)]
+    heading = "".join(lines[: rules[1] + 1] if len(rules) == 2 and rules[0] == 0 else lines)
     return f"{heading}\n\n" if re.search("(?i)copyright|licen[sc]e", heading) else ""

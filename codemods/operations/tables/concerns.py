@@ -11,7 +11,7 @@ from codemods.index.frames import frame_reader, reads_callers_code
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
-from codemods.index.tables import Form
+from codemods.index.tables import Form, module_that_does_without
 from codemods.model import Decline
 from codemods.operations.add_parameter import wrapper_concerns
 from codemods.operations.change_id import own_name_concerns
@@ -63,7 +63,12 @@ def import_concerns(project: Project, test: Function, form: Form) -> tuple[Conce
     """The table's library must be usable above the test."""
     if form not in _DECORATORS:
         return ()
-    return import_name(project, test.outer, syntax.first_line(test.node), _DECORATORS[form]).concerns
+    concerns = import_name(project, test.outer, syntax.first_line(test.node), _DECORATORS[form]).concerns
+    package = _DECORATORS[form].partition(".")[0]
+    is_new = form is not Form.MARK and not test.module.imports_package(package)
+    if is_new and (module := module_that_does_without(project, package)):
+        return (*concerns, Doubt(f"{module.path} is written to run without {package}; see that this file may need it."))
+    return concerns
 
 
 @remembered

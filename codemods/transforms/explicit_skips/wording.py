@@ -173,6 +173,8 @@ def _clause(function: Function, condition: Condition, *, is_nested: bool = False
             return f"{attribute} is {'true' if holds else 'false'}"
         case ast.Call(ast.Name("hasattr"), [ast.Name(function.receiver), ast.Constant(str(attribute))]):
             return f"{attribute} is{negation} defined"
+        case ast.Compare(left, [ast.Eq()], [ast.Call() as right]):
+            return f"{_spelled(function, left)} equals {_spelled(function, right)}"
         case ast.Compare(left, [op], [right]) if type(op) in _VERBS:
             return f"{_spelled(function, left)} {_VERBS[type(op)]} {_spelled(function, right)}"
         case ast.Compare(left, [ast.In() | ast.NotIn() as op], [right]):

@@ -105,6 +105,8 @@ def _doubts(merge: Merge) -> Iterator[Doubt]:
     tops = {module.path.partition("/")[0] for module in (merge.home.module, *(cls.module for cls in merge.home.users))}
     if len(tops) > 1 and "/" in merge.home.module.path:
         yield Doubt(f"{merge.home.module.path} is far from the classes; see that the mixin belongs there.")
+    if len(merge.family.members) == 2 and not merge.home.module.source.text:
+        yield Doubt(f"{merge.home.module.path} is a new module for only two classes; see that it is worth one.")
     yield from belonging.frozen_copy(merge.family.members)
     yield from taste.left_behind(merge.family.members, merge.family.copies)
     for template in merge.family.methods.values():

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from codemods.api.findings import Finding, Proposal, propose, site_of
+from codemods.edits.positions import comments_of
 from codemods.index.definitions import owner_of
 from codemods.index.module import Class, Function
+from codemods.index.project import Project
 from codemods.operations.move_method import remove_override
+from codemods.operations.operation import Doubt, Operation, combine, require
 from codemods.transforms.merge_classes.pool import Pool
 
 _KIND = "redundant-override"
@@ -20,19 +23,26 @@ def remove_redundant_overrides(pool: Pool) -> Iterator[Finding]:
         if method.size >= pool.min_lines:
             pool.taken.add(method)
             title = f"Remove {method.qualname}, a copy of {inherited.qualname}, {method.size} lines"
-            yield propose(site_of(method), _KIND, title, remove_override(project, method, inherited))
+            yield propose(site_of(method), _KIND, title, _removal(project, method, inherited))
         else:
             short.setdefault(owner_of(method), {})[method] = inherited
     for cls, found in short.items():
         if sum(method.size for method in found) < pool.min_lines:
             continue
-        removals = {method: remove_override(project, method, inherited) for method, inherited in found.items()}
+        removals = {method: _removal(project, method, inherited) for method, inherited in found.items()}
         methods = [method for method in cls.functions if method in removals and not removals[method].decline]
         if (lines := sum(method.size for method in methods)) >= pool.min_lines:
             pool.taken.update(methods)
             title = f"Remove {len(methods)} methods of {cls.name} that repeat what it inherits, {lines} lines"
             finding = propose(site_of(methods[0]), _KIND, title, *(removals[method] for method in methods))
             yield replace(finding, copies=tuple(methods)) if isinstance(finding, Proposal) else finding
+
+
+def _removal(project: Project, method: Function, inherited: Function) -> Operation:
+    """The override's own comments move to the base, where they may not be true."""
+    own, there = ({item.words for item in comments_of(copy.module.source, copy.node)} for copy in (method, inherited))
+    note = f"The comments of {method.qualname} move to {inherited.qualname}; see that they fit there."
+    return combine(remove_override(project, method, inherited), require([Doubt(note)] if own - there else []))
 
 
 def _repeated(pool: Pool) -> Iterator[tuple[Function, Function]]:

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Hashable, Iterator, Sequence
 
-from codemods.clones.fingerprint import fingerprint, group_by
+from codemods.clones.fingerprint import fingerprint, group_by, outline
 from codemods.edits import excerpts
 from codemods.edits.text import PRAGMA
 from codemods.index import syntax
@@ -41,9 +41,9 @@ def left_behind(members: Sequence[Class], moved: Sequence[Function]) -> Iterator
     """A reader asks why a copy, a part of a numbered series or a heading has stayed."""
     gone = set(moved)
     staying = [method for cls in members for method in cls.functions if method not in gone]
-    for same in group_by(staying, lambda method: method.name, fingerprint):
+    for same in group_by(staying, lambda method: method.name, outline):
         if same[0].name.startswith("test") and len(set(map(owner_of, same))) == len(members):
-            yield Doubt(f"{same[0].name} looks the same in each class and stays; see whether it should move too.")
+            yield Doubt(f"{same[0].name} is much the same in each class and stays; see whether it should move too.")
             break
     names = {method.name for method in moved}
     series = {name.rstrip(_NUMBER) for name in names if name[-1].isdigit()}

@@ -53,13 +53,14 @@ def _is_text_block(node: ast.AST) -> bool:
     return type(node) is ast.Constant and node.lineno != node.end_lineno
 
 
+def _is_called(test: Function, column: Column) -> bool:
+    places = (place for place in column.places if isinstance(place, ast.expr))
+    return any(getattr(test.parents.get(place), "func", None) is place for place in places)
+
+
 def _callee_concerns(test: Function, column: Column, split: Split) -> Iterator[Decline]:
-    places = [place.attribute if isinstance(place, AttributeName) else place for place in column.places]
-    is_called = any(
-        getattr(test.parents.get(place), "func", None) is place for place in places if isinstance(place, ast.expr)
-    )
     is_attribute = isinstance(column.values[0], AttributeName)
-    if not is_called and not is_attribute:
+    if not _is_called(test, column) and not is_attribute:
         return
     names = [
         str(value.value) if isinstance(value, AttributeName) else syntax.last_name(value) for value in column.values
@@ -107,10 +108,12 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
         is_numbered = _are_numbered(split)
         if not (is_long and (split.is_shared or is_numbered)) or new >= old:
             yield _two_short_tests(project, fold, split, is_numbered=is_numbered)
-        elif new > old - _WORTH_TWO_ROWS or not _are_two_of_a_kind(fold, split):
+        elif new > old - _WORTH_TWO_ROWS or not _are_two_of_a_kind(fold, split) or fold.comments.rows[kept]:
             yield Doubt("Only two tests become one; see that the rows say as much as their names did.")
     elif not fold.inlined and new > old + len(fold.copies):
         yield Decline("too-few", "The table would be longer than they are.")
+    elif fold.labels and any(label.isdecimal() for label in fold.labels.values()) and not _are_numbered(split):
+        yield Doubt("Some rows are named by a number, and others by a word; see that the ids say enough.")
     elif not fold.inlined and sum(map(_holds_nested_data, fold.columns)) > 1:
         yield Doubt("Each row holds several nested lists; see that the table is easier to read than the tests were.")
     stories = [lines for lines in fold.comments.rows.values() if len(lines) >= _LONG_STORY]
@@ -123,6 +126,8 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
         yield Doubt("The docstring speaks of one of the rows; see that it fits them all.")
     if any(isinstance(column.values[0], AttributeName) for column in fold.columns):
         yield Doubt("An attribute is now read through `getattr`, where tools no longer find it.")
+    elif len(kept.body) == 1 and any(_is_called(kept, column) for column in fold.columns):
+        yield Doubt("Each test is one call of another function; see that a table of functions reads better.")
     yield from _loose_ends(fold)
     if relative := _left_out(project, fold, split):
         yield Doubt(f"{relative.name} is much like them and stays apart; see whether it belongs in the table.")
@@ -191,7 +196,7 @@ def _are_numbered(split: Split) -> bool:
 def _are_two_of_a_kind(fold: Fold, split: Split) -> bool:
     """One test and its variant, such as `test_upload` and `test_upload_with_stream`, read better by their names."""
     are_short = all(label != "default" and snake_case(label).count("_") < 2 for label in split.labels)
-    return are_short and len(fold.columns) <= 3
+    return are_short and not _are_numbered(split) and len(fold.columns) <= 3
 
 
 def _two_short_tests(project: Project, fold: Fold, split: Split, *, is_numbered: bool) -> Concern:

@@ -24,7 +24,7 @@ def frozen_copy(classes: Sequence[Class]) -> Iterator[Doubt]:
         )
         for cls in classes
     }
-    if len(set(marks.values())) > 1 and len({cls.module for cls in classes}) > 1:
+    if len(set(marks.values())) > 1:
         cls = max(classes, key=lambda cls: len(marks[cls]))
         yield Doubt(f"{cls.name} in {cls.module.path} may be a frozen copy; see that it should share code.")
 

@@ -2,6 +2,7 @@
 
 import ast
 import posixpath
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -60,7 +61,8 @@ def helper_name(project: Project, homes: Homes, copies: Sequence[Function], hold
     names = [copy.name for copy in copies]
     stem = names[0] if len(set(names)) == 1 else "_".join(common_words(names)).lower()
     stem = stem.removeprefix("test").strip("_")
-    stem = stem if stem.islower() else snake_case(stem)
+    is_camel = bool(re.fullmatch(r"[a-z]+([A-Z][a-z\d]*)+", stem))  # As in Twisted's `test_endsAreExtremes`.
+    stem = stem if stem.islower() or is_camel else snake_case(stem)
     who = common_words([owner_of(copy).name for copy in copies], NOISE | homes.generic_words)
     where = common_words([stem_of(copy.module.path) for copy in copies], NOISE | homes.generic_words)
     folder = common_words([posixpath.basename(posixpath.dirname(copy.module.path)) for copy in copies], NOISE)
