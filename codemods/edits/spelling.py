@@ -123,7 +123,7 @@ def _existing(project: Project, scope: Scope, line: int, source: str, rest: str)
     for name in sorted({*imports, *local, *parts}):
         item = local.get(name) or imports.get(name)
         # Only names that can lead there are resolved, since resolving may parse library code.
-        if item and {item.member, item.module.rpartition(".")[2]}.isdisjoint(parts):
+        if item and {name, item.member, item.module.rpartition(".")[2]}.isdisjoint(parts):
             continue
         state = Availability.CERTAIN if name in local else availability(scope, line, name)
         if state is Availability.NOT_SHOWN or (name not in local and _is_shadowed(scope, name)):
