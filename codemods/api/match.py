@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from codemods.operations.operation import Operation, combine, require
 from codemods.patterns.matching import Occurrence
-from codemods.patterns.order import order_concerns
+from codemods.patterns.order import moved_hole_concerns
 from codemods.patterns.pattern import parse_pattern
 from codemods.patterns.rewriting import rewrite
 
@@ -34,4 +34,4 @@ class Match:
         project, module, (nodes, parts) = self._file._project, self._file._module, self._occurrence
         new = parse_pattern(code)
         rewriting = rewrite(project, module, nodes, new, imports, parts, is_for_any_file=True)
-        return combine(rewriting, require(order_concerns(new, parts)))
+        return combine(rewriting, require(moved_hole_concerns(new, parts)))

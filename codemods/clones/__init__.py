@@ -1,1 +1,1 @@
-"""Find near-copies of functions, and generalise them into a template with holes."""
+"""This package finds near-copies of functions, and generalises them into a template with holes."""

@@ -1,8 +1,6 @@
 """A hole is named after what it fills or is compared with. A name that comes from less than that is a guess."""
 
 import ast
-import builtins
-import keyword
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -90,8 +88,8 @@ def names_for(project: Project, function: Function, hole: Hole) -> list[HoleName
 
 
 def _is_usable(name: str) -> bool:
-    is_reserved = keyword.iskeyword(name) or hasattr(builtins, name) or name in ("self", "cls", "request")
-    return name.isidentifier() and not is_reserved and not name.startswith("test")
+    is_reserved = syntax.is_builtin(name) or name in ("self", "cls", "request")
+    return syntax.is_name(name) and not is_reserved and not name.startswith("test")
 
 
 def _is_sole_input(function: Function, node: ast.AST) -> bool:

@@ -1,4 +1,4 @@
-"""A group of copies as one body with holes, and the value of each hole in each copy."""
+"""A template is a group of copies seen as one body with holes, with the value of each hole in each copy."""
 
 import ast
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from codemods.index.module import Function
 
 @dataclass(frozen=True, eq=False)
 class Hole:
-    """Places that hold the same value as each other, in every copy. `places[i]` are those in copy `i`."""
+    """These places hold the same value as each other, in every copy. `places[i]` are those in copy `i`."""
 
     places: tuple[tuple[ast.expr, ...], ...]
 
@@ -40,7 +40,7 @@ def generalise(copies: Sequence[Function], leaves: Sequence[list[ast.expr]] = ()
 
 
 def _narrowed(nodes: Sequence[ast.expr]) -> list[tuple[ast.expr, ...]]:
-    """The parts in which the nodes differ. Calls of one function differ in their arguments alone."""
+    """The result holds the parts in which the nodes differ. Calls of one function differ in their arguments alone."""
     if len(set(map(value_key, nodes))) == 1:
         return []
     calls = [node for node in nodes if isinstance(node, ast.Call)]
@@ -54,7 +54,7 @@ def _narrowed(nodes: Sequence[ast.expr]) -> list[tuple[ast.expr, ...]]:
 
 
 def is_literal(node: ast.expr) -> bool:
-    """A constant, or a container that holds nothing but constants and dotted names."""
+    """A literal is a constant, or a container that holds nothing but constants and dotted names."""
     if isinstance(node, ast.Dict):
         return all(part and (is_literal(part) or syntax.dotted(part)) for part in (*node.keys, *node.values))
     if isinstance(node, ast.Tuple | ast.List | ast.Set):

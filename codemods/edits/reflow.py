@@ -99,18 +99,16 @@ def _units(source: SourceFile, block: list[ast.stmt], changed: set[int]) -> Iter
             continue
         for decorator in getattr(node, "decorator_list", ()):
             start = source.start(decorator) - 1
-            if source.text[start] == "@" and changed.intersection(
-                range(decorator.lineno, syntax.last_line(decorator) + 1)
-            ):
+            lines = range(decorator.lineno, syntax.last_line(decorator) + 1)
+            if source.text[start] == "@" and changed.intersection(lines):
                 yield start, source.end(decorator)
         blocks = list(syntax.blocks_of(node))
         if not blocks and not syntax.is_filler(node) and not isinstance(node, ast.Import | ast.ImportFrom):
             yield source.start(node), source.end(node)
         elif isinstance(node, syntax.Definition | ast.With | ast.If | ast.For):
             colon = colon_before(source, node.body[0])
-            if node.body[0].lineno > source.line_of(colon) and changed & {
-                *range(node.lineno, source.line_of(colon) + 1)
-            }:
+            header = range(node.lineno, source.line_of(colon) + 1)
+            if node.body[0].lineno not in header and changed.intersection(header):
                 yield source.start(node), colon + 1
         for inner in blocks:
             yield from _units(source, inner, changed)

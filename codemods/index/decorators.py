@@ -119,7 +119,7 @@ class Decorators:
         condition = (
             syntax.argument(node, 0) if isinstance(node, ast.Call) and name.lower().endswith(".skipif") else None
         )
-        if isinstance(condition, ast.Constant) and condition.value in (True, 1):
+        if isinstance(condition, ast.Constant) and condition.value == 1:
             return behavior | Behavior.ALWAYS_SKIPS
         if behavior is Behavior.PARAMETRIZES and self._mentions_xfail(scope, node, set()):
             return behavior | Behavior.EXPECTS_FAILURE

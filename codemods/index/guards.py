@@ -116,3 +116,16 @@ def _changes_environment(node: ast.AST) -> bool:
         return False
     name = syntax.last_name(node.func)
     return name in _SET_UP_CALLS or ((syntax.dotted(node.func) or "").startswith(_SHARED_STATE) and name != "get")
+
+
+def certain_imports(module: Module) -> set[str]:
+    """These dotted names have been imported once the module has."""
+    names = {name for node in module.node.body for name in dotted_imports(node)}
+    return {name.rsplit(".", cut)[0] for name in names for cut in range(name.count(".") + 1)}
+
+
+def dotted_imports(node: ast.stmt) -> list[str]:
+    """The result holds the full name of each thing that the statement imports."""
+    if isinstance(node, ast.ImportFrom):
+        return [f"{'.' * node.level}{node.module or ''}.{alias.name}" for alias in node.names]
+    return [alias.name for alias in node.names] if isinstance(node, ast.Import) else []

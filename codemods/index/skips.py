@@ -17,8 +17,6 @@ SKIP_EXCEPTIONS = ("unittest.SkipTest", "pytest.skip.Exception")
 SKIP_DECORATORS = ("unittest.skip", "pytest.mark.skip")
 _SKIPS_IF = {"unittest.skipIf": True, "unittest.skipUnless": False, "pytest.mark.skipif": True}
 _UNRAISED_SKIP = re.compile(r"(?:^|[:;])[ \t(]*(?:return[\s(\\]+)?[\w.]*kip(?!Test\((?<=\.skipTest\())", re.MULTILINE)
-_OPPOSITES: dict[type[ast.cmpop], type[ast.cmpop]] = {ast.Eq: ast.NotEq, ast.In: ast.NotIn, ast.Is: ast.IsNot}
-_OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
 _DEEPEST_ALIAS = 3
 
 
@@ -41,7 +39,7 @@ def may_leave_early(function: Function) -> bool:
 
 
 def may_skip(function: Function) -> bool:
-    """This is false where no statement of its own skips."""
+    """This is false where no statement of its own skips. The text is searched for both `skip` and `Skip`."""
     return ("kip" in function.text and "kip" in function.body_text) or _renames_a_skip(function.module)
 
 
@@ -117,45 +115,6 @@ def message_in(statement: ast.stmt) -> ast.Call | None:
     is_logged = name in ("debug", "info", "warning", "warn", "error") and ("log" in owner or owner == "warnings")
     is_printed = (owner, name) in (("", "print"), ("sys.stdout", "write"), ("sys.stderr", "write"))
     return call if is_logged or is_printed else None
-
-
-def simplified(condition: Condition) -> Condition:
-    """The result has no leading `not`, and holds wherever an opposite comparison allows that."""
-    test, holds = condition.test, condition.holds
-    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-        return simplified(Condition(test.operand, not holds))
-    if not holds and isinstance(test, ast.Compare) and len(test.ops) == 1 and type(test.ops[0]) in _OPPOSITES:
-        return Condition(ast.Compare(test.left, [_OPPOSITES[type(test.ops[0])]()], test.comparators), True)
-    return condition
-
-
-def split(condition: Condition, *, any_of: bool) -> list[Condition]:
-    """The condition holds if any of the parts does; or, without `any_of`, if all of them do."""
-    test, holds = condition.test, condition.holds
-    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not) and isinstance(test.operand, ast.BoolOp):
-        return split(Condition(test.operand, not holds), any_of=any_of)
-    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.Or if holds == any_of else ast.And):
-        return [part for value in test.values for part in split(Condition(value, holds), any_of=any_of)]
-    return [condition]
-
-
-def meaning_of(project: Project, scope: Scope, condition: Condition, *, by_value: bool = False) -> object:
-    """The result is equal for conditions that test the same things, however their modules spell those.
-
-    With `by_value`, a name for a string is taken for that string, although a test could patch it.
-    """
-
-    def key(node: ast.AST) -> object:
-        if name := syntax.dotted(node):
-            symbol = project.names.resolve(scope, node)
-            text = syntax.string_value(sole_value(symbol)) if by_value and isinstance(symbol, Variable) else None
-            return repr(text) if text else symbol or name
-        if isinstance(node, ast.Constant):
-            return repr(node.value)
-        return type(node), getattr(node, "attr", getattr(node, "arg", "")), *map(key, syntax.children(node))
-
-    plain = simplified(condition)
-    return key(plain.test), plain.holds
 
 
 def skip_condition(

@@ -96,6 +96,11 @@ def argument(call: ast.Call, position: int | None, *names: str) -> ast.expr | No
     return None if is_shifted else call.args[position]
 
 
+def unpacks_arguments(call: ast.Call) -> bool:
+    """It has a `*args` or a `**kwargs`."""
+    return any(isinstance(item, ast.Starred) for item in call.args) or any(not item.arg for item in call.keywords)
+
+
 def first_line(node: ast.stmt) -> int:
     """A definition's `lineno` leaves out its decorators."""
     return node.decorator_list[0].lineno if isinstance(node, Definition) and node.decorator_list else node.lineno

@@ -18,7 +18,7 @@ from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
 from codemods.index.receivers import receiver_kind
 from codemods.model import Decline
-from codemods.operations.operation import Concern, Doubt, Operation, checked, weigh
+from codemods.operations.operation import Concern, Doubt, Operation, checked, first_decline
 
 _OF_TEST_CASE = frozenset(dir(unittest.TestCase()))
 _READ_BY_PYTEST = known.CLASS_HOOKS | {"pytestmark", "place_as", "runTest"}
@@ -47,7 +47,7 @@ def add_attributes(project: Project, cls: Class, values: Mapping[str, str]) -> O
 
 def is_free_attribute(project: Project, holders: Sequence[Class], name: str) -> bool:
     """This picks among names. It rules out those that are taken, and `attribute_concerns` gives the doubts."""
-    return not isinstance(weigh(attribute_concerns(project, holders, name)), Decline)
+    return not first_decline(attribute_concerns(project, holders, name))
 
 
 def attribute_concerns(project: Project, holders: Sequence[Class], name: str) -> Iterator[Concern]:

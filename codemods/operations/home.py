@@ -50,11 +50,8 @@ class Home:
         texts = []
         for function, text in methods:
             old = function.module.source.indent(function.node.lineno)
-            texts.append(
-                excerpts.reindent(
-                    text, old, indent, draft.project.workspace.styles.of(function.module.source).indent, unit
-                )
-            )
+            old_unit = draft.project.workspace.styles.of(function.module.source).indent
+            texts.append(excerpts.reindent(text, old, indent, old_unit, unit))
         if self.base:
             classes.add_methods(file, self.base, texts)
             return
@@ -62,9 +59,8 @@ class Home:
         if self.beside in self.users:
             classes.add_class_above(file, self.beside, text)
         else:
-            classes.add_class_below(
-                file, self.beside, text if self.module.source.text else licence_heading(methods[0][0].module) + text
-            )
+            heading = "" if self.module.source.text else licence_heading(methods[0][0].module)
+            classes.add_class_below(file, self.beside, heading + text)
         for cls, needed in self.users.items():
             user = draft.file(cls.module)
             user.imports += [needed] if needed else []

@@ -39,7 +39,7 @@ class Operation:
 
     @property
     def decline(self) -> Decline | None:
-        return next((concern for concern in self.concerns if isinstance(concern, Decline)), None)
+        return first_decline(self.concerns)
 
     @property
     def doubts(self) -> tuple[Doubt, ...]:
@@ -58,6 +58,11 @@ def weigh(concerns: Iterable[Concern]) -> Decline | tuple[Doubt, ...]:
             return concern
         doubts.append(concern)
     return tuple(dict.fromkeys(doubts))
+
+
+def first_decline(concerns: Iterable[Concern]) -> Decline | None:
+    """No check after it is run."""
+    return next((concern for concern in concerns if isinstance(concern, Decline)), None)
 
 
 def checked(concerns: Iterable[Concern]) -> tuple[Concern, ...]:

@@ -51,7 +51,7 @@ def missing_definition(project: Project, importer: str, imports: Sequence[NewImp
 
 
 @dataclass
-class Spelling:
+class NameSpeller:
     """This collects how the names of new code are written at a node, and which imports that takes."""
 
     project: Project

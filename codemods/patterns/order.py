@@ -8,7 +8,7 @@ from codemods.model import Decline
 from codemods.patterns.pattern import Part, Pattern, hole_name, run_name
 
 
-def order_concerns(new: Pattern, parts: Mapping[str, Part]) -> Iterator[Decline]:
+def moved_hole_concerns(new: Pattern, parts: Mapping[str, Part]) -> Iterator[Decline]:
     """Code that moves past an assignment to something that it reads would get another value, or none."""
     nodes = [node for node in syntax.walk(*new.body) if isinstance(node, ast.expr)]
     names = (hole_name(node) or run_name(node) or "" for node in sorted(nodes, key=syntax.position))

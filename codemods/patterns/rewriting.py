@@ -13,7 +13,7 @@ from codemods.model import Decline
 from codemods.operations import syntax as edits
 from codemods.operations.operation import Concern, Operation, combine, require
 from codemods.patterns.filling import Filler
-from codemods.patterns.imports import Spelling
+from codemods.patterns.imports import NameSpeller
 from codemods.patterns.pattern import Part, Pattern, hole_name, items_of, parse_imports, parse_pattern, run_name
 from codemods.workspace.source import Span
 
@@ -32,11 +32,9 @@ def new_code(
     inner: Mapping[ast.expr, str] | None = None,
 ) -> tuple[str, Operation]:
     """The result is the code to write at that node, and the operation that adds its imports."""
-    spelling = Spelling(project, module, at)
+    speller = NameSpeller(project, module, at)
     statements = [imports] if isinstance(imports, str) else imports
-    spelling.add(
-        pattern, [item for text in statements for item in parse_imports(text)], is_for_any_file=is_for_any_file
-    )
+    speller.add(pattern, [item for text in statements for item in parse_imports(text)], is_for_any_file=is_for_any_file)
     unit = project.workspace.styles.of(module.source).indent if "\n" in pattern.source.text or parts else "    "
     source, nodes = module.source, nodes_of(module)
     inside = {node: code for node, code in (inner or {}).items() if at in nodes.ancestors(node)}
@@ -45,8 +43,8 @@ def new_code(
         for node, code in inside.items()
     ]
     concerns = require(item for node, code in inside.items() for item in edits.f_string_concerns(module, node, code))
-    filler = Filler(pattern, source, parts, spelling.names, unit, spans, at.lineno)
-    return filler.code(), combine(spelling.operation(), concerns)
+    filler = Filler(pattern, source, parts, speller.names, unit, spans, at.lineno)
+    return filler.code(), combine(speller.operation(), concerns)
 
 
 def rewrite(

@@ -1,1 +1,1 @@
-"""One module or folder for each transform: a `Project` in, proposals and refusals out. No I/O."""
+"""Each built-in transform has a package here. It yields proposals and declines, and touches no file."""

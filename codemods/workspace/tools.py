@@ -55,14 +55,8 @@ class Tools:
         try:
             repositories = yaml.load(text, yaml.BaseLoader)["repos"]
             return [_hook(repository, hook) for repository in repositories for hook in repository["hooks"]]
-        except (
-            yaml.YAMLError,
-            LookupError,
-            TypeError,
-            AttributeError,
-            RecursionError,
-        ):  # It is pre-commit's to report.
-            return []
+        except (yaml.YAMLError, LookupError, TypeError, AttributeError, RecursionError):
+            return []  # It is pre-commit's to report.
 
     def script_arguments(self, tool: str) -> str:
         """The folder's own scripts run the tool with these options."""

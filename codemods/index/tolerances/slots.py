@@ -110,15 +110,8 @@ class Tolerances:
             yield from [Slot(BOUND, "", node, limit)] if is_bound(function, value, limit) else []
         elif signature := self._signature(function, node, name):
             for item in signature:
-                yield Slot(
-                    item.name,
-                    item.name,
-                    node,
-                    syntax.argument(node, item.position, item.name),
-                    item.default,
-                    None,
-                    signature,
-                )
+                given = syntax.argument(node, item.position, item.name)
+                yield Slot(item.name, item.name, node, given, item.default, signature=signature)
         for keyword in node.keywords:
             if keyword.arg in self._project.settings.tolerance_keywords and not (
                 helper and keyword.arg in self.parameters(helper)

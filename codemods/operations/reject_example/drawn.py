@@ -117,15 +117,12 @@ def _given_arguments(
     names = [name for name in function.parameters if name != function.receiver]
     alias = project.names.resolve(function.outer, decorator)  # `small = given(st.integers(0, 9))`
     decorator = (isinstance(alias, Variable) and alias.value) or decorator
-    is_direct = (
-        isinstance(decorator, ast.Call)
-        and project.names.qualified(function.outer, decorator.func) == "hypothesis.given"
-    )
-    if not is_direct or not isinstance(decorator, ast.Call):
+    if not isinstance(decorator, ast.Call):
         return
-    if any(isinstance(a, ast.Starred) or getattr(a, "value", None) is ... for a in decorator.args) or any(
-        keyword.arg is None for keyword in decorator.keywords
-    ):
+    if project.names.qualified(function.outer, decorator.func) != "hypothesis.given":
+        return
+    infers_strategies = any(getattr(item, "value", None) is ... for item in decorator.args)
+    if infers_strategies or syntax.unpacks_arguments(decorator):
         yield from ((name, None) for name in names)
         return
     positional = [parameter.arg for parameter in function.node.args.args]

@@ -13,6 +13,7 @@ from itertools import product
 from typing import Any
 
 from codemods.index import flow, skips, syntax
+from codemods.index.conditions import simplified, split_condition
 from codemods.index.flow import Condition
 from codemods.index.project import Project
 from codemods.operations.early_exits import CallSite
@@ -73,7 +74,7 @@ def _rejections(
                 yield node, True, _Filter(path, [(origins, Condition(call.args[0], False))])
         elif path and (name == "hypothesis.reject" or node is own or skips.skip_call(project, function, node)):
             *around, (holder, last) = path
-            parts = [(holder, part) for part in skips.split(last, any_of=True)]
+            parts = [(holder, part) for part in split_condition(last, any_of=True)]
             if not any(other.reads_drawn(item.test) for other, item in around) and not _is_exception(last.test):
                 parts = [part for part in parts if holder.reads_drawn(part[1].test)]  # The rest stays a skip.
             if parts:
@@ -223,6 +224,6 @@ class _Model:
 def _switch(atom: ast.expr) -> tuple[str, bool]:
     """`a == b` and `a != b` are one switch, in its two positions."""
     if isinstance(atom, ast.Compare) and isinstance(atom.ops[0], ast.NotEq | ast.NotIn | ast.IsNot):
-        opposite = skips.simplified(Condition(atom, False))
+        opposite = simplified(Condition(atom, False))
         return syntax.structure(opposite.test), not opposite.holds
     return syntax.structure(atom), True

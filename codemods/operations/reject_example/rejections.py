@@ -6,6 +6,7 @@ from enum import StrEnum
 from itertools import islice, takewhile
 
 from codemods.index import flow, skips, syntax
+from codemods.index.conditions import split_condition
 from codemods.index.decorators import Behavior
 from codemods.index.flow import Condition, Place
 from codemods.index.module import Function
@@ -52,7 +53,7 @@ class Rejection:
     def halves(self) -> tuple[list[Condition], list[Condition]]:
         """The result is the innermost condition as `environment or drawn`."""
         *outer, innermost = self.place.conditions
-        parts = skips.split(innermost, any_of=True)
+        parts = split_condition(innermost, any_of=True)
         if not self.guard or self.guard.orelse or any(self.is_drawn(condition.test) for condition in outer):
             return [], [innermost]
         # Each half may protect the next from raising, so they keep their order.

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from codemods.edits.spelling import NewImport
 from codemods.index import constants, known, skips, syntax
+from codemods.index.conditions import condition_key
 from codemods.index.decorators import Behavior
 from codemods.index.module import Class, Function, Scope, Variable
 from codemods.index.project import Project
@@ -97,12 +98,12 @@ def _has_working_sibling(project: Project, cls: Class | None, function: Function
 def own_decorator(project: Project, exit: Exit, *, allows_marks: bool) -> tuple[str, NewImport | None] | None:
     """The result is the project's own decorator for the exit's very condition, and the import that it takes."""
     function = exit.function
-    wanted = skips.meaning_of(project, function, exit.conditions[0])
+    wanted = condition_key(project, function, exit.conditions[0])
     for name, symbol, needed in _in_reach(project, function):
         if found := skips.skip_condition_of(project, symbol):
             standard, scope, condition = found
             is_usable = allows_marks or not standard.startswith("pytest.")
-            if is_usable and skips.meaning_of(project, scope, condition) == wanted:
+            if is_usable and condition_key(project, scope, condition) == wanted:
                 return name, needed
     return None
 

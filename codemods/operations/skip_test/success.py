@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from codemods.index import skips, syntax
 from codemods.index.checks import always_fails
+from codemods.index.conditions import simplified
 from codemods.index.definitions import defaults_of
 from codemods.index.flow import Condition
 from codemods.index.project import Project
@@ -41,7 +42,7 @@ def success_concerns(project: Project, exit: Exit) -> Iterator[Concern]:
 
 
 def _atoms(condition: Condition) -> Iterator[Condition]:
-    plain = skips.simplified(condition)
+    plain = simplified(condition)
     if isinstance(plain.test, ast.BoolOp):
         for value in plain.test.values:
             yield from _atoms(Condition(value, plain.holds))
@@ -165,7 +166,7 @@ def _asserts_emptiness(name: str, following: list[ast.stmt]) -> bool:
     for node in following:
         call = syntax.call_in(node)
         if isinstance(node, ast.Assert):
-            test = skips.simplified(Condition(node.test, True))
+            test = simplified(Condition(node.test, True))
             is_equality = isinstance(test.test, ast.Compare) and isinstance(test.test.ops[0], ast.Eq)
             operands = syntax.children(test.test)[::2] if is_equality else [] if test.holds else [test.test]
         elif call and syntax.last_name(call.func) == "assertFalse":

@@ -14,8 +14,8 @@ from codemods.operations.comments import is_pragma
 from codemods.operations.operation import Concern, Doubt
 from codemods.workspace.source import Comment
 
-Place = tuple[int, bool]  # This is the number of a statement, where 0 is the `def`, and whether the comment is on it.
-_HEADER: Place = (0, False)
+Anchor = tuple[int, bool]  # This is the number of a statement, where 0 is the `def`, and whether the comment is on it.
+_HEADER: Anchor = (0, False)
 _LONGEST_ROW_COMMENT = 2  # This is a number of lines.
 
 
@@ -37,7 +37,7 @@ def plan_comments(
     kept, plan = copies[0], CommentPlan({copy: [] for copy in copies})
     statements = _statements(kept)
     varying = {_statement_of(kept, node) for node in moved[0]}
-    by_place: dict[Place, dict[Function, list[Comment]]] = {}
+    by_place: dict[Anchor, dict[Function, list[Comment]]] = {}
     for copy, values in zip(copies, moved, strict=True):
         for place, comment in _placed(copy, values):
             by_place.setdefault(place, {}).setdefault(copy, []).append(comment)
@@ -99,7 +99,7 @@ def _statement_of(function: Function, node: ast.AST) -> ast.AST | None:
     return None if found is function.node else found
 
 
-def _placed(function: Function, moved: Collection[ast.expr]) -> Iterator[tuple[Place, Comment]]:
+def _placed(function: Function, moved: Collection[ast.expr]) -> Iterator[tuple[Anchor, Comment]]:
     """A comment speaks of the simple statement that it is in, or else of the next. One inside a value stays there."""
     source = function.module.source
     comments = positions.comments_of(source, function.node)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from codemods.edits.excerpts import has_own_lines
 from codemods.index import syntax
 from codemods.index.decorators import Behavior
+from codemods.index.definitions import has_metaclass
 from codemods.index.frames import frame_reader, reads_callers_code
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function
@@ -83,8 +84,7 @@ def _class_concerns(project: Project, owner: Class, form: Form) -> list[Concern]
                 found.append(Decline("decorator", f"{decorator.label} on {cls.name} passes arguments before a row's."))
             elif decorator.behavior & (Behavior.OPAQUE | Behavior.UNKNOWN):
                 found.append(Doubt(f"{decorator.label} may wrap the tests of {cls.name}; see that it suits a table."))
-        has_metaclass = any(syntax.last_name(item.value) != "ABCMeta" for item in cls.node.keywords)
-        if has_metaclass or "__init_subclass__" in cls.bindings:
+        if has_metaclass(cls) or "__init_subclass__" in cls.bindings:
             found.append(Doubt(f"{cls.name} takes part in building its subclasses; see that it suits a table."))
     return found
 

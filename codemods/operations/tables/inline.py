@@ -13,10 +13,9 @@ from codemods.index.frames import frame_reader
 from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.index.suppression import is_suppressed
-from codemods.model import Decline
 from codemods.operations.add_parameter import parameter_name_concerns
 from codemods.operations.change_local import reflection_concerns
-from codemods.operations.operation import weigh
+from codemods.operations.operation import first_decline
 from codemods.operations.tables.folded import Column, Inlined
 
 
@@ -27,7 +26,7 @@ def inline(project: Project, copies: Sequence[Function], columns: list[Column]) 
     helper = helper_called(project, test, call) if call else None
     if not call or not helper or not _can_become_the_test(project, helper, copies):
         return None
-    if any(isinstance(item, ast.Starred) for item in call.args) or any(not item.arg for item in call.keywords):
+    if syntax.unpacks_arguments(call):
         return None
     source = test.module.source
     by_place = {place[1] if isinstance(place, tuple) else place: item for item in columns for place in item.places}
@@ -53,8 +52,7 @@ def inline(project: Project, copies: Sequence[Function], columns: list[Column]) 
             assignments.append(f"{name} = {source.segment(value)}")
     if not renamed or (set(test.parameters) - passed_on - {test.receiver}) & (helper.locals | helper.globals):
         return None
-    verdicts = (weigh(parameter_name_concerns(project, test, column.name)) for column in renamed)
-    if any(isinstance(verdict, Decline) for verdict in verdicts):
+    if any(first_decline(parameter_name_concerns(project, test, column.name)) for column in renamed):
         return None
     return Inlined(helper, renamed, assignments, annotations)
 

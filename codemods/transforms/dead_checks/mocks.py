@@ -6,7 +6,13 @@ import re
 from codemods.api import File, Finding
 from codemods.transforms.dead_checks.assertions import asserted
 from codemods.transforms.dead_checks.purpose import has_pragma, is_watched
-from codemods.transforms.dead_checks.shapes import FunctionNode, TruthCheck, last_name, root_of, values_of
+from codemods.transforms.dead_checks.shapes import (
+    TruthCheck,
+    function_around,
+    last_name,
+    root_of,
+    values_of,
+)
 
 _WITHOUT_ARGUMENTS = {"called", "called_once", "not_called", "awaited", "awaited_once", "not_awaited"}
 _WITH_ARGUMENTS = {"called_with", "called_once_with", "any_call", "has_calls"}
@@ -79,7 +85,7 @@ def _is_mock(file: File, attribute: ast.Attribute) -> bool:
     if root is attribute.value and any(isinstance(value, ast.Call) and file.definition(value.func) for value in values):
         return False
     # What is left was patched in, or came as a parameter.
-    function = next((node for node in file.ancestors(attribute) if isinstance(node, FunctionNode)), None)
+    function = function_around(file, attribute)
     return function is not None and (_mentions_mocks(function) or _is_mock_fixture(file, last_name(root)))
 
 

@@ -5,7 +5,15 @@ import re
 from itertools import takewhile
 
 from codemods.api import File
-from codemods.transforms.dead_checks.shapes import FunctionNode, called_name, is_check, last_name, names_in, values_of
+from codemods.transforms.dead_checks.shapes import (
+    FunctionNode,
+    called_name,
+    function_around,
+    is_check,
+    last_name,
+    names_in,
+    values_of,
+)
 
 _WATCHES = re.compile(
     "raise|warn|assert|expect|catch|capture|record|suppress|error|exc|fail|check|count|deprecat|log|ignore|profil"
@@ -64,7 +72,7 @@ def _may_watch(context: ast.expr) -> bool:
 
 
 def is_dropped_on_purpose(file: File, statement: ast.Expr) -> bool:
-    function = next((outer for outer in file.ancestors(statement) if isinstance(outer, FunctionNode)), None)
+    function = function_around(file, statement)
     if not function or is_watched(file, statement) or has_pragma(file, statement):
         return True
     definition = file.definition(function)

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from codemods.index import known, skips, syntax
 from codemods.index.flow import Condition
+from codemods.index.guards import certain_imports
 from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.operations.comments import is_pragma, whole_comment, words_of
 from codemods.operations.operation import Doubt
 from codemods.operations.skip_test.exits import Exit, Kind, Reason
 from codemods.transforms.explicit_skips.wording import condition_in_words, what_it_is_for
-from codemods.transforms.explicit_skips.worth import certain_imports
 from codemods.workspace.source import Comment
 
 _LONGEST = 200

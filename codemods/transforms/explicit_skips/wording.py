@@ -3,7 +3,8 @@
 import ast
 import re
 
-from codemods.index import skips, syntax
+from codemods.index import syntax
+from codemods.index.conditions import simplified, split_condition
 from codemods.index.flow import Condition
 from codemods.index.module import Class, Function
 
@@ -28,7 +29,7 @@ _VERBS = {ast.Eq: "is", ast.NotEq: "is not", ast.Is: "is", ast.IsNot: "is not"}
 
 
 def condition_in_words(function: Function, conditions: list[Condition]) -> str:
-    parts = [skips.simplified(part) for condition in conditions for part in skips.split(condition, any_of=False)]
+    parts = [simplified(part) for condition in conditions for part in split_condition(condition, any_of=False)]
     if len(parts) > 1:
         needs = [_requirement(function, part) for part in parts]
         if all(needs):
@@ -37,7 +38,7 @@ def condition_in_words(function: Function, conditions: list[Condition]) -> str:
     if platform := _platform(parts[0]):
         name, is_on_it = platform
         return f"does not run on {name}" if is_on_it else f"requires {name}"
-    alternatives = [skips.simplified(part) for part in skips.split(parts[0], any_of=True)]
+    alternatives = [simplified(part) for part in split_condition(parts[0], any_of=True)]
     needs = [_requirement(function, part) for part in alternatives]
     if all(needs):
         return f"requires {' and '.join(filter(None, needs))}"
@@ -157,7 +158,7 @@ def _clause(function: Function, condition: Condition, *, is_nested: bool = False
     negation = "" if holds else " not"
     if isinstance(test, ast.BoolOp):
         word = " or " if isinstance(test.op, ast.Or) == holds else " and "
-        parts = [skips.simplified(Condition(value, holds)) for value in test.values]
+        parts = [simplified(Condition(value, holds)) for value in test.values]
         joined = word.join(_clause(function, part, is_nested=True) for part in parts)
         return f"({joined})" if is_nested else joined
     if platform := _platform(condition):

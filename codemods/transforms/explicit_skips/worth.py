@@ -7,10 +7,12 @@ from functools import partial
 
 from codemods.index import skips, syntax
 from codemods.index.checks import Checking, always_fails
+from codemods.index.conditions import condition_key, simplified, split_condition
 from codemods.index.decorators import Behavior
 from codemods.index.flow import Condition
+from codemods.index.guards import certain_imports, dotted_imports
 from codemods.index.hooks import is_hook
-from codemods.index.module import Function, Module, Scope, Variable
+from codemods.index.module import Function, Scope, Variable
 from codemods.index.names import sole_value
 from codemods.index.project import Project
 from codemods.index.suite import Test
@@ -69,41 +71,29 @@ def passes_on_purpose(project: Project, exit: Exit) -> bool:
 def why_it_never_fires(project: Project, exit: Exit) -> str | None:
     function = exit.function
     if exit.attempt and exit.kind is Kind.MISSING_IMPORT:
-        wanted = {name for node in exit.attempt.body for name in _imported_by(node)}
+        wanted = {name for node in exit.attempt.body for name in dotted_imports(node)}
         if len(wanted) >= len(exit.attempt.body) and wanted <= certain_imports(function.module):
             return "The module has imported the same already, so the import cannot fail."
-    required = [part for condition in exit.conditions for part in skips.split(condition, any_of=False)]
+    required = [part for condition in exit.conditions for part in split_condition(condition, any_of=False)]
     if not required or exit.kind is Kind.UNRAISED_SKIP:
         return None
     for part in required:
-        if isinstance(skips.simplified(part).test, ast.Constant) and not _is_true(skips.simplified(part)):
+        if isinstance(simplified(part).test, ast.Constant) and not _is_true(simplified(part)):
             return "The condition is a constant, and never holds."
-        if name := _empty_list_in(project, function, skips.simplified(part)):
+        if name := _empty_list_in(project, function, simplified(part)):
             return f"{name} is empty, so the condition never holds."
     # One of the required parts cannot hold if each of its alternatives has skipped the test already.
-    meaning = partial(skips.meaning_of, project, by_value=True)
-    needed = [{meaning(function, item) for item in skips.split(p, any_of=True)} for p in required]
+    meaning = partial(condition_key, project, by_value=True)
+    needed = [{meaning(function, item) for item in split_condition(p, any_of=True)} for p in required]
     for test in (tests := project.suite.runs_of(function)):
         covered = {
             meaning(scope, part)
             for scope, condition in _skipped_when(project, function, test)
-            for part in skips.split(condition, any_of=True)
+            for part in split_condition(condition, any_of=True)
         }
         if not any(alternatives <= covered for alternatives in needed):
             return None
     return "The test is already skipped on that condition." if tests else None
-
-
-def certain_imports(module: Module) -> set[str]:
-    """These dotted names have been imported once the module has."""
-    names = {name for node in module.node.body for name in _imported_by(node)}
-    return {name.rsplit(".", cut)[0] for name in names for cut in range(name.count(".") + 1)}
-
-
-def _imported_by(node: ast.stmt) -> list[str]:
-    if isinstance(node, ast.ImportFrom):
-        return [f"{'.' * node.level}{node.module or ''}.{alias.name}" for alias in node.names]
-    return [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
 
 
 def _is_true(constant: Condition) -> bool:

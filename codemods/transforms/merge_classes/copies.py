@@ -22,6 +22,7 @@ from codemods.operations.meanings import different_globals, header_meanings, mea
 from codemods.operations.method_resolution import shared_bases
 from codemods.operations.movable_method import method_concerns, owner_concerns
 from codemods.operations.operation import Concern, Doubt, Operation, checked, paths_of, weigh
+from codemods.operations.write_helper import Helper, write_helper
 from codemods.transforms.merge_classes import taste
 from codemods.transforms.merge_classes.family import Family
 from codemods.transforms.merge_classes.merge import Merge, find_home, operation_of, propose
@@ -146,7 +147,7 @@ class Copies:
         elif name := helpers.helper_name(project, pool.homes, copies, [home.base]):
             pool.taken.update(copies)
             pool.homes.reserve(name)
-            yield _share(project, helpers.Helper(name, home, kept, copies), doubts)
+            yield _share(project, Helper(name, home, kept, copies), doubts)
         else:
             self._decline = Decline("no-good-name", f"Every name that would describe a helper in {home.name} is taken.")
 
@@ -166,7 +167,7 @@ def _what(copies: Sequence[Function]) -> str:
     return f"{len(copies)} copies of {copies[0].name}"
 
 
-def _share(project: Project, helper: helpers.Helper, doubts: Sequence[Doubt]) -> Proposal | Decline:
+def _share(project: Project, helper: Helper, doubts: Sequence[Doubt]) -> Proposal | Decline:
     home, copies = helper.home, helper.copies
 
     def concerns() -> Iterator[Concern]:
@@ -179,11 +180,11 @@ def _share(project: Project, helper: helpers.Helper, doubts: Sequence[Doubt]) ->
         yield from taste.unfit_words(copies, docstrings_stay=True)
 
     def rename(names: Mapping[str, str]) -> Proposal | Decline:
-        return _share(project, helpers.Helper(names.get(helper.name, helper.name), home, helper.kept, copies), doubts)
+        return _share(project, Helper(names.get(helper.name, helper.name), home, helper.kept, copies), doubts)
 
     files = (*paths_of(copies), home.module.path)
     remarks = tuple(home.remarks(project, [helper.kept]))
-    operation = Operation(partial(helpers.write_helper, helper), files, checked(concerns()), remarks)
+    operation = Operation(partial(write_helper, helper), files, checked(concerns()), remarks)
     title = f"Share {_what(copies)} as {home.name}.{helper.name}, {repeated_lines(copies)} lines"
     site = site_of(copies[0])
     if operation.decline:

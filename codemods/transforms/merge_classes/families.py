@@ -82,9 +82,9 @@ class Families:
     def declines(self) -> Iterator[Decline]:
         """Each family that is left is reported once, with what `codemods merge` would make of it."""
         pool = self._pool
-        refused, pool.refused = pool.refused, {}
+        declined, pool.declined = pool.declined, {}
         left = [(family_of(pool, family.members, on_demand=True), family) for family in self._candidates]
-        pool.refused = refused
+        pool.declined = declined
         for whole, paying in sorted(left, key=lambda pair: -pair[0].saving):
             tests = [copy for copy in whole.copies if is_test(pool.project, copy)]
             if tests and whole.saving >= pool.min_lines and pool.reported.isdisjoint(tests):
@@ -130,7 +130,7 @@ def _shared_tests(pool: Pool) -> Iterator[list[Function]]:
         test: stem
         for test in pool.methods
         if is_test(project, test) and pool.is_open(test)
-        if (stem := own_words.stem_of(test, own_words.own_words(owner_of(test)))) != own_words.words_in(test.name)
+        if (stem := own_words.other_words(test, own_words.own_words(owner_of(test)))) != own_words.words_in(test.name)
     }
     for group in group_by(stems, stems.get, outline, header_key):
         if len({test.name for test in group}) > 1:

@@ -1,119 +1,41 @@
 """A class that a later one of its name hides is merged into it, so that its tests run again."""
 
-import ast
 from collections.abc import Iterator
-from functools import partial
 from itertools import pairwise
 
-from codemods.api.findings import Finding, Proposal, Site
-from codemods.edits import classes, excerpts, positions
-from codemods.edits.draft import Draft
-from codemods.index import known, syntax
+from codemods.api.findings import Finding, propose, site_of
 from codemods.index.module import Class
 from codemods.index.project import Project
 from codemods.index.suppression import is_suppressed
-from codemods.model import Decline
-from codemods.operations.operation import Concern, Doubt, Operation, paths_of, weigh
+from codemods.operations.merge_hidden_class import merge_hidden_class
 
 
 def revive_hidden_classes(project: Project) -> Iterator[Finding]:
     for module in project.suite.test_code:
         for bindings in module.bindings.values():
-            for first, second in list(pairwise(bindings))[-1:]:  # the next stage takes the one before
+            for first, second in list(pairwise(bindings))[-1:]:  # The next stage takes the one before.
                 old, new = first.target, second.target
-                if isinstance(old, Class) and isinstance(new, Class) and not (first.conditional or second.conditional):
-                    yield from _examine(project, old, new)
+                are_certain = not first.conditional and not second.conditional
+                if (
+                    isinstance(old, Class)
+                    and isinstance(new, Class)
+                    and are_certain
+                    and _hides_tests(project, old, new)
+                ):
+                    yield _propose(project, old, new)
 
 
-def _examine(project: Project, old: Class, new: Class) -> Iterator[Finding]:
-    suite, hierarchy = project.suite, project.hierarchy
-    tests = [method.name for method in old.functions if suite.is_test_name(method.name, old)]
-    if (
-        not tests
-        or not suite.runners_of(new)
-        or old in hierarchy.lineage(new)
-        or is_suppressed(new.module, new.node.lineno, "merge-classes")
-    ):
-        return
-    site, verdict = Site(old, old.node), weigh(_concerns(project, old, new))
-    if isinstance(verdict, Decline):
-        yield site.decline(verdict)
-        return
-    prefixes = {test.id.rpartition("::")[0]: test.cls for cls in suite.runners_of(new) for test in suite.tests_of(cls)}
-    revived = [
-        f"{prefix}::{name}"
-        for prefix, cls in prefixes.items()
-        for name in tests
-        if cls and not hierarchy.find(cls, name)
-    ]
-    title = (
-        f"Merge the two classes named {old.name}, so that {len(revived)} hidden test{'s' * (len(revived) != 1)} can run"
-    )
-    yield Proposal(
-        site,
-        "hidden-class",
-        title,
-        Operation(partial(_merge, old, new), paths_of((new,)), concerns=verdict, revived=tuple(revived)),
+def _hides_tests(project: Project, old: Class, new: Class) -> bool:
+    return (
+        any(project.suite.is_test_name(method.name, old) for method in old.functions)
+        and bool(project.suite.runners_of(new))
+        and old not in project.hierarchy.lineage(new)
+        and not is_suppressed(new.module, new.node.lineno, "merge-classes")
     )
 
 
-def _members(cls: Class) -> dict[str, str]:
-    return {
-        name: "".join(syntax.structure(binding.statement) for binding in bindings)
-        for name, bindings in cls.bindings.items()
-    }
-
-
-def _concerns(project: Project, old: Class, new: Class) -> Iterator[Concern]:
-    body = old.module.node.body
-    between = body[body.index(old.node) + 1 : body.index(new.node) + 1]
-    if any(
-        syntax.last_name(node) == old.name
-        for node in syntax.walk_scope(*between, *(b for n in between for b in getattr(n, "bases", ())))
-    ):
-        yield Decline("still-used", f"Code between the two classes named {old.name} uses the first.")
-    headers = [
-        [*map(syntax.structure, (*cls.node.bases, *cls.node.keywords, *cls.node.decorator_list))] for cls in (old, new)
-    ]
-    if headers[0] != headers[1] or not classes.has_block(old) or not classes.has_block(new):
-        yield Decline(
-            "conflicting-members", f"The two classes named {old.name} have other bases or decorators; rename one."
-        )
-    ours, theirs = _members(old), _members(new)
-    for name, code in ours.items():
-        # A member that only the hidden class has must not change what the running tests do.
-        is_felt = name in known.CLASS_HOOKS or project.hierarchy.find(new, name) or name.startswith("__")
-        if theirs.get(name, None if is_felt else code) != code:
-            yield Decline("conflicting-members", f"The two classes named {old.name} differ in {name}; rename one.")
-    yield Doubt("These tests have not run for some time, and may fail; see that they are still wanted.")
-
-
-def _merge(old: Class, new: Class, draft: Draft) -> None:
-    file = draft.file(old.module)
-    source, indent = file.source, classes.member_indent(new)
-    moving = [
-        node
-        for node in syntax.body_of(old.node)
-        if not syntax.is_filler(node) and not syntax.names_bound(node) & new.bindings.keys()
-    ]
-    ranges = dict.fromkeys((positions.top_line(source, node), positions.bottom_line(source, node)) for node in moving)
-    texts = [
-        excerpts.reindent(excerpts.excerpt(source, *lines), classes.member_indent(old), indent) for lines in ranges
-    ]
-    known_words = {comment.words for comment in positions.comments_of(source, new.node)}
-    left = [c.words for c in positions.comments_of(source, old.node) if not any(a <= c.line <= b for a, b in ranges)]
-    docstring = ast.get_docstring(old.node) if ast.get_docstring(old.node) != ast.get_docstring(new.node) else ""
-    words = [
-        line
-        for line in dict.fromkeys([*(docstring or "").splitlines(), *left])
-        if line.strip() and line not in known_words
-    ]
-    notes = "".join(
-        indent + row for line in words for row in file.comment(line, new.node.body[0].lineno).splitlines(True)
-    )
-    classes.remove_definition(file, old)
-    first = next((node for node in new.node.body if isinstance(node, syntax.Definition)), None)
-    if first and (texts or notes):
-        classes.insert_lines(file, positions.top_line(source, first), notes + "".join(f"{text}\n" for text in texts))
-    elif texts or notes:
-        classes.add_methods(file, new, [notes + "\n".join(texts)])
+def _propose(project: Project, old: Class, new: Class) -> Finding:
+    operation = merge_hidden_class(project, old, new)
+    count = len(operation.revived)
+    title = f"Merge the two classes named {old.name}, so that {count} hidden test{'s' * (count != 1)} can run"
+    return propose(site_of(old), "hidden-class", title, operation)

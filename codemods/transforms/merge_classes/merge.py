@@ -1,6 +1,5 @@
 """A family becomes one change: its methods move to the base that it has, or to a new mixin."""
 
-import keyword
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -171,7 +170,7 @@ def _with_names(pool: Pool, merge: Merge, wanted: Mapping[str, str]) -> Proposal
     tests = {name: wanted.get(name, name) for name in merge.renamed_tests}
     members = [*(value.name for value in values), *(tests.get(name, name) for name in merge.family.methods)]
     for name in [*(value.name for value in values), *tests.values()]:
-        if not name.isidentifier() or keyword.iskeyword(name):
+        if not syntax.is_name(name):
             return Decline("no-good-name", f"{name!r} is not a valid name.")
         if members.count(name) > 1:
             return Decline("no-good-name", f"The change would define {name} twice.")

@@ -97,8 +97,8 @@ def _left(attempt: Attempt, family: Family) -> Iterator[str]:
         staying.setdefault(method.name, []).append(owner_of(method))
     for name, classes in staying.items():
         listed = ", ".join(cls.name for cls in classes)
-        refusals = [pool.refused[m] for cls in classes for m in cls.functions if m.name == name and m in pool.refused]
-        if decline := attempt.left.get(name) or next(iter(refusals), None):
+        declines = [pool.declined[m] for cls in classes for m in cls.functions if m.name == name and m in pool.declined]
+        if decline := attempt.left.get(name) or next(iter(declines), None):
             yield f"{name}: {decline.message}"
         elif name in family.methods:
             yield f"{name}: It differs in {listed}, where it stays as an override."

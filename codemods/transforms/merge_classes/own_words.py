@@ -25,7 +25,7 @@ def own_words(cls: Class) -> frozenset[str]:
 
 
 @remembered
-def stem_of(test: Function, without: frozenset[str]) -> tuple[str, ...]:
+def other_words(test: Function, without: frozenset[str]) -> tuple[str, ...]:
     """The result holds the other words of the name. `standard_deviation` goes for `StandardDeviation` too."""
     return tuple(word for word in words_in(test.name) if word not in without)
 
@@ -51,7 +51,7 @@ def counterparts(project: Project, members: tuple[Class, ...]) -> dict[Function,
 
 @remembered
 def _stems_in(project: Project, cls: Class, without: frozenset[str]) -> list[tuple[Function, tuple[str, ...]]]:
-    return [(method, stem_of(method, without)) for method in cls.functions if is_test(project, method)]
+    return [(method, other_words(method, without)) for method in cls.functions if is_test(project, method)]
 
 
 def _joined(words: Sequence[str], model: str) -> str:

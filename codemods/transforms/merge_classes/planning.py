@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 from codemods.api.findings import Proposal
 from codemods.clones.template import Template
-from codemods.index.definitions import is_test
+from codemods.index.definitions import is_test, owner_of
 from codemods.index.module import Class
 from codemods.model import Decline
 from codemods.operations.add_attribute import borrowed_concerns
 from codemods.operations.method_resolution import Move, shared_bases
 from codemods.operations.movable_method import method_concerns, owner_concerns
 from codemods.operations.move_method import move_concerns, renaming_concerns
-from codemods.operations.operation import Concern, weigh
+from codemods.operations.operation import Concern, first_decline
 from codemods.transforms.merge_classes import taste
 from codemods.transforms.merge_classes.family import Family, family_of, staying_in
 from codemods.transforms.merge_classes.merge import Merge, find_home, operation_of, prepare, propose
@@ -55,7 +55,7 @@ class Attempt:
             family = family_of(pool, members, self.left, on_demand=self.on_demand)
             if not family.methods or not self.is_worth(pool, family):
                 break
-            if self._refuse_copies(family):
+            if self._decline_copies(family):
                 continue
             result = self._build(family)
             if not isinstance(result, Decline):
@@ -66,22 +66,20 @@ class Attempt:
                     self.left[name] = obstacle
             if len(self.left) == count:
                 return result
-        refusals = (pool.refused[m] for cls in self.members for m in cls.functions if m in pool.refused)
-        return next(iter(self.left.values()), None) or next(refusals, TOO_LITTLE)
+        declines = (pool.declined[m] for cls in self.members for m in cls.functions if m in pool.declined)
+        return next(iter(self.left.values()), None) or next(declines, TOO_LITTLE)
 
     def _movable_members(self) -> list[Class]:
         return [cls for cls in self.members if any(map(self.pool.is_open, cls.functions))]
 
-    def _refuse_copies(self, family: Family) -> bool:
+    def _decline_copies(self, family: Family) -> bool:
         """The answer is yes if some copy can go nowhere. It stays, as an override."""
         pool, project = self.pool, self.pool.project
-        count = len(pool.refused)
+        count = len(pool.declined)
         for copy in family.copies:
-            assert copy.owner
-            verdict = weigh([*owner_concerns(project, copy.owner), *method_concerns(project, copy)])
-            if isinstance(verdict, Decline):
-                pool.refused[copy] = verdict
-        return len(pool.refused) > count
+            if decline := first_decline([*owner_concerns(project, owner_of(copy)), *method_concerns(project, copy)]):
+                pool.declined[copy] = decline
+        return len(pool.declined) > count
 
     def _build(self, family: Family) -> tuple[Merge, Proposal] | Decline:
         home = find_home(self.pool, family, self.target, self.mixin)
@@ -98,8 +96,7 @@ class Attempt:
         homeless = home if isinstance(home, Decline) and home.reason == "no-home" else None
         if homeless and self.left and not self.on_demand:  # Only the first reason is shown, so any will do here.
             return homeless
-        verdict = weigh(self._concerns(family, name, template))
-        return verdict if isinstance(verdict, Decline) else homeless
+        return first_decline(self._concerns(family, name, template)) or homeless
 
     def _concerns(self, family: Family, name: str, template: Template) -> Iterator[Concern]:
         project = self.pool.project

@@ -19,7 +19,7 @@ class Pool:
         self.methods = shareable_methods(project, "merge-classes")
         self.memo = Memo()
         self.taken: set[Function] = set()
-        self.refused: dict[Function, Decline] = {}  # These can move nowhere.
+        self.declined: dict[Function, Decline] = {}  # These can move nowhere.
         self.reported: set[Function] = set()  # The decline of a family speaks for these.
         self._shareable = set(self.methods)
         self._too_deep: set[Function] = set()
@@ -40,7 +40,7 @@ class Pool:
         return self.fingerprint(method).shape
 
     def is_open(self, method: Function) -> bool:
-        is_blocked = method in self.taken or method in self.refused or method in self._too_deep
+        is_blocked = method in self.taken or method in self.declined or method in self._too_deep
         return method in self._shareable and not is_blocked
 
     def open_method(self, cls: Class, name: str) -> Function | None:

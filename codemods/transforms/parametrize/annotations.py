@@ -4,6 +4,7 @@ import ast
 from collections.abc import Sequence
 
 from codemods.index import constants, syntax
+from codemods.index.annotations import has_lazy_annotations
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Module, Variable
 from codemods.index.project import Project
@@ -53,17 +54,14 @@ def _container_type(project: Project, test: Function, values: Sequence[ast.expr]
 
 
 def _generic(module: Module, name: str) -> str:
-    return (
-        name.title()
-        if any(item.module == "typing" and item.member == name.title() for item in module.imports)
-        else name
-    )
+    is_imported = any(item.module == "typing" and item.member == name.title() for item in module.imports)
+    return name.title() if is_imported else name
 
 
 @remembered
 def _writes_unions(module: Module) -> bool:
     """`X | None` fails before Python 3.10, unless annotations are not evaluated."""
-    if any(item.module == "__future__" and item.member == "annotations" for item in module.imports):
+    if has_lazy_annotations(module):
         return True
     parameters = (item for function in module.all_functions for item in syntax.parameters(function.node.args))
     return any(isinstance(item.annotation, ast.BinOp) for item in parameters)

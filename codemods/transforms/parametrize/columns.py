@@ -14,9 +14,8 @@ from codemods.index import syntax
 from codemods.index.memo import remembered
 from codemods.index.module import Function, Module
 from codemods.index.project import Project
-from codemods.model import Decline
 from codemods.operations.add_parameter import parameter_name_concerns
-from codemods.operations.operation import weigh
+from codemods.operations.operation import first_decline
 from codemods.operations.tables.folded import Column, names_left
 
 
@@ -33,7 +32,7 @@ def name_columns(
     kept = copies[0]
 
     def can_be_parameter(name: str) -> bool:
-        return not isinstance(weigh(parameter_name_concerns(project, kept, name)), Decline)
+        return not first_decline(parameter_name_concerns(project, kept, name))
 
     taken = names_left(kept, columns) | {column.local for column in columns if column.local}
     renamed: dict[str, HoleName] = {}

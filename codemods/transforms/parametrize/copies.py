@@ -36,7 +36,7 @@ def _optional_keywords(project: Project, test: Function) -> list[tuple[ast.Call,
         helper = helper_called(project, test, call)
         if not helper or helper.node.decorator_list:
             continue
-        if any(isinstance(item, ast.Starred) for item in call.args) or any(not item.arg for item in call.keywords):
+        if syntax.unpacks_arguments(call):
             continue
         filled = [name for name in helper.parameters if name != helper.receiver][: len(call.args)]
         filled += [item.arg or "" for item in call.keywords if not is_literal(item.value) or syntax.names_read(item)]
@@ -110,7 +110,7 @@ def _assignment(function: Function, hole: Hole) -> ast.Assign | ast.AnnAssign | 
     return None
 
 
-def spellings_of(copies: Sequence[Function]) -> dict[str, list[str]]:
+def local_spellings(copies: Sequence[Function]) -> dict[str, list[str]]:
     """The result maps each local of the first copy to its name in each copy."""
     listed = []
     for copy in copies:

@@ -14,7 +14,7 @@ from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.index.tables import Form
 from codemods.model import Decline
-from codemods.operations.operation import Doubt, combine, require, weigh
+from codemods.operations.operation import Doubt, combine, first_decline, require, weigh
 from codemods.operations.rename import new_name_concerns
 from codemods.operations.tables.fold import fold_tests, source_order
 from codemods.operations.tables.folded import Column, Fold, names_left
@@ -23,7 +23,7 @@ from codemods.operations.tables.rows import automatic_ids, has_plain_id
 from codemods.transforms.parametrize import worth
 from codemods.transforms.parametrize.annotations import annotation_for
 from codemods.transforms.parametrize.columns import Named, name_columns
-from codemods.transforms.parametrize.copies import Difference, spellings_of, unnamed_columns
+from codemods.transforms.parametrize.copies import Difference, local_spellings, unnamed_columns
 from codemods.transforms.parametrize.titles import Split, helper_titles, key_for, split_names, titles_for
 
 _LONGEST_AUTOMATIC_ID = 50
@@ -51,7 +51,7 @@ def propose_fold(
         return Decline("different-tests", "They call helpers with different parameters.")
     if decline := next(worth.column_concerns(project, copies, columns, split), None):
         return decline
-    key, spellings = key_for(copies, columns), spellings_of(copies)
+    key, spellings = key_for(copies, columns), local_spellings(copies)
     inlined = inline(project, copies, columns) if form is not Form.SUBTEST else None
     named = Named(inlined.columns, {}, []) if inlined else name_columns(project, copies, columns, spellings)
     if not named:
@@ -80,7 +80,7 @@ def _is_free(project: Project, copies: Sequence[Function], name: str, reserved: 
     if name in reserved or not project.suite.is_test_name(name, kept.owner, kept.module):
         return False
     concerns = new_name_concerns(project, kept.owner or kept.module, name, {copy.name for copy in copies})
-    return not isinstance(weigh(concerns), Decline)
+    return not first_decline(concerns)
 
 
 def _annotated(project: Project, test: Function, column: Column) -> Column:

@@ -82,7 +82,7 @@ def _call_under_test(project: Project, test: Function, columns: list[Column]) ->
     computed = [column for column in columns if any(isinstance(part, ast.Call) for part in syntax.walk(*column.values))]
     moved = set(syntax.walk(*(place for column in computed for place in column.places if isinstance(place, ast.expr))))
     calls = [node for node in test.nodes if isinstance(node, ast.Call) and node not in moved] if computed else []
-    calls = [call for call in calls if not _only_checks(project, test, call)]
+    calls = [call for call in calls if not _only_checks(call)]
     for column in computed:
         given = (part for call in calls for part in syntax.walk(call))
         is_input = any(
@@ -94,7 +94,7 @@ def _call_under_test(project: Project, test: Function, columns: list[Column]) ->
             yield Decline("import-time", "The call under test would run at import.")
 
 
-def _only_checks(project: Project, test: Function, call: ast.Call) -> bool:
+def _only_checks(call: ast.Call) -> bool:
     name = syntax.last_name(call.func)
     is_builtin = isinstance(call.func, ast.Name) and syntax.is_builtin(name)
     return is_builtin or bool(_IS_CHECK.match(name)) or name in ("approx", "allclose", "isclose", "array_equal")

@@ -21,8 +21,8 @@ from codemods.index.tolerances.table import BOUND, WHOLE_NUMBERS
 from codemods.model import Decline
 from codemods.operations.add_attribute import add_attributes, is_free_attribute, self_concerns
 from codemods.operations.change_local import closure_doubts
+from codemods.operations.keep_tolerances import check_unchanged
 from codemods.operations.operation import Doubt, Operation, checked, combine, require
-from codemods.transforms.share_tolerances.effective import check_unchanged
 from codemods.transforms.share_tolerances.naming import plain_name
 from codemods.transforms.sharing.methods import test_classes
 

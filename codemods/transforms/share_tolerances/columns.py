@@ -48,7 +48,9 @@ def columns_of(project: Project, copies: list[Function], kept: Function) -> list
                 column.setdefault(copy, []).append(slot)
     if len(found) > _MOST_PARAMETERS:
         return Decline("too-many-values", f"They would need {len(found)} parameters.")
-    names = naming.name_slots(project, [slots[kept][0] for slots in found.values()], naming.words_in(project, copies))
+    names = naming.name_slots(
+        project, [slots[kept][0] for slots in found.values()], naming.names_in_use(project, copies)
+    )
     if names is None:
         return Decline("no-good-name", "Every name for one of the parameters is taken.")
     return list(map(Column, names, found.values()))

@@ -20,12 +20,13 @@ from codemods.index.tolerances.slots import parameters_of, tolerances
 from codemods.model import Decline
 from codemods.operations import method_resolution
 from codemods.operations.extract_helper import can_call_super, helper_concerns
+from codemods.operations.home import Home
 from codemods.operations.meanings import different_globals, meanings
 from codemods.operations.operation import Doubt, weigh
 from codemods.transforms.share_tolerances.columns import columns_of, value_of
 from codemods.transforms.share_tolerances.proposals import Sharing, propose_helper, propose_super
 from codemods.transforms.sharing import belonging, helpers
-from codemods.transforms.sharing.homes import Home, Homes
+from codemods.transforms.sharing.homes import Homes
 from codemods.transforms.sharing.methods import repeated_lines, shareable_methods, within_reach
 
 _CALLS_ITSELF_A_COPY = re.compile(r"(?i)\b(copy of|copied|identical|same as (in|above|below))\b")
@@ -130,7 +131,7 @@ def _home_doubts(project: Project, home: Home, sharing: Sharing) -> Iterator[Dou
 
 
 def _never_runs(project: Project, test: Function) -> bool:
-    return any(Behavior.ALWAYS_SKIPS in decorator.behavior for decorator in project.decorators.on(test))
+    return Behavior.ALWAYS_SKIPS in project.decorators.behavior_on(test)
 
 
 def _stale_comments(copies: Sequence[Function]) -> Iterator[Doubt]:

@@ -1,4 +1,4 @@
-"""Names and annotations for new tolerance parameters."""
+"""These functions name and annotate new tolerance parameters."""
 
 import ast
 from collections.abc import Collection, Iterator, Sequence
@@ -23,7 +23,7 @@ def plain_name(project: Project, slot: Slot) -> str:
 
 
 def _subject(slot: Slot) -> str:
-    """What is compared."""
+    """The result is a word for what is compared."""
     roots = getattr(slot.site, "args", None) or [slot.site]
     names = [node for node in syntax.walk(roots[0]) if isinstance(node, ast.Name) and node.id not in _NOT_A_SUBJECT]
     return snake_case(min(names, key=syntax.position).id) if names else ""
@@ -37,8 +37,8 @@ def _options(project: Project, slot: Slot, has_rival: bool) -> Iterator[str]:
     yield from (f"{ordinal}_{short}" for ordinal in _ORDINALS) if has_rival else [f"{name}_override"]
 
 
-def words_in(project: Project, functions: Sequence[Function]) -> set[str]:
-    """The names that a new parameter would capture: variables, and what `parametrize` or a caller gives it."""
+def names_in_use(project: Project, functions: Sequence[Function]) -> set[str]:
+    """A new parameter would capture these names: variables, and what `parametrize` or a caller gives it."""
     words = {name for function in functions for name in (*function.locals, *syntax.names_read(*function.node.body))}
     for function in functions:
         words.update(_keywords_given(project, function) if function.node.args.kwarg else ())
@@ -77,7 +77,7 @@ def name_slots(project: Project, slots: Sequence[Slot], taken: Collection[str]) 
 
 
 def annotation(file: FileDraft, function: Function, kind: str, *, optional: bool) -> str:
-    """With its colon; empty where the function's other parameters have none."""
+    """The result begins with its colon, and is empty where the function's other parameters have none."""
     if not is_annotated(function):
         return ""
     name = "int" if kind in WHOLE_NUMBERS else "float"

@@ -12,20 +12,20 @@ from codemods.index.project import Project
 from codemods.index.tolerances.bounds import is_number
 from codemods.index.tolerances.slots import Slot, parameters_in, tolerances
 from codemods.model import CodemodsError
+from codemods.operations.keep_tolerances import check_unchanged
 from codemods.operations.operation import Doubt, Operation, paths_of
 from codemods.transforms.share_tolerances import naming
-from codemods.transforms.share_tolerances.effective import check_unchanged
 from codemods.transforms.share_tolerances.pending_edits import PendingEdits, write
 from codemods.transforms.share_tolerances.requirements import (
-    check_override,
+    check_new_override,
     check_overrides,
     check_pairs,
     check_zero_arrives,
-    takes_parameters,
+    new_parameter_doubts,
 )
 from codemods.transforms.share_tolerances.rows import Row
 from codemods.transforms.share_tolerances.target import Target
-from codemods.transforms.share_tolerances.tracing import UNSTATED, Trace, Use, trace_from
+from codemods.transforms.share_tolerances.tracing import UNSTATED, SlotUse, Trace, trace_from
 
 
 @dataclass
@@ -51,7 +51,9 @@ def expose(project: Project, target: Target) -> ToleranceEdit:
         raise CodemodsError(
             f"{target.label} calls helpers whose defaults differ, or are computed. Use --set NAME=VALUE."
         )
-    names = naming.name_slots(project, [group[0] for group in groups.values()], naming.words_in(project, [function]))
+    names = naming.name_slots(
+        project, [group[0] for group in groups.values()], naming.names_in_use(project, [function])
+    )
     if names is None:
         raise CodemodsError(f"{target.label} has too many different tolerances to name")
     result = ToleranceEdit()
@@ -59,7 +61,7 @@ def expose(project: Project, target: Target) -> ToleranceEdit:
         edits.parameters.setdefault(function, []).append((name, group[0].kind, default))
         for slot in group:
             edits.give(function, slot, name)
-            result.reached.append(f"{Use(function, slot).where}: {name}={default}")
+            result.reached.append(f"{SlotUse(function, slot).where}: {name}={default}")
     result.proposal = _proposal(
         project, target, edits, f"Make the tolerances of {function.qualname} parameters", [], set()
     )
@@ -124,7 +126,7 @@ def _set_in_row(
             "Give the table that column first, or name one assertion as FILE:LINE."
         )
     column = naming.plain_name(project, trace.uses[0].slot)
-    if column in naming.words_in(project, [function]):
+    if column in naming.names_in_use(project, [function]):
         raise CodemodsError(f"{function.qualname} uses the name `{column}` already, so a new column cannot have it")
     if float(value) != ast.literal_eval(old := old_values.pop()):
         edits.columns[column] = (old, value)
@@ -151,7 +153,7 @@ def _pass_down(project: Project, target: Target, trace: Trace, name: str, value:
         return
     helpers = list(dict.fromkeys(callee for _, _, callee in trace.calls))
     helpers += [] if top else [target.function]
-    plain, taken = naming.plain_name(project, inner[0].slot), naming.words_in(project, helpers)
+    plain, taken = naming.plain_name(project, inner[0].slot), naming.names_in_use(project, helpers)
     parameter = next(
         (option for option in (plain, f"{plain}_override", f"{plain}_for_test") if option not in taken), None
     )
@@ -186,12 +188,12 @@ def _proposal(
             raise CodemodsError(
                 f"{function.qualname} would have to change, and {function.module.path} may not be edited"
             )
-    doubts = [*doubts, *(doubt for function in edits.parameters for doubt in takes_parameters(project, function))]
+    doubts = [*doubts, *(doubt for function in edits.parameters for doubt in new_parameter_doubts(project, function))]
     for (caller, call), keywords in edits.keywords.items():
         check_overrides(project, caller, call, keywords)
     others: list[Function | Class] = [*edits.functions]
     if edits.override and target.cls:
-        check_override(project, target, target.cls)
+        check_new_override(project, target, target.cls)
         others.append(target.cls)
     invariant = partial(check_unchanged, [target.function, *edits.functions], named)
     site = site_of(next(iter(edits.functions), target.function))

@@ -16,9 +16,8 @@ from codemods.transforms.share_tolerances.target import Target
 
 @dataclass
 class PendingEdits:
-    parameters: dict[Function, list[tuple[str, str, str]]] = field(
-        default_factory=dict
-    )  # Each is a name, kind and default.
+    # Each new parameter has a name, a kind and a default.
+    parameters: dict[Function, list[tuple[str, str, str]]] = field(default_factory=dict)
     keywords: dict[tuple[Function, ast.Call], list[str]] = field(default_factory=dict)
     values: dict[tuple[Function, ast.expr], str] = field(default_factory=dict)
     override: list[str] = field(default_factory=list)  # A new override passes these keywords to `super()`.
@@ -64,9 +63,8 @@ def _write_override(function: Function, cls: Class, keywords: list[str], draft: 
         if function.node.decorator_list
         else ""
     )
-    call = (
-        f"{'await ' * is_async}super().{function.name}({', '.join([*(f'{n}={n}' for n in required[1:]), *keywords])})"
-    )
+    arguments = [*(f"{name}={name}" for name in required[1:]), *keywords]
+    call = f"{'await ' * is_async}super().{function.name}({', '.join(arguments)})"
     header = f"{indent}{'async ' * is_async}def {function.name}({', '.join(required)}){returns}:\n"
     classes.add_methods(
         file, cls, [excerpts.reindent(decorators, old, indent) + f"{header}{indent}{file.style.indent}{call}\n"]

@@ -13,12 +13,19 @@ from codemods.index.project import Project
 from codemods.model import Decline
 from codemods.operations.add_attribute import attribute_concerns
 from codemods.operations.add_parameter import parameter_concerns
+from codemods.operations.home import Home
+from codemods.operations.keep_tolerances import check_unchanged
 from codemods.operations.operation import Doubt, Operation, checked, paths_of
+from codemods.operations.write_helper import (
+    Helper,
+    Parameter,
+    call_statement,
+    parameter_spans,
+    replace_body,
+    write_helper,
+)
 from codemods.transforms.share_tolerances import naming
 from codemods.transforms.share_tolerances.columns import Column, value_of
-from codemods.transforms.share_tolerances.effective import check_unchanged
-from codemods.transforms.sharing import helpers
-from codemods.transforms.sharing.homes import Home
 from codemods.transforms.sharing.methods import repeated_lines
 
 
@@ -31,7 +38,7 @@ class Sharing:
 
     def renamed(self, project: Project, names: Mapping[str, str]) -> "Sharing | Decline":
         columns = [replace(column, name=names.get(column.name, column.name)) for column in self.columns]
-        taken = naming.words_in(project, self.copies)
+        taken = naming.names_in_use(project, self.copies)
         for column in columns:
             if not syntax.is_name(column.name):
                 return Decline("no-good-name", f"{column.name!r} is not a valid name.")
@@ -40,9 +47,9 @@ class Sharing:
             taken.add(column.name)
         return replace(self, columns=columns)
 
-    def parameters(self, annotations: Mapping[str, str]) -> list[helpers.Parameter]:
+    def parameters(self, annotations: Mapping[str, str]) -> list[Parameter]:
         return [
-            helpers.Parameter(
+            Parameter(
                 column.name,
                 annotations.get(column.name, ""),
                 {copy: column.value(copy) for copy in column.slots},
@@ -109,7 +116,7 @@ def _call_super(sharing: Sharing, draft: Draft) -> None:
     base, columns = sharing.kept, sharing.columns
     draft.claim(*sharing.copies)
     file, (first, last) = draft.file(base.module), excerpts.body_lines(base)
-    for span in helpers.parameter_spans(base, sharing.parameters({})):
+    for span in parameter_spans(base, sharing.parameters({})):
         file.replace_text(span.start, span.end, span.text)
     declared = [naming.declaration(file, base, c.name, c.slots[base][0].kind, c.value(base)) for c in columns]
     if declared:
@@ -118,7 +125,7 @@ def _call_super(sharing: Sharing, draft: Draft) -> None:
     for copy in (copy for copy in sharing.copies if copy is not base):
         differing = [c for c in columns if value_of(c.slots[copy][0]) != value_of(c.slots[base][0])]
         keywords = [f"{column.name}={column.value(copy)}" for column in differing]
-        helpers.replace_body(draft, copy, helpers.call_statement(copy, f"super().{base.name}", keywords), shared)
+        replace_body(draft, copy, call_statement(copy, f"super().{base.name}", keywords), shared)
 
 
 def _call_helper(sharing: Sharing, home: Home, name: str, draft: Draft) -> None:
@@ -128,4 +135,4 @@ def _call_helper(sharing: Sharing, home: Home, name: str, draft: Draft) -> None:
         for c in sharing.columns
     }
     draft.claim(*((cls, "its bases") for cls in home.users))
-    helpers.write_helper(helpers.Helper(name, home, kept, copies, sharing.parameters(annotations)), draft)
+    write_helper(Helper(name, home, kept, copies, sharing.parameters(annotations)), draft)

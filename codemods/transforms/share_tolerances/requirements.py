@@ -17,12 +17,20 @@ from codemods.operations.change_local import reflection_concerns
 from codemods.operations.meanings import meaning
 from codemods.operations.operation import Doubt, weigh
 from codemods.transforms.share_tolerances.target import Target
-from codemods.transforms.share_tolerances.tracing import Trace, Use
+from codemods.transforms.share_tolerances.tracing import SlotUse, Trace
 
-_TAKES_NO_NEW_PARAMETER = Behavior.GIVEN | Behavior.OPAQUE | Behavior.GENERATES
+# An override repeats the decorators of the test that it calls through `super()`.
+_CANNOT_RUN_TWICE = (
+    Behavior.GIVEN
+    | Behavior.OPAQUE
+    | Behavior.GENERATES
+    | Behavior.EXPANDS
+    | Behavior.PATCHES
+    | Behavior.EXPECTS_FAILURE
+)
 
 
-def check_pairs(uses: list[Use]) -> None:
+def check_pairs(uses: list[SlotUse]) -> None:
     """Each comparison must be left with a set of tolerances that it accepts."""
     given = [(use.slot.site, use.slot.kind, use.slot.keyword) for use in uses]
     for use in uses:
@@ -47,7 +55,7 @@ def check_zero_arrives(trace: Trace) -> None:
                     raise CodemodsError(f"{use.where}: `{name} or ...` would replace a zero. Test for `is None` there.")
 
 
-def takes_parameters(project: Project, function: Function) -> tuple[Doubt, ...]:
+def new_parameter_doubts(project: Project, function: Function) -> tuple[Doubt, ...]:
     verdict = weigh([*wrapper_concerns(project, function), *reflection_concerns(function)])
     if isinstance(verdict, Decline):
         raise CodemodsError(verdict.message)
@@ -67,12 +75,10 @@ def check_overrides(project: Project, caller: Function, call: ast.Call, keywords
             raise CodemodsError(f"{caller.qualname} would pass one `{name}` to each of {names}, whose defaults differ")
 
 
-def check_override(project: Project, target: Target, cls: Class) -> None:
+def check_new_override(project: Project, target: Target, cls: Class) -> None:
     function = target.function
     for decorator in project.decorators.on(function):
-        if decorator.behavior & (
-            _TAKES_NO_NEW_PARAMETER | Behavior.EXPANDS | Behavior.PATCHES | Behavior.EXPECTS_FAILURE
-        ):
+        if decorator.behavior & _CANNOT_RUN_TWICE:
             raise CodemodsError(
                 f"{function.qualname} is under {decorator.label}, so {cls.name} cannot call it through super()"
             )

@@ -18,7 +18,7 @@ Call = tuple[Function, ast.Call, Function]
 
 
 @dataclass(frozen=True)
-class Use:
+class SlotUse:
     function: Function
     slot: Slot
 
@@ -44,10 +44,10 @@ class Use:
 
 @dataclass
 class Trace:
-    uses: list[Use] = field(default_factory=list)  # The value goes in at these.
-    comparisons: dict[Use, str] = field(default_factory=dict)  # It arrives at these, and each has its old value.
+    uses: list[SlotUse] = field(default_factory=list)  # The value goes in at these.
+    comparisons: dict[SlotUse, str] = field(default_factory=dict)  # It arrives at these, and each has its old value.
     calls: list[Call] = field(default_factory=list)  # These must pass it on.
-    left: list[tuple[Use, str]] = field(default_factory=list)  # These stay as they are, each for its reason.
+    left: list[tuple[SlotUse, str]] = field(default_factory=list)  # These stay as they are, each for its reason.
     parameter: str | None = None  # The target has this parameter for it already.
 
 
@@ -81,7 +81,7 @@ def trace_from(project: Project, target: Target, name: str) -> Trace:
     functions, calls, found, others = [target.function], [], [], set()
     for function in functions:
         uses = [
-            Use(function, slot)
+            SlotUse(function, slot)
             for slot in index.slots(function)
             if target.holds(function, slot.site)
             if answers(slot) or (function is target.function and name in parameters_in(function, slot.node))
@@ -116,15 +116,15 @@ def trace_from(project: Project, target: Target, name: str) -> Trace:
     return trace
 
 
-def _beside(project: Project, arrivals: list[Use]) -> Iterator[tuple[Use, str]]:
+def _beside(project: Project, arrivals: list[SlotUse]) -> Iterator[tuple[SlotUse, str]]:
     """Where the value comes in by an existing parameter, these comparisons beside it do not read that."""
     for function, kind in dict.fromkeys((use.function, use.slot.kind) for use in arrivals):
         for slot in tolerances(project).slots(function):
-            if slot.kind == kind and not slot.helper and Use(function, slot) not in arrivals:
-                yield Use(function, slot), "does not come from the function's parameter there, so it stays as it is"
+            if slot.kind == kind and not slot.helper and SlotUse(function, slot) not in arrivals:
+                yield SlotUse(function, slot), "does not come from the function's parameter there, so it stays as it is"
 
 
-def _why_left(project: Project, use: Use, is_stated: bool, target: Target) -> str | None:
+def _why_left(project: Project, use: SlotUse, is_stated: bool, target: Target) -> str | None:
     slot = use.slot
     if slot.node is None and not slot.helper:
         rival = [other for other in tolerances(project).slots(use.function) if other.site is slot.site and other.node]
@@ -138,11 +138,11 @@ def _why_left(project: Project, use: Use, is_stated: bool, target: Target) -> st
     return None
 
 
-def _arrivals(project: Project, function: Function, parameter: str, depth: int = 0) -> Iterator[Use]:
+def _arrivals(project: Project, function: Function, parameter: str, depth: int = 0) -> Iterator[SlotUse]:
     for slot in tolerances(project).slots(function):
         if parameter in parameters_in(function, slot.node):
             yield from (
                 _arrivals(project, slot.helper, slot.keyword, depth + 1)
                 if slot.helper and depth < 12
-                else [Use(function, slot)]
+                else [SlotUse(function, slot)]
             )

@@ -1,1 +1,1 @@
-"""What the transforms that move methods have in common: what may move, and where to."""
+"""The transforms that move methods share these answers to what may move, and where to."""

@@ -12,12 +12,12 @@ from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
 from codemods.model import Decline
 from codemods.operations.create_module import support_module
-from codemods.operations.home import Home as Home
+from codemods.operations.home import Home
 from codemods.operations.method_resolution import shared_bases
 from codemods.operations.move_to_module import NoHomeError, import_from, imports_for
-from codemods.operations.operation import weigh
+from codemods.operations.operation import first_decline
 from codemods.operations.own_members import helper_holder_concerns
-from codemods.transforms.sharing.mixin_names import NOISE as NOISE
+from codemods.operations.rename import new_name_concerns
 from codemods.transforms.sharing.mixin_names import MixinNames
 
 Code = Sequence[tuple[Function, bool]]  # Each function comes with whether its decorators and defaults move too.
@@ -46,8 +46,8 @@ class Homes:
 
     def in_base(self, base: Class, code: Code, staying: Collection[ast.expr] = ()) -> Home | Decline:
         """The expressions in `staying` are left behind, and need nothing in the home."""
-        if isinstance(verdict := weigh(helper_holder_concerns(self._project, base)), Decline):
-            return verdict
+        if decline := first_decline(helper_holder_concerns(self._project, base)):
+            return decline
         if not classes.has_block(base) or base.owner:
             return Decline("no-home", f"{base.name} is nested, or written on one line.")
         try:
@@ -77,7 +77,7 @@ class Homes:
             for mixin, is_guess in options:
                 if name or not (self.fault_of(mixin, modules) or mixin in self._taken or mixin in self._class_names):
                     needed = {cls: NewImport(path, mixin) if path else None for cls, path in paths.items()}
-                    return Home(module, imports, None, mixin, beside, needed, is_guess)
+                    return Home(module, imports, mixin=mixin, beside=beside, users=needed, is_name_a_guess=is_guess)
             return Decline("no-good-name", "Every name that would describe a mixin for it is taken.")
         return problem
 
@@ -94,11 +94,8 @@ class Homes:
             return f"{name!r} is not a valid name."
         if project.suite.is_test_class_name(name):
             return f"pytest would collect a class named {name}, and run the tests on it too."
-        for module in modules:
-            for place in (module, *(other for other in project.files.importers(module) if other.stars)):
-                if name in place.bindings or project.names.lookup(place, name):
-                    return f"The name {name} is in use in {place.path}."
-        return None
+        decline = first_decline(concern for module in modules for concern in new_name_concerns(project, module, name))
+        return decline.message if decline else None
 
     def _places(self, users: Sequence[Class]) -> Iterator[tuple[Module, Class | None]]:
         project = self._project

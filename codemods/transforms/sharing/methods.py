@@ -1,4 +1,4 @@
-"""The methods that may be shared, and what is asked of each."""
+"""This module finds the methods that may be shared."""
 
 from collections.abc import Sequence
 
@@ -24,7 +24,7 @@ REASONS = {
 
 @remembered
 def test_classes(project: Project) -> list[Class]:
-    """The top-level classes that run tests, or that such a class inherits from."""
+    """These top-level classes run tests, or a class that inherits from them does."""
     return [
         cls
         for module in project.suite.test_code

@@ -1,9 +1,8 @@
-"""The tolerance that each comparison of a test really gets. A rewrite must leave these as they were."""
+"""This module works out the tolerance that each comparison of a test really gets, through its helpers."""
 
 import ast
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
-from codemods.edits.errors import EditError
 from codemods.index import syntax
 from codemods.index.definitions import defaults_of
 from codemods.index.memo import remembered
@@ -23,7 +22,7 @@ def effective(project: Project, function: Function, cls: Class | None) -> list[t
 
 @remembered
 def _steps(project: Project, function: Function) -> list[tuple[ast.Call | ast.Compare, list[Slot]]]:
-    """Its calls and comparisons in source order, each with its slots, but for those that lead nowhere."""
+    """The result holds its comparisons, and its calls that may lead to one, in source order and with their slots."""
     index = tolerances(project)
     slots: dict[ast.AST, list[Slot]] = {}
     for slot in index.slots(function):
@@ -80,19 +79,3 @@ def _value(
         is_none = _value(project, function, cls, test.left, given) is None
         return _value(project, function, cls, node.body if is_none else node.orelse, given)
     return _COMPUTED
-
-
-def check_unchanged(subjects: Iterable[Function], named: Collection[str], before: Project, after: Project) -> None:
-    """For every test that can reach the subjects, except those that the user has `named`."""
-    functions = list(dict.fromkeys(subjects))
-    for function in functions:
-        callers = (mention.scope for mention in before.uses.of(function))
-        functions += [
-            caller for caller in dict.fromkeys(callers) if isinstance(caller, Function) and caller not in functions
-        ]
-    for test in (test for function in functions for test in before.suite.runs_of(function)):
-        new = after.suite.by_id.get(test.id)
-        if test.id not in named and test.function and new and new.function:
-            old_values, new_values = effective(before, test.function, test.cls), effective(after, new.function, new.cls)
-            if old_values != new_values:
-                raise EditError(f"the tolerances of {test.id} would go from {old_values} to {new_values}")
