@@ -1,1 +1,1 @@
-"""Clean up Python test suites in bulk. The command line is the only public interface."""
+"""Clean up Python test suites in bulk. Only the command line, `codemods.api` and `codemods.testing` are public."""

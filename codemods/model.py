@@ -34,6 +34,11 @@ class Verdict(StrEnum):
     REGRESSED = "regressed"
     UNVERIFIED = "unverified"
 
+    @property
+    def is_difference(self) -> bool:
+        """The tests showed that the two sides do not behave alike."""
+        return self in (Verdict.REGRESSED, Verdict.EXPOSED)
+
 
 @dataclass(frozen=True)
 class HandEdit:
@@ -128,3 +133,8 @@ class Report:
             [item for item in self.declined if item.path in paths],
             [problem for problem in self.problems if problem.path in paths],
         )
+
+
+def count(number: int, noun: str) -> str:
+    """The result is such as "1 file" or "2 files"."""
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -93,7 +93,7 @@ def _search(selection: Selection, workspace: "Workspace", with_closing_lines: bo
 
 def _wholly_unsafe(selection: Selection, found: "Report") -> list[tuple[str, str]]:
     """Without --unsafe, a transform whose every change is unsafe would seem to have found nothing."""
-    from codemods.ui.console import count
+    from codemods.model import count
 
     hints = []
     for transform in found.transforms:

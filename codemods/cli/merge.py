@@ -23,7 +23,7 @@ def merge(
     from codemods.transforms.merge_classes import merge_classes
     from codemods.transforms.merge_classes.on_demand import find_class, merge_on_demand, split_target
     from codemods.ui import console, diffs
-    from codemods.ui.merge import show_merge
+    from codemods.ui.on_demand import show_merge
     from codemods.workspace.snapshot import Workspace
 
     named = [split_target(target) for target in classes]

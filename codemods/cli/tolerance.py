@@ -1,4 +1,4 @@
-"""`codemods tolerance`."""
+"""This is the command `codemods tolerance`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -28,7 +28,8 @@ def tolerance(
     from codemods.transforms.share_tolerances import share_tolerances
     from codemods.transforms.share_tolerances.on_demand import expose, set_values
     from codemods.transforms.share_tolerances.target import find_target, parse_settings, split_target
-    from codemods.ui import console, diffs, report
+    from codemods.ui import console, diffs
+    from codemods.ui.on_demand import show_tolerance
     from codemods.workspace.snapshot import Workspace
 
     values, (file, place) = parse_settings(settings or []), split_target(target)
@@ -43,4 +44,4 @@ def tolerance(
         diffs.show_edits(plan.edits)
     else:
         write_edits(plan.before.workspace.root, plan.edits)
-    report.show_tolerance(console.err() if preview else console.out(), plan.report.changes, edit.reached, edit.left)
+    show_tolerance(console.err() if preview else console.out(), plan.report.changes, edit.reached, edit.left)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from codemods.forge.batches import Batch, left_out
 from codemods.forge.markdown import block, code, prose
 from codemods.forge.markers import Marker
-from codemods.model import Change, Safety, Verdict
+from codemods.model import Change, Safety, Verdict, count
 
 _MOST_ROWS = 300
 _MOST_UNFOLDED_ROWS = 10
@@ -56,13 +56,13 @@ class _Body:
         return text
 
     def _section(self, heading: str, rows: Sequence[str], noun: str, lead: str = "", head: str = "") -> list[str]:
-        return [f"### {heading}", lead, self._list(rows, _plural(len(rows), noun), head=head)] if rows else []
+        return [f"### {heading}", lead, self._list(rows, count(len(rows), noun), head=head)] if rows else []
 
     def _introduction(self) -> list[str]:
         batch, rule, (added, removed) = self.batch, self.batch.rule, self.batch.line_counts
         unsafe = sum(change.safety is Safety.UNSAFE for change in batch.changes)
         safe = len(batch.changes) - unsafe
-        extent = f"{_plural(len(batch.changes), 'change')} in {_plural(len(batch.files), 'file')}"
+        extent = f"{count(len(batch.changes), 'change')} in {count(len(batch.files), 'file')}"
         counts = f"**{extent}** (+{added}, -{removed} lines)"
         paragraphs = [
             prose(rule.summary),
@@ -82,7 +82,7 @@ class _Body:
     def _kinds(self) -> list[str]:
         counts = Counter(change.kind for change in self.batch.changes)
         rows = [
-            f"- {prose(description)} ({_plural(counts[kind], 'change')})"
+            f"- {prose(description)} ({count(counts[kind], 'change')})"
             for kind, description in self.batch.rule.kinds.items()
             if kind in counts
         ]
@@ -163,10 +163,6 @@ class _Body:
 
 def _where(change: Change) -> str:
     return code(f"{change.path}:{change.line}")
-
-
-def _plural(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _shortened(text: str) -> str:

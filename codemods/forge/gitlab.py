@@ -42,13 +42,10 @@ class GitLab(Forge):
 
     def pull_requests(self, branch: str | None = None) -> Iterator[PullRequest]:
         which = {"state": "all", "source_branch": branch} if branch else {"state": "opened"}
-        for item in self.client.pages(
-            f"{self._project(self.target)}/merge_requests", target_branch=self.base, per_page=100, **which
-        ):
-            if item.get("source_project_id", self._source_id) == self._source_id and branch in (
-                None,
-                item["source_branch"],
-            ):
+        path = f"{self._project(self.target)}/merge_requests"
+        for item in self.client.pages(path, target_branch=self.base, per_page=100, **which):
+            is_ours = item.get("source_project_id", self._source_id) == self._source_id
+            if is_ours and branch in (None, item["source_branch"]):
                 yield _pull_request(item)
 
     def _create(self, branch: str, title: str, body: str, draft: bool) -> PullRequest:

@@ -54,6 +54,11 @@ def held_back(transforms: Sequence[Rule], proposed: Iterable[str]) -> dict[str, 
     return waiting
 
 
+def _failed_ids(state: State) -> frozenset[str]:
+    """The stage's failures are copied first, since the thread of a review may be adding to them."""
+    return state.failed | {change.id for change in tuple(state.stage.failed)}
+
+
 def _is_stuck(state: State) -> bool:
     """A user's rule is stopped early if its changes get no fewer, since each step may double the code or run tests."""
     if not state.waiting or not state.stage.transform.origin or len(state.steps) < _MOST_IDLE_STEPS:
@@ -127,8 +132,7 @@ class Scheduler:
             return state
         stage = state.stage
         if not state.taken:
-            failed = state.failed | {change.id for change in tuple(stage.failed)}
-            return replace(state, waiting=(), failed=failed, settled=state.settled | {stage.transform})
+            return replace(state, waiting=(), failed=_failed_ids(state), settled=state.settled | {stage.transform})
         step = self._remembered(self._steps, (stage, state.taken), partial(stage.make, state.taken, self._mapper))
         unmade = set(state.taken) - set(step.changes)
         is_outdated = bool(step.changes) and not self._separately
@@ -139,7 +143,7 @@ class Scheduler:
             decisions=tuple(item for item in state.decisions if item.stage is not stage or item.change not in unmade),
             waiting=(),
             taken=(),
-            failed=state.failed | {change.id for change in tuple(stage.failed)},
+            failed=_failed_ids(state),
             settled=frozenset() if is_outdated else state.settled,
         )
 

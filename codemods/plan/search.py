@@ -10,7 +10,7 @@ from codemods.edits.layout import Layout
 from codemods.index.project import Project
 from codemods.model import Progress, no_progress
 from codemods.plan.planner import find_transform, open_project
-from codemods.plan.shards import Shard
+from codemods.plan.shards import WHOLE, Shard
 from codemods.plan.stage import Found, Stage
 from codemods.plan.workers import jobs_for, process_pool
 from codemods.user_rules.loading import all_transforms
@@ -24,12 +24,8 @@ class Search:
     def __init__(self, project: Project, transforms: Sequence[Rule], unsafe: bool, jobs: int) -> None:
         self._project, self._unsafe = project, unsafe
         self.futures: dict[tuple[Rule, Shard], Future[Found]] = {}
-        self.tasks = [
-            (transform, Shard(number, count))
-            for transform in transforms
-            for count in [1 if transform.whole_suite else jobs]
-            for number in range(count)
-        ]
+        shards = [Shard(number, jobs) for number in range(jobs)]
+        self.tasks = [(item, shard) for item in transforms for shard in ([WHOLE] if item.whole_suite else shards)]
 
     def finished(self) -> list[Found]:
         futures = (self.futures.get(task) for task in self.tasks)

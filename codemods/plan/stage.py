@@ -79,7 +79,7 @@ class Stage:
                 self.problems.append(replace(finding, transform=transform.name) if transform.origin else finding)
             elif unsafe and isinstance(finding, Proposal) and finding.is_fallback:
                 continue
-            elif findings or not self._is_suppressed(finding):
+            elif findings or not self._is_suppressed(finding):  # What the user asks for by name is never suppressed.
                 self._take(finding)
         self.changes = sorted(self.proposals, key=lambda change: (change.path, change.line))
         self.declined.sort(key=lambda declined: (declined.path, declined.line))
@@ -119,8 +119,8 @@ class Stage:
         if change not in self._drafts:
             draft = Draft(self.project)
             self.proposals[change].operation.edit(draft)
-            if strays := draft.files.keys() - change.files:
-                raise EditError(f"it would also edit {min(strays)}")
+            if undeclared := draft.files.keys() - change.files:
+                raise EditError(f"it would also edit {min(undeclared)}")
             self._drafts[change] = draft
         return self._drafts[change]
 

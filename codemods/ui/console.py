@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.text import Text
 
-from codemods.model import Problem, Progress, no_progress
+from codemods.model import Problem, Progress, count, no_progress
 from codemods.ui.streams import without_ci_commands
 
 if TYPE_CHECKING:
@@ -54,10 +54,6 @@ def err() -> Console:
 
 def location(path: str, line: int) -> str:
     return f"{path}:{line}" if line else path
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def warning(text: str) -> None:

@@ -9,8 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from codemods.model import Change, Decline, Problem, Report, Safety
-from codemods.ui.console import count, location, plain
+from codemods.model import Change, Decline, Problem, Report, Safety, count
+from codemods.ui.console import location, plain
 
 if TYPE_CHECKING:
     from codemods.api import Rule
@@ -127,12 +127,3 @@ def why_no_changes(problems: Iterable[Problem]) -> str:
 def extent(changes: Sequence[Change]) -> str:
     files = {path for change in changes for path in change.files}
     return f"{count(len(changes), 'change')} in {count(len(files), 'file')}"
-
-
-def show_tolerance(console: Console, changes: Sequence[Change], reached: Sequence[str], left: Sequence[str]) -> None:
-    show_changes(console, changes)
-    for label, style, lines in (("reached", "green", reached), ("left", "yellow", left)):
-        for line in lines:
-            console.print(plain(f"  {label:8}", style) + plain(line))
-    if not changes:
-        console.print("Nothing to change.")

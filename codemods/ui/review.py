@@ -44,10 +44,10 @@ class Dialogue:
         self._console, self._review, self._ahead, self._keys = console, review, ahead, Keys()
         self._is_paged = console.is_terminal and self._keys.is_terminal and not console.is_dumb_terminal
         self._terminal = contextlib.ExitStack()
-        self._drawn_with = self._circumstances()
+        self._drawn_with = self._size_and_count()
         self._last_search = ""
 
-    def _circumstances(self) -> object:
+    def _size_and_count(self) -> object:
         return self._console.size, self._review.is_counted
 
     def run(self, notice: str = "") -> bool:
@@ -137,7 +137,7 @@ class Dialogue:
     def _next_key(self) -> str | None:
         """The result is None if the screen is out of date first."""
         while self._is_paged and not self._keys.is_waiting(0.2):
-            if self._circumstances() != self._drawn_with:
+            if self._size_and_count() != self._drawn_with:
                 return None
         return self._keys.read()
 
@@ -214,7 +214,7 @@ class Dialogue:
         return not problem
 
     def _show(self, screen: _Screen, *, only_ask: bool = False) -> None:
-        self._drawn_with = self._circumstances()
+        self._drawn_with = self._size_and_count()
         top = heading(screen.question, self._review.total(screen.question))
         rows = [] if only_ask else body(screen.question, screen.view)
         end = draw(self._console, top, rows, screen.pages[-1], screen.message, is_paged=self._is_paged)

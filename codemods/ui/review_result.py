@@ -11,10 +11,10 @@ from rich.console import Console
 from rich.text import Text
 
 from codemods.edits.patch import unified
-from codemods.model import Change, Report
+from codemods.model import Change, Report, count
 from codemods.plan.decisions import Choice, Decision
 from codemods.plan.review_result import ReviewResult
-from codemods.ui.console import count, location, plain
+from codemods.ui.console import location, plain
 from codemods.ui.topics import unsafe_topics
 from codemods.workspace.snapshot import FileEdit
 

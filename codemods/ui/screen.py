@@ -8,8 +8,9 @@ from rich.console import Console
 from rich.control import Control
 from rich.text import Text
 
+from codemods.model import count
 from codemods.plan.review import Question
-from codemods.ui.console import count, location, plain
+from codemods.ui.console import location, plain
 from codemods.ui.numbered import FOLD, Row
 from codemods.ui.report import safety_line
 from codemods.ui.views import View, abridged, rows_of

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from rich.console import Console
 from rich.table import Table
 
-from codemods.model import Effect, Verdict
-from codemods.ui.console import count, location, plain
+from codemods.model import Effect, Verdict, count
+from codemods.ui.console import location, plain
 from codemods.verify.judge import Verification
 from codemods.verify.judgements import Judgement
 from codemods.verify.pairs import Pair

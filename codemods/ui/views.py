@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from enum import Enum, auto
 from itertools import groupby, takewhile
 
-from codemods.ui.console import count
+from codemods.model import count
 from codemods.ui.numbered import DEFINITION, FOLD, HUNK, Row, hunks_of, replaced_words
 from codemods.workspace.snapshot import FileEdit
 

@@ -39,15 +39,15 @@ def _search(rule: Rule, subject: File | Suite) -> list[Finding]:
         return [Problem(path, 0, f"the rule {rule.name} raised {describe(error, _file_of(rule))}")]
     if len(findings) > _MOST_FINDINGS:
         return [Problem(path, 0, f"the rule {rule.name} was stopped after {_MOST_FINDINGS:,} findings")]
-    if strays := [item for item in findings if not isinstance(item, Finding)]:
-        kind = type(strays[0]).__name__
+    if others := [item for item in findings if not isinstance(item, Finding)]:
+        kind = type(others[0]).__name__
         return [
             Problem(path, 0, f"the rule {rule.name} yielded {kind}, and must yield file.change() or file.decline()")
         ]
-    return [_within_its_leave(rule, item) if isinstance(item, Proposal) else item for item in findings]
+    return [_as_declared(rule, item) if isinstance(item, Proposal) else item for item in findings]
 
 
-def _within_its_leave(rule: Rule, proposal: Proposal) -> Finding:
+def _as_declared(rule: Rule, proposal: Proposal) -> Finding:
     if proposal.operation.renamed and not rule.renames_tests:
         fault = f"would rename the test {min(proposal.operation.renamed)}, and does not say renames_tests=True"
     elif proposal.operation.deletes_comments and not rule.deletes_comments:

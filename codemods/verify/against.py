@@ -10,7 +10,7 @@ from pathlib import Path
 
 from codemods.index.files import stem_of
 from codemods.index.project import Project
-from codemods.model import Change, Progress, Safety, Verdict
+from codemods.model import Change, Progress, Safety
 from codemods.verify.copies import Tree
 from codemods.verify.judge import Verification, judge
 from codemods.verify.launch import Options
@@ -46,11 +46,10 @@ def verify_against(
     changes = [_change(path, data is not None, path in present) for path, data in old_files.items()]
     before = Tree(all_old if test_code == code else _as_it_was(project, test_code), old_files)
     verified = judge(before, Tree(project), changes, options, progress, new_library=test_code != code)
-    blamed = (Verdict.REGRESSED, Verdict.EXPOSED)
     listed = [
         item
         for item in verified.judgements
-        if item.change.path in named and (item.change.path in test_code or item.verdict in blamed)
+        if item.change.path in named and (item.change.path in test_code or item.verdict.is_difference)
     ]
     return replace(verified, judgements=listed)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from codemods.model import Effect, Verdict
+from codemods.model import Effect, Verdict, count
 from codemods.verify.edited import Edit
 from codemods.verify.pairing import Match
 from codemods.verify.results import Result, Run, module_of, together
@@ -20,7 +20,7 @@ class Finding(NamedTuple):
 
     @property
     def differs(self) -> bool:
-        return self.verdict in (Verdict.REGRESSED, Verdict.EXPOSED)
+        return self.verdict.is_difference
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def _compare_outcomes(old: Result, new: Result, leeway: Leeway) -> Finding:
         return Finding(Verdict.EXPOSED, f"passed, and now fails: {new.summary}")
     if (old.outcome, new.outcome) == ("passed", "skipped") and leeway.skips:
         if old.own_checks:
-            return Finding(Verdict.REGRESSED, f"is now skipped, but it ran {_assertions(old.own_checks)} before")
+            return Finding(Verdict.REGRESSED, f"is now skipped, but it ran {count(old.own_checks, 'assertion')} before")
         if old.steps > new.steps:
             return Finding(Verdict.REGRESSED, "is now skipped, and no longer runs code that could have failed")
         return Finding(Verdict.KEPT, "is now skipped, and checked nothing before")
@@ -129,12 +129,8 @@ def _compare_runs(old: Result, new: Result, leeway: Leeway, *, is_one_test: bool
     return _kept_if_it_ran(new)
 
 
-def _assertions(number: int) -> str:
-    return f"{number} assertion{'' if number == 1 else 's'}"
-
-
 def _other_checks(old: int, new: int) -> Finding:
-    return Finding(Verdict.REGRESSED, f"ran {_assertions(old)} before, and {new} after")
+    return Finding(Verdict.REGRESSED, f"ran {count(old, 'assertion')} before, and {new} after")
 
 
 def _kept_if_it_ran(result: Result | None) -> Finding:

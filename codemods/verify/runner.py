@@ -71,15 +71,13 @@ class Runner:
         self._copy.show(tree)
         project, run, started = tree.project, Run(), time.monotonic()
         suites: dict[str, list[str]] = {}
-        for path in modules_with_tests(project):
+        modules = modules_with_tests(project)
+        for path in modules:
             suites.setdefault(suite_folder(project, path), []).append(path)
-        concerned = job.focus or {
-            *job.selection.modules,
-            *(p for ps in suites.values() for p in ps if p in job.selection),
-        }
+        concerned = job.focus or {*job.selection.modules, *(path for path in modules if path in job.selection)}
         for suite in sorted({suite_folder(project, path) for path in concerned}):
             fields = self._fields(project, job, suite, suites)
-            self._to_the_end(project, replace(job, collect_only=self.options.isolate), fields, run, task)
+            self._run_with_restarts(project, replace(job, collect_only=self.options.isolate), fields, run, task)
             if self.options.isolate:
                 self._each_alone(project, job, fields, run, task)
         run.seconds = time.monotonic() - started
@@ -111,7 +109,7 @@ class Runner:
     def _each_alone(self, project: Project, job: Job, fields: dict[str, Any], run: Run, task: str) -> None:
         def alone(test: str) -> Run:
             own = Run()
-            self._to_the_end(project, job.narrowed_to(frozenset([test])), fields, own, "")
+            self._run_with_restarts(project, job.narrowed_to(frozenset([test])), fields, own, "")
             return own
 
         tests = [test for test in run.wanted if test not in job.skip and test not in run.results]
@@ -127,7 +125,7 @@ class Runner:
                 pool.shutdown(cancel_futures=True)
                 raise
 
-    def _to_the_end(self, project: Project, job: Job, fields: dict[str, Any], run: Run, task: str) -> None:
+    def _run_with_restarts(self, project: Project, job: Job, fields: dict[str, Any], run: Run, task: str) -> None:
         """The runner is started again after each test or module that took its process down."""
         name, fatal = self._launcher.name, set[str]()
         while True:
@@ -170,7 +168,7 @@ class Runner:
         ):
             trouble = self._watch(process, stream, job, transcript, task)
         if trouble:
-            self._put_down(trouble, transcript, process.returncode)
+            self._record_trouble(trouble, transcript, process.returncode)
         with open(log, "rb") as file:
             file.seek(max(log.stat().st_size - 20_000, 0))
             output = file.read().decode(errors="replace")
@@ -209,7 +207,7 @@ class Runner:
                 return Result(None, f"it met the time-out of {patience:g} s before it started")
         return None
 
-    def _put_down(self, trouble: Result, transcript: Transcript, status: int) -> None:
+    def _record_trouble(self, trouble: Result, transcript: Transcript, status: int) -> None:
         run, culprits = transcript.run, list(transcript.running)
         for key in culprits:
             transcript.abandon(key, trouble)

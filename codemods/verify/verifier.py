@@ -13,8 +13,6 @@ from codemods.verify.judgements import Judgement
 from codemods.verify.launch import Options
 from codemods.verify.runner import open_runner
 
-_GUILTY = (Verdict.REGRESSED, Verdict.EXPOSED)
-
 
 @dataclass(frozen=True, kw_only=True)
 class VerifiedPlan(Verification):
@@ -39,7 +37,7 @@ def verify(
         bisection = _Bisection(judge, admitted)
         while True:
             judgements = bisection.judge_whole(plan)
-            if not bisection.takes_up(judgements):
+            if not bisection.names_suspects(judgements):
                 judgements = judge.with_mutants(judgements)
                 if not (rejected := [item for item in judgements if item.verdict not in admitted]):
                     break
@@ -81,8 +79,8 @@ class _Bisection:
         edits = [edit for step in steps for edit in edits_between(step.stage.project, step.after, step.changes)]
         return self._judge.judge(Tree(steps[0].stage.project), Tree(steps[-1].after), edits, focus)
 
-    def takes_up(self, judgements: Sequence[Judgement]) -> bool:
-        """The result says whether it is still unclear which changes are guilty.
+    def names_suspects(self, judgements: Sequence[Judgement]) -> bool:
+        """This notes which changes to try by halves, and says whether there are any.
 
         The first round tries the changes that were blamed. The second tries them all, on the whole suite.
         """
@@ -114,7 +112,7 @@ class _Bisection:
         """Each half is tried on top of what was cleared, to find changes that fail only together."""
         step = stage.make(cleared + suspects)
         judgements = self._judge_steps([step], focus) if step.changes else []
-        guilty = [item for item in judgements if item.verdict in _GUILTY]
+        guilty = [item for item in judgements if item.verdict.is_difference]
         if not guilty:
             self._tried.update({item.change.id: item for item in judgements})
             return list(step.changes)

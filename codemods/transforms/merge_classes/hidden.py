@@ -7,6 +7,7 @@ from codemods.api.findings import Finding, propose, site_of
 from codemods.index.module import Class
 from codemods.index.project import Project
 from codemods.index.suppression import is_suppressed
+from codemods.model import count
 from codemods.operations.merge_hidden_class import merge_hidden_class
 
 
@@ -36,6 +37,5 @@ def _hides_tests(project: Project, old: Class, new: Class) -> bool:
 
 def _propose(project: Project, old: Class, new: Class) -> Finding:
     operation = merge_hidden_class(project, old, new)
-    count = len(operation.revived)
-    title = f"Merge the two classes named {old.name}, so that {count} hidden test{'s' * (count != 1)} can run"
+    title = f"Merge the two classes named {old.name}, so that {count(len(operation.revived), 'hidden test')} can run"
     return propose(site_of(old), "hidden-class", title, operation)
