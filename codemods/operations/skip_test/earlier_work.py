@@ -15,6 +15,7 @@ TIDYING = re.compile(r"(?i)close|clean_?up|tear_?down|shutdown|destroy|rmtree|un
 # A call that is named for one of these verbs prepares a test, and checks nothing.
 _PREPARES = re.compile(
     r"_*(?i:set(up|attr|item|default|env|locale)?|reset|seed|manual_seed|add|append|extend|insert|update|pop|remove"
+    r"|pre(fetch|load)|warm_?up|flush"
     r"|clear|sort|shuffle|init(iali[sz]e)?|create|make(dirs)?|mkdir|build|load(?=_)|write(lines)?|save|register|enable"
     r"|disable|use|patch|start|stop|enter|eval$|train$|to$|cuda$|cpu$|empty_cache|collect$|sleep|chdir|requires?"
     r"|skip(if)?|importorskip|assume$|note$|del(env|attr|item)|monkeypatch|override|temp(orary|dir|file)?|open)(?![a-z])"

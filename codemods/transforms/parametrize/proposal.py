@@ -111,6 +111,9 @@ def _values_say_as_much(project: Project, fold: Fold, labels: list[str]) -> bool
     only_counts = len(numbers) + labels.count("default") == len(labels) and max(numbers, default=0) <= len(labels)
     if fold.form is Form.EXPAND:
         firsts = [syntax.string_value(row[0]) for row in rows]
+        wholes = ["".join(syntax.string_value(cell) or "?" for cell in row) for row in rows]
+        if all(firsts) and all(_spells(*pair) for pair in zip(wholes, labels, strict=True)):
+            return True
         is_known = all(isinstance(row[0], ast.Constant | ast.List | ast.Tuple | ast.Dict) for row in rows)
         return (only_counts and is_known) or all(_spells(*pair) for pair in zip(firsts, labels, strict=True))
     if fold.form in (Form.DDT, Form.ABSL):

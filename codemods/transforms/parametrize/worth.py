@@ -26,6 +26,7 @@ _LONGEST_CELL = 80
 _LONGEST_ROW = 160
 _LONG_BODY = 5  # Two copies are worth a table from this many lines.
 _WORTH_TWO_ROWS = 3  # A table of two rows must save this many lines.
+_LONG_LABEL = 4  # An id of more words than this is a sentence.
 _LONG_STORY = 3  # A copy with this many lines of its own comments tells a story.
 _TOO_FEW = Decline("too-few", "Their names say more than the ids of two rows would.")
 _IS_CHECK = re.compile(r"_*(assert|raises$|warns$|fail)")
@@ -112,8 +113,6 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
             yield Doubt("Only two tests become one; see that the rows say as much as their names did.")
     elif not fold.inlined and new > old + len(fold.copies):
         yield Decline("too-few", "The table would be longer than they are.")
-    elif fold.labels and any(label.isdecimal() for label in fold.labels.values()) and not _are_numbered(split):
-        yield Doubt("Some rows are named by a number, and others by a word; see that the ids say enough.")
     elif not fold.inlined and sum(map(_holds_nested_data, fold.columns)) > 1:
         yield Doubt("Each row holds several nested lists; see that the table is easier to read than the tests were.")
     stories = [lines for lines in fold.comments.rows.values() if len(lines) >= _LONG_STORY]
@@ -128,6 +127,7 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
         yield Doubt("An attribute is now read through `getattr`, where tools no longer find it.")
     elif len(kept.body) == 1 and any(_is_called(kept, column) for column in fold.columns):
         yield Doubt("Each test is one call of another function; see that a table of functions reads better.")
+    yield from _label_doubts(fold, split)
     yield from _loose_ends(fold)
     if relative := _left_out(project, fold, split):
         yield Doubt(f"{relative.name} is much like them and stays apart; see whether it belongs in the table.")
@@ -145,6 +145,14 @@ def is_vague(project: Project, fold: Fold) -> bool:
     others = (test for test in _tests_by_name(project, scope) if test not in members)
     alike = (test for test in others if words[0] in snake_case(test.name).split("_"))
     return len(words) == 1 and len(list(islice(alike, 2))) > 1
+
+
+def _label_doubts(fold: Fold, split: Split) -> Iterator[Doubt]:
+    labels = [] if _are_numbered(split) else list(fold.labels.values())
+    if any(label.isdecimal() for label in labels):
+        yield Doubt("Some rows are named by a number, and others by a word; see that the ids say enough.")
+    elif labels and all(snake_case(label).count("_") >= _LONG_LABEL for label in labels):
+        yield Doubt("Each id is a sentence; see that these are cases of one test, and not different tests.")
 
 
 def _names_one_row(text: str, fold: Fold) -> bool:

@@ -202,11 +202,12 @@ def _loose_ends(project: Project, cls: Class, names: Mapping[str, _Repeated]) ->
     symbols = (project.names.resolve(method, item.value) for method, item in beside if (item.arg or "").endswith("tol"))
     if constant := next((symbol for symbol in symbols if isinstance(symbol, Variable)), None):
         yield Doubt(f"The module keeps {constant.name} as a constant; see whether this should stand beside it.")
-    kinds, named = {value.slot.kind for value in values}, sum(len(value.uses) for value in values)
+    kinds = {value.slot.kind for value in values if value.slot.kind in WHOLE_NUMBERS}
+    named = sum(len(value.uses) for value in values)
     slots = (slot for method in cls.functions for slot in tolerances(project).slots(method))
     if 2 * sum(slot.is_open and slot.kind in kinds for slot in slots) >= named:
         yield Doubt("Many other checks of the class keep their default; see that the name does not mislead.")
-    if twins := [other for other in _by_values(project, cls.module)[_key(values)][:2] if other is not cls]:
+    if twins := [other for other in _by_values(project, cls.module).get(_key(values), [])[:2] if other is not cls]:
         yield Doubt(f"{twins[0].name} repeats the same; see whether a constant of the module would serve both.")
 
 
@@ -218,7 +219,7 @@ def _key(values: list[_Repeated]) -> frozenset[tuple[str, object]]:
 def _by_values(project: Project, module: Module) -> dict[frozenset[tuple[str, object]], list[Class]]:
     found: dict[frozenset[tuple[str, object]], list[Class]] = {}
     for cls in module.all_classes:
-        found.setdefault(_key(_repeated(project, cls)), []).append(cls)
+        found.setdefault(_key([value for value in _repeated(project, cls) if value.share == 1]), []).append(cls)
     return found
 
 
