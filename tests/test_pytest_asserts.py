@@ -75,7 +75,7 @@ METHODS = {
     **{
         f"assert{name}({{}}, {{}}, {tolerance})": NUMBERS
         for name in ("AlmostEqual", "NotAlmostEqual")
-        for tolerance in ("places=2", "0", "delta=0.5")
+        for tolerance in ("places=2", "0", "-3", "delta=0.5")
     },
     "assertRaises(TypeError, len, {})": ANY,
     "assertRaises((TypeError, ValueError), int, {})": ANY,

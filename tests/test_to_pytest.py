@@ -158,3 +158,22 @@ def test_a_fixture_that_an_alias_asks_for_still_runs_first(root):
     write(root, {**SETTINGS, "test_a.py": test + "    def test_a(self): ...\n"})
     invoke(root, "apply", "-t", "pytest-classes")
     assert b"def set_up(self, db):" in read(root)["test_a.py"]
+
+
+def test_registering_a_helper_needs_pytest_too(root):
+    helper = (
+        "import unittest\n\n\nclass Base(unittest.TestCase):\n    def check(self):\n        self.assertTrue(self)\n"
+    )
+    test = "from tests.base import Base\n\n\nclass TestA(Base):\n    def test_a(self):\n        self.check()\n"
+    write(root, {**SETTINGS, "tests/__init__.py": "", "tests/base.py": helper, "tests/test_a.py": test})
+    write(root, {"tox.ini": "[testenv]\ncommands = python -m unittest discover\n"})
+    [change] = findings(root, "-t", "pytest-asserts", "--unsafe")["changes"]
+    assert "will need pytest" in change["note"]
+
+
+def test_the_word_unit_leaves_a_name_and_a_call_that_fits_takes_one_line(root):
+    test = "import unittest\n\n\nclass UnitTestRow(unittest.TestCase):\n    def test_a(self):\n"
+    write(root, {**SETTINGS, "test_a.py": test + "        self.assertRaises(TypeError, int,\n            [1])\n"})
+    invoke(root, "apply", *BOTH)
+    assert b"class TestRow:" in read(root)["test_a.py"]
+    assert read(root)["test_a.py"].endswith(b"int([1])\n")

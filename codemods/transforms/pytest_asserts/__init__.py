@@ -65,10 +65,12 @@ def pytest_asserts(file: File) -> Iterator[Finding]:
 def _change(file: File, scope: ast.AST, conversion: Conversion) -> Finding:
     rewrites, operations = conversion.rewrites.values(), conversion.operations
     doubts = [doubt for rewrite in rewrites for doubt in (*rewrite.doubts, *rewrite.code.doubts) if doubt]
-    if any("import pytest" in rewrite.code.imports for rewrite in rewrites) and (runs := unittest_runs(file.suite)):
-        doubts.append(f"These tests will need pytest, and unittest still runs them at {listed(runs)}.")
+    needs_pytest = any("import pytest" in rewrite.code.imports for rewrite in rewrites)
     if any(line.startswith("assert ") for rewrite in rewrites for line in rewrite.code.lines):
         operations = [*operations, file.register_asserts()]
+        needs_pytest |= not file.rewrites_asserts
+    if needs_pytest and (runs := unittest_runs(file.suite)):
+        doubts.append(f"These tests will need pytest, and unittest still runs them at {listed(runs)}.")
     is_class = isinstance(scope, ast.ClassDef)
     count = f"{len(rewrites)} assertion{'s' if len(rewrites) > 1 else ''}"
     return file.change(

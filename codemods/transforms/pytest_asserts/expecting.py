@@ -28,7 +28,8 @@ def write_block(code: NewCode, method: str) -> None:
     expected = Expected(code.file, leading[0], is_warning=method.startswith("assertWarns"))
     if isinstance(function, ast.Lambda) and not (arguments or call.keywords or ast.unparse(function.args)):
         body = code.hole(function.body)
-    elif all(expected.cannot_come_from(node) for node in (*arguments, *call.keywords)):
+    elif code.file.comments(call) and all(map(expected.cannot_come_from, (*arguments, *call.keywords))):
+        # A run of arguments keeps each comment beside its own, and also keeps their line breaks.
         rest: list[ast.expr | ast.keyword] = [*arguments, *call.keywords]
         code.holes["REST"] = [*sorted(rest, key=lambda node: (node.lineno, node.col_offset))]
         body = f"{_callee(code, function, expected)}($$$REST)"

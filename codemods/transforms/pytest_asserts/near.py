@@ -34,7 +34,7 @@ def near(
 ) -> str:
     file = code.file
     bound = delta or places
-    if (places and delta) or (bound and not _is_given(code, bound)):
+    if (places and delta) or (bound and number_in(places) is None and not _is_given(code, bound)):
         raise KeptError("no-exact-form", "The tolerance may be None, or `places` and `delta` are both given.")
     has_number = is_finite_number(file, first) or is_finite_number(file, second)
     if has_number and not is_negated and not imports_any(file, *_ARRAY_LIBRARIES):
@@ -80,7 +80,7 @@ def _half_unit(code: NewCode, expected: ast.expr, places: ast.expr | None) -> st
     that very distance from the expected one.
     """
     digits = number_in(places) if places else _DEFAULT_PLACES
-    if not isinstance(digits, int) or digits > 300:
+    if not isinstance(digits, int) or not 0 <= digits <= 300:
         return ""
     text = f"5e-{digits + 1}" if digits > 3 else f"0.{'0' * digits}5"
     bound, value = float(text), number_in(origin(code.file, expected)[1])

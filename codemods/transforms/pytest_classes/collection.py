@@ -72,7 +72,7 @@ def rename_classes(hierarchy: Hierarchy, suite: Suite, given: Mapping[str, str])
 
 def _new_name(suite: Suite, cls: Definition, taken: set[tuple[str, str]]) -> str:
     whole = cls.name.strip("_")
-    subject = re.sub(r"_?(Unit)?(Test(s|Cases?|Suite)?|Case)$|Tests?(Case)?(?=[A-Z_\d])|^tests?_?", "", whole)
+    subject = re.sub(r"_?(Unit)?(Test(s|Cases?|Suite)?|Case)$|(^Unit)?Tests?(Case)?(?=[A-Z_\d])|^tests?_?", "", whole)
     for stem in (subject, whole):
         name = f"Test{stem[:1].upper()}{stem[1:]}"
         is_free = (cls.file.path, name) not in taken and not cls.file.binds(name, cls.node)
