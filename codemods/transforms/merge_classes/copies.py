@@ -111,9 +111,8 @@ class Copies:
         for copies in self._movable() if self._is_open else ():
             family = Family([owner_of(copy) for copy in copies], {name: Template(tuple(copies), ())})
             for base in shared_bases(project, family.members) if family.saving >= pool.min_lines else ():
-                if 3 * len(copies) < 2 * _versions(project, base)[name] or belonging.unknown_to_base(
-                    project, base, copies[0]
-                ):
+                two_thirds = 2 * _versions(project, base)[name] / 3
+                if len(copies) < two_thirds or belonging.unknown_to_base(project, base, copies[0]):
                     continue
                 if isinstance(home := find_home(pool, family, base), Home):
                     merge = Merge(family, home, (), ())

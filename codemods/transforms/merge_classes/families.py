@@ -65,7 +65,7 @@ class Families:
         wider = [
             family
             for family in self._by_member.get(part.members[0], ())
-            if len(family.members) > len(part.members) and 2 * family.size >= part.size
+            if len(family.members) > len(part.members) and family.size >= part.size / 2
             if tuple(family.members) not in self._declines and set(family.members).issuperset(part.members)
             if all(map(self._pool.is_open, family.copies)) and self._is_due(family, fewest_tests)
         ]
@@ -157,7 +157,8 @@ def _with_the_same_set_up(classes: Members) -> Iterator[Members]:
         for method in cls.functions:
             if not method.name.startswith("test"):
                 holders.setdefault(method.name, []).append(cls)
-    yield from (tuple(own) for own in holders.values() if 2 * len(classes) <= 3 * len(own) < 3 * len(classes))
+    two_thirds = 2 * len(classes) / 3
+    yield from (tuple(own) for own in holders.values() if two_thirds <= len(own) < len(classes))
 
 
 def _alike_lines(members: Members, group_of: dict[Function, int]) -> int:
@@ -165,4 +166,4 @@ def _alike_lines(members: Members, group_of: dict[Function, int]) -> int:
     groups: dict[int, list[Function]] = {}
     for method in (method for cls in members for method in cls.functions if method in group_of):
         groups.setdefault(group_of[method], []).append(method)
-    return sum(repeated_lines(group) for group in groups.values() if 2 * len(group) > len(members))
+    return sum(repeated_lines(group) for group in groups.values() if len(group) > len(members) / 2)

@@ -73,7 +73,7 @@ def family_of(pool: Pool, members: Sequence[Class], left: Collection[str] = (), 
         shared.update(dict.fromkeys(map(owner_of, template.copies), template.copies[0].size))
     size = family.size
     # A class that would override most of the mixin is no member.
-    close = [cls for cls in members if (shared[cls] if on_demand else 2 * shared[cls] >= size)]
+    close = [cls for cls in members if (shared[cls] if on_demand else shared[cls] >= size / 2)]
     if len(close) == len(members) or not family.methods:
         return family
     return family_of(pool, close, left, on_demand=on_demand) if len(close) > 1 else Family(members)

@@ -24,12 +24,13 @@ TOO_LITTLE = Decline("not-worth-a-mixin", "No base can take it, and it is too li
 def is_worth_a_mixin(pool: Pool, family: Family) -> bool:
     """A class is more for a reader to learn than a method, and a few short lines do not make one."""
     tests = sum(is_test(pool.project, template.copies[0]) for template in family.methods.values())
-    smallest = 0 if tests > 1 else pool.min_lines if len(family.methods) > 1 else 3 * pool.min_lines // 2
     everything = sum(method.size for cls in family.members for method in cls.functions)
-    is_incidental = tests < 3 and 3 * sum(copy.size for copy in family.copies) < everything
+    is_incidental = tests < 3 and sum(copy.size for copy in family.copies) < everything / 3
     if is_incidental and family.saving < 4 * pool.min_lines:
         return False
-    return tests > 0 and family.size >= smallest and family.saving >= max(2 * pool.min_lines - 2, 1)
+    lines_for_one_test = pool.min_lines if len(family.methods) > 1 else 3 * pool.min_lines // 2
+    has_substance = tests > 1 or (tests == 1 and family.size >= lines_for_one_test)
+    return has_substance and family.saving >= max(2 * pool.min_lines - 2, 1)
 
 
 def is_worth_moving_up(pool: Pool, family: Family) -> bool:
@@ -123,7 +124,7 @@ class Attempt:
             return None
         left = self.left | dict.fromkeys(doubtful, TOO_LITTLE)
         result = Attempt(self.pool, family.members, self.target, self.is_worth, left=left).run()
-        if isinstance(result, Decline) or result[1].operation.doubts or 2 * result[0].family.saving < family.saving:
+        if isinstance(result, Decline) or result[1].operation.doubts or result[0].family.saving < family.saving / 2:
             return None
         return result
 
@@ -145,7 +146,7 @@ def plan_family(pool: Pool, members: Sequence[Class]) -> tuple[Merge, Proposal] 
         if isinstance(result, Decline):
             declines.append(result)
             continue
-        if not best or 2 * best[1].family.saving < result[0].family.saving:
+        if not best or best[1].family.saving < result[0].family.saving / 2:
             best = attempt, *result
         if not attempt.left:
             break
