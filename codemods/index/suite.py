@@ -2,8 +2,10 @@
 
 import ast
 import fnmatch
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache, cached_property
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from codemods.index import syntax
@@ -47,6 +49,7 @@ class CollectedTests:
         self._files, self._hierarchy, self._names = files, hierarchy, files.names
         self._runner, self._collection = runner, Collection(files, runner)
         self._methods: dict[Class, dict[str, Function | None]] = {}
+        self._in_name_order: dict[Module | Class, list[Function]] = {}
         self.tests = [test for module in files.modules for test in self._collect(module)]
         self._by_function: dict[Function | None, list[Test]] = {}
         self._by_class: dict[Class | None, list[Test]] = {}
@@ -66,6 +69,14 @@ class CollectedTests:
     def runs_of(self, function: Function) -> list[Test]:
         """The result holds the tests that run this function."""
         return self._by_function.get(function, [])
+
+    def functions_named(self, scope: Module | Class, prefix: str = "") -> Iterator[Function]:
+        """The scope defines these test functions whose names have the prefix. They come in the order of the names."""
+        if scope not in self._in_name_order:
+            self._in_name_order[scope] = sorted(filter(self.runs_of, scope.functions), key=lambda test: test.name)
+        tests = self._in_name_order[scope]
+        start = bisect_left(tests, prefix, key=lambda test: test.name)
+        return takewhile(lambda test: test.name.startswith(prefix), (tests[i] for i in range(start, len(tests))))
 
     def tests_of(self, cls: Class) -> list[Test]:
         return self._by_class.get(cls, [])

@@ -2,9 +2,8 @@
 
 import ast
 import re
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import islice
 
 from codemods.clones.fingerprint import outline
 from codemods.clones.naming import common_words, snake_case
@@ -12,7 +11,7 @@ from codemods.index import syntax
 from codemods.index.attribute_name import AttributeName
 from codemods.index.callees import helper_called
 from codemods.index.memo import remembered
-from codemods.index.module import Class, Function, Module
+from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.index.tables import Form
 from codemods.model import Decline
@@ -137,12 +136,12 @@ def is_vague(project: Project, fold: Fold) -> bool:
     """The new name describes other tests beside it just as well, or leaves out what every row is about."""
     scope, members = fold.kept.owner or fold.kept.module, set(fold.copies)
     is_new = all(copy.name != fold.name for copy in fold.copies)
-    if is_new and any(test not in members for test in _tests_named_like(project, scope, f"{fold.name}_")):
+    if is_new and any(test not in members for test in project.suite.functions_named(scope, f"{fold.name}_")):
         return True
     if fold.labels and len(common_words(list(fold.labels.values()))) > 1:
         return True
     words = snake_case(fold.name).split("_")[1:]
-    others = (test for test in _tests_by_name(project, scope) if test not in members)
+    others = (test for test in project.suite.functions_named(scope) if test not in members)
     alike = (test for test in others if words[0] in snake_case(test.name).split("_"))
     return len(words) == 1 and len(list(islice(alike, 2))) > 1
 
@@ -246,7 +245,7 @@ def _left_out(project: Project, fold: Fold, split: Split) -> Function | None:
     """The result is a test that has the family's name, does much the same, and is no part of the table."""
     members, kept = set(fold.copies), fold.kept
     made = set(map(_calls_in, fold.copies))
-    for other in _tests_named_like(project, kept.owner or kept.module, split.opening):
+    for other in project.suite.functions_named(kept.owner or kept.module, split.opening):
         if other not in members and other.name.endswith(split.ending):
             calls, has_same_steps = _calls_in(other), outline(other) == outline(kept)
             is_close = split.is_shared and has_same_steps and len(calls ^ _calls_in(kept)) <= 2 < len(calls)
@@ -256,17 +255,6 @@ def _left_out(project: Project, fold: Fold, split: Split) -> Function | None:
             if calls in made or is_close or is_of_the_series:
                 return other
     return None
-
-
-def _tests_named_like(project: Project, scope: Module | Class, opening: str) -> Iterator[Function]:
-    tests = _tests_by_name(project, scope)
-    start = bisect_left(tests, opening, key=lambda test: test.name)
-    return takewhile(lambda test: test.name.startswith(opening), map(tests.__getitem__, range(start, len(tests))))
-
-
-@remembered
-def _tests_by_name(project: Project, scope: Module | Class) -> list[Function]:
-    return sorted(filter(project.suite.runs_of, scope.functions), key=lambda test: test.name)
 
 
 @remembered
