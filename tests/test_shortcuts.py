@@ -179,6 +179,14 @@ def test_a_long_file_that_is_compared_in_pieces_gives_the_new_one(seed, monkeypa
     assert all(first[0] != second[0] for first, second in pairwise(opcodes))
 
 
+def test_a_long_file_without_a_unique_line_is_cut_into_short_pieces(monkeypatch):
+    monkeypatch.setattr(matching_lines, "_LONG", 50)
+    new = [line for number in range(100) for line in (f"def test_{number}():", "    pass")]
+    old = [line for number in range(100) for line in (f"def test_{number}():", "    pass") * 2]
+    assert max(later[0] - earlier[0] for earlier, later in pairwise(matching_lines._cuts(old, new))) <= 4
+    assert sum(block.size for block in matching_lines.LineMatcher(old, new).get_matching_blocks()) == len(new)
+
+
 def test_a_long_module_gives_the_mentions_that_a_walk_does(monkeypatch):
     filler = "".join(f"    a{number} = {number}\n" for number in range(100))
     own = "    @mark(size)\n    def f(self): return self.size\n    b = 1; c = size; sizes = 'm.size'\n"

@@ -2,8 +2,9 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from difflib import Match, SequenceMatcher
+from itertools import pairwise
 from typing import Generic, TypeVar
 
 Line = TypeVar("Line", bound=Hashable)
@@ -23,7 +24,7 @@ class LineMatcher(SequenceMatcher, Generic[Line]):  # type: ignore[type-arg]
             return super().get_matching_blocks()
         blocks: list[Match] = []
         old_start = new_start = 0
-        for old_end, new_end in [*_anchors(old, new), (len(old), len(new))]:
+        for old_end, new_end in _cuts(old, new):
             piece = SequenceMatcher(None, old[old_start:old_end], new[new_start:new_end])
             for block in piece.get_matching_blocks()[:-1]:
                 _append(blocks, Match(old_start + block.a, new_start + block.b, block.size))
@@ -39,11 +40,21 @@ def _append(blocks: list[Match], block: Match) -> None:
         blocks.append(block)
 
 
-def _anchors(old: Sequence[Line], new: Sequence[Line]) -> list[tuple[int, int]]:
-    """The result has both places of as many unique lines as keep their order."""
+def _cuts(old: Sequence[Line], new: Sequence[Line]) -> Iterator[tuple[int, int]]:
+    """Where copies were merged, a long stretch may have no unique line. It is cut where each line first stands."""
     in_old, in_new = Counter(old), Counter(new)
-    new_place = {line: place for place, line in enumerate(new) if in_old[line] == in_new[line] == 1}
-    pairs = [(place, new_place[line]) for place, line in enumerate(old) if line in new_place]
+    unique = {line for line in in_old if in_old[line] == in_new[line] == 1}
+    for (i, j), (k, m) in pairwise([(0, 0), *_anchors(old, new, unique), (len(old), len(new))]):
+        if max(k - i, m - j) > _LONG:
+            shared = set(old[i:k]).intersection(new[j:m])
+            yield from ((i + a, j + b) for a, b in _anchors(old[i:k], new[j:m], shared))
+        yield k, m
+
+
+def _anchors(old: Sequence[Line], new: Sequence[Line], lines: set[Line]) -> list[tuple[int, int]]:
+    """The result has the first place in each version of as many of the lines as keep their order."""
+    old_place, new_place = ({line: n for n, line in reversed([*enumerate(text)])} for text in (old, new))
+    pairs = sorted((old_place[line], new_place[line]) for line in lines)
     ends: list[tuple[int, int]] = []  # For each length, this has the lowest pair that ends a rising run so long.
     before: dict[tuple[int, int], tuple[int, int] | None] = {}
     for pair in pairs:

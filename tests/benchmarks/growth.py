@@ -109,9 +109,9 @@ def main():
     parser.add_argument("-k", default="", help="time only the suites with this in their name")
     options = parser.parse_args()
     for name in (name for name in SUITES if options.k in name):
-        start_up, small, large = (
-            time_diff(text_of(name, size)) for size in (4, max(options.size // 10, 4), options.size)
-        )
+        # The short runs differ by little, so noise in either would swamp the second ratio.
+        start_up, small = (min(time_diff(text_of(name, n)) for _ in range(3)) for n in (4, max(options.size // 10, 4)))
+        large = time_diff(text_of(name, options.size))
         ratios = f"{large / small:5.1f}, or {(large - start_up) / max(small - start_up, 0.01):5.1f} without start-up"
         print(f"{options.size} {name:34}{large:6.1f} s, ratio {ratios}", flush=True)
     if options.k in "table of literals":
