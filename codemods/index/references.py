@@ -4,9 +4,10 @@ import re
 from functools import lru_cache
 
 from codemods.index.files import Files, stem_of
-from codemods.index.module import Class, Function
+from codemods.index.module import Class, Function, Module
 from codemods.workspace.snapshot import Workspace
 
+_PROSE = (".md", ".rst", ".txt")
 _SELECTION = re.compile(rb"""-k[ =]+(?:"([^"\n]+)"|'([^'\n]+)'|(\w+))""")
 
 
@@ -43,6 +44,13 @@ class References:
         paths = _paths_by_word(self._workspace).get(test.name, ())
         return next((path for path in paths if path.startswith(folder) or stem_of(test.module.path) in path), None)
 
+    def running_as_script(self, module: Module) -> str | None:
+        """The result is a CI job or a script that hands the file to Python, or to something that wants a script."""
+        name = re.escape(module.path.rpartition("/")[2].encode("utf-8", "replace"))
+        pattern = re.compile(rb"(python[\d.]*|script[\w-]*[:=]) *[\"']?(\S*/)?%s\b" % name)
+        scripts = (item for item in self._workspace.other_texts() if not item[0].endswith(_PROSE))
+        return next((path for path, data in scripts if b".py" in data and pattern.search(data)), None)
+
     @property
     def selections(self) -> list[tuple[str, str]]:
         """Each `-k` expression that a script or a CI job gives to a test runner comes with its file."""
@@ -64,7 +72,7 @@ def _paths_by_word(workspace: Workspace) -> dict[str, list[str]]:
 def _selections(workspace: Workspace) -> list[tuple[str, str]]:
     found = []
     for path, data in workspace.other_texts():
-        if not path.endswith((".md", ".rst", ".txt")) and _SELECTION.search(joined := data.replace(b"\\\n", b" ")):
+        if not path.endswith(_PROSE) and _SELECTION.search(joined := data.replace(b"\\\n", b" ")):
             commands = (line for line in joined.splitlines() if b"test" in line)
             hits = (hit for command in commands for hit in _SELECTION.findall(command))
             found += [(path, b"".join(hit).decode("utf-8", "replace")) for hit in hits]

@@ -26,7 +26,7 @@ def form_for(project: Project, test: Function) -> Form | None:
         return Form.MARK if project.suite.has_pytest(test.module) else None
     if has_ddt(project, test.owner):
         return Form.DDT
-    forms = [*_imported_by(test.module), *_most_used(project)]
+    forms = [*forms_imported_by(test.module), *_most_used(project)]
     if ABSL_TEST_CASE in project.hierarchy.externals(test.owner):
         forms.insert(1 if forms[:1] == [Form.EXPAND] else 0, Form.ABSL)
     possible = (form for form in forms if form is not Form.ABSL or _can_use_absl(project, test.owner))
@@ -58,7 +58,7 @@ def _can_use_absl(project: Project, cls: Class) -> bool:
     return is_spelled and (ABSL_TEST_CASE in project.hierarchy.externals(cls) or bool(plain_absl_base(project, cls)))
 
 
-def _imported_by(module: Module) -> list[Form]:
+def forms_imported_by(module: Module) -> list[Form]:
     forms = [Form.EXPAND] if module.imports_package("parameterized") else []
     forms += [Form.DDT] if module.imports_package("ddt") else []
     forms += [Form.ABSL] if any(item.module.startswith("absl.testing") for item in module.imports) else []
@@ -67,7 +67,7 @@ def _imported_by(module: Module) -> list[Form]:
 
 @remembered
 def _most_used(project: Project) -> list[Form]:
-    counts = Counter(form for module in project.suite.test_code for form in _imported_by(module))
+    counts = Counter(form for module in project.suite.test_code for form in forms_imported_by(module))
     return [form for form, _ in counts.most_common()]
 
 
@@ -83,6 +83,12 @@ def module_that_does_without(project: Project, package: str) -> Module | None:
         ):
             return module
     return None
+
+
+@remembered
+def uses_marks_for_tables(module: Module) -> bool:
+    decorators = (node for function in module.all_functions for node in function.node.decorator_list)
+    return any(syntax.last_name(syntax.callee(node)) == "parametrize" for node in decorators)
 
 
 def argument_names_style(project: Project, module: Module) -> str:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from codemods.edits.draft import Draft
 from codemods.edits.spelling import NoSpellingError, spell
-from codemods.index.module import Scope
+from codemods.index.memo import remembered
+from codemods.index.module import Module, Scope
 from codemods.index.project import Project
 from codemods.model import Decline
 from codemods.operations.operation import Doubt, Operation
@@ -30,5 +31,14 @@ def import_name(project: Project, scope: Scope, line: int, qualified: str, *, sh
         if spelling.needed:
             draft.file(scope.module).imports.append(spelling.needed)
 
-    note = f"The file is written to run without {qualified.partition('.')[0]}, and the new code needs it."
-    return ImportedName(edit, files, (Doubt(note),) if spelling.is_optional else (), code=spelling.code)
+    package, doubts = qualified.partition(".")[0], []
+    if spelling.is_optional:
+        doubts.append(Doubt(f"The file is written to run without {package}, and the new code needs it."))
+    elif package == "pytest" and spelling.needed and (script := _runs_without_pytest(project, scope.module)):
+        doubts.append(Doubt(f"{script} runs the file as a script; see that pytest is installed there."))
+    return ImportedName(edit, files, tuple(doubts), code=spelling.code)
+
+
+@remembered
+def _runs_without_pytest(project: Project, module: Module) -> str | None:
+    return None if module.imports_package("pytest") else project.references.running_as_script(module)

@@ -43,7 +43,7 @@ REASONS = {
     "not-from-a-test": "A chain of calls to it does not start in a test.",
     "depended-on": "Other tests run only if this one passes, as with pytest-dependency.",
     "never-fires": "The test is already skipped on that condition, or the exit can never be reached.",
-    "meant-to-pass": "The `return` is there to avoid a skip that comes next.",
+    "meant-to-pass": "The `return` is there to avoid a skip that comes next, or a comment says that no skip is wanted.",
     "not-collected": "Only pytest would run it, and nothing shows that the project uses pytest.",
 }
 _TITLES = {
@@ -83,7 +83,7 @@ def _propose(project: Project, exit: Exit) -> Finding:
     if why := why_it_never_fires(project, exit):
         return site.decline(Decline("never-fires", why))
     if passes_on_purpose(project, exit):
-        return site.decline(Decline("meant-to-pass", "It returns to avoid the skip that comes next."))
+        return site.decline(Decline("meant-to-pass", "It returns on purpose, to avoid a skip."))
     reason = reason_for(project, exit)
     imports = exit.attempt.body if exit.attempt and exit.kind is Kind.MISSING_IMPORT else []
     key = " ".join(map(ast.unparse, [*(condition.test for condition in exit.conditions), *imports]))

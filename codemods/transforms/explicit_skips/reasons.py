@@ -38,7 +38,6 @@ _SAYS_WHY_NOT = re.compile(
 _IS_ABOUT_SKIPPING = re.compile(r"(?i)\bskip|\b(not|n't) (test|run)|\bonly (run|test|appl)")
 _MARKER = re.compile(r"\b(TODO|FIXME|XXX)\b")
 _NAMES_WHAT_IS_MISSING = re.compile(r"(?i)\b(support|implement|(re-?)?enable|fix)\w* \w")
-_QUOTES_CODE = re.compile(r"\w[(\[][^)]")
 _EMPTY_WORDS = frozenset(
     {"a", "an", "the", "this", "these", "it", "that", "test", "tests", "case", "for", "now", "here", "so", "just", "we"}
     | {"skip", "skips", "skipped", "skipping", "disable", "disabled", "ignore", "pass", "return", "early", "exit"}
@@ -67,7 +66,7 @@ def wording_doubts(exit: Exit, reason: Reason) -> Iterator[Doubt]:
         return
     if reason.words.endswith(_SEE_THE_COMMENT):
         yield Doubt("A comment may say why, but does not fit as the reason; put its point into the skip.")
-    elif _QUOTES_CODE.search(reason.words) and (len(reason.words) > _LONGEST_QUOTE or _quotes_a_local(exit, reason)):
+    elif len(reason.words) > _LONGEST_QUOTE or _quotes_a_local(exit, reason):
         yield Doubt("The reason only quotes the condition's code; see whether words would say more.")
 
 

@@ -170,6 +170,10 @@ def _clause(function: Function, condition: Condition, *, is_nested: bool = False
             return f"there is no parameter {name}"
         case ast.Compare(ast.Call(func, [ast.Constant(str(name))]), [op], [ast.Constant(None)]) if _is_getenv(func):
             return f"{name} is {'set' if isinstance(op, ast.IsNot | ast.NotEq) else 'not set'}"
+        case ast.Compare(ast.Call(func, [ast.Constant(str(name))]), [op], [right]) if (
+            _is_getenv(func) and type(op) in _VERBS
+        ):
+            return f"{name} {_VERBS[type(op)]} {_spelled(function, right)}"
         case ast.Call(ast.Name("getattr"), [ast.Name(function.receiver), ast.Constant(str(attribute)), *_]):
             return f"{attribute} is {'true' if holds else 'false'}"
         case ast.Call(ast.Name("hasattr"), [ast.Name(function.receiver), ast.Constant(str(attribute))]):
@@ -203,7 +207,7 @@ def _clause(function: Function, condition: Condition, *, is_nested: bool = False
 
 
 def _is_getenv(node: ast.expr) -> bool:
-    return syntax.dotted(node) in ("os.getenv", "os.environ.get")
+    return (syntax.dotted(node) or "").removeprefix("os.") in ("getenv", "environ.get")
 
 
 def _listed(function: Function, items: list[ast.expr]) -> str:

@@ -16,10 +16,14 @@ from codemods.index.module import Function, Scope, Variable
 from codemods.index.names import sole_value
 from codemods.index.project import Project
 from codemods.index.suite import Test
+from codemods.operations.comments import words_of
 from codemods.operations.early_exits import chains_to
 from codemods.operations.skip_test.exits import Exit, Kind
 
 _NAMED_LIKE_A_TEST = re.compile(r"_*(run_|do_)?(test|check)")
+_AGAINST_A_SKIP = re.compile(
+    r"(?i)(n't|\bnot|\bavoid|instead of|rather than) (use |using |want |to |a )*(pytest\.)?skip"
+)
 _SET_UP = ("setUp", "setUpClass", "setup_method", "setup_class")
 
 
@@ -61,7 +65,13 @@ def _is_always_skipped(project: Project, function: Function) -> bool:
 
 
 def passes_on_purpose(project: Project, exit: Exit) -> bool:
-    """The authors return where the next statement would skip, so they know of skips and want none here."""
+    """The authors know of skips and want none here. They say so, or return where the next statement would skip."""
+    line = exit.statement.lineno
+    source, branch = exit.function.module.source, exit.place.parent.statement if exit.place.parent else exit.statement
+    if _AGAINST_A_SKIP.search(
+        words_of([*source.comments_above(branch.lineno), *source.comments_in(branch.lineno, line)])
+    ):
+        return True
     if exit.kind is not Kind.GUARD:
         return False
     otherwise = exit.place.other_branch or exit.skipped

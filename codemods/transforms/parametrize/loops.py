@@ -15,6 +15,7 @@ from codemods.operations.operation import Doubt, require
 from codemods.operations.tables.loop import loop_to_table
 from codemods.transforms.parametrize.annotations import annotation_for
 from codemods.transforms.parametrize.proposal import NEEDS_PARAMETERIZED
+from codemods.transforms.parametrize.worth import second_style
 
 
 def loop_findings(project: Project, test: Function) -> Iterator[Finding]:
@@ -59,6 +60,7 @@ def _work_in(block: list[ast.stmt]) -> list[ast.Call]:
 
 
 def _doubts(loop: CaseLoop, form: Form, annotations: list[str]) -> Iterator[Doubt]:
+    yield from second_style(loop.test, form)
     read = syntax.names_read(*loop.turn)
     labels = loop.names[:1] if form is Form.EXPAND else []  # `parameterized` names a row after its first value.
     for name, values in zip(loop.names, _columns(loop), strict=True):

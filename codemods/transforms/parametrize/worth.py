@@ -13,7 +13,7 @@ from codemods.index.callees import helper_called
 from codemods.index.memo import remembered
 from codemods.index.module import Function
 from codemods.index.project import Project
-from codemods.index.tables import Form
+from codemods.index.tables import Form, forms_imported_by, uses_marks_for_tables
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt
 from codemods.operations.tables.folded import Column, Fold
@@ -126,6 +126,7 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
         yield Doubt("An attribute is now read through `getattr`, where tools no longer find it.")
     elif len(kept.body) == 1 and any(_is_called(kept, column) for column in fold.columns):
         yield Doubt("Each test is one call of another function; see that a table of functions reads better.")
+    yield from second_style(kept, fold.form)
     yield from _label_doubts(fold, split)
     yield from _loose_ends(fold)
     if relative := _left_out(project, fold, split):
@@ -144,6 +145,13 @@ def is_vague(project: Project, fold: Fold) -> bool:
     others = (test for test in project.suite.functions_named(scope) if test not in members)
     alike = (test for test in others if words[0] in snake_case(test.name).split("_"))
     return len(words) == 1 and len(list(islice(alike, 2))) > 1
+
+
+def second_style(test: Function, form: Form) -> Iterator[Doubt]:
+    """A file that writes its tables with pytest's mark would gain a library for the same job."""
+    is_new = form in (Form.EXPAND, Form.DDT) and form not in forms_imported_by(test.module)
+    if is_new and uses_marks_for_tables(test.module):
+        yield Doubt("The file has tables of pytest's already; see whether the class should leave TestCase instead.")
 
 
 def _label_doubts(fold: Fold, split: Split) -> Iterator[Doubt]:

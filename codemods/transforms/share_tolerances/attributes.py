@@ -1,7 +1,7 @@
 """A tolerance that a whole class shares becomes its attribute."""
 
 import ast
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -209,6 +209,18 @@ def _loose_ends(project: Project, cls: Class, names: Mapping[str, _Repeated]) ->
         yield Doubt("Many other checks of the class keep their default; see that the name does not mislead.")
     if twins := [other for other in _by_values(project, cls.module).get(_key(values), [])[:2] if other is not cls]:
         yield Doubt(f"{twins[0].name} repeats the same; see whether a constant of the module would serve both.")
+    elif any(len(_users(project, cls.module)[value.slot.kind, _value(value.slot)]) > 2 for value in values):
+        yield Doubt("The value is usual throughout the file; see that a name for it in one class helps.")
+
+
+@remembered
+def _users(project: Project, module: Module) -> dict[tuple[str, object], set[Class | None]]:
+    """Each kind and value of a tolerance has the classes that state it."""
+    found: dict[tuple[str, object], set[Class | None]] = defaultdict(set)
+    for function in module.all_functions:
+        for slot in tolerances(project).slots(function):
+            found[slot.kind, _value(slot)].add(function.owner)
+    return found
 
 
 def _key(values: list[_Repeated]) -> frozenset[tuple[str, object]]:
