@@ -1,6 +1,7 @@
 """These facts find values that look like constants, and that code computes or replaces at run time."""
 
 import ast
+import re
 
 from codemods.index import syntax
 from codemods.index.memo import remembered
@@ -51,3 +52,16 @@ def is_imported_submodule(project: Project, package: str, name: str) -> bool:
     imports = (item for module in project.files.with_word(name) for item in module.imports)
     prefixed = ((f"{item.module}." if item.member else "", alias) for item in imports for alias in item.node.names)
     return any(f"{prefix}{alias.name}.".startswith(f"{package}.{name}.") for prefix, alias in prefixed)
+
+
+@remembered
+def may_be_added(project: Project, holder: str, name: str) -> bool:
+    """Any file of the project may import this submodule, or set this attribute, while the tests run."""
+    owner, member = re.escape(holder.rpartition(".")[2]), re.escape(name)
+    adds = re.compile(
+        rf"setattr\(\s*{owner}\s*,|\b{owner}\.{member}\s*=(?!=)|(import|from) [\w.]*{owner}\.{member}\b"
+        rf"|from [\w.]*{owner} import [^\n]*\b{member}\b".encode()
+    )
+    needle = name.encode()
+    texts = map(project.files.data, project.snapshot.paths)
+    return any(needle in text and adds.search(text) for text in texts)

@@ -1,16 +1,35 @@
-"""This module finds the code that goes through all members of a module, and so names none of them."""
+"""This module finds the code that goes through all members of a module, or that calls one from a string."""
 
 import ast
+import re
 
 from codemods.index import syntax
 from codemods.index.memo import remembered
 from codemods.index.mentions import Mention
-from codemods.index.module import Module
+from codemods.index.module import Function, Module
 from codemods.index.project import Project
 
 
 def listing_of(project: Project, module: Module) -> Mention | None:
     return _listings(project).get(module)
+
+
+def script_that_calls(project: Project, function: Function) -> str | None:
+    """The result is the place of a string that may call the function in a new process, as `python -c` does."""
+    call = re.compile(rf"[.;\s]{re.escape(function.name)}\(")
+    for module in () if function.owner else project.files.with_word(function.name):
+        is_called = module.source.text.count(f"{function.name}(") > (module is function.module)
+        for node in _scripts_in(module) if is_called else ():
+            if call.search(str(node.value)) and f"def {function.name}(" not in str(node.value):
+                return f"{module.path}:{node.lineno}"
+    return None
+
+
+@remembered
+def _scripts_in(module: Module) -> list[ast.Constant]:
+    starts_python = any(word in module.words for word in ("subprocess", "executable", "assert_python_ok"))
+    nodes = syntax.walk(module.node) if starts_python else ()
+    return [node for node in nodes if isinstance(node, ast.Constant) and "(" in (syntax.string_value(node) or "")]
 
 
 @remembered

@@ -19,6 +19,7 @@ from codemods.index.project import Project
 from codemods.index.receivers import receiver_kind
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt, Operation, checked, first_decline
+from codemods.operations.own_members import member_lookups
 
 _OF_TEST_CASE = frozenset(dir(unittest.TestCase()))
 _READ_BY_PYTEST = known.CLASS_HOOKS | {"pytestmark", "place_as", "runTest"}
@@ -153,6 +154,9 @@ def borrowed_concerns(project: Project, method: Function) -> Iterator[Concern]:
             is_heir = isinstance(caller, Class) and owner in hierarchy.lineage(caller)
             if not (is_heir and (passes_self or caller is scope)):
                 yield Decline("tied-to-class", f"{mention.where} may run {method.qualname} on another class.")
+    for pattern, where in member_lookups(project, owner):
+        if re.fullmatch(pattern, method.name):
+            yield Doubt(f"{where} may take methods from {owner.name}; see that no other class gets {method.name}.")
 
 
 def self_concerns(project: Project, method: Function) -> Iterator[Concern]:

@@ -40,6 +40,10 @@ def becomes_local_concerns(function: Function, value: ast.AST) -> Iterator[Conce
             yield Decline("reads-locals", "An annotation differs, and may be looked up later, among the globals.")
         if isinstance(parent, syntax.Definition) and isinstance(node, ast.stmt):
             yield Doubt(f"The inner {parent.name} becomes a closure; see that nothing compiles it from its source.")
+        if isinstance(parent, ast.Lambda) and node is parent.body and not _runs_in_place(function, parent):
+            yield Doubt(
+                f"A lambda in {function.name} becomes a closure; see that nothing pickles it or reads its text."
+            )
         node = parent
 
 

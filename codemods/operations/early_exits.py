@@ -8,7 +8,7 @@ from codemods.index import flow, syntax
 from codemods.index.checks import Checking
 from codemods.index.decorators import Behavior, Decorator
 from codemods.index.flow import Place
-from codemods.index.listings import listing_of
+from codemods.index.listings import listing_of, script_that_calls
 from codemods.index.mentions import Mention
 from codemods.index.module import Function
 from codemods.index.project import Project
@@ -87,6 +87,8 @@ def chains_to(project: Project, function: Function, stop: Callable[[Function], b
             chains.concerns.append(
                 Doubt(f"{listing.where} goes through a whole module; see that it does not call {current.name}.")
             )
+        if where := script_that_calls(project, current):
+            chains.concerns.append(Doubt(f"A script at {where} calls {current.name}; see that it can take a skip."))
         if not uses and not runs and not _is_replaced_test(project, current):
             chains.concerns.append(Decline("not-from-a-test", f"No test is seen to call {current.qualname}."))
         for mention in uses:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from codemods.index import constants, syntax
 from codemods.index.bypasses import bypass_of, catchers_of
-from codemods.index.computed import is_imported_submodule, why_it_varies
+from codemods.index.computed import is_imported_submodule, may_be_added, why_it_varies
 from codemods.index.module import Class, External, Function, Import, Module, Variable
 from codemods.index.project import Project
 from codemods.index.rebinding import is_set_through_class, wholesale_patch
@@ -108,7 +108,8 @@ def _is_pure_call(project: Project, function: Function, call: ast.Call, depth: i
             holder = project.names.resolve(function, call.args[0]) if probed else None
             if not probed or not isinstance(holder, External):
                 return False
-            return not project.uses.is_patched(probed) and not is_imported_submodule(project, holder.name, probed)
+            is_added = project.uses.is_patched(probed) or is_imported_submodule(project, holder.name, probed)
+            return not is_added and not may_be_added(project, holder.name, probed)
         if _DEVICE_PROBE.fullmatch(symbol.name):  # It starts the driver, which is harmless once a decorator has.
             return symbol in project.uses.called_by_skip_decorators
         return bool(_PURE_FUNCTION.fullmatch(symbol.name))

@@ -1,6 +1,7 @@
 """This operation says whether code means the same in another module, and what it needs there."""
 
 import ast
+import re
 from collections.abc import Collection, Iterator, Sequence
 
 from codemods.edits.spelling import NewImport
@@ -124,6 +125,8 @@ def _doubts_about(project: Project, function: Function, home: Module) -> Iterato
     module = function.module
     if call := call_that_sees_its_file(project, function):
         yield Doubt(f"{function.name} uses {call}, which may depend on the file that the code is in.")
+    if place := _asks_where_it_was_reported(function):
+        yield Doubt(f"{function.name} reads the {place} of a warning or a log record, which may become {home.path}.")
     if reader := what_goes_by_its_module(project, function):
         yield Doubt(f"{reader} may go by the module of {function.name}; see that {home.path} suits it.")
     for name in sorted(names_in_strings_of(function) & module.bindings.keys() - function.globals):
@@ -138,6 +141,12 @@ def _doubts_about(project: Project, function: Function, home: Module) -> Iterato
         and project.runner.rewrites_asserts(module) != project.runner.rewrites_asserts(home)
     ):
         yield Doubt(f"{function.name} handles an AssertionError, whose message would differ in {home.path}.")
+
+
+def _asks_where_it_was_reported(function: Function) -> str | None:
+    if not re.search(r"(?i)warn|caplog|assertLogs|deprecated_call", function.text):
+        return None
+    return next((node.attr for node in function.attribute_nodes if node.attr in ("filename", "pathname")), None)
 
 
 def _has_assert(function: Function) -> bool:

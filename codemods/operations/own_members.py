@@ -22,6 +22,8 @@ _CHANGES_METHODS = Behavior.PATCHES | Behavior.EXPANDS | Behavior.OPAQUE | Behav
 _INDIFFERENT = frozenset(
     ["super", "isinstance", "issubclass", "makeSuite", "loadTestsFromTestCase", "getTestCaseNames", "run_unittest"]
 )
+# These get no member of a class, or only one that the call names. `object` is that of `mock.patch`.
+_TAKE_NO_METHODS = _INDIFFERENT | {"hasattr", "setattr", "delattr", "object"}
 _SHOW_THE_HIERARCHY = ("__subclasses__", "__bases__", "__base__", "__mro__", "mro")
 
 
@@ -133,6 +135,20 @@ def class_mentions(project: Project, cls: Class) -> list[Mention]:
         if isinstance(mention.node, ast.Name | ast.Attribute)
         and project.names.resolve(mention.scope, mention.node) is cls
     ]
+
+
+@remembered
+def member_lookups(project: Project, cls: Class) -> list[tuple[str, str]]:
+    """Each place that may take methods from the class without naming them comes with a pattern for their names."""
+    found = []
+    for mention in (item for heir in project.hierarchy.descendants(cls) for item in class_mentions(project, heir)):
+        user = mention.parents[1 if isinstance(mention.parents[0], ast.keyword) else 0]
+        name = syntax.last_name(getattr(user, "func", user))
+        if name == "getattr" and isinstance(user, ast.Call):
+            found.append((syntax.name_pattern(user.args[1]), mention.where))
+        elif name == "__dict__" or (isinstance(user, ast.Call) and not mention.call and name not in _TAKE_NO_METHODS):
+            found.append((".*", mention.where))  # PyTorch's `copy_tests` puts them on another class.
+    return found
 
 
 def handled_from_outside(project: Project, method: Function) -> Iterator[Concern]:

@@ -9,7 +9,7 @@ from codemods.edits.positions import offset_of_name
 from codemods.index import syntax
 from codemods.index.files import stem_of
 from codemods.index.hooks import is_hook
-from codemods.index.listings import listing_of
+from codemods.index.listings import listing_of, script_that_calls
 from codemods.index.memo import remembered
 from codemods.index.mentions import Mention, mentions
 from codemods.index.module import Class, Function, Import, Module
@@ -18,7 +18,7 @@ from codemods.model import Decline
 from codemods.operations.add_attribute import attribute_concerns
 from codemods.operations.change_id import id_concerns, order_concerns
 from codemods.operations.operation import Concern, Doubt, Operation, checked
-from codemods.operations.own_members import class_mentions
+from codemods.operations.own_members import member_lookups
 
 Definition = Function | Class
 _LISTINGS = ("items", "keys", "values", "copy", "get")
@@ -102,6 +102,8 @@ def removal_concerns(project: Project, test: Function) -> Iterator[Concern]:
 
 def _lookup_concerns(project: Project, function: Function) -> Iterator[Doubt]:
     lookups = [*_computed_lookups(project, function.owner or function.module)]
+    if where := script_that_calls(project, function):
+        yield Doubt(f"A script in a string at {where} calls {function.name}; see that it still can.")
     if on_self := project.uses.computed_lookup(function):
         lookups.append((".*", on_self.where))
     for pattern, where in lookups:
@@ -123,14 +125,7 @@ def _computed_lookups(project: Project, scope: Module | Class) -> list[tuple[str
         if listing := listing_of(project, scope):
             found.append((".*", listing.where))
         return found
-    for mention in (item for heir in project.hierarchy.descendants(scope) for item in class_mentions(project, heir)):
-        user = mention.parents[0]
-        name = syntax.last_name(getattr(user, "func", user))
-        if name == "getattr" and isinstance(user, ast.Call):
-            found.append((syntax.name_pattern(user.args[1]), mention.where))
-        elif name in ("dir", "vars", "getmembers", "__dict__"):
-            found.append((".*", mention.where))
-    return found
+    return member_lookups(project, scope)
 
 
 def _may_list(user: ast.AST) -> bool:

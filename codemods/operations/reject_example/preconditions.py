@@ -113,6 +113,9 @@ def _callers(project: Project, rejection: Rejection) -> Iterator[Concern]:
     yield from chains.concerns
     for site in chains.calls:
         yield from _caught(project, site.caller, site.place)
+        is_repeated = any(isinstance(node, flow.Loop) for node, _ in site.place.enclosing())
+        if is_repeated and any(syntax.last_name(node) == "draw" for node in rejection.function.nodes):
+            yield Doubt(f"Each turn of the loop in {site.where} draws anew; see that enough examples pass them all.")
 
 
 def _decorators(project: Project, rejection: Rejection) -> Iterator[Concern]:

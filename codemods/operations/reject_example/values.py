@@ -8,6 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 _LARGEST = 10**40
+_DTYPE_ALIASES = (
+    {"half", "float16"},
+    {"single", "float", "float32"},
+    {"double", "float_", "float64"},
+    {"int", "intc", "int32"},
+    {"long", "int_", "int64"},
+)
 
 
 class UnknownError(Exception):
@@ -146,4 +153,13 @@ def _same(left: Any, right: Any) -> bool:
         return len(left) == len(right) and all(map(_same, left, right))
     if isinstance(left, Named) != isinstance(right, Named):
         raise UnknownError
+    if isinstance(left, Named) and left != right and _may_be_one(left.name, right.name):
+        raise UnknownError
     return bool(left == right)
+
+
+def _may_be_one(left: str, right: str) -> bool:
+    """`np.dtype("f4")` equals `np.float32`, and so does `np.single`."""
+    if "(" in left or "(" in right:
+        return left.partition("(")[0] != right.partition("(")[0]
+    return any({left.rpartition(".")[2], right.rpartition(".")[2]} <= names for names in _DTYPE_ALIASES)

@@ -88,7 +88,7 @@ def _has_working_sibling(project: Project, cls: Class | None, function: Function
         other
         and other is not function
         and project.suite.runs_of(other)
-        and Behavior.ALWAYS_SKIPS not in project.decorators.behavior_on(other)
+        and not project.decorators.behavior_on(other) & (Behavior.SKIPS | Behavior.UNKNOWN)
         and not all(map(syntax.is_filler, other.body))
         and not any(map(syntax.is_bare_return, other.body))
         for other in others

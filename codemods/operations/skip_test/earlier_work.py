@@ -11,7 +11,9 @@ from codemods.index.project import Project
 from codemods.operations.early_exits import decorators_over
 from codemods.operations.operation import Doubt
 
-TIDYING = re.compile(r"(?i)close|clean_?up|tear_?down|shutdown|destroy|rmtree|unlink|release")
+TIDYING = re.compile(
+    r"(?i)(?<!all)(?<!all_)(?<!is)(?<!is_)close|clean_?up|tear_?down|shutdown|destroy|rmtree|unlink|release"
+)
 # A call that is named for one of these verbs prepares a test, and checks nothing.
 _PREPARES = re.compile(
     r"_*(?i:set(up|attr|item|default|env|locale)?|reset|seed|manual_seed|add|append|extend|insert|update|pop|remove"
@@ -35,12 +37,22 @@ def earlier_work_doubts(project: Project, function: Function, earlier: Iterable[
             elif not _prepares(project, function, part):
                 yield _first_calls(function, part)
     for call in (node for node in syntax.walk_scope(*nodes) if isinstance(node, ast.Call)):
-        if any(_STATES_AN_EXPECTATION.match(keyword.arg or "") for keyword in call.keywords):
-            yield _first_calls(function, call)  # WebTest checks a response with `get(url, status=404)`.
+        if _states_an_expectation(project, function, call):
+            yield _first_calls(function, call)
     if any(isinstance(node, ast.Call) for node in syntax.walk_scope(*statements)) and _forbids_warnings(
         project, function
     ):
         yield Doubt(f"{function.qualname} first runs code with warnings as errors; see that this is not its check.")
+
+
+def _states_an_expectation(project: Project, function: Function, call: ast.Call) -> bool:
+    """WebTest checks with `get(url, status=404)`, SciPy with `xp_assert_close`, and NumPy with `errstate`."""
+    name = syntax.last_name(call.func)
+    if name in ("errstate", "seterr"):
+        return any(syntax.string_value(keyword.value) not in ("ignore", "warn") for keyword in call.keywords)
+    if any(_STATES_AN_EXPECTATION.match(keyword.arg or "") for keyword in call.keywords):
+        return True
+    return "assert" in name.lower() and not project.checks.callees_in(function, [call.func])
 
 
 def _first_calls(function: Function, call: ast.Call) -> Doubt:
@@ -59,12 +71,18 @@ def _run_for_effect(project: Project, function: Function, node: ast.stmt) -> Ite
 
 def _prepares(project: Project, function: Function, call: ast.Call) -> bool:
     name = syntax.last_name(call.func)
-    if _PREPARES.match(name) or TIDYING.search(name) or project.checks.callees_in(function, [call.func]):
+    if project.checks.callees_in(function, [call.func]):
         return True  # The checks in test code are found by `after_check`.
     callee = project.names.resolve(function, call.func)
+    if _PREPARES.match(name) or TIDYING.search(name):
+        return not (isinstance(callee, Function) and _asserts(callee))
     if not isinstance(callee, Function) or any(isinstance(part, ast.Assert | ast.Raise) for part in callee.nodes):
         return False
     return project.checks.in_code(callee, callee.body) is Checking.NO
+
+
+def _asserts(function: Function) -> bool:
+    return any(isinstance(node, ast.Assert) or syntax.last_name(node) == "AssertionError" for node in function.nodes)
 
 
 def _forbids_warnings(project: Project, function: Function) -> bool:

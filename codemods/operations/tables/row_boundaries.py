@@ -11,6 +11,7 @@ from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.index.receivers import receiver_kind
 from codemods.index.surroundings import set_up_of
+from codemods.operations.mark_row import row_mark_name
 from codemods.operations.operation import Doubt
 
 _KEEP_NO_STATE = ("staticmethod", "classmethod", "property", "contextmanager")
@@ -33,6 +34,10 @@ def row_boundary_doubts(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
     for decorator in project.decorators.on(test):
         if Behavior.PARAMETRIZES in decorator.behavior:
             yield Doubt(f"The rows of {decorator.label} will run between the cases; see that none needs the last.")
+        if row_mark_name(project, test, decorator.node) == "timeout":
+            yield Doubt(
+                f"Each row will get all the time that {decorator.label} allows; see that it is only a backstop."
+            )
 
 
 def _kept_on_the_test(project: Project, loop: CaseLoop) -> Iterator[str]:
@@ -50,6 +55,8 @@ def _kept_on_the_test(project: Project, loop: CaseLoop) -> Iterator[str]:
 
 
 def _run_between_rows(project: Project, test: Function) -> Iterator[str]:
+    if test.is_async:
+        yield "The event loop"
     for run in project.suite.runs_of(test):
         for name, function in set_up_of(project, run.module, run.cls):
             if name not in known.CLASS_HOOKS | known.MODULE_HOOKS:
