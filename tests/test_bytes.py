@@ -49,7 +49,7 @@ def test_deflate():
 
 def test_inflate(stream):
     if not stream.seekable:
-        pytest.skip("does not run when stream.seekable is false")
+        pytest.skip("runs only when stream.seekable is true")
 
     assert stream.read() == """a
 \t b"""

@@ -6,8 +6,10 @@ from unittest.mock import ANY
 
 import pytest
 
+from codemods.plan.stage import ENGINE_REASONS
 from codemods.transforms.catalog import TRANSFORMS
-from tests.support import findings, invoke, read, run, write
+from codemods.user_rules.pattern_rules import REASONS as PATTERN_REASONS
+from tests.support import REPOSITORY, findings, invoke, read, run, write
 from tests.support.cases import all_cases
 from tests.support.samples import (
     DECLINED,
@@ -150,6 +152,14 @@ def test_wrong_usage_is_status_2(suite, args, message):
     done = run(suite, *args.split(), text=True)
     assert (done.returncode, done.stdout, read(suite)) == (2, "", FILES)
     assert message in done.stderr and "Traceback" not in done.stderr
+
+
+def test_explain_knows_every_reason_in_the_source(root):
+    source = "".join(path.read_text(encoding="utf-8") for path in (REPOSITORY / "codemods").rglob("*.py"))
+    given = set(re.findall(r'Decline\(\s*"([a-z-]+)"', source))
+    explained = {*ENGINE_REASONS, *PATTERN_REASONS, *(reason for item in TRANSFORMS for reason in item.reasons)}
+    assert given and given <= explained
+    assert "not test code" in invoke(root, "explain", "library-code").stdout
 
 
 def test_piped_diff_is_only_a_patch(root):

@@ -44,7 +44,13 @@ class Found:
 
 EXEMPTION = "exemption"  # A change of this kind only writes suppression comments.
 # A change of any transform can be declined for these reasons.
-ENGINE_REASONS = {"outside-paths": "The change also needs a file that is excluded, or outside the paths that you gave."}
+ENGINE_REASONS = {
+    "outside-paths": "The change also needs a file that is excluded, or outside the paths that you gave.",
+    "library-code": "The change would edit a file that is not test code.",
+    "no-import": "The file could not import what the new code needs.",
+    "comment": "The change would lose a comment, tear one in two, or move a pragma from its line.",
+    "not-an-exit": "The statement is no early exit that could become a skip or a rejection.",
+}
 # It takes several checks of the whole suite to single out one faulty change, so a user's rule gets only this many.
 _MOST_FAULTS = 10
 _TOO_MANY = "too many changes of its rule have failed"

@@ -55,8 +55,9 @@ def show_explanation(transform: Rule) -> None:
 def show_reason(reason: str, transforms: Sequence[Rule]) -> None:
     console = out()
     meanings = {transform.name: transform.reasons[reason] for transform in transforms if reason in transform.reasons}
+    meanings |= {"any transform": ENGINE_REASONS[reason]} if reason in ENGINE_REASONS else {}
     console.print(plain(reason, "bold") + plain(" is a reason why a place is left alone."), end="\n\n")
-    for name, meaning in (meanings or {"any transform": ENGINE_REASONS[reason]}).items():
+    for name, meaning in meanings.items():
         console.print(plain(name, "cyan") + plain(f": {meaning}"))
     console.print(plain("See the places: ") + plain("codemods check --declined", "bold"))
 

@@ -18,7 +18,7 @@ from codemods.workspace.tables import Table
 
 _REQUIRED = ("name", "find", "replace")
 _KEYS = (*_REQUIRED, "imports", "title", "why", "effect", "unsafe")
-_REASONS = {
+REASONS = {
     "name-taken": "A name that the new code needs means something else in that place.",
     "not-defined": "The project's module does not define a name that the rule imports from it.",
     "name-is-used": "The new code no longer binds a local that other code reads.",
@@ -57,7 +57,7 @@ def pattern_rule(table: Table, number: int) -> Rule:
                 )
 
     effect, unsafe = Effect(table.get("effect", "same")), table.get("unsafe", "")
-    made = rule(table["name"], effect=effect, title=title, unsafe=unsafe, reasons=_REASONS)(search)
+    made = rule(table["name"], effect=effect, title=title, unsafe=unsafe, reasons=REASONS)(search)
     why = " ".join(table.get("why", "").split()) or f"The pattern is `{' '.join(table['find'].split())}`."
     return replace(made, summary=f"{title}.", why=why, origin="pyproject.toml")
 
