@@ -294,6 +294,19 @@ def test_tests_that_cannot_run_close_nothing(forge, root):
     assert forge.pulls[0]["state"] == "open"
 
 
+@only_github
+def test_a_pull_request_whose_changes_are_all_exposed_is_closed_with_the_failures(forge, root):
+    commit(root, {"test_sum.py": "def test_sum():\n    1 + 1 == 3\n"}, "origin", "main")
+    flags = (*forge.flags, "-t", "dead-checks", "--unsafe")
+    pr(root, *flags)
+    said = pr(root, *flags, "--verify", "--python", sys.executable, status=1)
+    [pull] = [pull for pull in forge.pulls if pull["state"] == "closed"]
+    for text in (said, pull["body"]):
+        assert "since verification left no change to propose (1 exposed)" in text
+        assert "test_sum passed, and now fails" in text
+        assert "nothing is left" not in text
+
+
 def live_text(markdown):
     """What a forge would look through for mentions and links."""
     tokens = MarkdownIt("commonmark").enable("table").parse(markdown)

@@ -2,6 +2,7 @@
 
 import contextlib
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,11 +12,13 @@ from codemods.forge.body import write_body
 from codemods.forge.branches import Branches
 from codemods.forge.client import ApiError
 from codemods.forge.destination import Destination
+from codemods.forge.markdown import code
 from codemods.forge.markers import REVIEWED_SCOPE, Marker, marker_in, with_marker
 from codemods.forge.planning import BatchPlan
 from codemods.forge.repository import Commit, GitError
 from codemods.model import CodemodsError
 
+_MOST_FAILURES = 20
 _REVIEWED = "left alone: it holds changes that were reviewed. Review them again, or delete the branch to start afresh."
 
 
@@ -186,9 +189,20 @@ class Publisher:
                     yield Event(branch, str(error), is_failure=True)
 
     def _close(self, forge: Forge, pull: PullRequest, marker: Marker) -> str:
+        left_out = [item for item in self._plan.left_out if item.change.transform == marker.transform]
+        tally = ", ".join(
+            f"{number} {verdict}" for verdict, number in Counter(item.verdict for item in left_out).items()
+        )
+        reason = f"verification left no change to propose ({tally})" if left_out else "nothing is left to do"
         if (tip := self._branches.tip(pull.branch)) and not tip.is_generated:
-            return f"left open, though nothing is left to do: someone else has committed on it. {pull.url}"
-        text = f"Closed, since nothing is left to do on this branch.\n\n{pull.body}"[: forge.longest_body - 200]
+            return f"left open, though {reason}: someone else has committed on it. {pull.url}"
+        # No other pull request may be there to report these failures.
+        failures = [
+            f"- {code(f'{item.change.path}:{item.change.line}')} is {item.verdict}: {code(item.why)}"
+            for item in left_out[:_MOST_FAILURES]
+        ]
+        paragraphs = [f"Closed, since {reason} on this branch.", "\n".join(failures), pull.body]
+        text = "\n\n".join(filter(None, paragraphs))[: forge.longest_body - 200]
         body = with_marker(text, replace(marker, content="none", is_pending=False))
         forge.update(pull, pull.title, body, close=True)
-        return f"closed, since nothing is left to do: {pull.url}"
+        return f"closed, since {reason}: {pull.url}"

@@ -14,7 +14,11 @@ def show_dry_run(plan: BatchPlan, title: str, base: str) -> None:
         console.print(plain(batch.branch, "bold cyan") + plain(f" into {base}"))
         console.print(plain(batch.title(title), "bold"), end="\n\n")
         console.print(preview_body(batch, plan), end="\n\n")
-    console.print("This was a dry run: nothing was written." if plan.batches else why_no_changes(plan.problems))
+    console.print("This was a dry run: nothing was written." if plan.batches else _why_none(plan))
+
+
+def _why_none(plan: BatchPlan) -> str:
+    return "Verification left no change to propose." if plan.left_out else why_no_changes(plan.problems)
 
 
 def show_left_out(plan: BatchPlan) -> None:
@@ -38,5 +42,5 @@ def show_events(plan: BatchPlan, events: Iterable[Event], warnings: Sequence[str
     for text in dict.fromkeys(warnings):
         warning(text)
     if not seen:
-        out().print(why_no_changes(plan.problems))
+        out().print(_why_none(plan))
     return any(event.is_failure for event in seen)
