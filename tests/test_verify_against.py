@@ -35,7 +35,13 @@ CASE = "class ShopTest(unittest.TestCase):\n    def test_it(self):\n        "
 SMOKE = "def test_smoke():\n    total([7])\n"
 SKIP = "@pytest.mark.skip\n"
 CLOSE = "def test_close():\n    assert mean([1, 2]) == {}\n"
+TRY = "def test_one():\n    try:\n        assert total([1]) == 1\n    except {}:\n        {}\n"
+RAISES = "def test_empty():\n    with pytest.raises({}):\n        total([])\n"
 HARMLESS = {
+    "narrower_error": (RAISES.format("Exception"), RAISES.format("ValueError")),
+    "raised_again": (ONE, TRY.format("AssertionError", "raise")),
+    "other_error": (ONE, TRY.format("OSError", "pass")),
+    "still_xfail": ("@pytest.mark.xfail\n" + ONE, "@pytest.mark.xfail(reason='slow')\n" + ONE),
     "renamed": (ONE, ONE.replace("test_one", "test_single")),
     "folded": (
         ONE.replace("1", "11") + TWO.replace("2, 3]) == 5", "12, 13]) == 25"),
@@ -88,6 +94,14 @@ HARMFUL = {
     "skipped_smoke": (SMOKE, SKIP + SMOKE, "no longer runs code that could have failed"),
     "emptied": (SMOKE, "def test_smoke():\n    pass\n", "no longer runs anything"),
     "xfailed": (ONE, "@pytest.mark.xfail\n" + ONE.replace("== 1", "== 2"), "passed before, and xfailed after"),
+    "may_fail": (ONE, "@pytest.mark.xfail\n" + ONE, "is now marked xfail"),
+    "swallowed": (ONE, TRY.format("(OSError, Exception)", "print('oh')"), "ran 1 assertion before, and 0 after"),
+    "suppressed": (
+        CASE + "self.assertEqual(1, 1)\n",
+        "from contextlib import suppress\n" + CASE + "with suppress(AssertionError): self.assertEqual(1, 1)\n",
+        "ran 1 assertion before, and 0 after",
+    ),
+    "any_error": (RAISES.format("ValueError"), RAISES.format("Exception"), "now accepts any exception"),
     "failing": (ONE, ONE.replace("== 1", "== 2"), "passed before, and failed after: AssertionError: assert 1 == 2"),
     "made_green": (ONE.replace("== 1", "== 2"), ONE, "failed before, and passed after"),
     "broken": (ONE, "import no_such_module\n" + ONE, "no longer loads: ModuleNotFoundError"),
@@ -232,6 +246,11 @@ def test_an_unchanged_suite_and_bad_input(root):
     write(root, {"shop.py": LIBRARY + "X = 1\n"})
     result = against(root)
     assert (result.exit_code, result.stdout.split(",")[0]) == (0, "No test code has changed since HEAD")
-    for args, message in [(["--against=nope"], b"no commit 'nope'"), (["--against=HEAD", "--unsafe"], b"takes no -t")]:
+    write(root, {"test_a.py": HEAD + TWO})
+    assert "shop.py has changed since HEAD" in against(root, str(root / "shop.py")).stdout
+    for args, message in [
+        (["--against=nope"], b"no commit 'nope'\n"),
+        (["--against=HEAD", "--unsafe"], b"takes no -t"),
+    ]:
         done = run(root, "verify", *args)
         assert (done.returncode, message in done.stderr) == (2, True), done.stderr

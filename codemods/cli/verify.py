@@ -52,7 +52,9 @@ def verify_changes(
         for line in verdicts_as_data.as_github(verified, project.workspace.prefix, testing.admitted):
             print(line)
     elif against is not None and not verified.judgements:
-        console.out().print(console.plain(f"No test code has changed since {against}, so there is nothing to verify."))
+        where = f" in {', '.join(map(str, selection.paths))}" if selection.paths else ""
+        text = f"No test code{where} has changed since {against}, so there is nothing to verify."
+        console.out().print(console.plain(text))
     else:
         command = selection.command("apply", "--verify", *testing.flags) if admitted and against is None else None
         verdicts.show_verification(console.out(), verified, isolate=testing.isolate, next_command=command)

@@ -16,7 +16,7 @@ class Revision:
 
     def __init__(self, root: Path, name: str, flag: str) -> None:
         self._root, self._repository = root, Repository(root)
-        resolve = ("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        resolve = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
         self._commit = self._repository.run(*resolve, failure=f"{flag}: there is no commit {name!r}")
 
     def _listed(self, *arguments: str) -> set[str]:

@@ -110,12 +110,16 @@ def _compare_runs(old: Result, new: Result, leeway: Leeway, *, is_one_test: bool
         return Finding(Verdict.EXPOSED, f"now fails earlier: {new.summary}")
     if old.outcome != "passed" and old.error != new.error:
         return Finding(Verdict.REGRESSED, f"fails in another way: {new.summary}")
+    if old.outcome == "passed" and new.may_fail and not old.may_fail:
+        return Finding(Verdict.REGRESSED, "still passes, but is now marked xfail, so a failure would go unnoticed")
     if old.generated or new.generated:
         # Hypothesis may draw other examples, so only the number of different checks says anything.
         if leeway.by_hand and old.outcome == "passed" and len(new.sites) < len(old.sites):
             return _other_checks(len(old.sites), len(new.sites))
     elif new.checks < old.checks and old.outcome != "skipped":
         return _other_checks(old.checks, new.checks)
+    elif leeway.by_hand and old.outcome == "passed" and new.checks - new.any_error < old.checks - old.any_error:
+        return Finding(Verdict.REGRESSED, "now accepts any exception, where it expected a certain kind before")
     elif not (leeway.by_hand or leeway.stricter):
         # A check may take two statements in another form. If the same ones run more often, the data is not the same.
         if is_one_test and new.checks > old.checks and len(new.sites) <= len(old.sites):

@@ -77,7 +77,7 @@ def probe(python: str, root: Path, packages: Iterable[str], scratch: Path) -> In
         raise CodemodsError(f"cannot run {python}: {error}") from None
     except (ValueError, LookupError, TypeError):
         raise CodemodsError(
-            f"{python} is not a working Python. {done.stderr.decode(errors='replace').strip()[-300:]}"
+            f"{python} is not a working Python. {done.stderr.decode(errors='replace').strip()[-300:]}".rstrip()
         ) from None
     if version < (3, 8):
         raise CodemodsError(f"{python} is Python {version[0]}.{version[1]}; verify needs 3.8 or later")

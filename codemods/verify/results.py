@@ -37,8 +37,10 @@ class Result:
     seconds: float = 0
     generated: bool = False  # Hypothesis drew its examples.
     not_awaited: bool = False
+    may_fail: bool = False  # It passed under an xfail mark that is not strict, so it is green whatever it finds.
     checks: int = 0
     in_hooks: int = 0  # So many of the checks ran in set-up or tear-down.
+    any_error: int = 0  # So many of its own checks accept any error, as `raises(Exception)` does.
     sites: Sequence[str] = ()  # These are the checks that ran, as `path:line`.
     helper_sites: Sequence[str] = ()  # These are its calls of the suite's own `assert` functions.
     tolerances: Sequence[Sequence[float]] = ()  # Each is a relative one, an absolute one, and how often they were used.
@@ -79,6 +81,8 @@ def together(results: Sequence[Result | None]) -> Result | None:
     return replace(
         worst,
         checks=sum(result.own_checks for result in found) + worst.in_hooks,
+        may_fail=any(result.may_fail for result in found),
+        any_error=sum(result.any_error for result in found),
         failures=sum(result.failures for result in found),
         steps=sum(result.steps for result in found),
         sites=sorted({site for result in found for site in result.sites}),

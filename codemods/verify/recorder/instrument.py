@@ -8,13 +8,14 @@ from __future__ import annotations
 import ast
 import copy
 import re
-from typing import Any
+from typing import Any, Iterator
 
 from .tolerances import is_approximate, stated_tolerance
 
 METER = "_codemods_"  # The meter is a builtin of this name.
 _CHECK = re.compile(r"_*assert(?!ion|ed|s$)|(raises|warns)(_regexp?)?$|deprecated_call$|check_(call|output)$")
 _ONLY_TALKS = re.compile(r"print|debug|info|warn|warning|.*[sS]kip.*")
+_CATCHES_A_CHECK = ("AssertionError", "Exception", "BaseException")
 _COMPILED_BY_A_LIBRARY = re.compile(r".*jit|(gu)?vectorize|cfunc")
 
 
@@ -33,6 +34,7 @@ class Instrumenter(ast.NodeTransformer):
         self.check_lines: set[int] = set()
         self.lines_in_checks: set[int] = set()
         self._prefix = ""
+        self._swallowed: set[ast.AST] = set()  # A check here cannot fail its test, so it does not count.
         self._in_function = self._counts_steps = self._in_assert = self._is_negated = False
 
     def _visit_with(self, node: ast.AST, **state: Any) -> None:
@@ -79,7 +81,8 @@ class Instrumenter(ast.NodeTransformer):
     visit_Assign = visit_AnnAssign = visit_Return = visit_Expr
 
     def visit_Assert(self, node: ast.Assert) -> Any:
-        ticks = [] if _is_always_true(node.test) else [self._check(node, *stated_tolerance(node.test))]
+        cannot_fail = _is_always_true(node.test) or node in self._swallowed
+        ticks = [] if cannot_fail else [self._check(node, *stated_tolerance(node.test))]
         self._visit_with(node, _in_assert=True)
         return [*ticks, node]
 
@@ -89,7 +92,22 @@ class Instrumenter(ast.NodeTransformer):
         self.generic_visit(node)
         return [*ticks, node]
 
-    visit_Try = visit_If
+    def visit_Try(self, node: ast.Try) -> Any:
+        if not node.orelse and _swallows_failures(node.handlers):
+            self._swallow(node.body)
+        return self.visit_If(node)
+
+    def visit_With(self, node: ast.With) -> ast.AST:
+        calls = [item.context_expr for item in node.items if last_name(item.context_expr) == "suppress"]
+        if any(_catches_a_check(kind) for call in calls for kind in getattr(call, "args", ())):
+            self._swallow(node.body)
+        return self.generic_visit(node)
+
+    def _swallow(self, body: list[ast.stmt]) -> None:
+        """A block that leaves once its checks pass is a retry, where their result does matter."""
+        nodes = [node for statement in body for node in _run_in_place(statement)]
+        if not any(isinstance(node, (ast.Return, ast.Break, ast.Continue)) for node in nodes):
+            self._swallowed.update(nodes)
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
         self._visit_with(node, _is_negated=self._is_negated or isinstance(node.op, ast.Not))
@@ -106,12 +124,16 @@ class Instrumenter(ast.NodeTransformer):
             self.lines_in_checks.update(range(node.lineno, (node.end_lineno or node.lineno) + 1))
         if name == "assertTrue" and node.args and _is_always_true(node.args[0]):
             is_check = False
+        if node in self._swallowed and re.match("_*assert(?!Raises|Warns)", name):
+            is_check = False
         stated = stated_tolerance(node) if is_check else ()
         watches = not self._is_negated and is_approximate(name)
         self._visit_with(node, _is_negated=self._is_negated or name in ("assertFalse", "assertNotEqual"))
         if is_check or watches:
             site = self._site(node) if is_check else None
             node.func = _call(node.func, "callee", node.func, name if watches else None, site, *stated)
+        if is_check and _names_an_error(name, node):
+            node.args[0] = _call(node.args[0], "expects", node.args[0])
         if is_check and _checks_message(name, node):
             node.func = _call(node.func, "callee", node.func, None, f"{self._site(node)} (the message)")
         return node
@@ -140,12 +162,36 @@ def _is_always_true(node: ast.expr) -> bool:
     return bool(node.value) if isinstance(node, ast.Constant) else isinstance(node, ast.Tuple) and bool(node.elts)
 
 
+def _run_in_place(node: ast.AST) -> Iterator[ast.AST]:
+    if not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from _run_in_place(child)
+
+
+def _catches_a_check(kind: ast.expr | None) -> bool:
+    return kind is None or any(last_name(item) in _CATCHES_A_CHECK for item in getattr(kind, "elts", [kind]))
+
+
+def _swallows_failures(handlers: list[ast.ExceptHandler]) -> bool:
+    handler = next((item for item in handlers if _catches_a_check(item.type)), None)
+    return handler is not None and all(
+        isinstance(node, (ast.Pass, ast.Continue))
+        or (isinstance(node, ast.Expr) and _ONLY_TALKS.fullmatch(last_name(node.value)))
+        for node in handler.body
+    )
+
+
 def _fails(node: ast.stmt) -> bool:
     if isinstance(node, ast.Raise):
         return last_name(node.exc) in ("AssertionError", "failureException")
     if isinstance(node, ast.Assert):
         return isinstance(node.test, ast.Constant) and not node.test.value
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) and last_name(node.value) == "fail"
+
+
+def _names_an_error(name: str, node: ast.Call) -> bool:
+    return "raises" in name.lower() and bool(node.args) and isinstance(node.args[0], ast.Name)
 
 
 def _checks_message(name: str, node: ast.Call) -> bool:

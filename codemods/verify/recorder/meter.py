@@ -27,7 +27,7 @@ class Meter:
         self.reset()
 
     def reset(self) -> None:
-        self._checks = self._in_hooks = self._steps = 0
+        self._checks = self._in_hooks = self._steps = self._any_error = 0
         self._sites: set[str] = set()
         self._helper_sites: set[str] = set()
         self._tolerances: dict[tuple[float, float], int] = {}
@@ -37,6 +37,7 @@ class Meter:
         return {
             "checks": self._checks,
             "in_hooks": self._in_hooks,
+            "any_error": self._any_error,
             "steps": self._steps,
             "sites": sorted(self._sites),
             "helper_sites": sorted(self._helper_sites),
@@ -63,6 +64,11 @@ class Meter:
             self._in_hooks += self.hook_depth > 0
             if keyword:
                 self.compare(tolerance_of({keyword: value}))
+
+    def expects(self, kind: Any) -> Any:
+        if (kind is Exception or kind is BaseException) and not (self.shared_depth or self.hook_depth):
+            self._any_error += 1
+        return kind
 
     def compare(self, tolerance: tuple[float, float] | None) -> None:
         if tolerance and not self.shared_depth:

@@ -160,6 +160,8 @@ class Plugin:
         elif not report.passed:
             outcome = "xfailed" if report.skipped and hasattr(report, "wasxfail") else report.outcome
             emit("outcome", key=report.nodeid, outcome=outcome, detail=_detail(report))
+        elif hasattr(report, "wasxfail"):
+            emit("measured", key=report.nodeid, values={"may_fail": True})
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         if self._session.outbox is None:
