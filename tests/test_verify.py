@@ -172,7 +172,7 @@ def test_a_flaky_test_is_unverified(root, tmp_path):
     counter = tmp_path / "runs"
     count = f"runs = open({str(counter)!r}, 'a'); runs.write('x'); 1 / (runs.tell() % 2); runs.close()"
     write(root, {"test_a.py": guarded(count)})
-    status, [change] = verdicts(root)
+    status, [change] = verdicts(root, "--unsafe")
     assert (status, change["verdict"]) == (1, "unverified")
     assert "disagreed with itself" in change["why"]
 
