@@ -1,9 +1,11 @@
 import compileall
+import functools
 import os
 import signal
 from pathlib import Path
 
 import pytest
+import typer.testing
 
 pytest.register_assert_rewrite("tests.support")
 
@@ -28,6 +30,14 @@ def own_cache(tmp_path_factory):
     """No test reads or writes the cache of the user who runs it."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CODEMODS_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def commands_built_once():
+    """Typer's runner builds all the commands anew for each call, which takes longer than most calls do."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(typer.testing, "_get_command", functools.cache(typer.main.get_command), raising=False)
         yield
 
 

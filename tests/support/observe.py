@@ -4,11 +4,14 @@ Each line of stdin names a suite, and each test's outcome is written to a file a
 This judges the fixtures, so it shares no code with the product.
 """
 
+import contextlib
+import gc
 import importlib
 import json
 import os
 import signal
 import sys
+import tempfile
 import unittest
 
 import pytest
@@ -66,12 +69,15 @@ def run_suite(runner, root, out, log, environment):
 def serve():
     for name in ("hypothesis.strategies", "numpy.testing", "parameterized", "unittest.mock"):
         importlib.import_module(name)
+    with tempfile.TemporaryDirectory() as empty, contextlib.redirect_stdout(sys.stderr):
+        pytest.main([empty, "-p", "no:cacheprovider", "-p", "no:terminal"])  # This loads what pytest imports late.
+    gc.freeze()  # pytest collects garbage several times as it ends.
     for line in sys.stdin:
         if not (child := os.fork()):
-            return run_suite(**json.loads(line))
+            run_suite(**json.loads(line))
+            os._exit(0)  # Taking the interpreter apart would cost more than the suite did.
         os.waitpid(child, 0)
         print("done", flush=True)
-    return None
 
 
 if __name__ == "__main__":
