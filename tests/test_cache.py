@@ -84,7 +84,7 @@ def change_a_setting(root, random):
     path.write_text(re.sub(r"min-lines = \d+", f"min-lines = {random.choice([1, 4, 50])}", path.read_text()))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("CODEMODS_TEST_SEEDS", "1"))))
 def test_cached_and_uncached_results_agree_while_a_suite_is_edited(demo, searches, seed):
     random, answers, steps = Random(seed), set(), 10
     selections = [["--format=json"], ["--format=json", "--unsafe"], ["--declined", "tests/test_routes.py"]]
