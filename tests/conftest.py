@@ -23,6 +23,7 @@ def plain_environment(monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # A pytest that a test starts is then ready sooner.
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -56,9 +57,3 @@ def root(tmp_path):
     folder.mkdir()
     (folder / "pyproject.toml").write_text("[tool.codemods]\n")
     return folder
-
-
-@pytest.fixture
-def no_plugins(monkeypatch):
-    """A pytest that a test starts is ready sooner without the installed plugins."""
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")

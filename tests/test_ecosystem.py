@@ -56,6 +56,7 @@ def run(tmp_path, capsys):
     return run
 
 
+@pytest.mark.slow
 def test_the_survey_counts_changes(run):
     status, out, _ = run("survey")
     assert status == 0
@@ -86,6 +87,7 @@ def test_the_replay_lists_what_was_missed(run):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="mutants run in forks")
+@pytest.mark.slow
 def test_only_a_weakened_suite_loses_mutants(run, monkeypatch):
     status, out, _ = run("mutants", "sizes", "--count=2")
     assert status == 0

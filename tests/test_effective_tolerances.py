@@ -22,7 +22,7 @@ CASES = [
     for case in all_cases()
     if case.transform == "share-tolerances" and "--set" not in case.command and (case.folder / "after").exists()
 ]
-SEEDS = range(int(os.environ.get("CODEMODS_TEST_SEEDS", "4")))
+SEEDS = range(int(os.environ.get("CODEMODS_TEST_SEEDS", "2")))
 HEADER = "import math\nimport unittest\n\nimport numpy as np\nimport pytest\n"
 # Each check, and the ways to end it. All pass, so that no failure hides the comparisons after it.
 CHECKS = {

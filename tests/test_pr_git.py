@@ -192,7 +192,6 @@ def test_the_command_in_the_body_reproduces_the_branch(root, remote, monkeypatch
 
 def test_verify_takes_only_kept_changes_and_hides_the_token(root, remote, monkeypatch):
     monkeypatch.setenv("GITEA_TOKEN", TOKEN)
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     seen = root.parent / "seen"
     spy = f"import os\n\nopen({str(seen)!r}, 'a').write(os.environ.get('GITEA_TOKEN', '-'))\n"
     commit(root, {"conftest.py": spy, "test_b.py": "import not_installed\n" + IDLE}, "origin", "main")
@@ -276,7 +275,6 @@ def test_a_rule_waits_until_the_one_that_it_needs_is_merged(root, remote, monkey
 
 
 def test_a_change_that_exposes_a_failure_is_listed_and_left_out(root, monkeypatch):
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     test = """\
         import pytest
         from hypothesis import given, settings, strategies as st

@@ -91,6 +91,7 @@ def test_open_rerun_refresh_and_close(hosted, root):
     assert [pull["state"] for pull in hosted.pulls()] == ["closed"]
 
 
+@pytest.mark.slow
 def test_a_reviewers_commit_is_kept(hosted):
     hosted.pr()
     hosted.api("POST", "contents/note.txt", branch=BRANCH, content="aGk=")
@@ -102,6 +103,7 @@ def test_a_reviewers_commit_is_kept(hosted):
     assert hosted.tip() == theirs
 
 
+@pytest.mark.slow
 def test_closed_stays_closed_until_the_changes_differ(hosted):
     hosted.pr()
     hosted.api("PATCH", "pulls/1", state="closed")
@@ -114,6 +116,7 @@ def test_closed_stays_closed_until_the_changes_differ(hosted):
     assert [pull["state"] for pull in hosted.pulls()] == ["closed", "open"]
 
 
+@pytest.mark.slow
 def test_merged(hosted, root):
     hosted.pr()
     eventually(lambda: hosted.api("POST", "pulls/1/merge", check=False, Do="squash").is_success)

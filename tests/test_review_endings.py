@@ -50,7 +50,6 @@ def remote(root, monkeypatch, plain_environment):
     (root / "test_a.py").unlink()
     commit(root, {"test_m.py": SOURCE}, "origin", "main")
     select(monkeypatch, explicit_skips, keep_results)
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     return remote
 
 

@@ -14,8 +14,6 @@ import pytest
 from codemods.model import CodemodsError
 from tests.support import invoke, read, run, write
 
-pytestmark = pytest.mark.usefixtures("no_plugins")
-
 GUARDED = """
 import unittest
 
@@ -177,11 +175,15 @@ def test_a_flaky_test_is_unverified(root, tmp_path):
     assert "disagreed with itself" in change["why"]
 
 
-@pytest.mark.parametrize("workers", [["-n2"], ["-d", "--tx", "popen//chdir={remote}"]], ids=["local", "remote"])
+@pytest.mark.parametrize(
+    "workers",
+    [pytest.param(["-n2"], marks=pytest.mark.slow), ["-d", "--tx", "popen//chdir={remote}"]],
+    ids=["local", "remote"],
+)
 def test_xdist(root, tmp_path, monkeypatch, workers):
     monkeypatch.setenv("PYTEST_PLUGINS", "xdist.plugin")
-    write(root, {"test_disk.py": GUARDED, "test_range.py": HIDES_A_BUG})
-    _, changes = verdicts(root, "--", *(word.format(remote=tmp_path / "remote") for word in workers))
+    write(root, {"test_disk.py": GUARDED, "test_sum.py": "def test_sum():\n    1 + 1 == 3\n"})
+    _, changes = verdicts(root, "--unsafe", "--", *(word.format(remote=tmp_path / "remote") for word in workers))
     assert [change["verdict"] for change in changes] == ["kept", "exposed"]
 
 

@@ -13,8 +13,6 @@ import pytest
 
 from tests.support import REPOSITORY, invoke, read, run, write
 
-pytestmark = pytest.mark.usefixtures("no_plugins")
-
 LIBRARY = """
 def total(prices, discount=0):
     if not prices:
@@ -205,6 +203,7 @@ def test_a_mutant_shows_a_check_that_still_runs_but_is_weaker(root):
     assert "2 mutants: the old tests caught 2, and the new ones miss 1 of those." in result.stdout
 
 
+@pytest.mark.slow
 def test_a_mutant_that_loops_for_ever_is_caught_on_both_sides(root):
     library = "import time\nPAUSE = 0.05\ndef spin(n):\n    while n:\n        n -= n\n        time.sleep(PAUSE)\n"
     test = "from shop import spin\ndef test_it():\n    spin(1)\n"

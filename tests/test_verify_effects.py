@@ -3,8 +3,6 @@
 import sys
 import textwrap
 
-import pytest
-
 from codemods.index.project import Project
 from codemods.model import Change, Effect, Safety
 from codemods.verify.copies import Tree
@@ -12,8 +10,6 @@ from codemods.verify.judge import judge
 from codemods.verify.launch import Options
 from codemods.workspace.snapshot import Snapshot, Workspace
 from tests.support import write
-
-pytestmark = pytest.mark.usefixtures("no_plugins")
 
 HEAD = "import unittest\nimport ddt\nimport pytest\n"
 CASE = "class ATest(unittest.TestCase):\n"

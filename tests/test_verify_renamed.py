@@ -7,8 +7,6 @@ import pytest
 
 from tests.support import invoke, write
 
-pytestmark = pytest.mark.usefixtures("no_plugins")
-
 ROWS = {"one": 1, "three": 3, "two": -2}  # the last one fails, so a wrong pairing shows
 TEST_CASE = "class AbsTest(unittest.TestCase):\n" + "".join(
     f"    def test_abs_{name}(self):\n        self.assertEqual(abs({n}), {n})\n\n" for name, n in ROWS.items()

@@ -9,8 +9,6 @@ from codemods.edits import selfcheck
 from codemods.operations import skip_test
 from tests.support import invoke, read, write
 
-pytestmark = pytest.mark.usefixtures("no_plugins")
-
 SUITE = """
 import unittest
 
