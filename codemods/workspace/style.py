@@ -39,6 +39,7 @@ class Style:
     indent: str = ""
     imports: ImportStyle = field(default_factory=ImportStyle)
     formatter: Formatter = Formatter()
+    oldest_python: int | None = None  # This is the minor version of Python 3 that `requires-python` starts at.
 
 
 class Styles:
@@ -105,6 +106,7 @@ def _read_style(tools: Tools, outer: Style) -> Style:
         quote=_QUOTES.get(quote_style, outer.quote),
         imports=read_import_style(tools, outer.imports),
         formatter=formatter,
+        oldest_python=_oldest_python(tools, None) or outer.oldest_python,
     )
 
 

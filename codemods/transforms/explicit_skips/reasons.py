@@ -71,10 +71,22 @@ def wording_doubts(exit: Exit, reason: Reason) -> Iterator[Doubt]:
 
 
 def _quotes_a_local(exit: Exit, reason: Reason) -> bool:
-    """In a test report, `is_ready(r)` means nothing without the test's source."""
-    calls = (node for item in exit.conditions for node in syntax.walk(item.test) if isinstance(node, ast.Call))
+    """In a test report, `is_ready(r)`, `row[0]` and `r.head.size` mean nothing without the test's source."""
     locals_ = exit.function.locals - {exit.function.receiver}
-    return any(ast.unparse(call) in reason.words and syntax.names_read(*call.args) & locals_ for call in calls)
+    return any(
+        syntax.names_read(*_subjects_of(node)) & locals_ and ast.unparse(node) in reason.words
+        for condition in exit.conditions
+        for node in syntax.walk(condition.test)
+    )
+
+
+def _subjects_of(node: ast.AST) -> list[ast.expr]:
+    match node:
+        case ast.Call(args=arguments):
+            return arguments
+        case ast.Subscript(subject) | ast.Attribute(ast.Attribute(subject)):
+            return [subject]
+    return []
 
 
 def _text(node: ast.expr | None) -> str:

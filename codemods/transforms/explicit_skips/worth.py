@@ -90,6 +90,8 @@ def why_it_never_fires(project: Project, exit: Exit) -> str | None:
     for part in required:
         if isinstance(simplified(part).test, ast.Constant) and not _is_true(simplified(part)):
             return "The condition is a constant, and never holds."
+        if oldest := _rules_out_by_version(project, function, simplified(part)):
+            return f"The project requires Python 3.{oldest} or later, so the condition never holds."
         if name := _empty_list_in(project, function, simplified(part)):
             return f"{name} is empty, so the condition never holds."
     # One of the required parts cannot hold if each of its alternatives has skipped the test already.
@@ -108,6 +110,18 @@ def why_it_never_fires(project: Project, exit: Exit) -> str | None:
 
 def _is_true(constant: Condition) -> bool:
     return bool(getattr(constant.test, "value", None)) == constant.holds
+
+
+def _rules_out_by_version(project: Project, function: Function, condition: Condition) -> int | None:
+    """The result is the project's oldest Python, if the condition holds only on older ones."""
+    match condition.test:
+        case ast.Compare(left, [ast.Lt() | ast.GtE() as op], [ast.Tuple([ast.Constant(3), ast.Constant(int(minor))])]):
+            version = left.value if isinstance(left, ast.Subscript) and ast.unparse(left.slice) == ":2" else left
+            is_for_older = isinstance(op, ast.Lt) == condition.holds
+            if is_for_older and project.names.qualified(function, version) == "sys.version_info":
+                oldest = project.workspace.styles.of(function.module.source).oldest_python
+                return oldest if oldest and minor <= oldest else None
+    return None
 
 
 def _empty_list_in(project: Project, function: Function, condition: Condition) -> str | None:

@@ -16,6 +16,7 @@ from codemods.operations.operation import Doubt
 from codemods.transforms.merge_classes.own_words import words_in
 
 _NUMBER = "_0123456789"
+_LONG_REMAINDER = 12
 _SPEAKS_OF_COPYING = re.compile(r"(?i)\b(copy of|copied|duplicat\w+ (of|from)|same as (in|above|below)|identical,)")
 
 
@@ -45,12 +46,22 @@ def left_behind(members: Sequence[Class], moved: Sequence[Function]) -> Iterator
         if same[0].name.startswith("test") and len(set(map(owner_of, same))) == len(members):
             yield Doubt(f"{same[0].name} is much the same in each class and stays; see whether it should move too.")
             break
+    for same in group_by(staying, lambda method: method.name):
+        lines = _lines_in_common(same) if len(set(map(owner_of, same))) == len(members) else 0
+        if lines >= _LONG_REMAINDER:
+            yield Doubt(f"{same[0].name} stays, with {lines} lines that each class repeats; see whether they can move.")
+            break
     names = {method.name for method in moved}
     series = {name.rstrip(_NUMBER) for name in names if name[-1].isdigit()}
     if parted := [m.name for m in staying if m.name not in names and m.name.rstrip(_NUMBER) in series]:
         yield Doubt(f"{parted[0]} stays while others of its numbered series move; see that they may be parted.")
     if heading := next(filter(None, (_heading_left(cls, gone) for cls in members)), None):
         yield Doubt(f"The comment at {heading} heads methods that move, and stays; move or delete it.")
+
+
+def _lines_in_common(methods: Sequence[Function]) -> int:
+    texts = (m.module.source.text_of_lines(m.node.lineno + 1, syntax.last_line(m.node)) for m in methods)
+    return len(set.intersection(*({line.strip() for line in text.splitlines()} for text in texts)) - {""})
 
 
 def _heading_left(cls: Class, moved: set[Function]) -> str | None:

@@ -1,6 +1,7 @@
 """A test that ends in a loop over cases becomes a table, so that the first failure no longer hides the rest."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 
 from codemods.api.findings import Finding, propose, site_of
@@ -8,7 +9,8 @@ from codemods.edits.calls import is_annotated
 from codemods.index import syntax
 from codemods.index.decorators import Behavior
 from codemods.index.loops import CaseLoop, case_loop, outermost_only
-from codemods.index.module import Function
+from codemods.index.memo import remembered
+from codemods.index.module import Function, Module
 from codemods.index.project import Project
 from codemods.index.tables import Form, form_for
 from codemods.operations.operation import Doubt, require
@@ -16,6 +18,8 @@ from codemods.operations.tables.loop import loop_to_table
 from codemods.transforms.parametrize.annotations import annotation_for
 from codemods.transforms.parametrize.proposal import NEEDS_PARAMETERIZED
 from codemods.transforms.parametrize.worth import second_style
+
+_HABIT = 6  # A loop that a file repeats this often is its idiom.
 
 
 def loop_findings(project: Project, test: Function) -> Iterator[Finding]:
@@ -61,6 +65,9 @@ def _work_in(block: list[ast.stmt]) -> list[ast.Call]:
 
 def _doubts(loop: CaseLoop, form: Form, annotations: list[str]) -> Iterator[Doubt]:
     yield from second_style(loop.test, form)
+    module = loop.test.module
+    if (count := _loop_headers(module)[module.source.line(loop.levels[0].loop.lineno).strip()]) >= _HABIT:
+        yield Doubt(f"The file has this loop {count} times; see whether one parametrized fixture would serve them all.")
     read = syntax.names_read(*loop.turn)
     labels = loop.names[:1] if form is Form.EXPAND else []  # `parameterized` names a row after its first value.
     for name, values in zip(loop.names, _columns(loop), strict=True):
@@ -74,3 +81,10 @@ def _doubts(loop: CaseLoop, form: Form, annotations: list[str]) -> Iterator[Doub
             yield Doubt(f"The values do not show a type for `{name}`; see whether it needs an annotation.")
     if loop.subtest and any(syntax.string_value(node) for node in syntax.walk(loop.subtest.items[0])):
         yield Doubt("The message of the subtest goes; see that the ids of the rows say as much.")
+
+
+@remembered
+def _loop_headers(module: Module) -> Counter[str]:
+    """This counts the loops that list their cases in one line."""
+    lines = (line.strip() for line in module.source.lines)
+    return Counter(line for line in lines if line.startswith("for ") and line.endswith(("):", "]:")))
