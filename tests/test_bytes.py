@@ -123,7 +123,7 @@ class FileTest(unittest.TestCase):
 
 class PipeTest(FileTest):
 """
-SKIP = b'    @unittest.skip("disabled for PipeTest")\n'
+SKIP = b'    @unittest.skip("disabled, no reason given")\n'
 
 
 @pytest.mark.parametrize(

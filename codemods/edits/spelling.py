@@ -15,6 +15,8 @@ from codemods.index.module import Class, Function, Import, Module, Scope
 from codemods.index.names import Symbol
 from codemods.index.project import Project
 
+_SUBMODULES = ("mock", "strategies")  # Everyone imports these by `from`, so that shows no habit.
+
 
 @dataclass(frozen=True)
 class NewImport:
@@ -60,11 +62,11 @@ def spell(project: Project, scope: Scope, line: int, qualified: str, *, short: b
     location = project.names.locator.find(module.path, source) or ""
     if location == module.path and rest:
         return _own_name(scope, line, rest)
-    options = _new_imports(project, module, source, rest, short=short)
+    has_habit = any(item.module == source and item.member not in (None, *_SUBMODULES) for item in module.imports)
+    options = _new_imports(project, module, source, rest, short=short or has_habit)
     existing = sorted(
         _existing(project, scope, line, source, rest), key=lambda item: (item.is_optional, len(item.code))
     )
-    has_habit = any(item.module == source and item.member not in (None, "strategies") for item in module.imports)
     if existing and not (short and has_habit and "." in existing[0].code and _is_free(project, scope, options[0])):
         return existing[0]
     if location.endswith(".py") and module.path in imported_from(project, location):

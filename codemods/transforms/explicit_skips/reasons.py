@@ -13,7 +13,7 @@ from codemods.index.project import Project
 from codemods.operations.comments import is_pragma, whole_comment, words_of
 from codemods.operations.operation import Doubt
 from codemods.operations.skip_test.exits import Exit, Kind, Reason
-from codemods.transforms.explicit_skips.wording import condition_in_words, what_it_is_for
+from codemods.transforms.explicit_skips.wording import condition_in_words
 from codemods.workspace.source import Comment
 
 _LONGEST = 200
@@ -36,6 +36,7 @@ _SAYS_WHY_NOT = re.compile(
 )
 # A comment below a guard is more often about the code that follows it.
 _IS_ABOUT_SKIPPING = re.compile(r"(?i)\bskip|\b(not|n't) (test|run)|\bonly (run|test|appl)")
+_IS_SIGNED = re.compile(r"\bI(?: (?:am|think|don't|do|have|can|was)|'m|'ve)\b|\b\d{4}-\d\d-\d\d\W*$")
 _MARKER = re.compile(r"\b(TODO|FIXME|XXX)\b")
 _NAMES_WHAT_IS_MISSING = re.compile(r"(?i)\b(support|implement|(re-?)?enable|fix)\w* \w")
 _EMPTY_WORDS = frozenset(
@@ -175,6 +176,16 @@ def _comment_above(function: Function) -> list[Comment]:
     return function.module.source.comments_above(syntax.first_line(function.node))
 
 
+def _comments_before(function: Function) -> list[Comment]:
+    """In a class, a heading counts too, although a blank line sets it apart."""
+    body = function.owner.node.body if function.owner else []
+    if function.node not in body[1:]:
+        return _comment_above(function)
+    source, first = function.module.source, syntax.first_line(function.node)
+    between = source.comments_in(syntax.last_line(body[body.index(function.node) - 1]) + 1, first - 1)
+    return [comment for comment in between if source.indent(comment.line) == source.indent(first)]
+
+
 def _heads_a_run(function: Function) -> bool:
     """A comment above the first of several empty tests is about all of them, and so stays."""
     return any(skips.is_empty(other) and not _comment_above(other) for other in _siblings(function)[1][:1])
@@ -188,7 +199,7 @@ def _from_comment(exit: Exit, block: list[Comment]) -> Reason | None:
     says_why = _SAYS_WHY.search(words) or (exit.is_empty and _NAMES_WHAT_IS_MISSING.search(words))
     if _MARKER.search(words) and ("://" in words or _MARKER.search(words, 1) or not says_why):
         return None
-    return Reason(words, comments=tuple(block)) if _may_be_reason(words) else None
+    return Reason(words, comments=tuple(block)) if _may_be_reason(words) and not _IS_SIGNED.search(words) else None
 
 
 def _may_be_reason(words: str) -> bool:
@@ -219,8 +230,6 @@ def _derived(exit: Exit) -> str:
     what = "empty test" if exit.kind is Kind.EMPTY_TEST else "disabled"
     if _has_unused_explanation(exit):
         return f"{what}, {_SEE_THE_COMMENT}"
-    if exit.kind is Kind.EMPTY_OVERRIDE and exit.function.owner:
-        return f"disabled for {what_it_is_for(exit.function.owner)}"
     return f"{what}, no reason given"
 
 
@@ -247,9 +256,9 @@ def _has_unused_explanation(exit: Exit) -> bool:
     """A comment that was too long to be the reason, or that several tests share, may still explain the skip."""
     function = exit.function
     last = syntax.last_line(function.node) if exit.is_empty else exit.statement.lineno
-    comments = [*function.module.source.comments_in(function.node.lineno, last), *_comment_above(function)]
+    comments = [*function.module.source.comments_in(function.node.lineno, last), *_comments_before(function)]
     for other in _siblings(function)[0] if exit.is_empty and not comments else ():
-        if not skips.is_empty(other) or (comments := _comment_above(other)):
+        if not skips.is_empty(other) or (comments := _comments_before(other)):
             break
     prose = [comment for comment in comments if not is_pragma(comment) and not _is_code(comment.words)]
     return bool(_SAYS_WHY.search(words_of(prose)) or _MARKER.search(words_of(prose))) and _has_content(words_of(prose))

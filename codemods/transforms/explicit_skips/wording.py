@@ -6,7 +6,7 @@ import re
 from codemods.index import syntax
 from codemods.index.conditions import simplified, split_condition
 from codemods.index.flow import Condition
-from codemods.index.module import Class, Function
+from codemods.index.module import Function
 
 _PLATFORMS = {
     **dict.fromkeys(["win32", "win", "nt", "windows"], "Windows"),
@@ -21,8 +21,6 @@ _PLATFORM_FACTS = ("sys.platform", "os.name", "platform.system()", "platform.pyt
 _FEATURE = re.compile(r"(?i)_*(?:(?:has|have)_(\w+?)(?:_installed)?|(?:is_)?(\w+?)_(?:is_)?(?:available|installed))")
 _SUPPORT = re.compile(r"(?i)_*supports?_(\w+)|(\w+)_supported")
 _SWITCH = re.compile(r"(?i)^_*(is|can|should|do|use|test|check|run|allow|enable|with)s?_|(ed|able|ready)$")
-_CLASS = re.compile(r"[A-Z]\w*[a-z]")
-_LONGEST_VALUE = 30
 _ACRONYMS = {"cuda", "gpu", "mps", "xpu", "ssl"}
 _ORDERINGS = {ast.Lt: "below", ast.LtE: "at most", ast.Gt: "above", ast.GtE: "at least"}
 _VERBS = {ast.Eq: "is", ast.NotEq: "is not", ast.Is: "is", ast.IsNot: "is not"}
@@ -51,16 +49,6 @@ def condition_in_words(function: Function, conditions: list[Condition]) -> str:
     if len(alternatives) == 1 and clause.endswith(" is false"):
         return f"runs only when {clause.removesuffix('false')}true"
     return f"does not run when {clause}"
-
-
-def what_it_is_for(cls: Class) -> str:
-    """A subclass that sets one attribute is described by that, and any other by its name."""
-    match [node for node in cls.node.body if isinstance(node, ast.Assign | ast.AnnAssign)]:
-        case [ast.Assign([ast.Name(name)], ast.Constant(str() | int() as value))] if len(repr(value)) <= _LONGEST_VALUE:
-            return f"{name}={value!r}"
-        case [ast.Assign([ast.Name()], ast.Name() | ast.Attribute() as value)] if _CLASS.match(syntax.last_name(value)):
-            return syntax.last_name(value)
-    return cls.name
 
 
 def _spelled(function: Function, node: ast.expr) -> str:

@@ -74,7 +74,7 @@ def _doubts(loop: CaseLoop, form: Form, annotations: list[str]) -> Iterator[Doub
         is_number = all(isinstance(getattr(value, "value", None), int | float) for value in values)
         if name not in read and name not in labels:
             yield Doubt(f"The parameter `{name}` will be unused; see whether it should be the row's id.")
-        elif name in ("i", "j", "_") or (len(name) == 1 and not is_number):
+        elif name in ("i", "j", "_") or (len(name.strip("_")) == 1 and not is_number):
             yield Doubt(f"`{name}` says little as the name of a parameter; see whether it needs a better one.")
     for name, annotation in zip(loop.names, annotations, strict=False):
         if not annotation:

@@ -160,6 +160,15 @@ def _label_doubts(fold: Fold, split: Split) -> Iterator[Doubt]:
         yield Doubt("Some rows are named by a number, and others by a word; see that the ids say enough.")
     elif labels and all(snake_case(label).count("_") >= _LONG_LABEL for label in labels):
         yield Doubt("Each id is a sentence; see that these are cases of one test, and not different tests.")
+    elif "default" in labels and not _takes_defaults(fold, labels.index("default")):
+        yield Doubt("One row has no name of its own, and is called `default`; see that this describes it.")
+
+
+def _takes_defaults(fold: Fold, row: int) -> bool:
+    """Its copy leaves a keyword out, or switches something off."""
+    written = set(fold.copies[row].nodes)
+    cells = (column.values[row] for column in fold.columns if not isinstance(column.values[row], AttributeName))
+    return any(cell not in written or ast.unparse(cell) in ("None", "False") for cell in cells)
 
 
 def _names_one_row(text: str, fold: Fold) -> bool:
