@@ -15,6 +15,7 @@ from codemods.workspace.source import SourceFile
 from codemods.workspace.style import Formatter, Style
 
 _WIDEST = 320
+_COMMA_ROUNDS = 2
 _NEWEST_PYTHON = 13
 # From these versions on, Ruff no longer wraps assertions as Black does, and Black hugs strings of several lines.
 _RUFF_2025, _BLACK_2026 = (0, 9), (26, 0)
@@ -39,7 +40,7 @@ def is_like_black(formatter: Formatter) -> bool:
 def suits_black(code: str, options: Options) -> bool:
     """The result says whether our Black comes closer than our Ruff to what the project's formatter would write."""
     formatter = options.formatter
-    if not is_like_black(formatter) or options.indent != "    ":
+    if not is_like_black(formatter) or options.indent != "    " or formatter.demands_trailing_comma:
         return False
     if formatter.name == "ruff":
         return formatter.quote != "'" and bool(re.search(r"""\bassert\b|["']\s+[rbf]*["']""", code))
@@ -122,7 +123,12 @@ def _format(options: Options, target: str, code: bytes = b"") -> bytes:
         f"format.preview={str(formatter.preview and formatter.name == 'ruff').lower()}",
         'format.indent-style="tab"' if "\t" in options.indent else f"indent-width={min(len(options.indent), 16)}",
     ]
-    return run_ruff(["format", target], settings, code)
+    code = run_ruff(["format", target], settings, code)
+    # A new comma puts each item on a line of its own, which can leave an inner bracket without one.
+    for _ in range(_COMMA_ROUNDS if formatter.demands_trailing_comma else 0):
+        code = run_ruff(["check", "--fix-only", "--quiet", "--select=COM812", target], settings, code)
+        code = run_ruff(["format", target], settings, code)
+    return code
 
 
 @cache

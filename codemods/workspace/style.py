@@ -24,6 +24,7 @@ class Formatter:
     version: tuple[int, int] | None = None  # The project pins this one.
     quote: str = ""  # The formatter turns other quotes into this one.
     magic_trailing_comma: bool = True
+    demands_trailing_comma: bool = False  # A linter wants one before each closing bracket on a line of its own.
     preview: bool = False
     python: int | None = None  # This is the oldest minor version of Python 3 that the code must run on.
 
@@ -100,6 +101,8 @@ def _read_style(tools: Tools, outer: Style) -> Style:
     if formatter.name == "black" and black is not None and "line-length" not in black:
         # Black must be given a linter's lower limit somewhere, or the two could never both pass.
         line_length = min(_FORMATTER_DEFAULT, number_in(*linters[1:]) or _FORMATTER_DEFAULT)
+    if formatter.magic_trailing_comma and _demands_trailing_comma(tools):
+        formatter = replace(formatter, demands_trailing_comma=True)
     quote_style = str((subtable(tools.ruff, "format") or {}).get("quote-style"))
     return Style(
         line_length=line_length or outer.line_length,
@@ -108,6 +111,15 @@ def _read_style(tools: Tools, outer: Style) -> Style:
         formatter=formatter,
         oldest_python=_oldest_python(tools, None) or outer.oldest_python,
     )
+
+
+def _demands_trailing_comma(tools: Tools) -> bool:
+    lint = tools.ruff | (subtable(tools.ruff, "lint") or {})
+    is_selected, is_ignored = (
+        re.search(r"\b(ALL|COM(812|81|8)?)\b", f"{lint.get(key)} {lint.get(f'extend-{key}')}")
+        for key in ("select", "ignore")
+    )
+    return bool((is_selected and not is_ignored) or tools.hook("add-trailing-comma") or tools.requires("flake8-commas"))
 
 
 def _black_options(tools: Tools) -> Table | None:

@@ -30,9 +30,9 @@ _SAYS_WHY = re.compile(
 )
 # A comment above a guard may be about the whole test, so it must say this much or name what the condition names.
 _SAYS_WHY_NOT = re.compile(
-    r"(?i)\bskip|\b(requires?|needs?|un(supported|available))\b"
+    r"(?i)\bskip|\b(requires?|needs?|un(supported|available)|incompatible)\b"
     r"|\bonly (run|test|appl|work|support|avail|relevant|on|for|if|when)"
-    r"|(\bnot|n't|\bcannot) (\w+ )?(support|avail|appl|implement|work|run|test|have|relevant)|\b(has|have) no\b"
+    r"|(\bnot|n't|\bcannot) (\w+ )?(support|avail|appl|implement|work|run|test|have|relevant|compatible)|\b(has|have) no\b"
 )
 # A comment below a guard is more often about the code that follows it.
 _IS_ABOUT_SKIPPING = re.compile(r"(?i)\bskip|\b(not|n't) (test|run)|\bonly (run|test|appl)")
