@@ -32,7 +32,8 @@ _SAYS_WHY = re.compile(
 _SAYS_WHY_NOT = re.compile(
     r"(?i)\bskip|\b(requires?|needs?|un(supported|available)|incompatible)\b"
     r"|\bonly (run|test|appl|work|support|avail|relevant|on|for|if|when)"
-    r"|(\bnot|n't|\bcannot) (\w+ )?(support|avail|appl|implement|work|run|test|have|relevant|compatible)|\b(has|have) no\b"
+    r"|(\bnot|n't|\bcannot) (\w+ )?(support|avail|appl|implement|work|run|test|have|relevant|compatible)"
+    r"|\b(has|have) no\b"
 )
 # A comment below a guard is more often about the code that follows it.
 _IS_ABOUT_SKIPPING = re.compile(r"(?i)\bskip|\b(not|n't) (test|run)|\bonly (run|test|appl)")
