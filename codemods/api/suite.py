@@ -78,17 +78,17 @@ class Suite:
         return self._project.suite.is_test_class_name(name)
 
     def _file(self, module: Module) -> File:
-        from codemods.api.file import File
-
         if module not in self._files:
+            from codemods.api.file import File
+
             self._files[module] = File(self, module)
         return self._files[module]
 
     def _definition(self, symbol: object) -> Definition | None:
-        from codemods.api.definition import Definition
-
         if not isinstance(symbol, Function | Class | Variable):
             return None
         if symbol not in self._definitions:
+            from codemods.api.definition import Definition
+
             self._definitions[symbol] = Definition(self, symbol)
         return self._definitions[symbol]

@@ -2,12 +2,14 @@
 
 import ast
 import math
+from weakref import WeakKeyDictionary
 
 from codemods.api import File
 from codemods.transforms.pytest_asserts.methods import last_name
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 
+_SPELLED: WeakKeyDictionary[ast.AST, dict[str, list[ast.Name | ast.arg]]] = WeakKeyDictionary()
 _DISPLAYS: dict[type, str] = {
     ast.List: "list",
     ast.ListComp: "list",
@@ -41,7 +43,18 @@ def function_around(file: File, node: ast.AST) -> FunctionNode | None:
 
 
 def names_in(scope: ast.AST, name: str) -> list[ast.Name]:
-    return [node for node in ast.walk(scope) if isinstance(node, ast.Name) and node.id == name]
+    return [node for node in _spelled_in(scope).get(name, ()) if isinstance(node, ast.Name)]
+
+
+def _spelled_in(scope: ast.AST) -> dict[str, list[ast.Name | ast.arg]]:
+    """A module is asked about many names, so it is walked only once."""
+    if scope not in _SPELLED:
+        found: dict[str, list[ast.Name | ast.arg]] = {}
+        for node in ast.walk(scope):
+            if isinstance(node, ast.Name | ast.arg):
+                found.setdefault(node.id if isinstance(node, ast.Name) else node.arg, []).append(node)
+        _SPELLED[scope] = found
+    return _SPELLED[scope]
 
 
 def imports_any(file: File, *packages: str) -> bool:
@@ -62,7 +75,7 @@ def origin(file: File, node: ast.expr, depth: int = 0) -> tuple[File, ast.expr]:
         return file, node
     assert scope
     stores = [item for item in names_in(scope, name) if not isinstance(item.ctx, ast.Load)]
-    is_parameter = any(isinstance(item, ast.arg) and item.arg == name for item in ast.walk(scope))
+    is_parameter = any(isinstance(item, ast.arg) for item in _spelled_in(scope).get(name, ()))
     statement = home.ancestors(stores[0])[0] if len(stores) == 1 and not is_parameter else None
     if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
         return origin(home, statement.value, depth + 1)
