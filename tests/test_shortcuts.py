@@ -286,3 +286,11 @@ def test_mentions_are_found_in_any_statement_of_a_body(seed):
     module = module_of(text)
     walked = [node for node in ast.walk(module.node) if syntax.last_name(node) == "size"]
     assert Counter(item.node for item in mentions.mentions(module, "size")) == Counter(walked)
+
+
+def test_an_edit_is_not_shown_as_a_move_to_its_twin():
+    twin = [f"line {number}" for number in range(60)]
+    old = ["head", *twin, *twin]
+    new = ["head", *twin[:25], "one", *twin[26:50], "two", *twin[51:], *twin]
+    changed = [(first, last) for tag, first, last, _, _ in LineMatcher(old, new).get_opcodes() if tag != "equal"]
+    assert changed == [(26, 27), (51, 52)]

@@ -2,13 +2,14 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from difflib import Match, SequenceMatcher
 from itertools import pairwise
 from typing import Generic, TypeVar
 
 Line = TypeVar("Line", bound=Hashable)
 _LONG = 3000  # A file of more lines is cut into pieces.
+_FEW = 20  # With more lines unmatched, a second way to line them up is tried.
 
 
 class LineMatcher(SequenceMatcher, Generic[Line]):  # type: ignore[type-arg]
@@ -20,16 +21,36 @@ class LineMatcher(SequenceMatcher, Generic[Line]):  # type: ignore[type-arg]
 
     def get_matching_blocks(self) -> list[Match]:
         old, new = self._old, self._new
-        if max(len(old), len(new)) <= _LONG:
-            return super().get_matching_blocks()
-        blocks: list[Match] = []
-        old_start = new_start = 0
-        for old_end, new_end in _cuts(old, new):
-            piece = SequenceMatcher(None, old[old_start:old_end], new[new_start:new_end])
-            for block in piece.get_matching_blocks()[:-1]:
-                _append(blocks, Match(old_start + block.a, new_start + block.b, block.size))
-            old_start, new_start = old_end, new_end
-        return [*blocks, Match(len(old), len(new), 0)]
+        if max(len(old), len(new)) > _LONG:
+            return _in_pieces(old, new, _cuts(old, new))
+        blocks = super().get_matching_blocks()
+        if min(len(old), len(new)) - _matched(blocks) <= _FEW:
+            return blocks
+        # The longest match may pair a class with its twin, and so show untouched code as moved.
+        return max(blocks, _in_pieces(old, new, _common_ends(old, new)), key=_matched)
+
+
+def _matched(blocks: list[Match]) -> int:
+    return sum(block.size for block in blocks)
+
+
+def _common_ends(old: Sequence[Line], new: Sequence[Line]) -> list[tuple[int, int]]:
+    """The cuts stand after the lines with which both versions begin, and before those with which both end."""
+    most = min(len(old), len(new))
+    head = next((n for n in range(most) if old[n] != new[n]), most)
+    tail = next((n for n in range(most - head) if old[-1 - n] != new[-1 - n]), most - head)
+    return [(head, head), (len(old) - tail, len(new) - tail), (len(old), len(new))]
+
+
+def _in_pieces(old: Sequence[Line], new: Sequence[Line], cuts: Iterable[tuple[int, int]]) -> list[Match]:
+    blocks: list[Match] = []
+    old_start = new_start = 0
+    for old_end, new_end in cuts:
+        piece = SequenceMatcher(None, old[old_start:old_end], new[new_start:new_end])
+        for block in piece.get_matching_blocks()[:-1]:
+            _append(blocks, Match(old_start + block.a, new_start + block.b, block.size))
+        old_start, new_start = old_end, new_end
+    return [*blocks, Match(len(old), len(new), 0)]
 
 
 def _append(blocks: list[Match], block: Match) -> None:

@@ -11,6 +11,7 @@ from codemods.api import File, Line, Suite
 _COMMAND = r"-m\s*(unittest|twisted\.trial)\b|setup\.py\s+(-\w+\s+)?test\b|\bunit2\s+discover|^\s*test_suite\s*="
 _WARNINGS_ARE_ERRORS = r"""^\s*(filterwarnings\s*=\s*\[?\s*)?["']?error\b(?!\s*=)|-W\s*error"""
 _IN_SCRIPT = r"^unittest$|-m unittest\b"
+_RUNS_A_SCRIPT = r"(?i)(python|\brun\b|\./).*\.py\b"
 _SCRIPTS = ("__main__.py", "noxfile.py", "run_tests.py", "runtests.py", "setup.py", "tasks.py")
 _PROSE = (".md", ".rst", ".txt")
 _PYTEST_SETTINGS = ("pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini")
@@ -36,12 +37,18 @@ def unittest_runs(suite: Suite) -> list[str]:
 
 
 def _scripts(suite: Suite) -> list[File]:
-    found = []
-    for folder in sorted({"", *(posixpath.dirname(file.path) for file in suite.files)}):
-        for name in _SCRIPTS:
-            with contextlib.suppress(LookupError):
-                found.append(suite.file(posixpath.join(folder, name)))
-    return found
+    """These have a usual name, or a command runs them, or they stand unused beside the tests."""
+    folders = {"", *(posixpath.dirname(file.path) for file in suite.files)}
+    paths = {posixpath.join(folder, name) for folder in folders for name in _SCRIPTS}
+    for line in _search(suite, _RUNS_A_SCRIPT):
+        starts = ("", posixpath.dirname(line.path), *re.findall(r"\bcd +([\w./-]+)", line.text))
+        for name in re.findall(r"[\w./-]+\.py\b", line.text):
+            paths.update(posixpath.normpath(posixpath.join(start, name)) for start in starts)
+    found = list(suite.stray_files)
+    for path in sorted(paths):
+        with contextlib.suppress(LookupError):
+            found.append(suite.file(path))
+    return list(dict.fromkeys(found))
 
 
 def warnings_are_errors(file: File) -> str:
