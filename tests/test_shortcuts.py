@@ -291,6 +291,7 @@ def test_mentions_are_found_in_any_statement_of_a_body(seed):
 def test_an_edit_is_not_shown_as_a_move_to_its_twin():
     twin = [f"line {number}" for number in range(60)]
     old = ["head", *twin, *twin]
-    new = ["head", *twin[:25], "one", *twin[26:50], "two", *twin[51:], *twin]
-    changed = [(first, last) for tag, first, last, _, _ in LineMatcher(old, new).get_opcodes() if tag != "equal"]
-    assert changed == [(26, 27), (51, 52)]
+    new = ["head", *twin[:25], "one", *twin[26:59], "two", *twin]
+    opcodes = matching_lines.LineMatcher(old, new).get_opcodes()
+    changed = [(first, last) for tag, first, last, _, _ in opcodes if tag != "equal"]
+    assert changed == [(26, 27), (60, 61)]
