@@ -41,6 +41,13 @@ def test_stacked_marks(root):
     ]
 
 
+def test_copies_whose_loop_becomes_a_table_too(root):
+    loop = "def test_abs_{}():\n    for kind in (int, float):\n        assert abs(kind(-{n})) == {n}\n"
+    write(root, {"test_m.py": "import pytest\n\n\n" + "\n\n".join(loop.format(k, n=abs(n)) for k, n in ROWS.items())})
+    result = invoke(root, "verify", "-t", "parametrize", "--unsafe", "--format=json", f"--python={sys.executable}")
+    assert [change["verdict"] for change in json.loads(result.stdout)["changes"]] == ["kept", "kept"]
+
+
 @pytest.mark.parametrize("runner", ["pytest", "unittest"])
 def test_expand(root, runner):
     write(root, {"test_m.py": f"import unittest\n\nfrom parameterized import parameterized\n\n\n{TEST_CASE}"})

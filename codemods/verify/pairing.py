@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from codemods.verify.results import Run
 
@@ -110,4 +111,9 @@ def _add_further_rows(firsts: Sequence[Match], others: Iterable[Match]) -> None:
         parts = _row_parts(other.news[0])
         fitting = [first for first in firsts if _row_parts(first.olds[0]) <= parts]
         if fitting:
-            max(fitting, key=lambda first: len(_row_parts(first.olds[0]))).news.append(other.news.pop())
+            max(fitting, key=partial(_closeness, parts)).news.append(other.news.pop())
+
+
+def _closeness(parts: set[str], first: Match) -> tuple[int, int]:
+    """Copies that were folded had no rows, so only the ids of their new rows tell them apart."""
+    return len(_row_parts(first.olds[0])), len(parts & _row_parts(first.news[0]))
