@@ -49,7 +49,7 @@ def main():
     if not options.folder.is_dir() or options.pause < 0 or not options.keys or set(options.keys) - set("ynadiu? b"):
         parser.error("give a folder, a pause from 0 up, and keys out of y, n, a, d, i, u, ?, b and space")
     with copy_of(options.folder) as copy:
-        check = process([sys.executable, "-m", "codemods", "check"], copy, statuses=(0, 1))
+        check = process([sys.executable, "-m", "codemods", "check", "--no-cache"], copy, statuses=(0, 1))
         starts = [(seconds(check), first_screen(copy)) for _ in range(5)]
         checking, first = map(statistics.median, zip(*starts, strict=True))
         with Terminal(copy, columns=120, rows=50, patience=1800) as terminal:
