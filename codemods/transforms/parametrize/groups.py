@@ -17,7 +17,7 @@ from codemods.operations.tables.fold import copy_concerns, source_order
 from codemods.transforms.parametrize import worth
 from codemods.transforms.parametrize.copies import Difference, fingerprint_of
 from codemods.transforms.parametrize.duplicates import duplicates_in, report_duplicates
-from codemods.transforms.parametrize.proposal import propose_fold
+from codemods.transforms.parametrize.proposal import propose_fold, taken_by
 from codemods.transforms.parametrize.titles import split_names, words_in
 
 Result = Proposal | Decline
@@ -28,7 +28,7 @@ _SMALLEST_FAMILY = 3  # A part of a group needs this many tests to count as a fa
 class Groups:
     project: Project
     form: Form | None
-    reserved: set[str] = field(default_factory=set)  # These are the names of the tests that were proposed so far.
+    reserved: set[str] = field(default_factory=set)  # These are the names and keys of the proposals so far.
 
     def findings(self, tests: list[Function]) -> Iterator[Result]:
         for similar in group_by(tests, outline, self._header):
@@ -55,7 +55,7 @@ class Groups:
         if not found and len(alike) > 1 and groups != [alike]:
             result = self._propose(alike, Difference.ATTRIBUTES)
             if isinstance(result, Proposal):
-                self.reserved.add(result.names[0])
+                self.reserved |= taken_by(result)
                 yield result
 
     def _propose(self, copies: list[Function], difference: Difference) -> Result:
@@ -76,7 +76,7 @@ class Groups:
             parts = [part for tests in narrow for part in self._parts(tests, whole if tests == free else None)]
         proposals = [part for part in parts if isinstance(part, Proposal) and part is not whole]
         if isinstance(whole, Proposal):
-            self.reserved.add(whole.names[0])
+            self.reserved |= taken_by(whole)
             yield whole
             yield from (replace(part, is_fallback=True) for part in proposals if _is_safe(part))
         elif proposals:
@@ -98,9 +98,9 @@ class Groups:
                 isinstance(result, Decline) and any(isinstance(i, Proposal) for i in found)
             ):
                 return found
-            self.reserved -= {item.names[0] for item in found if isinstance(item, Proposal)}
+            self.reserved.difference_update(*(taken_by(item) for item in found if isinstance(item, Proposal)))
         if is_new and isinstance(result, Proposal):
-            self.reserved.add(result.names[0])
+            self.reserved |= taken_by(result)
         return [result]
 
     def _runs(self, group: list[Function]) -> list[list[Function]]:

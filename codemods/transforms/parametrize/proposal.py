@@ -51,7 +51,7 @@ def propose_fold(
         return Decline("different-tests", "They call helpers with different parameters.")
     if decline := next(worth.column_concerns(project, copies, columns, split), None):
         return decline
-    key, spellings = key_for(copies, columns), local_spellings(copies)
+    key, spellings = key_for(copies, columns, by_name=form is not Form.MARK), local_spellings(copies)
     inlined = inline(project, copies, columns) if form is not Form.SUBTEST else None
     named = Named(inlined.columns, {}, []) if inlined else name_columns(project, copies, columns, spellings)
     if not named:
@@ -70,9 +70,14 @@ def propose_fold(
         return doubts
     if not form:
         return NEEDS_PARAMETERIZED
-    key = key if _is_free(project, copies, key, reserved) else f"{key}_cases"
+    key = key if f"key {key}" not in reserved and _is_free(project, copies, key, set()) else f"{key}_cases"
     guesses = [title.text, *named.guesses] if title.is_guess or worth.is_vague(project, fold) else named.guesses
     return _propose(project, _Candidate(fold, key, tuple(guesses), doubts), {})
+
+
+def taken_by(proposal: Proposal) -> set[str]:
+    """No other fold in the scope may have its name or its key. The two do not clash with each other."""
+    return {proposal.names[0], f"key {proposal.key}"}
 
 
 def _is_free(project: Project, copies: Sequence[Function], name: str, reserved: set[str]) -> bool:

@@ -144,12 +144,14 @@ def _checked_functions(test: Function) -> list[str]:
     return [name for name in names if not _SAYS_NOTHING.fullmatch(snake_case(name)) and not syntax.is_builtin(name)]
 
 
-def key_for(copies: Sequence[Function], columns: Sequence[Column]) -> str:
+def key_for(copies: Sequence[Function], columns: Sequence[Column], *, by_name: bool) -> str:
     """A change's id is made from this. It is apart from the test's name, so that a better name keeps the id."""
-    test, split = copies[0], split_names([copy.name for copy in copies], whole_phrases=False)
+    test = min(copies, key=lambda copy: copy.name) if by_name else copies[0]
+    split = split_names([copy.name for copy in copies], whole_phrases=False)
     if split.is_shared:
         return split.stem
-    holes = {place for column in columns for place in column.places}
+    row = copies.index(test)
+    holes = {place for column in columns for place in (column.occurrences[row] if row else column.places)}
     calls = [node for node in test.nodes if isinstance(node, ast.Call) and node.func not in holes]
     names = [syntax.last_name(call.func) for call in calls if not holes.isdisjoint(syntax.walk(call))]
     names.append(test.owner.name if test.owner else stem_of(test.module.path))
