@@ -165,7 +165,9 @@ def _label_doubts(fold: Fold, split: Split) -> Iterator[Doubt]:
 
 
 def _takes_defaults(fold: Fold, row: int) -> bool:
-    """Its copy leaves a keyword out, or switches something off."""
+    """Its copy is called so by its authors, leaves a keyword out, or switches something off."""
+    if "default" in fold.copies[row].name:
+        return True
     written = set(fold.copies[row].nodes)
     cells = (column.values[row] for column in fold.columns if not isinstance(column.values[row], AttributeName))
     return any(cell not in written or ast.unparse(cell) in ("None", "False") for cell in cells)
