@@ -35,7 +35,7 @@ class ImportStyle:
 def read_import_style(tools: Tools, outer: ImportStyle) -> ImportStyle:
     if not tools.pyproject.keys().isdisjoint(("usort", "ufmt")) or tools.hook("usort", "ufmt"):
         return _usort(subtable(tools.pyproject, "usort") or {})
-    lint = tools.ruff | (subtable(tools.ruff, "lint") or {})
+    lint = tools.ruff_lint
     ruff_hook, isort_hook = tools.hook("ruff", "ruff-check"), tools.hook("isort")
     selected = f"{lint.get('select')} {lint.get('extend-select')} {ruff_hook.arguments if ruff_hook else ''}"
     has_isort = tools.isort or isort_hook or tools.requires("isort")

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from codemods.workspace.import_style import ImportStyle, read_import_style
 from codemods.workspace.source import SourceFile
-from codemods.workspace.tables import Table, number_in, read_foreign_toml, read_ini, subtable
+from codemods.workspace.tables import Table, number_in, read_ini, subtable
 from codemods.workspace.tools import Tools
 
 _FORMATTER_DEFAULT = 88
@@ -114,7 +114,7 @@ def _read_style(tools: Tools, outer: Style) -> Style:
 
 
 def _demands_trailing_comma(tools: Tools) -> bool:
-    lint = tools.ruff | (subtable(tools.ruff, "lint") or {})
+    lint = tools.ruff_lint
     is_selected, is_ignored = (
         re.search(r"\b(ALL|COM(812|81|8)?)\b", f"{lint.get(key)} {lint.get(f'extend-{key}')}")
         for key in ("select", "ignore")
@@ -168,8 +168,7 @@ def _ruff(tools: Tools, outer: Formatter) -> Formatter:
 
 def _oldest_python(tools: Tools, targets: object) -> int | None:
     """Without a target of their own, both formatters go by `requires-python`."""
-    project = subtable(read_foreign_toml(tools.folder / "pyproject.toml"), "project") or {}
     minors = re.findall(r"py3(\d\d?)", str(targets)) or re.findall(
-        r"[>~=]= *3\.(\d\d?)", str(project.get("requires-python"))
+        r"[>~=]= *3\.(\d\d?)", str(tools.project.get("requires-python"))
     )
     return min(map(int, minors), default=None)

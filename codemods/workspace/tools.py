@@ -23,13 +23,20 @@ class PreCommitHook(NamedTuple):
 class Tools:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.pyproject = subtable(read_foreign_toml(folder / "pyproject.toml"), "tool") or {}
+        tables = read_foreign_toml(folder / "pyproject.toml")
+        self.pyproject = subtable(tables, "tool") or {}
+        self.project = subtable(tables, "project") or {}
 
     @cached_property
     def ruff(self) -> Table:
         """The file's `extend` is followed."""
         paths = (self.folder / name for name in (".ruff.toml", "ruff.toml", "pyproject.toml"))
         return next(filter(None, map(_read_ruff, paths)), {})
+
+    @cached_property
+    def ruff_lint(self) -> Table:
+        """Older versions of Ruff have the linter's settings at the top level."""
+        return self.ruff | (subtable(self.ruff, "lint") or {})
 
     @cached_property
     def isort(self) -> tuple[Path, Table] | None:

@@ -4,11 +4,13 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from codemods.index import known, skips, syntax
 from codemods.index.flow import Condition
 from codemods.index.guards import certain_imports
-from codemods.index.module import Function
+from codemods.index.memo import remembered
+from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.operations.comments import is_pragma, whole_comment, words_of
 from codemods.operations.operation import Doubt
@@ -179,12 +181,17 @@ def _comment_above(function: Function) -> list[Comment]:
 
 def _comments_before(function: Function) -> list[Comment]:
     """In a class, a heading counts too, although a blank line sets it apart."""
-    body = function.owner.node.body if function.owner else []
-    if function.node not in body[1:]:
+    previous = _previous_statements(function.owner).get(function.node) if function.owner else None
+    if not previous:
         return _comment_above(function)
     source, first = function.module.source, syntax.first_line(function.node)
-    between = source.comments_in(syntax.last_line(body[body.index(function.node) - 1]) + 1, first - 1)
+    between = source.comments_in(syntax.last_line(previous) + 1, first - 1)
     return [comment for comment in between if source.indent(comment.line) == source.indent(first)]
+
+
+@remembered
+def _previous_statements(cls: Class) -> dict[ast.stmt, ast.stmt]:
+    return {node: previous for previous, node in pairwise(cls.node.body)}
 
 
 def _heads_a_run(function: Function) -> bool:

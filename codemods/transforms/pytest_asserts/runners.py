@@ -25,10 +25,11 @@ def unittest_runs(suite: Suite) -> list[str]:
     if suite not in _RUNS:
         lines = _search(suite, _COMMAND)
         places = [f"{line.path}:{line.number}" for line in lines if not re.match(r"\s*#|.*\bpytest\b", line.text)]
-        for file in dict.fromkeys([*suite.files, *_scripts(suite)]):
+        scripts = _scripts(suite)
+        for file in dict.fromkeys([*suite.files, *scripts]):
             loads = (node for node in file.nodes(ast.Attribute) if node.attr in _LOADING)
             places += [f"{file.path}:{node.lineno}" for node in loads if "load" in file.code(node).lower()]
-        for file in _scripts(suite):
+        for file in scripts:
             places += [f"{file.path}:{node.lineno}" for node in file.nodes(ast.keyword) if node.arg == "test_suite"]
             texts = (node for node in file.nodes(ast.Constant) if isinstance(node.value, str))
             places += [f"{file.path}:{node.lineno}" for node in texts if re.search(_IN_SCRIPT, str(node.value))]
