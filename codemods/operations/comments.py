@@ -14,6 +14,10 @@ from codemods.workspace.source import Comment, SourceFile
 _DIRECTIVE = re.compile(
     r"(^|#)\s*([\w-]+\s*:\s*(ignore|disable|enable|off|on|allow)\b(?! \w+ \w+)|NO[A-Z]+\b(?<!NOTE)(?<!NOT))"
 )
+_ORDER_TO_SKIP = re.compile(
+    r"(?i)^skip(ping)?( (the|this|these))?( tests?)? (if|when|because|since) (?=\S+ \S)"
+    r"|[,;]? (so|then|hence) (we |just )?skip( (the|this))?( tests?| it)?\.?$"
+)
 
 
 def is_pragma(comment: Comment) -> bool:
@@ -40,6 +44,11 @@ def words_of(comments: Sequence[Comment]) -> str:
     return " ".join(word for comment in comments for word in comment.words.split())
 
 
+def without_order_to_skip(words: str) -> str:
+    """A skip says "skip the test if" by itself, so its reason needs only the rest."""
+    return _ORDER_TO_SKIP.sub("", words)
+
+
 def delete_comment(module: Module, comments: Sequence[Comment], lives_on_in: str) -> Operation:
     """Delete comment lines. `lives_on_in` is the text that the change writes elsewhere, with their words in it."""
 
@@ -51,10 +60,11 @@ def delete_comment(module: Module, comments: Sequence[Comment], lives_on_in: str
 
 def _concerns(source: SourceFile, comments: Sequence[Comment], lives_on_in: str) -> Iterator[Concern]:
     kept = " ".join(lives_on_in.split())
+    is_kept = without_order_to_skip(words_of(comments)) == kept
     for comment in comments:
         if is_pragma(comment):
             yield Decline("comment", f"The comment on line {comment.line} is a pragma, which must stay on its line.")
         elif not set(whole_comment(source, comment)) <= set(comments):
             yield Decline("comment", f"Line {comment.line} is only a part of its comment.")
-        elif words_of([comment]) not in kept:
+        elif not is_kept and words_of([comment]) not in kept:
             yield Decline("comment", f"The words of the comment on line {comment.line} would be lost.")

@@ -5,15 +5,19 @@ import ast
 from codemods.edits.draft import Draft, FileDraft
 from codemods.index import skips, syntax
 from codemods.index.flow import Condition
+from codemods.index.module import Function
 from codemods.operations.early_exits import Chains
 from codemods.operations.skip_test.decorator import allows_decorator, may_be_string, own_decorator
 from codemods.operations.skip_test.exits import Exit, Kind, Reason
+from codemods.operations.skip_test.import_or_skip import sole_import
 
 
 def rewrite(exit: Exit, chains: Chains, reason: Reason, draft: Draft) -> None:
     file = draft.file(exit.function.module)
     if exit.kind is Kind.UNRAISED_SKIP:
         _raise_it(file, exit, chains, reason)
+    elif exit.attempt and _only_pytest_runs(file, chains) and (alias := sole_import(draft.project, exit, reason)):
+        _import_or_skip(file, exit.function, exit.attempt, alias)
     elif allows_decorator(draft.project, exit, chains, reason):
         file.decorate(exit.function, _decorator(file, exit, chains, reason))
         _remove_exit(file, exit, reason)
@@ -23,6 +27,13 @@ def rewrite(exit: Exit, chains: Chains, reason: Reason, draft: Draft) -> None:
 
 def _only_pytest_runs(file: FileDraft, chains: Chains) -> bool:
     return all(not test.under_unittest for test in chains.tests) and file.project.suite.has_pytest(file.module)
+
+
+def _import_or_skip(file: FileDraft, function: Function, attempt: ast.Try, alias: ast.alias) -> None:
+    name, line = syntax.bound_name(alias), attempt.lineno
+    call = f"{file.name(function, line, 'pytest.importorskip')}({file.string(alias.name, file.room(line))})"
+    is_used = any(node.id == name for node in function.name_nodes) or "locals" in function.globals
+    file.replace(attempt, f"{name} = {call}" if is_used else call)
 
 
 def _skip_statement(file: FileDraft, exit: Exit, chains: Chains, argument: str) -> str:

@@ -12,42 +12,16 @@ from codemods.index.guards import certain_imports
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
-from codemods.operations.comments import is_pragma, whole_comment, words_of
+from codemods.operations.comments import is_pragma, whole_comment, without_order_to_skip, words_of
 from codemods.operations.operation import Doubt
 from codemods.operations.skip_test.exits import Exit, Kind, Reason
-from codemods.transforms.explicit_skips.wording import condition_in_words
+from codemods.transforms.explicit_skips import prose
+from codemods.transforms.explicit_skips.precedents import reason_of_other_skips
+from codemods.transforms.explicit_skips.wording import condition_in_words, is_plain_requirement
 from codemods.workspace.source import Comment
 
-_LONGEST = 200
 _LONGEST_QUOTE = 80
 _SEE_THE_COMMENT = "see the comment"
-_DESCRIBES_THE_TEST = re.compile(
-    r"(?i)(this )?(test(s|ing)?|check(s|ing)?|verif(y|ies)|ensures?|make sure|regression)\b"
-    r"(?!.*\b(skip\w*|only|requires?|needs?|(is|are) not (supported|applicable|relevant|needed))\b)"
-    r"|(see|issue|bug|sf|bpo|gh|https?)\b|(?!.*(\bskip|(\bnot|n't) (appl|support|relevant))).*\b(should|must)(n't)?\b"
-)
-_SAYS_WHY = re.compile(
-    r"(?i)\b(not?|only|skip\w*|un(supported|available|stable|reliable)|disabled?|broken|cannot|needs?|requires?|required"
-    r"|because|since|lacks?|missing|fails?|failing|flaky|slow|incompatible|irrelevant|n/a|unused|deprecated)\b|n't"
-)
-# A comment above a guard may be about the whole test, so it must say this much or name what the condition names.
-_SAYS_WHY_NOT = re.compile(
-    r"(?i)\bskip|\b(requires?|needs?|un(supported|available)|incompatible)\b"
-    r"|\bonly (run|test|appl|work|support|avail|relevant|on|for|if|when)"
-    r"|(\bnot|n't|\bcannot) (\w+ )?(support|avail|appl|implement|work|run|test|have|relevant|compatible)"
-    r"|\b(has|have) no\b"
-)
-# A comment below a guard is more often about the code that follows it.
-_IS_ABOUT_SKIPPING = re.compile(r"(?i)\bskip|\b(not|n't) (test|run)|\bonly (run|test|appl)")
-_IS_SIGNED = re.compile(r"\bI(?: (?:am|think|don't|do|have|can|was)|'m|'ve)\b|\b\d{4}-\d\d-\d\d\W*$")
-_MARKER = re.compile(r"\b(TODO|FIXME|XXX)\b")
-_NAMES_WHAT_IS_MISSING = re.compile(r"(?i)\b(support|implement|(re-?)?enable|fix)\w* \w")
-_EMPTY_WORDS = frozenset(
-    {"a", "an", "the", "this", "these", "it", "that", "test", "tests", "case", "for", "now", "here", "so", "just", "we"}
-    | {"skip", "skips", "skipped", "skipping", "disable", "disabled", "ignore", "pass", "return", "early", "exit"}
-    | {"override", "overrides", "overridden", "overriding", "overwrite", "parent", "base", "class", "method", "from"}
-    | {"do", "nothing", "to", "todo", "fixme", "xxx", "note", "is", "of", "in", "temporarily", "rest", "noop"}
-)
 
 
 def reason_for(project: Project, exit: Exit) -> Reason:
@@ -57,18 +31,19 @@ def reason_for(project: Project, exit: Exit) -> Reason:
         return (
             Reason(expression=message) if message and not _text(message) else Reason(_text(message) or _derived(exit))
         )
-    printed = _printed(exit)
-    if printed and (printed.expression or _has_content(printed.words)):
+    printed, derived = _printed(exit), _derived(exit)
+    if printed and (printed.expression or prose.says_more(printed.words, derived)):
         return printed
-    comments = (_from_comment(exit, block) for block in _explaining_comments(exit))
+    comments = (_from_comment(exit, block, derived) for block in _explaining_comments(exit))
     found = next(filter(None, comments), None) or _from_docstring(exit)
-    return replace(found or Reason(_derived(exit), is_derived=True), statement=printed.statement if printed else None)
+    found = found or Reason(reason_of_other_skips(project, exit, derived) or derived, is_derived=True)
+    return replace(found, statement=printed.statement if printed else None)
 
 
 def wording_doubts(exit: Exit, reason: Reason) -> Iterator[Doubt]:
     if not reason.is_derived:
         return
-    if reason.words.endswith(_SEE_THE_COMMENT):
+    if reason.words.endswith(_SEE_THE_COMMENT) or _guard_has_unused_explanation(exit, reason):
         yield Doubt("A comment may say why, but does not fit as the reason; put its point into the skip.")
     elif len(reason.words) > _LONGEST_QUOTE or _quotes_a_local(exit, reason):
         yield Doubt("The reason only quotes the condition's code; see whether words would say more.")
@@ -95,11 +70,6 @@ def _subjects_of(node: ast.AST) -> list[ast.expr]:
 
 def _text(node: ast.expr | None) -> str:
     return " ".join((syntax.string_value(node) or "").split())
-
-
-def _has_content(words: str) -> bool:
-    """Words such as "Skip this test" say nothing that the skip does not."""
-    return not set(re.findall(r"[^\W\d_]+", re.sub(r"https?://\S+|\b[Nn]o-op", "", words).lower())) <= _EMPTY_WORDS
 
 
 def _printed(exit: Exit) -> Reason | None:
@@ -130,16 +100,16 @@ def _explaining_comments(exit: Exit) -> Iterator[list[Comment]]:
         return [comment for comment in source.comments_in(line, line) if not comment.own_line]
 
     def above(line: int) -> list[Comment]:
-        prose = [comment for comment in source.comments_above(line) if not is_pragma(comment)]
-        return whole_comment(source, prose[-1]) if prose else []
+        plain = [comment for comment in source.comments_above(line) if not is_pragma(comment)]
+        return whole_comment(source, plain[-1]) if plain else []
 
     def if_it_says_why(*blocks: list[Comment]) -> list[list[Comment]]:
-        return [block for block in blocks if _SAYS_WHY.search(words_of(block))]
+        return [block for block in blocks if prose.SAYS_WHY.search(words_of(block))]
 
     def if_it_explains_the_condition(block: list[Comment]) -> list[list[Comment]]:
         words, condition = words_of(block), " ".join(ast.unparse(item.test) for item in exit.conditions)
-        is_related = _SAYS_WHY.search(words) and _terms(words) & _terms(f"{condition} {_derived(exit)}")
-        return [block] if is_related or _SAYS_WHY_NOT.search(words) else []
+        is_related = prose.SAYS_WHY.search(words) and prose.terms(words) & prose.terms(f"{condition} {_derived(exit)}")
+        return [block] if is_related or prose.SAYS_WHY_NOT.search(words) else []
 
     line, outer = node.lineno, exit.place.parent.statement if exit.place.parent else None
     if isinstance(node, ast.If):
@@ -159,13 +129,8 @@ def _explaining_comments(exit: Exit) -> Iterator[list[Comment]]:
                 below = source.comments_in(syntax.last_line(outer) + 1, syntax.first_line(exit.skipped[0]) - 1)
                 block = whole_comment(source, below[0]) if below else []
                 is_apart = block and source.is_blank(block[-1].line + 1)
-                if is_apart and _IS_ABOUT_SKIPPING.search(words_of(block)):
+                if is_apart and prose.IS_ABOUT_SKIPPING.search(words_of(block)):
                     yield block
-
-
-def _terms(text: str) -> set[str]:
-    common = {"not", "self", "and", "has", "does", "run", "when", "none", "true", "false"}
-    return set(re.findall(r"[a-z]{3,}", text.lower())) - _EMPTY_WORDS - common
 
 
 def _siblings(function: Function) -> tuple[list[Function], list[Function]]:
@@ -199,40 +164,32 @@ def _heads_a_run(function: Function) -> bool:
     return any(skips.is_empty(other) and not _comment_above(other) for other in _siblings(function)[1][:1])
 
 
-def _from_comment(exit: Exit, block: list[Comment]) -> Reason | None:
+def _from_comment(exit: Exit, block: list[Comment], derived: str) -> Reason | None:
     words = words_of(block)
-    if any(is_pragma(comment) or _is_code(comment.words) for comment in block) or re.search(r"[-=*#~]{4}", words):
+    if any(is_pragma(comment) or prose.is_code(comment.words) for comment in block) or re.search(r"[-=*#~]{4}", words):
         return None
     # A note of work to do is a reason only if it is nothing more.
-    says_why = _SAYS_WHY.search(words) or (exit.is_empty and _NAMES_WHAT_IS_MISSING.search(words))
-    if _MARKER.search(words) and ("://" in words or _MARKER.search(words, 1) or not says_why):
+    says_why = prose.SAYS_WHY.search(words) or (exit.is_empty and prose.NAMES_WHAT_IS_MISSING.search(words))
+    if prose.MARKER.search(words) and ("://" in words or prose.MARKER.search(words, 1) or not says_why):
         return None
-    return Reason(words, comments=tuple(block)) if _may_be_reason(words) and not _IS_SIGNED.search(words) else None
-
-
-def _may_be_reason(words: str) -> bool:
-    return len(words) <= _LONGEST and _has_content(words) and not _DESCRIBES_THE_TEST.match(words)
-
-
-def _is_code(words: str) -> bool:
-    if not re.search(r"^[\w.]+\(.*\)$|^[\w.\[\], ]+ [-+]?= \S|^(assert|import|return|def|@)\b|^@", words):
-        return False
-    try:
-        ast.parse(words.removeprefix("@") + (" pass" if words.endswith(":") else ""))
-    except (SyntaxError, ValueError):
-        return words.endswith(("(", "[", "{", ","))
-    return True
+    if not prose.may_be_reason(words) or prose.IS_SIGNED.search(words) or prose.runs_on([c.words for c in block]):
+        return None
+    if prose.only_orders_a_skip(words, derived):
+        return None
+    return Reason(without_order_to_skip(words), comments=tuple(block))
 
 
 def _from_docstring(exit: Exit) -> Reason | None:
     words = " ".join((ast.get_docstring(exit.function.node) or "").partition("\n\n")[0].split())
-    is_about_exit = (exit.is_empty or exit.kind is Kind.DISABLED) and _SAYS_WHY.search(words)
-    return Reason(words) if is_about_exit and _may_be_reason(words) else None
+    is_about_exit = (exit.is_empty or exit.kind is Kind.DISABLED) and prose.SAYS_WHY.search(words)
+    return Reason(words) if is_about_exit and prose.may_be_reason(words) else None
 
 
 def _derived(exit: Exit) -> str:
     if exit.attempt:
-        return f"requires {' and '.join(dict.fromkeys(_imported_by(exit.function, exit.attempt)))}"
+        names = dict.fromkeys(_imported_by(exit.function, exit.attempt))
+        outermost = (name for name in names if not name.startswith(tuple(f"{other}." for other in names)))
+        return f"requires {' and '.join(outermost)}"
     if not all(isinstance(condition.test, ast.Constant) for condition in exit.conditions):
         return condition_in_words(exit.function, _telling_conditions(exit))
     what = "empty test" if exit.kind is Kind.EMPTY_TEST else "disabled"
@@ -268,5 +225,22 @@ def _has_unused_explanation(exit: Exit) -> bool:
     for other in _siblings(function)[0] if exit.is_empty and not comments else ():
         if not skips.is_empty(other) or (comments := _comments_before(other)):
             break
-    prose = [comment for comment in comments if not is_pragma(comment) and not _is_code(comment.words)]
-    return bool(_SAYS_WHY.search(words_of(prose)) or _MARKER.search(words_of(prose))) and _has_content(words_of(prose))
+    words = _prose_of(comments)
+    return bool(prose.SAYS_WHY.search(words) or prose.MARKER.search(words)) and prose.has_content(words)
+
+
+def _prose_of(comments: list[Comment]) -> str:
+    return words_of([comment for comment in comments if not is_pragma(comment) and not prose.is_code(comment.words)])
+
+
+def _guard_has_unused_explanation(exit: Exit, reason: Reason) -> bool:
+    """A comment on the guard may say more than a reason that only reads the condition aloud."""
+    guard, source = exit.place.parent.statement if exit.place.parent else exit.statement, exit.function.module.source
+    if not isinstance(guard, ast.If) or is_plain_requirement(reason.words):
+        return False
+    above = _prose_of(source.comments_above(guard.lineno))
+    inside = _prose_of(source.comments_in(guard.lineno, exit.statement.lineno))
+    return any(
+        says_why.search(words) and prose.says_more(words, reason.words) and not prose.is_about_something_else(words)
+        for words, says_why in ((above, prose.TELLS_OF_TROUBLE), (inside, prose.SAYS_WHY))
+    )

@@ -19,7 +19,7 @@ _PLATFORMS = {
 }
 _PLATFORM_FACTS = ("sys.platform", "os.name", "platform.system()", "platform.python_implementation()")
 _FEATURE = re.compile(r"(?i)_*(?:(?:has|have)_(\w+?)(?:_installed)?|(?:is_)?(\w+?)_(?:is_)?(?:available|installed))")
-_SUPPORT = re.compile(r"(?i)_*supports?_(\w+)|(\w+)_supported")
+_SUPPORT = re.compile(r"(?i)_*supports?_(\w+)|(\w+)_support(?:ed)?")
 _SWITCH = re.compile(r"(?i)^_*(is|can|should|do|use|test|check|run|allow|enable|with)s?_|(ed|able|ready)$")
 _ACRONYMS = {"cuda", "gpu", "mps", "xpu", "ssl"}
 _ORDERINGS = {ast.Lt: "below", ast.LtE: "at most", ast.Gt: "above", ast.GtE: "at least"}
@@ -43,6 +43,9 @@ def condition_in_words(function: Function, conditions: list[Condition]) -> str:
     others = [part for part, need in zip(alternatives, needs, strict=True) if not need]
     if len(others) == 1 and _platform(others[0]):
         return f"requires {' and '.join(filter(None, needs))}, and {condition_in_words(function, others)}"
+    if subject := _named_subject(parts[0]):
+        name, is_that_one = subject
+        return f"does not run for {name}" if is_that_one else f"runs only for {name}"
     clause = _clause(function, parts[0])
     if len(alternatives) == 1 and clause.count(" is not ") == 1:  # Two negations would be hard to read.
         return f"runs only when {clause.replace(' is not ', ' is ')}"
@@ -51,10 +54,23 @@ def condition_in_words(function: Function, conditions: list[Condition]) -> str:
     return f"does not run when {clause}"
 
 
+def is_plain_requirement(reason: str) -> bool:
+    """Such a reason gives the cause, where others only say when the test does not run."""
+    return reason.startswith(("requires ", "does not run on "))
+
+
+def _named_subject(condition: Condition) -> tuple[str, bool] | None:
+    """The result is the class or module that the condition asks for by name, and whether the exit is taken for it."""
+    match condition.test:
+        case ast.Compare(ast.Attribute(attr="__name__"), [ast.Eq() | ast.NotEq() as op], [ast.Constant(str(name))]):
+            return name, isinstance(op, ast.Eq)
+    return None
+
+
 def _spelled(function: Function, node: ast.expr) -> str:
-    """A reader of the report has no use for `self.`."""
-    text = ast.unparse(node)
-    return re.sub(rf"(?<![\w.'\"]){function.receiver}\.", "", text) if function.receiver else text
+    """A reader of the report has no use for `self.` or `self.__class__.`."""
+    text, own = ast.unparse(node), function.receiver
+    return re.sub(rf"(?<![\w.'\"])({own}\.__class__|type\({own}\)|{own})\.(?!__)", "", text) if own else text
 
 
 def _platform(condition: Condition) -> tuple[str, bool] | None:
@@ -125,7 +141,8 @@ def _feature(function: Function, flag: ast.expr) -> str | None:
     name, holder = syntax.last_name(flag), getattr(flag, "value", None)
     if name == "is_available" and holder:
         feature = syntax.last_name(holder)
-        if not feature.islower() or feature in function.locals:  # It is an object, and not a backend's module.
+        is_local = isinstance(holder, ast.Name) and feature in function.locals
+        if not feature.islower() or is_local:  # It is an object, and not a backend's module.
             return None
     elif found := _FEATURE.fullmatch(name):
         feature = found[1] or found[2]
