@@ -45,7 +45,7 @@ def test_it_merges_only_the_named_classes_and_says_what_it_left(root):
 def test_a_preview_writes_nothing(root):
     write(root, SUITE)
     before = read(root)
-    assert "+class CodecRoundTripMixin:" in invoke(root, "merge", NARROW, WIDE, "--diff").stdout
+    assert "+class CodecRoundTripTestsMixin:" in invoke(root, "merge", NARROW, WIDE, "--diff").stdout
     assert read(root) == before
 
 
@@ -81,10 +81,12 @@ def test_a_declined_family_is_reported_once_with_a_command_that_works(root):
 def test_the_names_of_a_family_can_be_changed_and_are_checked(root):
     write(root, SUITE | {"pyproject.toml": "[tool.codemods]\nmin-lines = 1\n"})
     [change] = findings(root, "-t", "merge-classes")["changes"]
-    assert change["names"] == ["CodecRoundTripMixin", "encoding"]
+    assert change["names"] == ["CodecRoundTripTestsMixin", "encoding"]
     rename = ["apply", "-t", "merge-classes", "--rename"]
-    for bad in ("encoding=test_name", "encoding=pytestmark", "CodecRoundTripMixin=TAKEN"):
+    for bad in ("encoding=test_name", "encoding=pytestmark", "CodecRoundTripTestsMixin=TAKEN"):
         with pytest.raises(CodemodsError, match=bad.partition("=")[2]):
             invoke(root, *rename, f"{change['id']}:{bad}")
-    invoke(root, *rename, f"{change['id']}:encoding=codec", "--rename", f"{change['id']}:CodecRoundTripMixin=Checks")
+    invoke(
+        root, *rename, f"{change['id']}:encoding=codec", "--rename", f"{change['id']}:CodecRoundTripTestsMixin=Checks"
+    )
     assert b'class TestWideCodec(Checks):\n    codec = "utf-16"\n' in read(root)["test_my codecs.py"]

@@ -81,11 +81,23 @@ def has_plain_receiver(method: Function) -> bool:
     return receivers == 1 and method.receiver not in method.assigned
 
 
+@by_text
+def attributes_read_by(method: Function) -> frozenset[str]:
+    """The method spells these attributes of `self` or `cls`."""
+    return frozenset(node.attr for node in method.attribute_nodes if syntax.dotted(node.value) == method.receiver)
+
+
 @remembered
 def attributes_set_by(method: Function) -> list[str]:
     """The method assigns to these attributes of `self` or `cls`."""
     stores = (node for node in method.nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
     return list(dict.fromkeys(node.attr for node in stores if receiver_kind(method, node.value)))
+
+
+@remembered
+def attributes_defined_by(cls: Class) -> frozenset[str]:
+    """Its body binds these names, or its methods assign to them."""
+    return frozenset(cls.bindings).union(*map(attributes_set_by, cls.functions))
 
 
 def _super_calls(function: Function) -> list[ast.AST]:

@@ -68,6 +68,8 @@ def lists_its_globals(module: Module) -> str | None:
         match mention.parents:
             case (ast.Call(), ast.Attribute(attr="items" | "values" | "copy"), *_):
                 return mention.where
+            case (ast.Subscript(), ast.Call(func=ast.Attribute(attr="loadTestsFromModule" | "findTestCases")), *_):
+                continue  # unittest's loader finds inherited tests, and passes over a class that is no `TestCase`.
             case (ast.Subscript(slice=ast.Name(id="__name__")), ast.Call() | ast.Attribute(attr="__dict__"), *_):
                 return mention.where
     return None

@@ -1,5 +1,6 @@
 """Shared methods go to a home: a base that their classes have, or a new mixin."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -41,8 +42,8 @@ class Home:
         for cls in self.users:
             yield from _new_base_doubts(project, cls)
 
-    def receive(self, draft: Draft, methods: Sequence[tuple[Function, str]]) -> None:
-        """Each method comes as text, indented as the function beside it is."""
+    def receive(self, draft: Draft, methods: Sequence[tuple[Function, str]], head: Sequence[str] = ()) -> None:
+        """Each method comes as text, indented as the function beside it is. A new mixin opens with `head`."""
         file = draft.file(self.module)
         file.imports += self.imports
         unit = file.style.indent if self.module.source.text else draft.file(methods[0][0].module).style.indent
@@ -55,7 +56,7 @@ class Home:
         if self.base:
             classes.add_methods(file, self.base, texts)
             return
-        text = f"class {self.mixin}:\n" + "\n".join(texts)
+        text = f"class {self.mixin}:\n" + "\n".join([*(textwrap.indent(f"{part}\n", indent) for part in head), *texts])
         if self.beside in self.users:
             classes.add_class_above(file, self.beside, text)
         else:

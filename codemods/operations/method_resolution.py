@@ -58,11 +58,11 @@ def _is_plain_removal(project: Project, move: Move) -> bool:
     """Below a class whose subclasses each have one base, a method that needs no `super()` is found as in that class."""
     if not move.inherited or super_names(move.inherited) or move.inherited.node.decorator_list:
         return False
-    return all(_has_one_line_of_descent(project, owner) for owner in move.owners)
+    return all(has_one_line_of_descent(project, owner) for owner in move.owners)
 
 
 @remembered
-def _has_one_line_of_descent(project: Project, cls: Class) -> bool:
+def has_one_line_of_descent(project: Project, cls: Class) -> bool:
     return all(len(heir.node.bases) == 1 or heir is cls for heir in project.hierarchy.descendants(cls))
 
 

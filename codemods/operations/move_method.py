@@ -10,11 +10,18 @@ from codemods.edits import classes, excerpts
 from codemods.edits.draft import Draft
 from codemods.index import syntax
 from codemods.index.decorators import Behavior
-from codemods.index.definitions import header_key, own_class_in_super, owner_of
+from codemods.index.definitions import (
+    attributes_defined_by,
+    attributes_set_by,
+    header_key,
+    own_class_in_super,
+    owner_of,
+)
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.index.reflection import runner_reads_locations
 from codemods.model import Decline
+from codemods.operations import mixin_head
 from codemods.operations.change_id import id_concerns, order_concerns, own_name_concerns
 from codemods.operations.class_values import ClassValue, value_concerns, write_values
 from codemods.operations.home import Home
@@ -162,7 +169,7 @@ def _write(draft: Draft, move: Move, home: Home, values: Sequence[ClassValue]) -
         methods.append((kept, excerpts.whole(kept, spans)))
         for copy in group:
             classes.remove_definition(draft.file(copy.module), copy)
-    home.receive(draft, methods)
+    home.receive(draft, methods, () if home.base else _move_head(draft, move, home, values))
     given: dict[Class, list[tuple[ClassValue, Function]]] = {}
     for value in values:
         for cls, copy in value.sources.items():
@@ -170,3 +177,21 @@ def _write(draft: Draft, move: Move, home: Home, values: Sequence[ClassValue]) -
     for cls, own in given.items():
         definitions = [node for node in cls.node.body if isinstance(node, syntax.Definition)]
         write_values(draft, cls, own, is_emptied=len(definitions) == sum(m in move.new_names for m in cls.functions))
+
+
+def _move_head(draft: Draft, move: Move, home: Home, values: Sequence[ClassValue]) -> list[str]:
+    """The constants that go along leave their classes. The result holds the paragraphs that open the new mixin."""
+    users, methods = list(home.users), [group[0] for group in move.groups.values()]
+    read = mixin_head.attributes_read(methods, [n for v in values for m in methods for n in v.places.get(m, ())])
+    constants = mixin_head.shared_constants(draft.project, users, read)
+    for nodes in constants:
+        for cls, node in zip(users, nodes, strict=True):
+            draft.claim((cls, "its attributes"))
+            draft.file(cls.module).remove(node, cls.node.body)
+    firsts = [nodes[0] for nodes in constants]
+    held = {*move.groups, *syntax.names_bound(*firsts)}.union(*map(attributes_set_by, methods))
+    own = set[str]().union(*map(attributes_defined_by, users)) - held
+    provided = [*(value.name for value in values), *(name for name in read if name in own)]
+    style = draft.file(home.module).style
+    opening = mixin_head.docstring(users, provided, style.line_length - len(style.indent.expandtabs(4)))
+    return [part for part in (opening, "\n".join(map(users[0].module.source.segment, firsts))) if part]

@@ -8,7 +8,7 @@ from codemods.index.decorators import Behavior, Decorator
 from codemods.index.definitions import has_metaclass, nodes_spelling, owner_of
 from codemods.index.memo import remembered
 from codemods.index.mentions import Mention
-from codemods.index.module import Class, Function
+from codemods.index.module import Class, Function, Variable
 from codemods.index.project import Project
 from codemods.index.receivers import receiver_kind
 from codemods.index.reflection import dict_holder, lists_its_globals, runner_handles_definitions
@@ -76,13 +76,41 @@ def _builder_concerns(project: Project, cls: Class) -> Iterator[Concern]:
         elif callee == "super" and getattr(mention.scope, "owner", None) is not cls:
             yield Decline("method-resolution", f"`super` at {mention.where} passes over the methods of {cls.name}.")
         elif not (
-            isinstance(parent, ast.Attribute | ast.ClassDef | ast.Delete) or mention.call or callee in _INDIFFERENT
+            isinstance(parent, ast.Attribute | ast.ClassDef | ast.Delete)
+            or mention.call
+            or _is_given_to_indifferent(project, mention)
         ):
             yield Doubt(f"{mention.where} hands {cls.name} to other code; see that it finds inherited methods too.")
     if where := lists_its_globals(cls.module):
         yield Doubt(f"{where} goes through the classes of its module; see that it finds inherited methods too.")
     if where := runner_handles_definitions(project):
         yield Doubt(f"{where} marks a test's function or asks where it is defined; see that a shared one suits it.")
+
+
+def _is_given_to_indifferent(project: Project, mention: Mention) -> bool:
+    """The project may have a function of its own that only passes the class on, as to unittest's loader."""
+    call = mention.parents[0] if mention.parents else None
+    if not isinstance(call, ast.Call):
+        return False
+    if syntax.last_name(call.func) in _INDIFFERENT:
+        return True
+    callee = project.names.resolve(mention.scope, call.func)
+    if not isinstance(callee, Function) or callee.owner or call.args[:1] != [mention.node]:
+        return False
+    return all(_only_passes_on(binding.target) for binding in callee.module.bindings[callee.name])
+
+
+def _only_passes_on(symbol: object) -> bool:
+    """The symbol is a function that gives its first argument to none but the indifferent, or an alias of one."""
+    if isinstance(symbol, Variable):
+        return symbol.value is not None and syntax.last_name(symbol.value) in _INDIFFERENT
+    if not isinstance(symbol, Function) or symbol.node.decorator_list or "locals" in symbol.globals:
+        return False
+    first = [parameter.arg for parameter in syntax.positional_parameters(symbol.node.args)[:1]]
+    users = [symbol.parents[node] for node in symbol.name_nodes if node.id in first]
+    return bool(users) and all(
+        isinstance(user, ast.Call) and syntax.last_name(user.func) in _INDIFFERENT for user in users
+    )
 
 
 @remembered
@@ -146,6 +174,8 @@ def member_lookups(project: Project, cls: Class) -> list[tuple[str, str]]:
         name = syntax.last_name(getattr(user, "func", user))
         if name == "getattr" and isinstance(user, ast.Call):
             found.append((syntax.name_pattern(user.args[1]), mention.where))
+        elif _is_given_to_indifferent(project, mention):
+            continue
         elif name == "__dict__" or (isinstance(user, ast.Call) and not mention.call and name not in _TAKE_NO_METHODS):
             found.append((".*", mention.where))  # PyTorch's `copy_tests` puts them on another class.
     return found
@@ -186,7 +216,6 @@ def is_only_a_base(project: Project, cls: Class) -> bool:
         parent, scope = mention.parents[0] if mention.parents else None, mention.scope
         is_base = isinstance(parent, ast.ClassDef) and mention.node in parent.bases
         is_seen_base = is_base and not isinstance(scope, Function) and project.files.is_parsed(scope.module.path)
-        is_indifferent = isinstance(parent, ast.Call) and syntax.last_name(parent.func) in _INDIFFERENT
-        if not (is_seen_base or is_indifferent or isinstance(parent, ast.Attribute)):
+        if not (is_seen_base or _is_given_to_indifferent(project, mention) or isinstance(parent, ast.Attribute)):
             return False
     return not project.files.unreadable_with(cls.name)

@@ -37,7 +37,7 @@ def _says_that_something_is_missing(condition: Condition) -> bool:
 @remembered
 def _reasons_by_condition(project: Project, module: Module) -> dict[object, set[str]]:
     found: dict[object, set[str]] = {}
-    for definition in [*module.all_classes, *module.all_functions] if "kip" in module.source.text else ():
+    for definition in module.scopes.values() if "kip" in module.source.text else ():
         for scope, condition, message in _conditional_skips(project, definition):
             if words := syntax.string_value(message):
                 found.setdefault(condition_key(project, scope, condition), set()).add(words)

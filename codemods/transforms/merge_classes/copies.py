@@ -176,7 +176,9 @@ def _share(project: Project, helper: Helper, doubts: Sequence[Doubt]) -> Proposa
         yield from doubts
         yield from home.doubts(project, copies)
         yield from belonging.frozen_copy([owner_of(copy) for copy in copies])
+        yield from belonging.of_few_subclasses(project, home.base, copies)
         yield from taste.unfit_words(copies, docstrings_stay=True)
+        yield from taste.about_one_class(copies)
 
     def rename(names: Mapping[str, str]) -> Proposal | Decline:
         return _share(project, Helper(names.get(helper.name, helper.name), home, helper.kept, copies), doubts)

@@ -110,6 +110,7 @@ def _doubts(merge: Merge) -> Iterator[Doubt]:
     yield from taste.left_behind(merge.family.members, merge.family.copies)
     for template in merge.family.methods.values():
         yield from taste.unfit_words(template.copies)
+        yield from () if template.holes else taste.about_one_class(template.copies)
 
 
 def _same_but_for_name(merge: Merge) -> Iterator[str]:

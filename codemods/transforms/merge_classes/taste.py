@@ -17,6 +17,7 @@ from codemods.transforms.merge_classes.own_words import words_in
 
 _NUMBER = "_0123456789"
 _LONG_REMAINDER = 12
+_MOST = 0.8
 _SPEAKS_OF_COPYING = re.compile(r"(?i)\b(copy of|copied|duplicat\w+ (of|from)|same as (in|above|below)|identical,)")
 
 
@@ -38,13 +39,28 @@ def unfit_words(copies: Sequence[Function], *, docstrings_stay: bool = False) ->
         yield Doubt(f"The copies of {copies[0].name} bring comments or docstrings that may not fit all; reword them.")
 
 
+def about_one_class(copies: Sequence[Function]) -> Iterator[Doubt]:
+    """A copy that names what only another of the classes is named after may be a paste that nobody adapted."""
+    names = [set(words_in(owner_of(copy).name)) for copy in copies]
+    own = [{word for word in words - set.intersection(*names) if len(word) > 2} for words in names]
+    texts = (syntax.string_value(node) or "" for node in copies[0].nodes)
+    used = (name for name in copies[0].globals if not syntax.is_builtin(name))
+    spelled = {word for text in (*used, *texts) for word in words_in(text.replace(".", ""))}
+    named = [copy for copy, words in zip(copies, own, strict=True) if words & spelled] if all(own) else []
+    if len(named) == 1:
+        yield Doubt(
+            f"Every {named[0].name} speaks of what {owner_of(named[0]).name} tests; see that the others should."
+        )
+
+
 def left_behind(members: Sequence[Class], moved: Sequence[Function]) -> Iterator[Doubt]:
     """A reader asks why a copy, a part of a numbered series or a heading has stayed."""
     gone = set(moved)
     staying = [method for cls in members for method in cls.functions if method not in gone]
     for same in group_by(staying, lambda method: method.name, outline):
-        if same[0].name.startswith("test") and len(set(map(owner_of, same))) == len(members):
-            yield Doubt(f"{same[0].name} is much the same in each class and stays; see whether it should move too.")
+        if same[0].name.startswith("test") and (count := len(set(map(owner_of, same)))) >= _MOST * len(members):
+            where = "each class" if count == len(members) else "most classes"
+            yield Doubt(f"{same[0].name} is much the same in {where} and stays; see whether it should move too.")
             break
     for same in group_by(staying, lambda method: method.name):
         lines = _lines_in_common(same) if len(set(map(owner_of, same))) == len(members) else 0

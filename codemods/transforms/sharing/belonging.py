@@ -1,18 +1,17 @@
 """Some code can be shared, and yet does not belong in a shared place."""
 
-import ast
 import re
 from collections.abc import Iterator, Sequence
 
 from codemods.clones.naming import snake_case
-from codemods.index import syntax
-from codemods.index.definitions import attributes_set_by, owner_of
+from codemods.index.definitions import attributes_defined_by, attributes_read_by, attributes_set_by, owner_of
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.operations.operation import Doubt
 
 _FROZEN = frozenset(["legacy", "compat", "vendor", "vendored", "deprecated", "frozen", "old"])
+_FEW = 4  # Fewer than one in this many are few.
 _VERSION = re.compile(r"(?<![a-z])v\d+(?:_\d+)*")
 
 
@@ -29,9 +28,16 @@ def frozen_copy(classes: Sequence[Class]) -> Iterator[Doubt]:
         yield Doubt(f"{cls.name} in {cls.module.path} may be a frozen copy; see that it should share code.")
 
 
+def of_few_subclasses(project: Project, base: Class | None, callers: Sequence[Function]) -> Iterator[Doubt]:
+    """A base is read as what its classes have in common."""
+    count = len(project.suite.runners_of(base)) if base else 0
+    if base and _FEW * len(callers) < count:
+        yield Doubt(f"Only {len(callers)} of the {count} classes under {base.name} call it; see that it belongs there.")
+
+
 def unknown_to_base(project: Project, base: Class, method: Function) -> str | None:
     """The method reads this attribute, which only some subclasses have. The base would learn of them."""
-    for name in sorted(_read_by(method) - set(attributes_set_by(method))):
+    for name in sorted(attributes_read_by(method) - set(attributes_set_by(method))):
         if name in _known_to(project, owner_of(method)) and not _is_general(project, base, name):
             return name
     return None
@@ -40,25 +46,11 @@ def unknown_to_base(project: Project, base: Class, method: Function) -> str | No
 @remembered
 def _is_general(project: Project, base: Class, name: str) -> bool:
     lineage = project.hierarchy.lineage(base)
-    if any(name in _read_by(method) for cls in lineage for method in cls.functions):
+    if any(name in attributes_read_by(method) for cls in lineage for method in cls.functions):
         return True
     return all(name in _known_to(project, heir) for heir in project.suite.runners_of(base))
 
 
 @remembered
-def _read_by(method: Function) -> frozenset[str]:
-    return frozenset(
-        node.attr
-        for node in method.nodes
-        if isinstance(node, ast.Attribute) and syntax.dotted(node.value) == method.receiver
-    )
-
-
-@remembered
 def _known_to(project: Project, cls: Class) -> frozenset[str]:
-    return frozenset().union(*map(_defined_by, project.hierarchy.lineage(cls)))
-
-
-@remembered
-def _defined_by(cls: Class) -> frozenset[str]:
-    return frozenset(cls.bindings).union(*map(attributes_set_by, cls.functions))
+    return frozenset().union(*map(attributes_defined_by, project.hierarchy.lineage(cls)))

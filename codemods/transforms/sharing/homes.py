@@ -73,7 +73,8 @@ class Homes:
             modules = {module, *(cls.module for cls in users)}
             if name and (fault := self.fault_of(name, modules)):
                 return Decline("no-good-name", fault)
-            options = [(name, False)] if name else self._names.candidates(users, [function for function, _ in code])
+            methods, are_helpers = [function for function, _ in code], not any(is_whole for _, is_whole in code)
+            options = [(name, False)] if name else self._names.candidates(users, methods, are_helpers=are_helpers)
             for mixin, is_guess in options:
                 if name or not (self.fault_of(mixin, modules) or mixin in self._taken or mixin in self._class_names):
                     needed = {cls: NewImport(path, mixin) if path else None for cls, path in paths.items()}

@@ -49,12 +49,17 @@ class MixinNames:
     def __init__(self, project: Project) -> None:
         self._project = project
 
-    def candidates(self, users: Sequence[Class], methods: Sequence[Function]) -> Iterator[tuple[str, bool]]:
+    def candidates(
+        self, users: Sequence[Class], methods: Sequence[Function], *, are_helpers: bool
+    ) -> Iterator[tuple[str, bool]]:
         """Each name comes with whether it is a guess. The best is first."""
         for words, is_guess in self._descriptions(users, methods):
             stem = camel_case(_as_spelled(word.lower(), users[0].name) for word in words)
             if len(stem) > 2:
-                yield stem + self._suffix, is_guess or len(stem) > _LONGEST_STEM
+                yield (
+                    stem + (self._usual_suffix or ("Mixin" if are_helpers else "TestsMixin")),
+                    is_guess or len(stem) > _LONGEST_STEM,
+                )
         for words, _ in self._descriptions(users, methods):
             yield from ((camel_case(words) + suffix, True) for suffix in ("Mixin", "TestsMixin") if words)
 
@@ -103,10 +108,10 @@ class MixinNames:
         return sum(bool(self._project.suite.tests_of(cls)) for m in modules for cls in m.classes) < 2 * len(users)
 
     @cached_property
-    def _suffix(self) -> str:
+    def _usual_suffix(self) -> str:
         names = (cls.name for module in self._project.suite.test_code for cls in module.classes)
         habits = Counter(hit[0] for name in names if (hit := re.search(r"(Tester|Tests?)?Mixin$|Checks$", name)))
-        return habits.most_common(1)[0][0] if habits else "Mixin"
+        return habits.most_common(1)[0][0] if habits else ""
 
     @cached_property
     def _classes_by_word(self) -> dict[str, set[Class]]:
