@@ -8,6 +8,7 @@ from codemods.api.findings import Finding, propose, site_of
 from codemods.edits.calls import is_annotated
 from codemods.index import syntax
 from codemods.index.decorators import Behavior
+from codemods.index.definitions import defaults_of
 from codemods.index.loops import CaseLoop, case_loop, outermost_only
 from codemods.index.memo import remembered
 from codemods.index.module import Function, Module
@@ -79,8 +80,17 @@ def _doubts(loop: CaseLoop, form: Form, annotations: list[str]) -> Iterator[Doub
     for name, annotation in zip(loop.names, annotations, strict=False):
         if not annotation:
             yield Doubt(f"The values do not show a type for `{name}`; see whether it needs an annotation.")
+    if isinstance(last := loop.turn[-1], ast.For) and _goes_over_a_global(loop.test, last):
+        yield Doubt(f"The loop on line {last.lineno} stays; see whether its cases should be a table too.")
+    if unused := [name for name in defaults_of(loop.test) if name not in syntax.names_read(*loop.test.body)]:
+        yield Doubt(f"`{unused[0]}` is never used, and would look like a column; see whether it can go.")
     if loop.subtest and any(syntax.string_value(node) for node in syntax.walk(loop.subtest.items[0])):
         yield Doubt("The message of the subtest goes; see that the ids of the rows say as much.")
+
+
+def _goes_over_a_global(test: Function, loop: ast.For) -> bool:
+    """Such a list holds cases. One that the test has worked out holds the parts of a result."""
+    return bool(syntax.dotted(loop.iter)) and test.locals.isdisjoint(syntax.names_read(loop.iter))
 
 
 @remembered

@@ -93,6 +93,8 @@ def _examine(project: Project, cls: Class, values: list[_Repeated]) -> Finding:
     names: dict[str, _Repeated] = {}
     for value in values:
         plain = plain_name(project, value.slot)
+        if plain == "delta" and not _would_wrap(project, cls, {"tolerance": value}):
+            plain = "tolerance"  # In a class, `delta` could be any difference.
         name = next((name for name in (plain, f"default_{plain}") if is_free_attribute(project, [cls], name)), None)
         if not name or name in names:
             return site.decline(Decline("no-good-name", f"{cls.name} repeats {listed}, but `{plain}` is in use."))
@@ -123,13 +125,15 @@ def _why_not_worth_it(project: Project, cls: Class, names: Mapping[str, _Repeate
         return "the same number would stay as a margin in other checks"
     if not is_a_base and _FEW * len({method for value in values for method in value.methods}) < len(cls.functions):
         return "few of its methods use it, so it is not the tolerance of the class"
+    return "lines would wrap" if _would_wrap(project, cls, names) else None
+
+
+def _would_wrap(project: Project, cls: Class, names: Mapping[str, _Repeated]) -> bool:
     growth: Counter[int] = Counter()
     for node, code in _replacements(names).items():
         growth[node.lineno] += len(code) - len(cls.module.source.segment(node))
     limit = project.workspace.styles.of(cls.module.source).line_length
-    if any(limit - added < len(cls.module.source.line(line).rstrip()) <= limit for line, added in growth.items()):
-        return "lines would wrap"
-    return None
+    return any(limit - added < len(cls.module.source.line(line).rstrip()) <= limit for line, added in growth.items())
 
 
 def _stays_as_a_margin(cls: Class, named: Collection[ast.expr | None]) -> bool:
@@ -167,7 +171,7 @@ def _propose(
     guesses = [
         Doubt(f"The name {name} is a guess; see that it says what is compared.")
         for name, value in ours.items()
-        if name not in renames and (name.startswith("default_") or not value.slot.keyword)
+        if name not in renames and (name.startswith("default_") or not value.slot.keyword or _has_a_unit(value))
     ]
     uses = (use for value in names.values() for use in value.uses)
     closures = [doubt for method, slot in uses for doubt in closure_doubts(method, slot.site)]
@@ -186,6 +190,12 @@ def _propose(
         names=tuple(names),
         rename=partial(_propose, project, cls, names),
     )
+
+
+def _has_a_unit(value: _Repeated) -> bool:
+    """A tolerance of one or more counts seconds, pixels or the like, which its name should say."""
+    number = _value(value.slot)
+    return value.slot.kind not in WHOLE_NUMBERS and isinstance(number, int | float) and number >= 1
 
 
 def _loose_ends(project: Project, cls: Class, names: Mapping[str, _Repeated]) -> Iterator[Doubt]:
@@ -209,8 +219,8 @@ def _loose_ends(project: Project, cls: Class, names: Mapping[str, _Repeated]) ->
         yield Doubt("Many other checks of the class keep their default; see that the name does not mislead.")
     if twins := [other for other in _by_values(project, cls.module).get(_key(values), [])[:2] if other is not cls]:
         yield Doubt(f"{twins[0].name} repeats the same; see whether a constant of the module would serve both.")
-    elif any(len(_users(project, cls.module)[value.slot.kind, _value(value.slot)]) > 2 for value in values):
-        yield Doubt("The value is usual throughout the file; see that a name for it in one class helps.")
+    elif any(len(_users(project, cls.module)[value.slot.kind, _value(value.slot)]) > 1 for value in values):
+        yield Doubt("The file uses the value outside the class too; see that a name for it in one class helps.")
 
 
 @remembered
