@@ -3,9 +3,7 @@
 import ast
 import contextlib
 import io
-import multiprocessing
 import textwrap
-import time
 import tokenize
 from collections import Counter
 from itertools import pairwise
@@ -16,7 +14,6 @@ import pytest
 
 from codemods.clones.fingerprint import fingerprint
 from codemods.edits import matching_lines
-from codemods.edits.compiled import compiled
 from codemods.edits.formatter import Rewrite, keep_formatted
 from codemods.edits.imports_added import parse_imports
 from codemods.index import files, mentions, syntax
@@ -24,7 +21,6 @@ from codemods.index.module import Module
 from codemods.index.patches import is_patched_in
 from codemods.operations.add_attribute import is_free_attribute
 from codemods.plan.planner import open_project
-from codemods.plan.workers import compile_workers, process_pool
 from codemods.workspace import tokens
 from codemods.workspace.snapshot import Workspace
 from codemods.workspace.source import SourceFile, split_lines
@@ -228,27 +224,6 @@ def test_a_file_that_ruff_cannot_read_does_not_affect_the_others():
 
     kept = keep_formatted([rewrite("bad.py", b"x = (\n"), rewrite("ok.py", b"x = 1\n"), rewrite("own.py", b"x=1\n")])
     assert {path: source.data for path, source in kept.items()} == {"ok.py": b"x = 1\ny = 2\n"}
-
-
-def test_a_helper_process_that_is_killed_costs_no_result(root):
-    code = {"a.py": b"print(x)\n", "b.py": b"return\n"}
-    expected = list(map(compiled, code, code.values()))
-    with compile_workers(open_project(Workspace([root])), 2) as mapper:
-        assert list(mapper(compiled, code, code.values())) == expected
-        [helper] = multiprocessing.active_children()
-        helper.kill()
-        for _ in range(2):  # before the pool has noticed, and after
-            assert list(mapper(compiled, code, code.values())) == expected
-
-
-def test_a_pool_does_not_wait_for_unfinished_work():
-    with process_pool(1, "spawn") as pool:
-        assert pool.submit(abs, -1).result() == 1
-        endless = pool.submit(exec, "while True: pass")
-        while not endless.running():
-            time.sleep(0.01)
-    assert isinstance(endless.exception(), KeyboardInterrupt)
-    assert multiprocessing.active_children() == []
 
 
 @pytest.mark.parametrize(

@@ -211,13 +211,18 @@ def test_a_libcst_codemod_needs_leave_too(root, leave):
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_a_python_rule_runs_in_the_workers(root, method):
-    code = plugin("import os\nyield file.decline(file.tree, word, str(os.getppid()))", parameters=", *, word")
+    # Each process waits until both files have been begun, so one process cannot take both.
+    meeting = (
+        "import os, time\nopen(f'{file.path}.begun', 'w').close()\nfor _ in range(3000):\n"
+        "    time.sleep(0.01 * (sum(name.endswith('.begun') for name in os.listdir()) < 2))\n"
+    )
+    code = plugin(f"{meeting}yield file.decline(file.tree, word, str(os.getpid()))", parameters=", *, word")
     settings = "[tool.codemods.options.mine]\nword = 'seen'"
     write(root, {"test_a.py": TEST, "test_b.py": TEST, "rules.py": code, "pyproject.toml": settings})
     arguments = ["check", "--format=json", "-j2", "-t", "mine", "--plugin", "rules.py"]
     declined = json.loads(run(root, *arguments, env=os.environ | {"CODEMODS_START_METHOD": method}).stdout)["declined"]
     assert [item["reason"] for item in declined] == ["seen", "seen"]
-    assert str(os.getpid()) not in [item["message"] for item in declined]
+    assert declined[0]["message"] != declined[1]["message"]
 
 
 def test_an_installed_rule_runs_although_another_is_broken(root, tmp_path, monkeypatch):

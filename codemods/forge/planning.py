@@ -9,7 +9,7 @@ from codemods.forge.destination import Destination
 from codemods.forge.markers import REVIEWED_SCOPE
 from codemods.index.project import Project
 from codemods.model import CodemodsError, Problem, Progress, Verdict
-from codemods.plan.planner import Plan, Request, make_plan
+from codemods.plan.planner import PlainPlan, Plan, Request, make_plan, planning_each
 from codemods.plan.renames import renames_in
 from codemods.plan.scheduler import held_back
 from codemods.plan.survey import split_by_transform
@@ -47,22 +47,23 @@ class BatchPlanner:
         scope = hashlib.sha256(repr((paths, sorted(request.only), request.unsafe)).encode()).hexdigest()[:8]
         result = BatchPlan(scope)
         requests = {own.transforms[0]: own for own in split_by_transform(self.project, request)}
-        for rule in request.transforms:
-            if rule in requests:
-                result.waiting = held_back(list(requests), (batch.rule.name for batch in result.batches))
-                if rule.name in result.waiting:
-                    continue
-                self._add_batches(result, requests[rule])
-            # Neither tests that could not run nor a rule that failed show that a pull request is obsolete.
-            verdicts = [item.verdict for item in result.left_out if item.change.transform == rule.name]
-            has_failed = any(problem.transform == rule.name for problem in result.problems)
-            if Verdict.UNVERIFIED not in verdicts and not has_failed:
-                result.complete.append(rule.name)
+        with planning_each(self.project, list(requests.values())) as plan_for:
+            for done, rule in enumerate(request.transforms):
+                if rule in requests:
+                    result.waiting = held_back(list(requests), (batch.rule.name for batch in result.batches))
+                    if rule.name in result.waiting:
+                        continue
+                    self.progress(rule.name, done, len(request.transforms))
+                    self._add_batches(result, requests[rule], plan_for(requests[rule]))
+                # Neither tests that could not run nor a rule that failed show that a pull request is obsolete.
+                verdicts = [item.verdict for item in result.left_out if item.change.transform == rule.name]
+                has_failed = any(problem.transform == rule.name for problem in result.problems)
+                if Verdict.UNVERIFIED not in verdicts and not has_failed:
+                    result.complete.append(rule.name)
         return result
 
-    def _add_batches(self, result: BatchPlan, request: Request) -> None:
+    def _add_batches(self, result: BatchPlan, request: Request, whole: PlainPlan) -> None:
         [rule] = request.transforms
-        whole = make_plan(self.project, request, progress=self.progress)
         result.problems += [problem for problem in whole.report.problems if problem not in result.problems]
         parts = list(self.destination.splitter.parts(change.files for change in whole.report.changes))
         batches = []
@@ -76,7 +77,7 @@ class BatchPlanner:
             result.left_out += left_out(verdicts, changes)
         result.batches += _without_empty(batches)
 
-    def _plan_part(self, request: Request, whole: Plan) -> tuple[Plan, Sequence[Judged]]:
+    def _plan_part(self, request: Request, whole: PlainPlan) -> tuple[Plan | PlainPlan, Sequence[Judged]]:
         if self.verifier:
             return self.verifier(self.project, request)
         if request.files is None:

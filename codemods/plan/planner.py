@@ -1,8 +1,10 @@
 """A plan holds the changes that a command makes without asking, and the files as they will be."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 from codemods.api import Rule
 from codemods.api.findings import Proposal
@@ -10,11 +12,12 @@ from codemods.edits.layout import Layout
 from codemods.index.project import Project
 from codemods.model import Change, CodemodsError, Progress, Report, Safety, no_progress
 from codemods.plan.decisions import Choice, State
+from codemods.plan.guessing import run_on_all_cores
 from codemods.plan.replay import as_reviewed
 from codemods.plan.request import Request, descriptions, no_such_change, report_on
-from codemods.plan.scheduler import Scheduler, in_running_order
+from codemods.plan.scheduler import in_running_order
 from codemods.plan.stage import Stage, Step
-from codemods.plan.workers import compile_workers
+from codemods.plan.workers import Tasks, forks_for
 from codemods.transforms.catalog import TRANSFORMS
 from codemods.workspace.settings import suggestion
 from codemods.workspace.snapshot import FileEdit, Snapshot, Workspace
@@ -38,6 +41,13 @@ class Plan:
     @property
     def edits(self) -> list[FileEdit]:
         return self.after.snapshot.edits_since(self.before.snapshot)
+
+
+class PlainPlan(NamedTuple):
+    """This is what a plan comes to, as plain data that another process can send."""
+
+    report: Report
+    edits: list[FileEdit]
 
 
 def find_transform(name: str, known: Sequence[Rule] = TRANSFORMS, where: str = "") -> Rule:
@@ -88,9 +98,8 @@ def make_plan(
     choose: Chooser = take_all,
     progress: Progress = no_progress,
 ) -> Plan:
-    with compile_workers(project, request.jobs) as mapper:
-        scheduler = Scheduler(project, request, mapper, progress)
-        end = scheduler.run(scheduler.start, partial(_decide, request, choose))
+    decide = partial(_decide, request, choose)
+    end = run_on_all_cores(project, request, decide, progress, may_take_back=choose is take_all)
     found = [stage.found for stage in dict.fromkeys(end.stages)]
     # A change that is left out can take a renamed one with it.
     if choose is take_all:
@@ -98,6 +107,23 @@ def make_plan(
     final = {stage.transform: stage.found for stage in end.stages}
     changes = [change for step in end.steps for change in step.changes]
     return Plan(project, list(end.steps), report_on(request, changes, found, final.values()))
+
+
+@contextmanager
+def planning_each(project: Project, requests: Sequence[Request]) -> Iterator[Callable[[Request], PlainPlan]]:
+    """The function gives the plan for any of the requests. They are made side by side, each from the project."""
+    workers = forks_for(project, requests[0].jobs) if len(requests) > 1 else 0
+    if not workers:
+        yield partial(_plain_plan, project)
+        return
+    queue = sorted(requests, key=lambda request: not any(item.whole_suite for item in request.transforms))
+    with Tasks([partial(_plain_plan, project, replace(request, jobs=1)) for request in queue], workers) as tasks:
+        yield lambda request: tasks.result(queue.index(request))
+
+
+def _plain_plan(project: Project, request: Request) -> PlainPlan:
+    plan = make_plan(project, request)
+    return PlainPlan(plan.report, plan.edits)
 
 
 def _require_renames_made(request: Request, end: State) -> None:

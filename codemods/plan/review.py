@@ -17,7 +17,7 @@ from codemods.plan.scheduler import Scheduler
 from codemods.plan.search import searching
 from codemods.plan.stage import Found
 from codemods.plan.survey import report_of_search
-from codemods.plan.workers import compile_workers, jobs_for
+from codemods.plan.workers import jobs_for
 from codemods.workspace.snapshot import FileEdit
 from codemods.workspace.source import SourceFile, UnreadableError
 
@@ -48,9 +48,9 @@ class Review:
         self._request, jobs = request, request.jobs
         # Of the later transforms, the first screens need only the count, which other processes can give.
         own = request.transforms[: 1 if jobs_for(project, jobs) > 1 and len(request.transforms) > 2 else None]
-        self._search = stack.enter_context(searching(project, request.transforms[len(own) :], request.unsafe, jobs))
-        mapper = stack.enter_context(compile_workers(project, jobs))
-        self._scheduler = Scheduler(project, request, mapper, separately=separately)
+        later = request.transforms[len(own) :]
+        self._search = stack.enter_context(searching(project, later, request.unsafe, jobs, helps=False))
+        self._scheduler = Scheduler(project, request, separately=separately)
         self._state = self._scheduler.start
         self._history: list[State] = []
         self._found_here: list[Found] = []

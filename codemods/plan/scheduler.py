@@ -165,7 +165,10 @@ class Scheduler:
             transform = next((item for item in unsettled if item not in begun), unsettled[0])
             project = self.start.project if self._separately else state.project
         self._progress(transform.name, len(begun), len(self.transforms) + 1)
-        state = replace(state, project=project, stages=(*state.stages, self.stage(project, transform)))
+        return self._begin(replace(state, project=project), transform)
+
+    def _begin(self, state: State, transform: Rule) -> State:
+        state = replace(state, stages=(*state.stages, self.stage(state.project, transform)))
         return replace(state, waiting=tuple(self._on_offer(state)))
 
     def _on_offer(self, state: State) -> Iterator[Change]:

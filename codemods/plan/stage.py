@@ -96,6 +96,10 @@ class Stage:
         problems = [problem for problem in unreadable if not self.project.workspace.is_excluded(problem.path)]
         return Found(self.changes, self.declined, [*self.problems, *problems])
 
+    def adopt(self, found: Found) -> None:
+        """Another process has searched in this stage's place. Its changes can be reported, but not made."""
+        self.changes, self.declined, self.problems = found.changes, found.declined, found.problems
+
     def _is_suppressed(self, finding: Proposal | Decline) -> bool:
         if isinstance(finding, Proposal):
             return is_suppressed(finding.site.module, finding.site.line, self.transform.name)

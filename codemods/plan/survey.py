@@ -14,7 +14,7 @@ from codemods.transforms.catalog import TRANSFORMS
 
 def survey(project: Project, request: Request, progress: Progress = no_progress) -> Report:
     with searching(project, request.transforms, request.unsafe, request.jobs) as search:
-        return report_of_search(request, list(search.results(progress)))
+        return report_of_search(request, search.results(progress))
 
 
 def report_of_search(request: Request, stages: Sequence[Found]) -> Report:
@@ -27,7 +27,7 @@ def split_by_transform(project: Project, request: Request) -> list[Request]:
     if not request.only and not request.renames:
         return [replace(request, transforms=(transform,)) for transform in request.transforms]
     with searching(project, request.transforms, request.unsafe, request.jobs) as search:
-        stages = list(search.results())
+        stages = search.results()
     require_ids([*request.only, *request.renames], stages)
     requests = []
     for transform in request.transforms:
