@@ -26,6 +26,7 @@ _NOT_BOUND = re.compile(
     r"builtins\.\w+|(numpy|torch|jax\.numpy|tensorflow|cupy)\.b?(u?int|float|complex|bool)\d*_?"
     r"|.*\.(\w+(Error|Warning|Exception)|[A-Z][A-Z\d_]+)|collections\.\w*(Dict|dict|deque|Counter)"
 )
+_TAKES_A_TYPE = dict.fromkeys(["isinstance", "issubclass", "assertIsInstance", "assertNotIsInstance"], 1)
 
 
 @dataclass(frozen=True)
@@ -169,8 +170,16 @@ def _is_data(project: Project, copy: Function, node: ast.expr) -> bool:
         )
         return is_instance or isinstance(value, ast.Constant | ast.Tuple | ast.List | ast.Dict | ast.Set | ast.BinOp)
     if isinstance(symbol, External):
-        return names_a_module(project, copy, node) or bool(_NOT_BOUND.fullmatch(symbol.name))
+        is_known = names_a_module(project, copy, node) or bool(_NOT_BOUND.fullmatch(symbol.name))
+        return is_known or _is_used_as_a_type(copy, node)
     return isinstance(symbol, Class | Module)
+
+
+def _is_used_as_a_type(copy: Function, node: ast.expr) -> bool:
+    """These calls raise unless they are given a class."""
+    call = copy.parents.get(node)
+    position = _TAKES_A_TYPE.get(syntax.last_name(call.func)) if isinstance(call, ast.Call) else None
+    return isinstance(call, ast.Call) and position is not None and call.args[position : position + 1] == [node]
 
 
 def names_a_module(project: Project, copy: Function, node: ast.expr) -> bool:

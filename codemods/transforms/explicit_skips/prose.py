@@ -25,6 +25,7 @@ TELLS_OF_TROUBLE = re.compile(rf"{SAYS_WHY_NOT.pattern}|\b(fails|failing|broken|
 # A comment below a guard is more often about the code that follows it.
 IS_ABOUT_SKIPPING = re.compile(r"(?i)\bskip|\b(not|n't) (test|run)|\bonly (run|test|appl)")
 IS_SIGNED = re.compile(r"\bI(?: (?:am|think|don't|do|have|can|was)|'m|'ve)\b|\b\d{4}-\d\d-\d\d\W*$")
+_BARE_ORDER = re.compile(r"(?i)skip(ping)? (\w+ ){0,2}tests?( on \w+)?\.?")
 _OPENS_A_SENTENCE = re.compile(r"(So|The|This|These|We|It|But|Thus|Hence|Therefore|See|Note)\b")
 MARKER = re.compile(r"\b(TODO|FIXME|XXX)\b")
 NAMES_WHAT_IS_MISSING = re.compile(r"(?i)\b(support|implement|(re-?)?enable|fix)\w* \w")
@@ -54,7 +55,8 @@ def says_more(words: str, other: str) -> bool:
 
 def only_orders_a_skip(words: str, condition: str) -> bool:
     """It describes the guard, as "Skip the test if expected is None" does, and is still true of the skip."""
-    return "skip" in words.lower() and not says_more(words, condition)
+    gives_no_cause = condition.startswith("requires ") and bool(_BARE_ORDER.fullmatch(words))
+    return gives_no_cause or ("skip" in words.lower() and not says_more(words, condition))
 
 
 def is_about_something_else(words: str) -> bool:

@@ -2,11 +2,12 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from dataclasses import replace
 from itertools import pairwise
 
 from codemods.index import known, skips, syntax
+from codemods.index.conditions import simplified, split_condition
 from codemods.index.flow import Condition
 from codemods.index.guards import certain_imports
 from codemods.index.memo import remembered
@@ -17,6 +18,7 @@ from codemods.operations.operation import Doubt
 from codemods.operations.skip_test.exits import Exit, Kind, Reason
 from codemods.transforms.explicit_skips import prose
 from codemods.transforms.explicit_skips.precedents import reason_of_other_skips
+from codemods.transforms.explicit_skips.switches import switch_values
 from codemods.transforms.explicit_skips.wording import condition_in_words, is_plain_requirement
 from codemods.workspace.source import Comment
 
@@ -31,7 +33,7 @@ def reason_for(project: Project, exit: Exit) -> Reason:
         return (
             Reason(expression=message) if message and not _text(message) else Reason(_text(message) or _derived(exit))
         )
-    printed, derived = _printed(exit), _derived(exit)
+    printed, derived = _printed(exit), _with_switch_value(project, exit, _derived(exit))
     if printed and (printed.expression or prose.says_more(printed.words, derived)):
         return printed
     comments = (_from_comment(exit, block, derived) for block in _explaining_comments(exit))
@@ -45,7 +47,7 @@ def wording_doubts(exit: Exit, reason: Reason) -> Iterator[Doubt]:
         return
     if reason.words.endswith(_SEE_THE_COMMENT) or _guard_has_unused_explanation(exit, reason):
         yield Doubt("A comment may say why, but does not fit as the reason; put its point into the skip.")
-    elif len(reason.words) > _LONGEST_QUOTE or _quotes_a_local(exit, reason):
+    elif len(reason.words) > _LONGEST_QUOTE or _quotes_a_local(exit, reason) or _says_nothing(exit):
         yield Doubt("The reason only quotes the condition's code; see whether words would say more.")
 
 
@@ -57,6 +59,21 @@ def _quotes_a_local(exit: Exit, reason: Reason) -> bool:
         for condition in exit.conditions
         for node in syntax.walk(condition.test)
     )
+
+
+def _says_nothing(exit: Exit) -> bool:
+    """No words explain `if skip:`, a sum that is true, or two of the test's locals that are the same."""
+    parts = (part for item in exit.conditions for part in split_condition(item, any_of=False))
+    own = exit.function.locals
+    for test in (simplified(part).test for part in parts):
+        match test:
+            case ast.Name(name) if name in own and not prose.has_content(name):
+                return True
+            case ast.Compare(ast.Name(left), [_], [ast.Name(right)]) if {left, right} <= own:
+                return True
+            case ast.BinOp():
+                return True
+    return False
 
 
 def _subjects_of(node: ast.AST) -> list[ast.expr]:
@@ -196,6 +213,20 @@ def _derived(exit: Exit) -> str:
     if _has_unused_explanation(exit):
         return f"{what}, {_SEE_THE_COMMENT}"
     return f"{what}, no reason given"
+
+
+def _with_switch_value(project: Project, exit: Exit, derived: str) -> str:
+    """An attribute that is 0 or empty is set all the same."""
+    found = re.fullmatch(r"runs only when (\w+) is set", derived) if len(exit.conditions) == 1 else None
+    values = switch_values(project, exit.function, simplified(exit.conditions[0]).test) if found else []
+    states = {"empty" if isinstance(value, Sized) else repr(value) for value in values if not value}
+    if not found or len(states) != 1 or states == {"None"}:
+        return derived
+    return (
+        f"runs only when {found[1]} is true"
+        if states == {"False"}
+        else f"does not run when {found[1]} is {min(states)}"
+    )
 
 
 def _telling_conditions(exit: Exit) -> list[Condition]:

@@ -19,6 +19,7 @@ from codemods.index.suite import Test
 from codemods.operations.comments import words_of
 from codemods.operations.early_exits import chains_to
 from codemods.operations.skip_test.exits import Exit, Kind
+from codemods.transforms.explicit_skips.switches import switch_values
 
 _NAMED_LIKE_A_TEST = re.compile(r"_*(run_|do_)?(test|check)")
 _AGAINST_A_SKIP = re.compile(
@@ -92,6 +93,9 @@ def why_it_never_fires(project: Project, exit: Exit) -> str | None:
             return "The condition is a constant, and never holds."
         if oldest := _rules_out_by_version(project, function, simplified(part)):
             return f"The project requires Python 3.{oldest} or later, so the condition never holds."
+        values = switch_values(project, function, simplified(part).test)
+        if values and all(bool(value) != simplified(part).holds for value in values):
+            return "No class that runs it has a value that makes the condition hold."
         if name := _empty_list_in(project, function, simplified(part)):
             return f"{name} is empty, so the condition never holds."
     # One of the required parts cannot hold if each of its alternatives has skipped the test already.

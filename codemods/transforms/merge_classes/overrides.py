@@ -16,24 +16,33 @@ _KIND = "redundant-override"
 
 
 def remove_redundant_overrides(pool: Pool) -> Iterator[Finding]:
-    """A long override is a change by itself. The short ones of a class are judged together."""
+    """A long override is a change by itself. The short ones of a class are judged together, or go along with it."""
     project = pool.project
     short: dict[Class, dict[Function, Function]] = {}
+    with_long: set[Class] = set()
     for method, inherited in _repeated(pool):
         if method.size >= pool.min_lines:
             pool.taken.add(method)
             title = f"Remove {method.qualname}, a copy of {inherited.qualname}, {method.size} lines"
-            yield propose(site_of(method), _KIND, title, _removal(project, method, inherited))
+            removal = _removal(project, method, inherited)
+            with_long.update([] if removal.decline or removal.doubts else [owner_of(method)])
+            yield propose(site_of(method), _KIND, title, removal)
         else:
             short.setdefault(owner_of(method), {})[method] = inherited
     for cls, found in short.items():
-        if sum(method.size for method in found) < pool.min_lines:
+        fewest = 1 if cls in with_long else pool.min_lines
+        if sum(method.size for method in found) < fewest:
             continue
         removals = {method: _removal(project, method, inherited) for method, inherited in found.items()}
         methods = [method for method in cls.functions if method in removals and not removals[method].decline]
-        if (lines := sum(method.size for method in methods)) >= pool.min_lines:
+        if (lines := sum(method.size for method in methods)) >= fewest:
             pool.taken.update(methods)
-            title = f"Remove {len(methods)} methods of {cls.name} that repeat what it inherits, {lines} lines"
+            what = (
+                f"{len(methods)} methods of {cls.name} that repeat"
+                if len(methods) > 1
+                else f"{methods[0].qualname}, which repeats"
+            )
+            title = f"Remove {what} what it inherits, {lines} lines"
             finding = propose(site_of(methods[0]), _KIND, title, *(removals[method] for method in methods))
             yield replace(finding, copies=tuple(methods)) if isinstance(finding, Proposal) else finding
 

@@ -22,7 +22,7 @@ from codemods.transforms.sharing.mixin_names import telling_words
 
 # A table's column may have one of these names. A class is read apart from the test, and there they say nothing.
 _SAYS_NOTHING = re.compile(
-    r"(expected_|make_|get_)?(given|key|count|limit|name|size|length|type|args?|kwargs|obj|data|text|values?|items"
+    r"(expected_|make_|get_)?(given|key|count|limit|name|size|length|(?<!expected_)type|args?|kwargs|obj|data|text|values?|items"
     r"|func|factory|expected|unexpected|result|res|ret|out|output|got|actual|tmp|msg|message|match|rep|.?.?\d*)"
 )
 _ANY_MODULE = frozenset({"util", "core", "base", "common", "main", "helper"})
@@ -65,6 +65,8 @@ def _writes_camel_case(family: Family) -> bool:
 
 def _candidates(project: Project, family: Family, value: Value, is_method: bool) -> Iterator[HoleName]:
     nouns = [noun for template, hole in value.holes for noun in _nouns(project, family, template, hole)]
+    if len({template for template, _ in value.holes}) == 1:
+        nouns += _after_the_test(project, value.holes[0][0].copies[0], nouns)
     verb = "make_" if isinstance(value.holes[0][1].values[0], ast.Call) else "get_"
     names = []
     for noun in nouns:
@@ -107,11 +109,15 @@ def _nouns(project: Project, family: Family, template: Template, hole: Hole) -> 
     is_called = isinstance(parent, ast.Call) and parent.func is node
     if is_called and parent:
         found += _callee_names(copy, hole, topic)
-    # What a test expects is named after the test.
-    story = [word for word in words_in(copy.name)[1:] if word not in own_words(owner_of(copy))]
-    if is_test(project, copy) and 0 < len(story) <= 3 and any(name.text.startswith("expected") for name in found):
-        found.append(HoleName("_".join(["expected", *story])))
     yield from found
+
+
+def _after_the_test(project: Project, test: Function, nouns: list[HoleName]) -> list[HoleName]:
+    """What only one test expects is named after that test."""
+    story = [word for word in words_in(test.name)[1:] if word not in own_words(owner_of(test))]
+    is_expected = any(noun.text.startswith("expected") for noun in nouns)
+    is_short = is_test(project, test) and 0 < len(story) <= 3
+    return [HoleName("_".join(["expected", *story]))] if is_expected and is_short else []
 
 
 def _callee_names(copy: Function, hole: Hole, topic: str) -> Iterator[HoleName]:

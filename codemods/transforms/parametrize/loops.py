@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from codemods.api.findings import Finding, propose, site_of
 from codemods.edits.calls import is_annotated
 from codemods.index import syntax
+from codemods.index.computed import class_of
 from codemods.index.decorators import Behavior
 from codemods.index.definitions import defaults_of
 from codemods.index.loops import CaseLoop, case_loop, outermost_only
 from codemods.index.memo import remembered
-from codemods.index.module import Function, Module
+from codemods.index.module import Function, Module, Variable
 from codemods.index.project import Project
 from codemods.index.tables import Form, form_for
 from codemods.operations.operation import Doubt, require
@@ -36,7 +37,13 @@ def loop_findings(project: Project, test: Function) -> Iterator[Finding]:
     annotations = [annotation_for(project, test, values) for values in _columns(loop)] if is_annotated(test) else []
     title = f"Turn the loop of {test.name} into a table of {', '.join(loop.names)}"
     operation = loop_to_table(project, loop, form, annotations)
-    yield propose(site_of(test), "loop", title, operation, require(_doubts(loop, form, annotations)))
+    yield propose(
+        site_of(test),
+        "loop",
+        title,
+        operation,
+        require([*_doubts(loop, form, annotations), *_id_doubts(project, loop)]),
+    )
 
 
 def _columns(loop: CaseLoop) -> list[tuple[ast.expr, ...]]:
@@ -86,6 +93,14 @@ def _doubts(loop: CaseLoop, form: Form, annotations: list[str]) -> Iterator[Doub
         yield Doubt(f"`{unused[0]}` is never used, and would look like a column; see whether it can go.")
     if loop.subtest and any(syntax.string_value(node) for node in syntax.walk(loop.subtest.items[0])):
         yield Doubt("The message of the subtest goes; see that the ids of the rows say as much.")
+
+
+def _id_doubts(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
+    """The runner only numbers objects, although the loop had a name for each."""
+    for name, values in zip(loop.names, _columns(loop), strict=True) if len(loop.names) == 1 else ():
+        symbols = [project.names.resolve(loop.test, value) for value in values]
+        if all(isinstance(symbol, Variable) and class_of(project, symbol) for symbol in symbols):
+            yield Doubt(f"The rows will be called {name}0, {name}1 and so on; see whether they need ids.")
 
 
 def _goes_over_a_global(test: Function, loop: ast.For) -> bool:

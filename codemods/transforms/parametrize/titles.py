@@ -23,7 +23,9 @@ _ADJECTIVE = re.compile(
     r"(?i)_*((in)?(valid|correct)|wrong|bad|good|empty|missing|mixed|custom|different|multiple|same)"
 )
 # Such a name says that something happens, and not to what.
-_BARE_VERB = re.compile(r"(it_)?((must|should|can|will|does)_(not_)?[a-z]+|throws|raises|fails|works|passes|succeeds)")
+_BARE_VERB = re.compile(
+    r"(it_)?((must|should|can|will|does)_(not_)?[a-z]+|throws|raises|fails?|errors?|works|passes|succeeds)"
+)
 _SIZED_TYPE = re.compile(r"_(b?float|u?int|complex|utf|[fb][pf]|sha|md|base|v|ipv)")
 _SAYS_NOTHING = re.compile(r"assert.*|raises.*|warns|tests?|check|run|verify|compare|helper")
 _GENERIC = frozenset(

@@ -25,6 +25,7 @@ _LONGEST_CELL = 80
 _LONGEST_ROW = 160
 _LONG_BODY = 5  # Two copies are worth a table from this many lines.
 _WORTH_TWO_ROWS = 3  # A table of two rows must save this many lines.
+_MANY_NUMBERS = 3  # With this many columns of numbers, a reader must count to know which is which.
 _LONG_LABEL = 4  # An id of more words than this is a sentence.
 _LONG_STORY = 3  # A copy with this many lines of its own comments tells a story.
 _TOO_FEW = Decline("too-few", "Their names say more than the ids of two rows would.")
@@ -114,6 +115,8 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
         yield Decline("too-few", "The table would be longer than they are.")
     elif not fold.inlined and sum(map(_holds_nested_data, fold.columns)) > 1:
         yield Doubt("Each row holds several nested lists; see that the table is easier to read than the tests were.")
+    if sum(all(map(_is_number, column.values)) for column in fold.columns) >= _MANY_NUMBERS:
+        yield Doubt("Each row is a run of bare numbers; see that the table is easier to read than the tests were.")
     stories = [lines for lines in fold.comments.rows.values() if len(lines) >= _LONG_STORY]
     if len(stories) > 1 and not split.is_shared:
         yield Decline("different-tests", "Each tells its own story in its comments.")
@@ -201,6 +204,10 @@ def _wrap_one_value(values: Sequence[ast.expr]) -> bool:
         return False
     entries = zip(*(item.values for item in dicts), strict=True)
     return sum(len(set(map(syntax.structure, entry))) > 1 for entry in entries) == 1
+
+
+def _is_number(cell: ast.expr) -> bool:
+    return isinstance(cell, ast.Constant) and type(cell.value) in (int, float)
 
 
 def _holds_nested_data(column: Column) -> bool:
