@@ -6,7 +6,7 @@ import io
 import textwrap
 import tokenize
 from collections import Counter
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from operator import attrgetter
 from random import Random
 
@@ -16,7 +16,7 @@ from codemods.clones.fingerprint import fingerprint
 from codemods.edits import matching_lines
 from codemods.edits.formatter import Rewrite, keep_formatted
 from codemods.edits.imports_added import parse_imports
-from codemods.index import files, mentions, syntax
+from codemods.index import files, mentions, readings, syntax
 from codemods.index.module import Module
 from codemods.index.patches import is_patched_in
 from codemods.operations.add_attribute import is_free_attribute
@@ -25,7 +25,7 @@ from codemods.workspace import tokens
 from codemods.workspace.snapshot import Workspace
 from codemods.workspace.source import SourceFile, split_lines
 from codemods.workspace.style import Style
-from tests.support import findings, invoke, read, write
+from tests.support import FIXTURES, findings, invoke, read, write
 from tests.support.cases import all_cases
 
 METHOD = "class A:\n    @mark\n    def f(self, a=1):\n        x = 'é'; y = [x,\n  a]\n        return y\n"
@@ -65,6 +65,16 @@ def test_a_fixture_is_rewritten_alike_as_part_of_a_large_suite(case, tmp_path, m
     assert case.args or findings(root, "-t", case.transform) == whole
     invoke(root, *case.command)
     assert read(root) == case.expected
+
+
+def test_a_function_that_is_passed_over_reads_nothing_of_a_test():
+    project = open_project(Workspace([FIXTURES / "parametrize"]))
+    functions = [function for module in project.files.modules for function in module.all_functions]
+    passed_over = list(filterfalse(readings._may_read_without_a_handle, functions))
+    assert 0 < len(passed_over) < len(functions)
+    for function in passed_over:
+        reader = readings._Reader(project, function, frozenset(), 0)
+        assert not [reading for node in function.nodes for reading in reader.at(node)]
 
 
 def test_functions_with_one_text_differ_where_their_modules_do():

@@ -30,9 +30,9 @@ def align(
 
     A global differs if its `meaning` does. Where `may_be_hole` says no, the expression around is tried instead.
     """
-    aligner = _Aligner(copies, meaning, may_be_hole)
-    if len({len(copy.body) for copy in copies}) > 1:
+    if len({len(_spellings(copy)) for copy in copies}) > 1:
         return None
+    aligner = _Aligner(copies, meaning, may_be_hole)
     holes: dict[Hashable, list[Column]] = {}
     for index in range(len(copies[0].body)):
         if (columns := aligner.statement(index)) is None:
@@ -56,10 +56,13 @@ def locals_in(function: Function, node: ast.expr) -> list[str]:
     return list(dict.fromkeys(name.id for name in names if name.id in wanted))
 
 
-@remembered
 def numbered_locals(function: Function) -> dict[str, str]:
     """Each local has a key, which is the same for the local that plays its part in a copy."""
-    renamable = renamable_locals(function)
+    return _numbered_locals(function, renamable_locals(function))
+
+
+@by_text
+def _numbered_locals(function: Function, renamable: frozenset[str]) -> dict[str, str]:
     stored = sorted(
         (n for n in function.name_nodes if n.id in renamable and type(n.ctx) is ast.Store), key=syntax.position
     )
@@ -69,11 +72,16 @@ def numbered_locals(function: Function) -> dict[str, str]:
 
 
 @by_text
-def _spelling(function: Function, index: int) -> tuple[str, tuple[str, ...]]:
-    """The result holds the structure of that statement of the body, and the names in it."""
-    statement = function.body[index]
-    names = (node.id for node in syntax.walk(statement) if type(node) is ast.Name)
-    return syntax.structure(statement), tuple(dict.fromkeys(names))
+def _spellings(function: Function) -> list[tuple[str, int]]:
+    """Each statement of the body has its lines here, and the column at which it starts."""
+    lines = function.module.source.text_of_lines
+    return [(lines(syntax.first_line(node), syntax.last_line(node)), node.col_offset) for node in function.body]
+
+
+@by_text
+def _names_in(function: Function, index: int) -> tuple[str, ...]:
+    """The result holds the names in that statement of the body."""
+    return tuple({node.id: None for node in syntax.walk(function.body[index]) if type(node) is ast.Name})
 
 
 class _Aligner:
@@ -92,9 +100,10 @@ class _Aligner:
 
     def statement(self, index: int) -> list[Column] | None:
         """Most statements are spelled alike in all copies, and then only the meanings of their names can differ."""
-        spellings = {_spelling(copy, index) for copy in self._copies}
-        if len(spellings) == 1 and all(self._mean_the_same((name,) * len(self._copies)) for name in min(spellings)[1]):
-            return []
+        if len({_spellings(copy)[index] for copy in self._copies}) == 1:
+            names = _names_in(self._copies[0], index)
+            if all(self._mean_the_same((name,) * len(self._copies)) for name in names):
+                return []
         return self._fields([copy.body[index] for copy in self._copies], is_rigid=False)
 
     def _mean_the_same(self, names: tuple[str, ...]) -> bool:

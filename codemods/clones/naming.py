@@ -22,10 +22,15 @@ def _words(name: str) -> Sequence[str]:
 
 def common_words(names: Sequence[str], noise: Iterable[str] = ()) -> list[str]:
     """The result holds the words that all the names have or begin with, in the order of the first."""
+    return list(_common_words(tuple(names), frozenset(noise)))
+
+
+@cache
+def _common_words(names: tuple[str, ...], noise: frozenset[str]) -> list[str]:
     split = [_words(name) for name in names]
     same_letters = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
     prefix = "".join(letters[0] for letters in same_letters).replace("_", "")
     shared = set(map(str.lower, split[0])).intersection(*(map(str.lower, words) for words in split[1:]))
     opening = [word for index, word in enumerate(split[0]) if prefix.startswith("".join(split[0][: index + 1]))]
-    shared = (shared | {word.lower() for word in opening}) - set(noise)
+    shared = (shared | {word.lower() for word in opening}) - noise
     return list(dict.fromkeys(word for word in split[0] if word.lower() in shared))

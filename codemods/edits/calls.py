@@ -53,10 +53,14 @@ def header_with(
     without: str = "",
 ) -> str:
     """The result is the `def` line with more parameters. Positional ones go at that index, or before defaults."""
-    import libcst as cst
-
     source, node = function.module.source, function.node
     text = source.text[source.start(node) : colon_before(source, node.body[0]) + 1].replace("\r\n", "\n")
+    if text == f"def {function.name}({', '.join(function.parameters)}):" and not keyword_only:
+        names = [item for item in function.parameters if item != without]
+        index = len(names) if at is None else at
+        return f"def {name or function.name}({', '.join([*names[:index], *positional, *names[index:]])}):"
+    import libcst as cst  # It is slow to import, and only a header with some layout needs it.
+
     try:
         definition = cst.ensure_type(cst.parse_statement(f"{text} pass\n"), cst.FunctionDef)
         extra = cst.ensure_type(

@@ -105,7 +105,9 @@ def _uses_of_object(function: Function, holders: frozenset[str]) -> _ObjectUses:
             return len(node.args) == 1 and is_it(node.args[0]) and syntax.dotted(node.func) == "type"
         if type(node) is not ast.Attribute:
             return False
-        return is_it(node.value) if node.attr == "__class__" else syntax.structure(node) in holders
+        if node.attr == "__class__":
+            return is_it(node.value)
+        return node.attr in "".join(holders) and syntax.structure(node) in holders
 
     for node in function.nodes:
         if type(node) is ast.Assign and is_it(node.value):

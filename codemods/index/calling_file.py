@@ -4,10 +4,10 @@ import ast
 import re
 
 from codemods.index import known, syntax
-from codemods.index.definitions import attributes_in
+from codemods.index.definitions import attributes_in, names_called
 from codemods.index.frames import frame_reader
-from codemods.index.memo import remembered
-from codemods.index.module import Function, Module
+from codemods.index.memo import by_text, remembered
+from codemods.index.module import External, Function, Module
 from codemods.index.project import Project
 
 # A library's function with such a name may look beside its caller, as astropy's and scikit-bio's do for data.
@@ -24,12 +24,17 @@ def call_that_sees_its_file(project: Project, function: Function) -> str | None:
     reader = frame_reader(project, function)
     if reader and not _places_a_warning(reader):
         return "the stack" if reader is function else f"{reader.name}()"
-    for call in function.call_nodes:
-        if _SEES_ITS_CALLER.search(syntax.last_name(call.func)):
-            outside = project.names.qualified(function, call.func)
-            if outside and not known.is_standard(outside):
-                return f"{outside}()"
+    for name in _calls_for_data(function):
+        symbol = project.names.resolve_dotted(function, name)
+        if isinstance(symbol, External) and not known.is_standard(symbol.name):
+            return f"{symbol.name}()"
     return None
+
+
+@by_text
+def _calls_for_data(function: Function) -> list[str]:
+    names = (name for name, receiver in names_called(function) if not receiver)
+    return [name for name in names if _SEES_ITS_CALLER.search(name.rpartition(".")[2])]
 
 
 def _places_a_warning(reader: Function) -> bool:

@@ -75,6 +75,18 @@ def attributes_in(function: Function) -> frozenset[str]:
 
 
 @by_text
+def names_called(function: Function) -> list[tuple[str, str | None]]:
+    """Each is a method's name with its `receiver_kind`, or else a dotted name with None. Other calls are left out."""
+    found: list[tuple[str, str | None]] = []
+    for head in (call.func for call in function.call_nodes):
+        if type(head) is ast.Attribute and (kind := receiver_kind(function, head.value)):
+            found.append((head.attr, kind))
+        elif name := syntax.dotted(head):
+            found.append((name, None))
+    return list(dict.fromkeys(found))
+
+
+@by_text
 def has_plain_receiver(method: Function) -> bool:
     """It has a `self` or `cls`, and uses that name for nothing else."""
     receivers = [node.arg for node in method.nodes if type(node) is ast.arg].count(method.receiver or "")

@@ -139,6 +139,7 @@ class Files:
     def _folder_name(self, folder: str) -> str:
         return posixpath.basename(folder) or self.snapshot.workspace.root.name
 
+    @remembered
     def test_folders_of(self, path: str) -> list[str]:
         """The result holds the folders above the path whose names say that they hold tests."""
         above = list(folders_above(path))

@@ -133,6 +133,8 @@ class Fixtures:
             target = holder.own(name)
             if isinstance(target, Import) and not self._may_offer_fixtures(holder.module, target):
                 continue
+            if isinstance(target, Function) and not target.node.decorator_list:
+                continue
             symbol = target if isinstance(target, Function | Class) else self._names.member(holder, name)
             if isinstance(symbol, Function):
                 makers = (self._maker(symbol.outer, node) for node in symbol.node.decorator_list)

@@ -1,10 +1,9 @@
 """Some helpers look at their caller's frame, to name a golden file or to find data beside it."""
 
-import ast
-
 from codemods.index import syntax
+from codemods.index.definitions import names_called
 from codemods.index.memo import remembered
-from codemods.index.module import Class, Function, Module
+from codemods.index.module import Class, External, Function, Module
 from codemods.index.project import Project
 
 # Python has no other way to a running frame.
@@ -63,26 +62,21 @@ def _can_read_frames(module: Module) -> bool:
 
 @remembered
 def _reads_frames(project: Project, function: Function) -> bool:
-    calls = function.call_nodes if _can_read_frames(function.module) else ()
-    return any(project.names.qualified(function, call.func) in _FRAME_FUNCTIONS for call in calls)
-
-
-@remembered
-def _heads_of_calls(function: Function) -> list[ast.expr]:
-    """A function's body sees a name as it is at the end of the module, so one call of each spelling is enough."""
-    return list({syntax.dotted(call.func) or call: call.func for call in function.call_nodes}.values())
+    names = names_called(function) if _can_read_frames(function.module) else ()
+    symbols = (project.names.resolve_dotted(function, name) for name, receiver in names if not receiver)
+    return any(isinstance(symbol, External) and symbol.name in _FRAME_FUNCTIONS for symbol in symbols)
 
 
 @remembered
 def _callees(project: Project, function: Function) -> list[Function]:
     found: list[object] = []
     is_library = not project.files.is_parsed(function.module.path)
-    for head in _heads_of_calls(function):
-        if (members := project.hierarchy.dispatch_on_self(function, head)) is not None:
-            found += members
+    for name, receiver in names_called(function):
+        if receiver and function.owner:
+            found += project.hierarchy.dispatch(function.owner, name, through_super=receiver == "super")
         elif is_library:
-            found.append(function.module.own(syntax.dotted(head) or ""))
+            found.append(function.module.own(name))
         else:
-            symbol = project.names.resolve(function, head)
+            symbol = project.names.resolve_dotted(function, name)
             found.append(symbol.own("__init__") if isinstance(symbol, Class) else symbol)
     return [item for item in dict.fromkeys(found) if isinstance(item, Function)]

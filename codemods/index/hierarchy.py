@@ -11,6 +11,7 @@ from codemods.index.receivers import receiver_kind
 
 Ancestor = Class | External
 Member = Function | Class | Variable | Import
+OBJECT = External("builtins.object")
 
 
 class Hierarchy:
@@ -45,7 +46,7 @@ class Hierarchy:
     def mro(self, cls: Class) -> list[Ancestor]:
         if cls not in self._mros:
             self._mros[cls] = [cls]  # This ends cycles.
-            bases = [base for base in self.bases(cls) if base != External("builtins.object")]
+            bases = [base for base in self.bases(cls) if base != OBJECT]
             self._mros[cls] = [cls, *linearize([*map(self.order_of, bases), bases])]
         return self._mros[cls]
 

@@ -85,6 +85,7 @@ def is_unresolved_base(name: str) -> bool:
     return name not in TEST_CASES and not is_standard(name)
 
 
+@cache
 def is_of_test_case(name: str) -> bool:
     if hasattr(unittest.TestCase, name):
         return True

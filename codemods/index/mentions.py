@@ -57,22 +57,22 @@ def mentions(module: Module, name: str, sieve: Sieve | None = None) -> Sequence[
 @remembered
 def has_name_node(module: Module, name: str) -> bool:
     """The result says whether the name stands by itself somewhere, and not only in an import or after a dot."""
-    return any(isinstance(mention.node, ast.Name) for mention in _search(module, name, _lines_with(module, name, None)))
+    found = (mention for line in _lines_with(module, name, None) for mention in _search(module, name, [line]))
+    return any(isinstance(mention.node, ast.Name) for mention in found)
 
 
 @remembered
 def _find(module: Module, name: str, sieve: Sieve | None) -> Sequence[Mention]:
-    lines = _lines_with(module, name, sieve)
+    lines = sorted(set(_lines_with(module, name, sieve)))
     return tuple(_search(module, name, lines)) if lines else ()
 
 
-def _lines_with(module: Module, name: str, sieve: Sieve | None) -> list[int]:
-    source, lines = module.source, set()
+def _lines_with(module: Module, name: str, sieve: Sieve | None) -> Iterator[int]:
+    source = module.source
     for start in _offsets_of(module, name):
         end = start + len(name)
         if _is_whole_word(source.text, start, end) and (not sieve or sieve(module, start, end)):
-            lines.add(source.line_of(start))
-    return sorted(lines)
+            yield source.line_of(start)
 
 
 def _offsets_of(module: Module, name: str) -> Iterator[int]:

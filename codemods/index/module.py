@@ -39,7 +39,7 @@ class External:
     name: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Import:
     module: str  # This lacks the dots of a relative import.
     level: int
@@ -47,14 +47,14 @@ class Import:
     node: ast.Import | ast.ImportFrom
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Variable:
     scope: Module | Class
     name: str
     value: ast.expr | None  # This is None where a loop, unpacking or the like binds it.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Binding:
     target: Function | Class | Variable | Import | None  # This is None for `del`.
     statement: ast.stmt
@@ -160,6 +160,7 @@ class Function:
         return [node for node in self.nodes if type(node) is ast.Call]
 
     @cached_property
+    @by_text
     def is_flat(self) -> bool:
         """Most functions bind names only by assignment and hold no other scope, which makes their names simple."""
         return _BINDERS.isdisjoint(map(type, self.nodes))
@@ -340,7 +341,11 @@ class Module(_Namespace):
         return above if above and line <= syntax.last_line(above.node) else None
 
     def imports_package(self, *names: str) -> bool:
-        return any(not item.level and item.module.partition(".")[0] in names for item in self.imports)
+        return not self._packages.isdisjoint(names)
+
+    @cached_property
+    def _packages(self) -> frozenset[str]:
+        return frozenset(item.module.partition(".")[0] for item in self.imports if not item.level)
 
     def __repr__(self) -> str:
         return f"<module {self.path}>"

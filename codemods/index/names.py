@@ -4,6 +4,7 @@ import ast
 import posixpath
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cache
 
 from codemods.index import known, syntax
 from codemods.index.locator import Locator
@@ -29,6 +30,7 @@ class Names:
         self.locator = locator
         self._load = load
         self._meanings: dict[Binding, Symbol | None] = {}
+        self._globals: dict[tuple[Module, str], Symbol | None] = {}
         self._star_searches: set[tuple[Module, str]] = set()
         self._starred: dict[tuple[Module, str], Symbol | None] = {}
 
@@ -39,6 +41,14 @@ class Names:
             base = self.resolve(scope, node.value)
             return self.member(base, node.attr) if base else None
         return None
+
+    def resolve_dotted(self, function: Function, dotted: str) -> Symbol | None:
+        """This is `resolve` for a name such as `a.b.c` in the function's body."""
+        root, *attributes = dotted.split(".")
+        symbol = self.lookup(function, root)
+        for name in attributes:
+            symbol = self.member(symbol, name) if symbol else None
+        return symbol
 
     def qualified(self, scope: Scope, node: ast.AST) -> str:
         """The result is the dotted name of something outside the root, or else empty."""
@@ -51,8 +61,10 @@ class Names:
             if name in scope.locals:
                 imported = scope.local_imports.get(name)
                 return self.imported(scope.module, imported) if imported else None
-            line = _END
-        elif isinstance(scope, Class) and (bindings := _in_force(scope, name, line)):
+            if (key := (scope.module, name)) not in self._globals:
+                self._globals[key] = self.lookup(*key)
+            return self._globals[key]
+        if isinstance(scope, Class) and (bindings := _in_force(scope, name, line)):
             return self._common_meaning(scope.module, bindings)
         module = scope.module
         if bindings := _in_force(module, name, line):
@@ -62,7 +74,7 @@ class Names:
     def member(self, base: Symbol, name: str) -> Symbol | None:
         """Members of a class are its own only; `Hierarchy` finds the inherited ones."""
         if isinstance(base, External):
-            return External(known.canonical(f"{base.name}.{name}"))
+            return _external_member(base.name, name)
         if isinstance(base, Package):
             return self._at(self.locator.at(posixpath.join(base.folder, name)))
         if not isinstance(base, Module | Class):
@@ -172,6 +184,11 @@ class Names:
             name = syntax.string_value(syntax.argument(node, 0)) or ""
             return External(name) if name.partition(".")[0] in known.FRAMEWORKS else None
         return self.resolve(scope, node)
+
+
+@cache
+def _external_member(base: str, name: str) -> External:
+    return External(known.canonical(f"{base}.{name}"))
 
 
 @remembered

@@ -22,11 +22,14 @@ def is_rebound(project: Project, module: Module, name: str) -> bool:
     if any(isinstance(mention.node, ast.Global) for mention in own):
         return True
     stem = stem_of(module.path)
+    places = [module, *project.files.with_word(stem if stem.isidentifier() else name)]
     return any(
         _NAMES_ANY_MODULE.search(call)
         or (stem in call and re.search(rf"\b{re.escape(stem)}\b", call))
         or (place is module and ("__name__" in call or "globals(" in call))
-        for place, call in _patches_of(project, name)
+        for place in [*places, *_may_name_any_module(project)]
+        if name in place.words and project.files.is_parsed(place.path)
+        for call in _patches_in(place, name)
     )
 
 
@@ -36,13 +39,13 @@ def _has_global_statement(module: Module) -> bool:
 
 
 @remembered
-def _patches_of(project: Project, name: str) -> list[tuple[Module, str]]:
-    """The result has the text of each call that patches, and that has a string which ends in the name."""
-    return [(module, call) for module in project.files.with_word(name) for call in _patches_in(module, name)]
+def _may_name_any_module(project: Project) -> list[Module]:
+    return [module for module in project.files.with_word("module") if _NAMES_ANY_MODULE.search(module.source.text)]
 
 
 @remembered
 def _patches_in(module: Module, name: str) -> list[str]:
+    """The result has the text of each call that patches, and that has a string which ends in the name."""
     found = []
     ends_a_string = any(name + quote in module.source.text for quote in _QUOTES)
     for mention in mentions(module, name, _may_end_a_target) if ends_a_string else ():

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from codemods.index import known, syntax
 from codemods.index.marks import strings_in
-from codemods.index.memo import remembered
+from codemods.index.memo import by_text, remembered
 from codemods.index.module import Class, External, Function, Scope, Variable
 from codemods.index.project import Project
 from codemods.index.receivers import receiver_kind
@@ -50,6 +50,9 @@ _SUBJECTS = {
     }.items()
     for attribute in attributes.split()
 }
+_ON_ANY_OBJECT = frozenset(
+    {"PYTEST_CURRENT_TEST", "_testMethodName", "_testMethodDoc", "id", "shortDescription", "__name__", "__qualname__"}
+)
 _KEEPS_ITEMS = frozenset({"list", "tuple", "set", "sorted", "reversed", "enumerate", "filter", "iter", "next"})
 _TAKES_ITEMS = frozenset({"append", "extend", "insert", "add", "remove", "index", "pytest_deselected"})
 _KEEPS_TEXT = frozenset({"str", "repr", "format", "lower", "upper", "strip"})
@@ -60,8 +63,20 @@ _DEEPEST = 5
 @remembered
 def readings_in(project: Project, function: Function, handles: frozenset[str], depth: int) -> list[Reading]:
     """`handles` are the parameters that hold one. Functions that are given a handle are followed."""
+    if not handles and not _may_read_without_a_handle(function):
+        return []
     reader = _Reader(project, function, handles, depth)
     return list(dict.fromkeys(reading for node in function.nodes for reading in reader.at(node)))
+
+
+@by_text
+def _may_read_without_a_handle(function: Function) -> bool:
+    """It spells one of the words that matter on any object, or uses `self` as a whole."""
+    holders = [node.value for node in function.attribute_nodes if type(node.value) is ast.Name]
+    words = [node.attr for node in function.attribute_nodes]
+    words += [node.value for node in function.nodes if type(node) is ast.Constant and type(node.value) is str]
+    bare = {node.id for node in set(function.name_nodes).difference(holders)}
+    return not _ON_ANY_OBJECT.isdisjoint(words) or function.receiver in bare
 
 
 class _Reader:

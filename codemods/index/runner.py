@@ -102,6 +102,7 @@ class Runner:
         own = posixpath.join(folder, "conftest.py")
         return self._existing(posixpath.join(above, "conftest.py") for above in folders_above(own))
 
+    @remembered
     def plugins(self, module: Module) -> Plugins:
         """These come from `-p`, from any `pytest_plugins` in the session, and from the project's entry points."""
         found = self._plugins(self._workspace.pytest.above(module.path))

@@ -89,6 +89,8 @@ def _conditions_on(project: Project, holder: Class | Module) -> frozenset[str]:
 
 
 def _conditions_in(project: Project, scope: Scope, marks: tuple[ast.AST, ...]) -> frozenset[str]:
+    if not marks:
+        return frozenset()
     nodes = syntax.walk(*marks)
     listed = [item for node in nodes if isinstance(node, ast.List | ast.Assign) for item in syntax.children(node)]
     for node in [*marks, *listed]:

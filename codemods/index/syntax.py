@@ -117,7 +117,7 @@ def position(node: ast.AST) -> tuple[int, int]:
 
 def changes_object(node: ast.AST) -> TypeGuard[ast.Attribute | ast.Subscript]:
     """The node is an attribute or an item that is assigned or deleted."""
-    return isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load)
+    return (type(node) is ast.Attribute or type(node) is ast.Subscript) and type(node.ctx) is not ast.Load
 
 
 def blocks_of(node: ast.stmt) -> Iterator[list[ast.stmt]]:

@@ -10,7 +10,7 @@ from codemods.index import syntax
 from codemods.index.files import Files, stem_of
 from codemods.index.hierarchy import Hierarchy, Member
 from codemods.index.memo import Memo, remembered
-from codemods.index.mentions import Mention, mentions
+from codemods.index.mentions import Mention, Sieve, mentions
 from codemods.index.module import Class, External, Function, Module
 from codemods.index.patches import is_patched_in
 from codemods.index.receivers import receiver_kind
@@ -47,22 +47,30 @@ class Uses:
     def of(self, function: Function) -> list[Mention]:
         """The result holds every mention that may mean this function."""
         if function not in self._uses:
-            heirs = self._hierarchy.descendants(function.owner) if function.owner else []
-            name, homes = function.name, [function.module, *{heir.module: None for heir in heirs}]
             if function.owner:
-                by_member = self._by_member(name)
-                found = [mention for _, mention in sorted([*by_member.get(None, ()), *by_member.get(function, ())])]
-                found += _mentions_in(self._others(name, homes), name)
-                self._uses[function] = [mention for mention in found if self._may_be_method(mention, function)]
+                self._uses[function] = self._method_uses(function, function.owner, None)
             else:
-                self._uses[function] = list(self._function_uses(self.mentions(name, *homes), function))
+                found = self.mentions(function.name, function.module)
+                self._uses[function] = list(self._function_uses(found, function))
         return self._uses[function]
 
     @remembered
-    def _by_member(self, name: str) -> dict[Member | None, list[tuple[int, Mention]]]:
+    def beyond_self(self, method: Function) -> list[Mention]:
+        """This is `of`, but it may leave out each `self.name(...)`. Those are most, and take long to find."""
+        return self._method_uses(method, method.owner, _is_not_on_self) if method.owner else self.of(method)
+
+    def _method_uses(self, method: Function, owner: Class, sieve: Sieve | None) -> list[Mention]:
+        homes = [method.module, *{heir.module: None for heir in self._hierarchy.descendants(owner)}]
+        by_member = self._by_member(method.name, sieve)
+        found = [mention for _, mention in sorted([*by_member.get(None, ()), *by_member.get(method, ())])]
+        found += _mentions_in(self._others(method.name, homes), method.name)
+        return [mention for mention in found if self._may_be_method(mention, method)]
+
+    @remembered
+    def _by_member(self, name: str, sieve: Sieve | None) -> dict[Member | None, list[tuple[int, Mention]]]:
         """Many classes may each use their own method of one name. Those mentions, numbered, are sorted out once."""
         found: dict[Member | None, list[tuple[int, Mention]]] = {}
-        for number, mention in enumerate(self.mentions(name)):
+        for number, mention in enumerate(_mentions_in(self._files.with_word(name), name, sieve)):
             members = self._dispatch(mention, mention.node) if isinstance(mention.node, ast.Attribute) else None
             for member in [None] if members is None else members:
                 found.setdefault(member, []).append((number, mention))
@@ -169,9 +177,14 @@ class Uses:
         return self._patched[name, homes]
 
 
-def _mentions_in(modules: Iterable[Module], name: str) -> list[Mention]:
-    found = (mention for module in modules for mention in mentions(module, name))
+def _mentions_in(modules: Iterable[Module], name: str, sieve: Sieve | None = None) -> list[Mention]:
+    found = (mention for module in modules for mention in mentions(module, name, sieve))
     return [item for item in found if not (isinstance(item.node, ast.Constant) and _holds_rules(item.scope.module))]
+
+
+def _is_not_on_self(module: Module, start: int, end: int) -> bool:
+    text = module.source.text
+    return not (text.endswith((" self.", "(self."), 0, start) and text.startswith("(", end))
 
 
 @remembered

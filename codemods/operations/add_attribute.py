@@ -21,6 +21,7 @@ from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt, Operation, checked, first_decline
 from codemods.operations.own_members import member_lookups
 
+_LOWER_CASE_HOLDER = re.compile(r"[ (.=\[][a-z_]\w*+\.$")
 _OF_TEST_CASE = frozenset(dir(unittest.TestCase()))
 _READ_BY_PYTEST = known.CLASS_HOOKS | {"pytestmark", "place_as", "runTest"}
 # The known subclasses of `TestCase` read these besides.
@@ -125,11 +126,13 @@ def _reached_by_name(project: Project, name: str) -> list[tuple[object, str]]:
 
 
 def _may_follow_a_class(module: Module, start: int, end: int) -> bool:
-    """The name may end a string or be an attribute, other than of `self`. Most of its hits are locals."""
+    """The name may end a string that is an argument, or follow a capitalised name. Most of its hits are locals."""
     text = module.source.text
-    if text.startswith(("'", '"'), end) or start in after_loose_dots(module):
-        return True
-    return text.endswith(".", 0, start) and not text.endswith((" self.", "(self."), 0, start)
+    if text.startswith(("'", '"'), end):
+        return not text.startswith((":", "]"), end + 1)
+    if text.endswith(".", 0, start):
+        return not _LOWER_CASE_HOLDER.search(text, max(start - 50, 0), start)
+    return start in after_loose_dots(module)
 
 
 def _unknown_uses(touched: Touched, name: str) -> Iterator[Doubt]:
@@ -143,7 +146,7 @@ def _unknown_uses(touched: Touched, name: str) -> Iterator[Doubt]:
 def borrowed_concerns(project: Project, method: Function) -> Iterator[Concern]:
     """A method that comes to need an attribute, a helper or `super()` of its class may run on no other class."""
     owner, hierarchy = owner_of(method), project.hierarchy
-    for mention in project.uses.of(method):
+    for mention in project.uses.beyond_self(method):
         node, scope = mention.node, mention.scope
         if isinstance(node, ast.Constant):
             yield Doubt(f"{mention.where} names {method.name} in a string; see that no other class takes it over.")

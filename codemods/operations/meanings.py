@@ -59,7 +59,12 @@ def globals_without(function: Function, apart_from: Collection[ast.expr]) -> fro
 def meanings(
     project: Project, function: Function, *, with_header: bool, apart_from: Collection[ast.expr] = ()
 ) -> Hashable:
-    names, module = globals_without(function, apart_from), function.module
+    return _meanings(project, function, with_header, globals_without(function, apart_from))
+
+
+@remembered
+def _meanings(project: Project, function: Function, with_header: bool, names: frozenset[str]) -> Hashable:
+    module = function.module
     names = names | header_names(function) if with_header else names
     if with_header:
         names |= names_in_conditions(project, function) & module.bindings.keys()

@@ -10,6 +10,7 @@ from codemods.index.annotations import has_lazy_annotations, inner_annotations, 
 from codemods.index.calling_file import call_that_sees_its_file, what_goes_by_its_module
 from codemods.index.definitions import header_nodes
 from codemods.index.import_paths import import_path, imported_from, unproven_way_to_run
+from codemods.index.memo import by_text
 from codemods.index.module import Function, Module
 from codemods.index.patched_globals import is_rebound
 from codemods.index.project import Project
@@ -62,7 +63,7 @@ def _require_portable(project: Project, function: Function, home: Module, names:
         raise NoHomeError(f"it uses {min(tied)}, which depends on its module")
     if reaches_its_module(function):
         raise NoHomeError("it has a `global` statement or a relative import")
-    if ast.ClassDef in map(type, function.nodes) and any(map(_shows_modules, function.nodes)):
+    if not function.is_flat and ast.ClassDef in map(type, function.nodes) and any(map(_shows_modules, function.nodes)):
         raise NoHomeError("a class that it defines would name another module")
     try:
         function.text.encode(home.source.encoding, "surrogateescape")
@@ -143,12 +144,13 @@ def _doubts_about(project: Project, function: Function, home: Module) -> Iterato
         yield Doubt(f"{function.name} handles an AssertionError, whose message would differ in {home.path}.")
 
 
+@by_text
 def _asks_where_it_was_reported(function: Function) -> str | None:
-    if not re.search(r"(?i)warn|caplog|assertLogs|deprecated_call", function.text):
-        return None
-    return next((node.attr for node in function.attribute_nodes if node.attr in ("filename", "pathname")), None)
+    place = next((node.attr for node in function.attribute_nodes if node.attr in ("filename", "pathname")), None)
+    return place if place and re.search(r"(?i)warn|caplog|assertLogs|deprecated_call", function.text) else None
 
 
+@by_text
 def _has_assert(function: Function) -> bool:
     return ast.Assert in map(type, function.nodes)
 

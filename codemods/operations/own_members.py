@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from codemods.index import syntax
 from codemods.index.decorators import Behavior, Decorator
 from codemods.index.definitions import has_metaclass, nodes_spelling, owner_of
-from codemods.index.memo import remembered
+from codemods.index.memo import by_text, remembered
 from codemods.index.mentions import Mention
 from codemods.index.module import Class, Function, Variable
 from codemods.index.project import Project
@@ -27,6 +27,7 @@ _TAKE_NO_METHODS = _INDIFFERENT | {"hasattr", "setattr", "delattr", "object"}
 _SHOW_THE_HIERARCHY = ("__subclasses__", "__bases__", "__base__", "__mro__", "mro")
 
 
+@remembered
 def changes_methods(project: Project, cls: Class) -> list[Decorator]:
     """These decorators of the class may change its methods. A mark never does, and holds for inherited ones too."""
     return [
@@ -131,6 +132,7 @@ def _inherited_concerns(project: Project, cls: Class) -> list[Concern]:
     return list(dict.fromkeys(found))
 
 
+@by_text
 def _reads_own_dict(method: Function) -> bool:
     """The method gets hold of its class, and lists what something other than an instance defines."""
     nodes = nodes_spelling(method, "__dict__", "vars", "__subclasses__")

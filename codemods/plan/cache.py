@@ -11,7 +11,7 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -100,7 +100,7 @@ def _change_from(data: Any) -> Change:
 
 def _store(entry: Path, key: str, result: CheckResult) -> None:
     """Another run sees the whole entry or none of it."""
-    text = json.dumps({"key": key, **asdict(result)}, ensure_ascii=False)
+    text = json.dumps({"key": key, **vars(result)}, default=vars, ensure_ascii=False)
     entry.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     # A CI system may need the folder inside the project, where neither git nor we must take it for the project's.
     if not (ignore_file := entry.parent / ".gitignore").exists():

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from codemods.workspace.import_style import ImportStyle, read_import_style
 from codemods.workspace.source import SourceFile
 from codemods.workspace.tables import Table, number_in, read_ini, subtable
-from codemods.workspace.tools import Tools
+from codemods.workspace.tools import Tools, may_set_up_tools
 
 _FORMATTER_DEFAULT = 88
 _PEP_8 = 79
@@ -76,7 +76,7 @@ class Styles:
         if folder not in self._by_folder:
             is_top = folder == folder.parent or (folder / ".git").exists()
             outer = Style() if is_top else self.of_folder(folder.parent)
-            self._by_folder[folder] = _read_style(Tools(folder), outer)
+            self._by_folder[folder] = _read_style(Tools(folder), outer) if may_set_up_tools(folder) else outer
         return self._by_folder[folder]
 
 

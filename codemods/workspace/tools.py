@@ -20,6 +20,18 @@ class PreCommitHook(NamedTuple):
     versions: str  # This has the hook's own version, and those of its dependencies, as `name==version` lines.
 
 
+def may_set_up_tools(folder: Path) -> bool:
+    """Most folders hold nothing but modules and other folders."""
+    try:
+        with os.scandir(folder) as entries:
+            return any(
+                entry.name.lower() in ("setup.py", "requirements") or not (entry.name.endswith(".py") or entry.is_dir())
+                for entry in entries
+            )
+    except OSError:
+        return True
+
+
 class Tools:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
