@@ -223,6 +223,9 @@ def test_families_and_dispatch_agree_with_pythons_own_lookup(root, seed):
         assert {relative.name for relative in project.hierarchy.family(cls)} == family
         with_f = [base.__name__ for base in own.__mro__ if "f" in vars(base)]
         assert [base.name for base in project.hierarchy.lineage_where(cls, has_methods)] == with_f
+        for where, relatives in {"descendants_where": "descendants", "family_where": "family"}.items():
+            expected = list(filter(has_methods, getattr(project.hierarchy, relatives)(cls)))
+            assert getattr(project.hierarchy, where)(cls, has_methods) == expected
         for through_super, holders in {False: heirs, True: [super(own, heir) for heir in heirs]}.items():
             found = project.hierarchy.dispatch(cls, "f", through_super=through_super)
             assert {item.qualname for item in found} == {item.f.__qualname__ for item in holders if hasattr(item, "f")}

@@ -99,7 +99,7 @@ def attributes_read_by(method: Function) -> frozenset[str]:
     return frozenset(node.attr for node in method.attribute_nodes if syntax.dotted(node.value) == method.receiver)
 
 
-@remembered
+@by_text
 def attributes_set_by(method: Function) -> list[str]:
     """The method assigns to these attributes of `self` or `cls`."""
     stores = (node for node in method.nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))

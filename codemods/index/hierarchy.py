@@ -1,7 +1,10 @@
 """This module finds bases, descendants and the method resolution order."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import TypeVarTuple
 
 from codemods.index import known, syntax
 from codemods.index.memo import Memo, remembered
@@ -11,6 +14,7 @@ from codemods.index.receivers import receiver_kind
 
 Ancestor = Class | External
 Member = Function | Class | Variable | Import
+Given = TypeVarTuple("Given")
 OBJECT = External("builtins.object")
 
 
@@ -24,13 +28,14 @@ class Hierarchy:
         self._bases: dict[Class, list[Ancestor]] = {}
         self._mros: dict[Class, list[Ancestor]] = {}
         self._lineages: dict[Class, list[Class]] = {}
-        self._descendants: dict[Class, list[Class]] = {}
+        self._descendants: dict[Class, list[Class]] = defaultdict(list)
+        self._externals: dict[Class, list[str]] = {}
         self._families: dict[Class, list[Class]] = {}
         self._sole_parents: dict[Class, Class | None] = {}
         self._dispatched: dict[tuple[Class, str, bool], list[Member]] = {}
         for cls in classes:
             for ancestor in self.lineage(cls):
-                self._descendants.setdefault(ancestor, []).append(cls)
+                self._descendants[ancestor].append(cls)
 
     def bases(self, cls: Class) -> list[Ancestor]:
         if cls not in self._bases:
@@ -58,14 +63,17 @@ class Hierarchy:
     def lineage(self, cls: Class) -> list[Class]:
         """The result holds the class and its ancestors in the root, in MRO order."""
         if cls not in self._lineages:
-            self._lineages[cls] = [ancestor for ancestor in self.mro(cls) if isinstance(ancestor, Class)]
+            if (parent := self.sole_parent(cls)) and parent in self._lineages:
+                self._lineages[cls] = [cls, *self._lineages[parent]]
+            else:
+                self._lineages[cls] = [ancestor for ancestor in self.mro(cls) if isinstance(ancestor, Class)]
         return self._lineages[cls]
 
     def lineage_where(self, cls: Class, holds: Callable[[Class], object]) -> list[Class]:
         """The result holds those of the lineage for which the function is true. It is kept, so pass no lambda."""
         chosen = self._chosen.setdefault(holds, {})
         if cls not in chosen:
-            if (parent := self._sole_parent(cls)) and parent in chosen:
+            if (parent := self.sole_parent(cls)) and parent in chosen:
                 chosen[cls] = [cls, *chosen[parent]] if holds(cls) else chosen[parent]
             else:
                 chosen[cls] = list(filter(holds, self.lineage(cls)))
@@ -80,20 +88,47 @@ class Hierarchy:
         if cls not in self._families:
             found: dict[Class, None] = {}
             for heir in self.descendants(cls):
-                found.update(dict.fromkeys([heir] if self._sole_parent(heir) in found else self.lineage(heir)))
+                found.update(dict.fromkeys([heir] if self.sole_parent(heir) in found else self.lineage(heir)))
             self._families[cls] = list(found)
         return self._families[cls]
 
-    def _sole_parent(self, cls: Class) -> Class | None:
-        """The class's lineage is itself and then that of the result, so a long chain need not be walked again."""
+    def descendants_where(self, cls: Class, holds: Callable[[*Given, Class], object], *given: *Given) -> list[Class]:
+        """This is like `lineage_where`. The function gets the `given` arguments before each class."""
+        return self._where(self.descendants, cls, holds, *given)
+
+    def family_where(self, cls: Class, holds: Callable[[*Given, Class], object], *given: *Given) -> list[Class]:
+        """This is like `descendants_where`."""
+        return self._where(self.family, cls, holds, *given)
+
+    def _where(
+        self,
+        relatives: Callable[[Class], list[Class]],
+        cls: Class,
+        holds: Callable[[*Given, Class], object],
+        *given: *Given,
+    ) -> list[Class]:
+        """A class's relatives are among those of its parent. If the parent has none to show, neither has the class."""
+        chosen = self._chosen.setdefault((relatives, holds, given), {})
+        if cls not in chosen:
+            has_none = (parent := self.sole_parent(cls)) and cls in self._descendants and chosen.get(parent) == []
+            chosen[cls] = [] if has_none else [relative for relative in relatives(cls) if holds(*given, relative)]
+        return chosen[cls]
+
+    def sole_parent(self, cls: Class) -> Class | None:
+        """The class's MRO is itself and then that of the result, so a long chain need not be walked again."""
         if cls not in self._sole_parents:
-            above = self.lineage(cls)[1:]
-            self._sole_parents[cls] = above[0] if above and self.lineage(above[0]) == above else None
+            order, bases = self.mro(cls), self.bases(cls)
+            parent = bases[0] if len(bases) == 1 and isinstance(bases[0], Class) else None
+            self._sole_parents[cls] = parent if parent and len(self.mro(parent)) == len(order) - 1 else None
         return self._sole_parents[cls]
 
-    @remembered
     def externals(self, cls: Class) -> list[str]:
-        return [ancestor.name for ancestor in self.mro(cls) if isinstance(ancestor, External)]
+        if cls not in self._externals:
+            if (parent := self.sole_parent(cls)) and parent in self._externals:
+                self._externals[cls] = self._externals[parent]
+            else:
+                self._externals[cls] = [ancestor.name for ancestor in self.mro(cls) if isinstance(ancestor, External)]
+        return self._externals[cls]
 
     @remembered
     def unresolved_bases(self, cls: Class) -> list[str]:
@@ -119,15 +154,21 @@ class Hierarchy:
 
     def dispatch(self, cls: Class, name: str, *, through_super: bool = False) -> list[Member]:
         """The result holds all that `self.name` or `super().name` can be, in a method of this class."""
+        if name not in self._member_names and cls in self._descendants:
+            return []
         if (key := (cls, name, through_super)) not in self._dispatched:
             found: dict[Class | None, Member | None] = {}
             for heir in self.descendants(cls):
-                if (parent := self._sole_parent(heir)) in found and (through_super or name not in heir.bindings):
+                if (parent := self.sole_parent(heir)) in found and (through_super or name not in heir.bindings):
                     found[heir] = found[parent]
                 else:
                     found[heir] = self.find(heir, name, cls if through_super else None)
             self._dispatched[key] = list(dict.fromkeys(filter(None, found.values())))
         return self._dispatched[key]
+
+    @cached_property
+    def _member_names(self) -> set[str]:
+        return set[str]().union(*(cls.bindings for cls in self._descendants))
 
     def dispatch_on_self(self, method: Function, node: ast.AST) -> list[Member] | None:
         """This is `dispatch` for a node in the method. The result is None unless it is `self.x` or `super().x`."""

@@ -74,9 +74,14 @@ def names_in_conditions(project: Project, function: Function) -> frozenset[str]:
 
 @remembered
 def _conditions_around(project: Project, holder: Class | Module) -> frozenset[str]:
-    classes = project.hierarchy.family(holder) if isinstance(holder, Class) else []
-    holders: set[Class | Module] = {*classes, holder.module, *(cls.module for cls in classes)}
-    return frozenset[str]().union(*(_conditions_on(project, place) for place in holders))
+    if isinstance(holder, Module):
+        return _conditions_on(project, holder)
+    classes = project.hierarchy.family_where(holder, _conditions_over, project)
+    return frozenset[str]().union(*(_conditions_over(project, cls) for cls in [holder, *classes]))
+
+
+def _conditions_over(project: Project, cls: Class) -> frozenset[str]:
+    return _conditions_on(project, cls) | _conditions_on(project, cls.module)
 
 
 @remembered

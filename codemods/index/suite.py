@@ -19,6 +19,7 @@ from codemods.index.runner import Runner
 from codemods.workspace.pytest_config import PytestConfig
 
 _NOT_TESTS = {"fixture", "property", "cached_property"}
+_Members = dict[str, Function | Literal[False] | None]
 
 
 class Test(NamedTuple):
@@ -48,7 +49,7 @@ class CollectedTests:
     def __init__(self, files: Files, hierarchy: Hierarchy, runner: Runner) -> None:
         self._files, self._hierarchy, self._names = files, hierarchy, files.names
         self._runner, self._collection = runner, Collection(files, runner)
-        self._methods: dict[Class, dict[str, Function | None]] = {}
+        self._members: dict[tuple[Class | None, tuple[str, ...]], _Members] = {}
         self._in_name_order: dict[Module | Class, list[Function]] = {}
         self.tests = [test for module in files.modules for test in self._collect(module)]
         self._by_function: dict[Function | None, list[Test]] = {}
@@ -171,22 +172,20 @@ class CollectedTests:
                 yield from self._class_tests(module, inner, f"{prefix}::{inner.name}")
 
     def _test_methods(self, cls: Class) -> dict[str, Function | None]:
-        if cls not in self._methods:
-            prefixes = (
-                ("test",)
-                if self._hierarchy.may_be_test_case(cls)
-                else self._runner.config(cls.module.path).python_functions
-            )
-            members: dict[str, Function | Literal[False] | None] = {}
-            for ancestor in reversed(self._hierarchy.lineage(cls)):
+        is_test_case = self._hierarchy.may_be_test_case(cls)
+        prefixes = ("test",) if is_test_case else self._runner.config(cls.module.path).python_functions
+        if (cls, prefixes) not in self._members:
+            inherited = self._members.get((self._hierarchy.sole_parent(cls), prefixes))
+            members = self._members[cls, prefixes] = dict(inherited or {})
+            for ancestor in reversed(self._hierarchy.lineage(cls)) if inherited is None else [cls]:
                 members.update(_named_like_tests(ancestor, prefixes))
-            self._methods[cls] = {name: member for name, member in members.items() if member is not False}
-        return self._methods[cls]
+        return {name: member for name, member in self._members[cls, prefixes].items() if member is not False}
 
     @cached_property
     def test_code(self) -> list[Module]:
         """Only these modules may be edited. `tests` also has those of other modules, which an edit must not harm."""
-        inherited = {base.module: False for cls in self._by_class if cls for base in self._hierarchy.lineage(cls)}
+        classes = set[Class]().union(*(self._hierarchy.lineage(cls) for cls in self._by_class if cls))
+        inherited = {cls.module: False for cls in classes}
         inherited.update((function.module, True) for function in self._by_function if function)
         return find_test_code(self._files, self._runner, self._collection, self.with_tests, inherited)
 
@@ -203,7 +202,7 @@ class CollectedTests:
 
 
 @remembered
-def _named_like_tests(cls: Class, patterns: tuple[str, ...]) -> dict[str, Function | Literal[False] | None]:
+def _named_like_tests(cls: Class, patterns: tuple[str, ...]) -> _Members:
     """None stands for the result of an expression. False stands for no test, which hides an inherited one."""
     has_glob = any(character in pattern for pattern in patterns for character in "*?[")
     names = [name for name in cls.bindings if (_matches(name, patterns) if has_glob else name.startswith(patterns))]

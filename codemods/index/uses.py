@@ -28,7 +28,6 @@ class Uses:
         self._patched: dict[tuple[str, tuple[Module, ...]], bool] = {}
         self._acquainted: dict[Class, tuple[set[str], set[str]]] = {}
         self._dispatched: dict[ast.Attribute, list[Member] | None] = {}
-        self._lookups: dict[Class, list[tuple[re.Pattern[str], Mention]]] = {}
 
     def mentions(self, name: str, *homes: Module) -> list[Mention]:
         """This searches the test code, and any other file that imports one of these modules."""
@@ -146,10 +145,8 @@ class Uses:
 
     def computed_lookup(self, function: Function) -> Mention | None:
         """The result is a `getattr(self, <computed name>)` that may find this method."""
-        for cls in self._hierarchy.family(function.owner) if function.owner else ():
-            if cls not in self._lookups:
-                self._lookups[cls] = list(_computed_lookups(cls))
-            for pattern, mention in self._lookups[cls]:
+        for cls in self._hierarchy.family_where(function.owner, _computed_lookups) if function.owner else ():
+            for pattern, mention in _computed_lookups(cls):
                 if pattern.fullmatch(function.name):
                     return mention
         return None
@@ -207,7 +204,9 @@ def _is_global_of(mention: Mention, module: Module) -> bool:
     return isinstance(node, ast.Name) and scope.module is module and not is_local
 
 
-def _computed_lookups(cls: Class) -> Iterator[tuple[re.Pattern[str], Mention]]:
+@remembered
+def _computed_lookups(cls: Class) -> list[tuple[re.Pattern[str], Mention]]:
+    found = []
     for method in cls.functions:
         nodes = syntax.walk(method.node) if _may_look_up(method) else []
         # What is looked up only to read an attribute, as in `getattr(self, name).stop()`, is not called.
@@ -217,7 +216,8 @@ def _computed_lookups(cls: Class) -> Iterator[tuple[re.Pattern[str], Mention]]:
                 key = node.args[1]
                 is_own_name = syntax.last_name(key) == "_testMethodName"
                 if receiver_kind(method, node.args[0]) and not isinstance(key, ast.Constant) and not is_own_name:
-                    yield re.compile(syntax.name_pattern(key)), Mention(method, node, ())
+                    found.append((re.compile(syntax.name_pattern(key)), Mention(method, node, ())))
+    return found
 
 
 def _may_look_up(method: Function) -> bool:

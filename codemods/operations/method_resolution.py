@@ -63,7 +63,11 @@ def _is_plain_removal(project: Project, move: Move) -> bool:
 
 @remembered
 def has_one_line_of_descent(project: Project, cls: Class) -> bool:
-    return all(len(heir.node.bases) == 1 or heir is cls for heir in project.hierarchy.descendants(cls))
+    return all(heir is cls for heir in project.hierarchy.descendants_where(cls, _lacks_a_sole_base))
+
+
+def _lacks_a_sole_base(cls: Class) -> bool:
+    return len(cls.node.bases) != 1
 
 
 def claims(project: Project, move: Move) -> dict[Hashable, object]:

@@ -185,15 +185,10 @@ def member_lookups(project: Project, cls: Class) -> list[tuple[str, str]]:
 
 def handled_from_outside(project: Project, method: Function) -> Iterator[Concern]:
     """Code that takes the function from its class may mark it, and would then mark it for every class."""
-    for heir in _handled_below(project, owner_of(method)):
+    for heir in project.hierarchy.descendants_where(owner_of(method), _taken_methods, project):
         where = _taken_methods(project, heir).get(method.name)
         if where and project.hierarchy.find(heir, method.name) is method:
             yield Decline("tied-to-class", f"{where} handles the methods of {heir.name} itself.")
-
-
-@remembered
-def _handled_below(project: Project, cls: Class) -> list[Class]:
-    return [heir for heir in project.hierarchy.descendants(cls) if _taken_methods(project, heir)]
 
 
 @remembered

@@ -92,7 +92,7 @@ class _GuessingScheduler(Scheduler):
         return self._request.admits(change) or change.id in self._request.renames
 
     def _send_guesses(self, *, helps: bool = False) -> None:
-        unsent = [guess for guess in self._guesses if not guess.tasks]
+        unsent = [guess for guess in self._guesses if guess.tasks is None]
         unsent.sort(key=lambda guess: not guess.stage.transform.whole_suite)  # Those take longest.
         searches = [partial(self._search, guess.stage.project, guess.stage.transform) for guess in unsent]
         workers = min(self._workers, len(searches) - helps)

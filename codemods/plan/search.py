@@ -16,27 +16,27 @@ from codemods.plan.workers import Tasks, jobs_for
 from codemods.user_rules.loading import all_transforms
 from codemods.workspace.snapshot import Workspace
 
-_SHARDS_FOR_EACH_JOB = 4  # With several, the processes finish at about the same time.
+_SHARDS_FOR_EACH_JOB = 8  # With several, the processes finish at about the same time.
 _inherited: list[Project] = []  # A forked worker has the project already, and a spawned one reads it again.
 _inherited_transforms: list[Rule] = []
 
 
 class Search:
-    def __init__(self, tasks: Tasks[Found], order: Sequence[int], helps: bool) -> None:
-        self._tasks, self._order, self._helps = tasks, order, helps
+    def __init__(self, transforms: Sequence[Rule], tasks: Tasks[dict[str, Found]], helps: bool) -> None:
+        self._transforms, self._tasks, self._helps = transforms, tasks, helps
 
     def finished(self) -> list[Found]:
-        done = self._tasks.finished()
-        return [done[number] for number in self._order if number in done]
+        """The results come in the order of the transforms, and then in that of the files."""
+        done = [found for _, found in sorted(self._tasks.finished().items())]
+        return [found[item.name] for item in self._transforms for found in done if item.name in found]
 
     @property
     def is_done(self) -> bool:
-        return len(self.finished()) == len(self._order)
+        return len(self._tasks.finished()) == len(self._tasks)
 
     def results(self, progress: Progress = no_progress) -> list[Found]:
-        """The results come in the order of the transforms."""
-        for number in range(len(self._order)):
-            progress("Looking", number, len(self._order))
+        for number in range(len(self._tasks)):
+            progress("Looking", number, len(self._tasks))
             self._tasks.result(number, helps=self._helps)
         return self.finished()
 
@@ -47,26 +47,27 @@ def searching(
 ) -> Iterator[Search]:
     """The workers start at once. If it `helps`, this process joins them when it asks for the results."""
     jobs = jobs_for(project, jobs)
+    parts = [([item], WHOLE) for item in transforms if item.whole_suite]  # These take longest.
     count = jobs * _SHARDS_FOR_EACH_JOB if jobs > 1 else 1
-    shards = [Shard(number, count) for number in range(count)]
-    parts = [(item, shard) for item in transforms for shard in ([WHOLE] if item.whole_suite else shards)]
-    queue = sorted(parts, key=lambda part: not part[0].whole_suite)  # What cannot be shared out takes longest.
-    targets = project.workspace.targets
-    looks = [partial(_look, targets, item.name, item.plugin, shard, unsafe) for item, shard in queue]
+    if by_file := [item for item in transforms if not item.whole_suite]:
+        parts += [(by_file, Shard(number, count)) for number in range(count)]
+    targets, plugins = project.workspace.targets, [item.plugin for item in transforms if item.plugin]
+    looks = [partial(_look, targets, plugins, [item.name for item in own], shard, unsafe) for own, shard in parts]
     workers = min(jobs - helps, len(looks) - helps) if jobs > 1 and looks else 0
     if workers:
         _ = project.suite.test_code, project.files.with_word("")  # These are worked out once, before the fork.
     _inherited[:], _inherited_transforms[:] = [project], transforms
     try:
         with Tasks(looks, workers) as tasks:
-            yield Search(tasks, [queue.index(part) for part in parts], helps)
+            yield Search(transforms, tasks, helps)
     finally:
         _inherited.clear()
         _inherited_transforms.clear()
 
 
-def _look(targets: list[Path], name: str, plugin: Path | None, shard: Shard, unsafe: bool) -> Found:
+def _look(targets: list[Path], plugins: list[Path], names: list[str], shard: Shard, unsafe: bool) -> dict[str, Found]:
     if not _inherited:
         _inherited.append(open_project(Workspace(targets)))
-    known = _inherited_transforms or all_transforms(_inherited[0].settings, [plugin] if plugin else [])
-    return Stage(_inherited[0], find_transform(name, known), Layout(), unsafe=unsafe, shard=shard).found
+        _inherited_transforms.extend(all_transforms(_inherited[0].settings, plugins))
+    transforms = (find_transform(name, _inherited_transforms) for name in names)
+    return {item.name: Stage(_inherited[0], item, Layout(), unsafe=unsafe, shard=shard).found for item in transforms}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from codemods.api import File, Rule, Suite
 from codemods.api.findings import Finding
+from codemods.index.memo import remembered
 from codemods.index.project import Project
 from codemods.model import CodemodsError, Problem
 
@@ -24,9 +25,14 @@ def findings_in(project: Project, transform: Rule, shard: Shard) -> Iterable[Fin
     suite = Suite(project)
     if transform.whole_suite:
         return transform.search(suite)
-    files = [file for file in suite.files if project.workspace.may_rewrite(file.path)]
-    own = files[len(files) * shard.number // shard.of : len(files) * (shard.number + 1) // shard.of]
-    return (finding for file in own for finding in _findings_in_file(transform, file))
+    paths = _rewritable(project)
+    own = paths[len(paths) * shard.number // shard.of : len(paths) * (shard.number + 1) // shard.of]
+    return (finding for path in own for finding in _findings_in_file(transform, suite.file(path)))
+
+
+@remembered
+def _rewritable(project: Project) -> list[str]:
+    return [module.path for module in project.suite.test_code if project.workspace.may_rewrite(module.path)]
 
 
 def _findings_in_file(transform: Rule, file: File) -> Iterator[Finding]:

@@ -80,6 +80,9 @@ class Tasks(Generic[Result]):
             worker.start()
             self._workers[receiver] = worker
 
+    def __len__(self) -> int:
+        return len(self._tasks)
+
     def __enter__(self) -> Self:
         return self
 

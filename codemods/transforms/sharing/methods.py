@@ -29,7 +29,7 @@ def test_classes(project: Project) -> list[Class]:
         cls
         for module in project.suite.test_code
         for cls in module.classes
-        if is_plainly_bound(cls) and project.suite.runners_of(cls)
+        if is_plainly_bound(cls) and (project.suite.tests_of(cls) or project.suite.runners_of(cls))
     ]
 
 
