@@ -33,6 +33,11 @@ def style_in(root, files):
             Formatter("black", None, '"', False),
         ),
         (
+            {"requirements.txt": "black\n", ".github/workflows/lint.yml": "run: |\n  black -l 100 --diff .\n"},
+            100,
+            Formatter("black", None, '"'),
+        ),
+        (
             {".pre-commit-config.yaml": HOOK.format("23.10.1", "black", "[-S, -C, -l, 100, -t, py310]")},
             100,
             Formatter("black", (23, 10), "", False, python=10),

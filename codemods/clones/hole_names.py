@@ -185,7 +185,7 @@ def _is_assertion_at(function: Function, node: ast.AST) -> bool:
 
 def _of_parameter(function: Function, call: ast.AST, name: str) -> Iterator[HoleName]:
     """The later names tell the arguments of two calls apart, or stand in for a name such as `type`."""
-    is_vague = name.strip("_") in ("arg", "args", "obj", "o", "other", "a", "b", "val", "v", "input", "inp")
+    is_vague = name.strip("_") in ("arg", "args", "obj", "o", "other", "a", "b", "val", "value", "v", "input", "inp")
     is_vague |= "_to_" in name  # A name such as `rows_to_add` speaks of the call, and not of the value.
     yield HoleName(name, is_guess=is_vague)
     assignment = function.parents.get(call)

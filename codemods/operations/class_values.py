@@ -21,10 +21,12 @@ from codemods.operations.evaluate_earlier import evaluate_earlier
 from codemods.operations.operation import Concern
 from codemods.workspace.source import Comment, with_line_feeds
 
-# Python binds none of these to an instance: built-in types and functions, dtypes, exceptions and constants.
+# Python binds none of these to an instance: built-ins, dtypes, exceptions, constants and some standard classes.
 _NOT_BOUND = re.compile(
     r"builtins\.\w+|(numpy|torch|jax\.numpy|tensorflow|cupy)\.b?(u?int|float|complex|bool)\d*_?"
     r"|.*\.(\w+(Error|Warning|Exception)|[A-Z][A-Z\d_]+)|collections\.\w*(Dict|dict|deque|Counter)"
+    r"|(array|collections|datetime|decimal|fractions|io|ipaddress|pathlib|queue)\.[A-Z]\w+"
+    r"|array\.array|datetime\.(date|time|datetime|timedelta)"
 )
 _TAKES_A_TYPE = dict.fromkeys(["isinstance", "issubclass", "assertIsInstance", "assertNotIsInstance"], 1)
 
@@ -154,10 +156,14 @@ def _code(copy: Function, node: ast.expr) -> str:
 
 
 def _attribute(project: Project, copy: Function, node: ast.expr) -> str:
+    code = _code(copy, node)
+    return f"staticmethod({code})" if may_be_bound(project, copy, node) else code
+
+
+def may_be_bound(project: Project, copy: Function, node: ast.expr) -> bool:
     """A function would be bound to `self` on its way out of the class."""
     may_be_function = syntax.dotted(node) or isinstance(node, ast.Subscript | ast.IfExp | ast.BoolOp)
-    code = _code(copy, node)
-    return f"staticmethod({code})" if may_be_function and not _is_data(project, copy, node) else code
+    return bool(may_be_function) and not _is_data(project, copy, node)
 
 
 def _is_data(project: Project, copy: Function, node: ast.expr) -> bool:

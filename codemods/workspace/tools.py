@@ -10,7 +10,16 @@ from codemods.workspace.tables import Table, read_foreign_toml, read_ini, subtab
 
 _PIN = r"""(?im)(?:^|["'])\s*{}(?:\[\w+\])?\s*(?:(?:==|~=|=\s*"[=~^]*)\s*(\d+)\.(\d+)|[<>]|["'],|$)"""
 _LISTS_OF_TOOLS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "*requirements*.txt", "requirements/*.txt")
-_SCRIPTS = ("*.sh", "Makefile", "justfile", "tox.ini", "scripts/*.sh")
+_SCRIPTS = (
+    "*.sh",
+    "Makefile",
+    "justfile",
+    "tox.ini",
+    "scripts/*.sh",
+    "dev/*.sh",
+    "ci/*.sh",
+    ".github/workflows/*.y*ml",
+)
 _MOST_EXTENDS = 10
 
 

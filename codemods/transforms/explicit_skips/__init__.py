@@ -88,7 +88,7 @@ def _propose(project: Project, exit: Exit) -> Finding:
     imports = exit.attempt.body if exit.attempt and exit.kind is Kind.MISSING_IMPORT else []
     key = " ".join(map(ast.unparse, [*(condition.test for condition in exit.conditions), *imports]))
     title = _TITLES[exit.kind].format(exit.function.qualname)
-    operation = combine(skip_test(project, exit, reason), require(wording_doubts(exit, reason)))
+    operation = combine(skip_test(project, exit, reason), require(wording_doubts(project, exit, reason)))
     found = propose(site, exit.kind, title, operation, key=key)
     summary = ast.unparse(reason.expression) if reason.expression else reason.words
     return replace(found, summary=summary) if isinstance(found, Proposal) else found

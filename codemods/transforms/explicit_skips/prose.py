@@ -4,7 +4,7 @@ import ast
 import re
 from itertools import pairwise
 
-_LONGEST = 160
+_LONGEST, _LONGEST_OF_TWO_SENTENCES = 160, 90
 _DESCRIBES_THE_TEST = re.compile(
     r"(?i)(this )?(test(s|ing)?|check(s|ing)?|verif(y|ies)|ensures?|make sure|regression)\b"
     r"(?!.*\b(skip\w*|only|requires?|needs?|(is|are) not (supported|applicable|relevant|needed))\b)"
@@ -76,7 +76,7 @@ def terms(text: str) -> set[str]:
 
 def may_be_reason(words: str) -> bool:
     return (
-        len(words) <= _LONGEST
+        len(words) <= (_LONGEST_OF_TWO_SENTENCES if re.search(r"[a-z][.!] [A-Z]", words) else _LONGEST)
         and has_content(words)
         and not _DESCRIBES_THE_TEST.match(words)
         and not words.endswith("?")

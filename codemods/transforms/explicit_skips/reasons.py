@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from codemods.index import known, skips, syntax
 from codemods.index.conditions import simplified, split_condition
+from codemods.index.definitions import attributes_set_by
 from codemods.index.flow import Condition
 from codemods.index.guards import certain_imports
 from codemods.index.memo import remembered
@@ -42,13 +43,36 @@ def reason_for(project: Project, exit: Exit) -> Reason:
     return replace(found, statement=printed.statement if printed else None)
 
 
-def wording_doubts(exit: Exit, reason: Reason) -> Iterator[Doubt]:
+def wording_doubts(project: Project, exit: Exit, reason: Reason) -> Iterator[Doubt]:
     if not reason.is_derived:
         return
     if reason.words.endswith(_SEE_THE_COMMENT) or _guard_has_unused_explanation(exit, reason):
         yield Doubt("A comment may say why, but does not fit as the reason; put its point into the skip.")
     elif len(reason.words) > _LONGEST_QUOTE or _quotes_a_local(exit, reason) or _says_nothing(exit):
         yield Doubt("The reason only quotes the condition's code; see whether words would say more.")
+    elif reason.words.startswith(("does not run when", "runs only when")) and (where := _decided_in(project, exit)):
+        yield Doubt(f"{where.qualname} decides on the condition; see whether the reason should give its cause.")
+
+
+def _decided_in(project: Project, exit: Exit) -> Function | None:
+    """The condition calls this method, or reads an attribute that this method sets only in some cases."""
+    function, owner = exit.function, exit.function.owner
+    for node in syntax.walk(*(condition.test for condition in exit.conditions)):
+        if owner and isinstance(node, ast.Attribute) and syntax.dotted(node.value) == function.receiver:
+            found = project.hierarchy.find(owner, node.attr)
+            if isinstance(found, Function) and function.is_called(node):
+                return found
+            methods = (method for cls in project.hierarchy.lineage(owner) for method in cls.functions)
+            if setter := next((method for method in methods if _sets_in_a_branch(method, node.attr)), None):
+                return setter
+    return None
+
+
+def _sets_in_a_branch(method: Function, name: str) -> bool:
+    if name not in method.text or name not in attributes_set_by(method):
+        return False
+    stores = (node for node in method.attribute_nodes if node.attr == name and isinstance(node.ctx, ast.Store))
+    return any(isinstance(parent, ast.If | ast.Try) for node in stores for parent in method.ancestors(node))
 
 
 def _quotes_a_local(exit: Exit, reason: Reason) -> bool:
@@ -62,7 +86,7 @@ def _quotes_a_local(exit: Exit, reason: Reason) -> bool:
 
 
 def _says_nothing(exit: Exit) -> bool:
-    """No words explain `if skip:`, a sum that is true, or two of the test's locals that are the same."""
+    """No words explain `if skip:`, a sum that is true, or a local that is None or the same as another."""
     parts = (part for item in exit.conditions for part in split_condition(item, any_of=False))
     own = exit.function.locals
     for test in (simplified(part).test for part in parts):
@@ -70,6 +94,8 @@ def _says_nothing(exit: Exit) -> bool:
             case ast.Name(name) if name in own and not prose.has_content(name):
                 return True
             case ast.Compare(ast.Name(left), [_], [ast.Name(right)]) if {left, right} <= own:
+                return True
+            case ast.Compare(ast.Name(name), [ast.Is()], [ast.Constant(None)]) if name in exit.function.assigned:
                 return True
             case ast.BinOp():
                 return True
@@ -257,7 +283,16 @@ def _has_unused_explanation(exit: Exit) -> bool:
         if not skips.is_empty(other) or (comments := _comments_before(other)):
             break
     words = _prose_of(comments)
-    return bool(prose.SAYS_WHY.search(words) or prose.MARKER.search(words)) and prose.has_content(words)
+    if (prose.SAYS_WHY.search(words) or prose.MARKER.search(words)) and prose.has_content(words):
+        return True
+    return bool(function.owner and prose.TELLS_OF_TROUBLE.search(_introduction(function.owner)))
+
+
+@remembered
+def _introduction(cls: Class) -> str:
+    """These are the class's docstring, and its comments before the first method."""
+    comments = cls.module.source.comments_in(cls.node.lineno, syntax.first_line(cls.functions[0].node) - 1)
+    return f"{ast.get_docstring(cls.node) or ''} {_prose_of(comments)}"
 
 
 def _prose_of(comments: list[Comment]) -> str:

@@ -19,6 +19,7 @@ _PLATFORMS = {
 }
 _PLATFORM_FACTS = ("sys.platform", "os.name", "platform.system()", "platform.python_implementation()")
 _FEATURE = re.compile(r"(?i)_*(?:(?:has|have)_(\w+?)(?:_installed)?|(?:is_)?(\w+?)_(?:is_)?(?:available|installed))")
+_ABSENCE = re.compile(r"_*(?:no|missing)_([a-z\d]+)")  # One in capitals is more often a user's switch.
 _SUPPORT = re.compile(r"(?i)_*supports?_(\w+)|(\w+)_support(?:ed)?")
 _SWITCH = re.compile(r"(?i)^_*(is|can|should|do|use|test|check|run|allow|enable|with)s?_|(ed|able|ready)$")
 _ACRONYMS = {"cuda", "gpu", "mps", "xpu", "ssl"}
@@ -43,6 +44,9 @@ def condition_in_words(function: Function, conditions: list[Condition]) -> str:
     others = [part for part, need in zip(alternatives, needs, strict=True) if not need]
     if len(others) == 1 and _platform(others[0]):
         return f"requires {' and '.join(filter(None, needs))}, and {condition_in_words(function, others)}"
+    is_flag = len(alternatives) == 1 and not isinstance(parts[0].test, ast.Compare)
+    if is_flag and (unwanted := _requirement(function, Condition(parts[0].test, not parts[0].holds))):
+        return f"runs only without {unwanted}"
     if subject := _named_subject(parts[0]):
         name, is_that_one = subject
         return f"does not run for {name}" if is_that_one else f"runs only for {name}"
@@ -56,7 +60,7 @@ def condition_in_words(function: Function, conditions: list[Condition]) -> str:
 
 def is_plain_requirement(reason: str) -> bool:
     """Such a reason gives the cause, where others only say when the test does not run."""
-    return reason.startswith(("requires ", "does not run on "))
+    return reason.startswith(("requires ", "runs only without ", "does not run on "))
 
 
 def _named_subject(condition: Condition) -> tuple[str, bool] | None:
@@ -106,6 +110,8 @@ def _requirement(function: Function, condition: Condition) -> str | None:
         case ast.Call(ast.Name("hasattr"), [subject, ast.Constant(str(attribute))]) if not condition.holds:
             is_global = function.locals.isdisjoint(syntax.names_read(subject))
             return f"{ast.unparse(subject)}.{attribute}" if is_global else None
+        case ast.Name(name) if condition.holds and name not in function.locals:
+            return found[1].lower() if (found := _ABSENCE.fullmatch(name)) else None
         case ast.Name() | ast.Attribute() | ast.Call(args=[], keywords=[]) if not condition.holds:
             return _feature(function, syntax.callee(test))
     return None

@@ -8,8 +8,9 @@ from codemods.clones.fingerprint import group_by
 from codemods.edits.excerpts import best_documented
 from codemods.index import known, syntax
 from codemods.index.module import Class
+from codemods.index.project import Project
 from codemods.model import Decline
-from codemods.operations.class_values import ClassValue
+from codemods.operations.class_values import ClassValue, may_be_bound
 from codemods.operations.home import Home
 from codemods.operations.method_resolution import Move
 from codemods.operations.move_method import move_methods
@@ -83,12 +84,12 @@ def operation_of(pool: Pool, merge: Merge) -> Operation:
     moving = move_methods(pool.project, Move(groups, merge.home.base), merge.home, merge.values)
     if moving.decline:
         return moving
-    doubts = [] if merge.on_demand else list(_doubts(merge))
-    remarks = [doubt.note for doubt in _doubts(merge)] if merge.on_demand else []
+    doubts = [] if merge.on_demand else list(_doubts(pool.project, merge))
+    remarks = [doubt.note for doubt in _doubts(pool.project, merge)] if merge.on_demand else []
     return combine(moving, replace(require(doubts), remarks=(*remarks, *_same_but_for_name(merge))))
 
 
-def _doubts(merge: Merge) -> Iterator[Doubt]:
+def _doubts(project: Project, merge: Merge) -> Iterator[Doubt]:
     guesses = [*([merge.home.name] if merge.home.is_name_a_guess else []), *merge.guesses]
     if len(guesses) == 1:
         yield Doubt(f"The name {guesses[0]} is a guess; see that it says what it is.")
@@ -106,11 +107,21 @@ def _doubts(merge: Merge) -> Iterator[Doubt]:
         yield Doubt(f"{merge.home.module.path} is far from the classes; see that the mixin belongs there.")
     if len(merge.family.members) == 2 and not merge.home.module.source.text:
         yield Doubt(f"{merge.home.module.path} is a new module for only two classes; see that it is worth one.")
+    if wrapped := [value for value in merge.values if _wraps_a_class(project, value)]:
+        yield Doubt(f"{wrapped[0].name} is wrapped in `staticmethod`, which it does not need if it is a class.")
+    if merge.home.base:
+        yield from taste.tests_in_an_adapter(project, merge.home.base, merge.family.copies)
     yield from belonging.frozen_copy(merge.family.members)
     yield from taste.left_behind(merge.family.members, merge.family.copies)
     for template in merge.family.methods.values():
         yield from taste.unfit_words(template.copies)
         yield from () if template.holes else taste.about_one_class(template.copies)
+
+
+def _wraps_a_class(project: Project, value: ClassValue) -> bool:
+    places = () if value.is_method else ((copy, nodes[0]) for copy, nodes in value.places.items())
+    foreign = ((copy, node) for copy, node in places if not known.is_standard(project.names.qualified(copy, node)))
+    return any(syntax.last_name(node)[:1].isupper() and may_be_bound(project, copy, node) for copy, node in foreign)
 
 
 def _same_but_for_name(merge: Merge) -> Iterator[str]:

@@ -58,7 +58,11 @@ def left_behind(members: Sequence[Class], moved: Sequence[Function]) -> Iterator
     gone = set(moved)
     staying = [method for cls in members for method in cls.functions if method not in gone]
     for same in group_by(staying, lambda method: method.name, outline):
-        if same[0].name.startswith("test") and (count := len(set(map(owner_of, same)))) >= _MOST * len(members):
+        if (
+            same[0].name.startswith("test")
+            and not _expect_otherwise(same)
+            and (count := len(set(map(owner_of, same)))) >= _MOST * len(members)
+        ):
             where = "each class" if count == len(members) else "most classes"
             yield Doubt(f"{same[0].name} is much the same in {where} and stays; see whether it should move too.")
             break
@@ -73,6 +77,24 @@ def left_behind(members: Sequence[Class], moved: Sequence[Function]) -> Iterator
         yield Doubt(f"{parted[0]} stays while others of its numbered series move; see that they may be parted.")
     if heading := next(filter(None, (_heading_left(cls, gone) for cls in members)), None):
         yield Doubt(f"The comment at {heading} heads methods that move, and stays; move or delete it.")
+
+
+def _expect_otherwise(tests: Sequence[Function]) -> bool:
+    """No two of them make the same checks, and a reader would want to see each one's in its place."""
+
+    def checks(test: Function) -> Hashable:
+        found = (node for node in syntax.statements(test.body) if "assert" in test.module.source.line(node.lineno))
+        return tuple(map(syntax.structure, found))
+
+    return not group_by(tests, checks)
+
+
+def tests_in_an_adapter(project: Project, base: Class, copies: Sequence[Function]) -> Iterator[Doubt]:
+    """Among several bases, one that has no tests is there for something else."""
+    has_tests = any(is_test(project, method) for method in base.functions)
+    is_one_of_several = all(sum(isinstance(b, Class) for b in project.hierarchy.bases(owner_of(c))) > 1 for c in copies)
+    if not has_tests and is_one_of_several and any(is_test(project, copy) for copy in copies):
+        yield Doubt(f"{base.name} holds no tests so far; see that these belong there.")
 
 
 def _lines_in_common(methods: Sequence[Function]) -> int:

@@ -35,7 +35,11 @@ def name_values(project: Project, family: Family, holders: list[Class]) -> dict[
     for value in family.values:
         unnamed = _class_value(project, value)
         for name, is_guess in _candidates(project, family, value, unnamed.is_method):
-            name = name.partition("_")[0] + camel_case(name.split("_")[1:]) if in_camel_case else name
+            name = (
+                name.partition("_")[0] + camel_case(name.split("_")[1:])
+                if in_camel_case and not _is_keyword(value, name)
+                else name
+            )
             is_usable = syntax.is_name(name) and not project.suite.is_test_name(name)
             if is_usable and name not in named and is_free_attribute(project, holders, name):
                 named[name] = replace(unnamed, name=name), is_guess
@@ -52,6 +56,12 @@ def _class_value(project: Project, value: Value) -> ClassValue:
         arguments.update(zip(template.copies, holes.arguments_of(template.copies, hole.values) or (), strict=True))
     is_attribute = all(can_be_attribute(project, copy, node) for copy, nodes in places.items() for node in nodes)
     return ClassValue("", places, not is_attribute, arguments)
+
+
+def _is_keyword(value: Value, name: str) -> bool:
+    """The value is passed under that name, which so keeps its spelling."""
+    template, hole = value.holes[0]
+    return getattr(template.copies[0].parents.get(hole.values[0]), "arg", None) == name
 
 
 def _writes_camel_case(family: Family) -> bool:

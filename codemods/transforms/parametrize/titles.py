@@ -96,6 +96,7 @@ def _is_no_whole_name(split: Split) -> bool:
     return bool(
         len(split.stem.removeprefix("test").strip("_")) < 2
         or _NEEDS_MORE.fullmatch(last)
+        or (len(last.strip("_")) == 1 and all(label[:1].isdigit() for label in split.labels))
         or (_ADJECTIVE.fullmatch(last) and (before == "test" or _JOINS.fullmatch(before)))
         or (last.strip("_").isdecimal() and split.labels[0].startswith("to_"))
         or (split.opening == "test" and _JOINS.fullmatch(words[1]))

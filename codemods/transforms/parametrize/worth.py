@@ -26,6 +26,7 @@ _LONGEST_ROW = 160
 _LONG_BODY = 5  # Two copies are worth a table from this many lines.
 _WORTH_TWO_ROWS = 3  # A table of two rows must save this many lines.
 _MANY_NUMBERS = 3  # With this many columns of numbers, a reader must count to know which is which.
+_WIDE, _SAVES_LITTLE = 4, 0.8  # A table of this many columns must be shorter than this share of the copies.
 _LONG_LABEL = 4  # An id of more words than this is a sentence.
 _LONG_STORY = 3  # A copy with this many lines of its own comments tells a story.
 _TOO_FEW = Decline("too-few", "Their names say more than the ids of two rows would.")
@@ -115,6 +116,8 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
         yield Decline("too-few", "The table would be longer than they are.")
     elif not fold.inlined and sum(map(_holds_nested_data, fold.columns)) > 1:
         yield Doubt("Each row holds several nested lists; see that the table is easier to read than the tests were.")
+    if len(fold.columns) >= _WIDE and not fold.inlined and new > old * _SAVES_LITTLE:
+        yield Doubt("The table is wide and saves little; see that it is easier to read than the tests were.")
     if sum(all(map(_is_number, column.values)) for column in fold.columns) >= _MANY_NUMBERS:
         yield Doubt("Each row is a run of bare numbers; see that the table is easier to read than the tests were.")
     stories = [lines for lines in fold.comments.rows.values() if len(lines) >= _LONG_STORY]
@@ -132,6 +135,8 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
     yield from second_style(kept, fold.form)
     yield from _label_doubts(fold, split)
     yield from _loose_ends(fold)
+    if helper := _left_with_one_caller(project, fold):
+        yield Doubt(f"{helper.name} is left with one caller; see whether its body should be the test's.")
     if relative := _left_out(project, fold, split):
         yield Doubt(f"{relative.name} is much like them and stays apart; see whether it belongs in the table.")
 
@@ -196,6 +201,16 @@ def _loose_ends(fold: Fold) -> Iterator[Doubt]:
         is_wrapped = any(mark.lineno != mark.end_lineno for node in marked for mark in node.decorator_list)
         if is_wrapped or any(source.comments_above(syntax.first_line(node)) for node in marked):
             yield Doubt("A long or commented mark moves into a row; see that it still reads well.")
+
+
+def _left_with_one_caller(project: Project, fold: Fold) -> Function | None:
+    """The folded test would do nothing but call this helper."""
+    assignments = {column.assignment for column in fold.columns}
+    work = [node for node in fold.kept.body if node not in assignments]
+    call = syntax.call_in(work[0]) if len(work) == 1 and not fold.inlined else None
+    helper = helper_called(project, fold.kept, call) if call else None
+    is_near = helper and helper.owner is fold.kept.owner and helper.module is fold.kept.module
+    return helper if helper and is_near and all(use.scope in fold.copies for use in project.uses.of(helper)) else None
 
 
 def _wrap_one_value(values: Sequence[ast.expr]) -> bool:

@@ -133,7 +133,9 @@ def _would_wrap(project: Project, cls: Class, names: Mapping[str, _Repeated]) ->
     for node, code in _replacements(names).items():
         growth[node.lineno] += len(code) - len(cls.module.source.segment(node))
     limit = project.workspace.styles.of(cls.module.source).line_length
-    return any(limit - added < len(cls.module.source.line(line).rstrip()) <= limit for line, added in growth.items())
+    return any(
+        limit - added < len(cls.module.source.line(line).rstrip()) for line, added in growth.items() if added > 0
+    )
 
 
 def _stays_as_a_margin(cls: Class, named: Collection[ast.expr | None]) -> bool:
@@ -212,7 +214,7 @@ def _loose_ends(project: Project, cls: Class, names: Mapping[str, _Repeated]) ->
     symbols = (project.names.resolve(method, item.value) for method, item in beside if (item.arg or "").endswith("tol"))
     if constant := next((symbol for symbol in symbols if isinstance(symbol, Variable)), None):
         yield Doubt(f"The module keeps {constant.name} as a constant; see whether this should stand beside it.")
-    kinds = {value.slot.kind for value in values if value.slot.kind in WHOLE_NUMBERS}
+    kinds = {value.slot.kind for value in values}
     named = sum(len(value.uses) for value in values)
     slots = (slot for method in cls.functions for slot in tolerances(project).slots(method))
     if 2 * sum(slot.is_open and slot.kind in kinds for slot in slots) >= named:
