@@ -217,12 +217,12 @@ def _loose_ends(project: Project, cls: Class, names: Mapping[str, _Repeated]) ->
     kinds = {value.slot.kind for value in values}
     named = sum(len(value.uses) for value in values)
     slots = (slot for method in cls.functions for slot in tolerances(project).slots(method))
-    if 2 * sum(slot.is_open and slot.kind in kinds for slot in slots) >= named:
+    if (2 if kinds <= WHOLE_NUMBERS else 1) * sum(slot.is_open and slot.kind in kinds for slot in slots) >= named:
         yield Doubt("Many other checks of the class keep their default; see that the name does not mislead.")
     if twins := [other for other in _by_values(project, cls.module).get(_key(values), [])[:2] if other is not cls]:
         yield Doubt(f"{twins[0].name} repeats the same; see whether a constant of the module would serve both.")
-    elif any(len(_users(project, cls.module)[value.slot.kind, _value(value.slot)]) > 1 for value in values):
-        yield Doubt("The file uses the value outside the class too; see that a name for it in one class helps.")
+    elif any(len(_users(project, cls.module)[value.slot.kind, _value(value.slot)]) > 2 for value in values):
+        yield Doubt("The value is usual throughout the file; see that a name for it in one class helps.")
 
 
 @remembered
