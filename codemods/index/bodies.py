@@ -8,6 +8,8 @@ from typing import NamedTuple
 from codemods.index import syntax
 from codemods.workspace.source import SourceFile, UnreadableError
 
+_DEFINITIONS = frozenset([ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef])
+
 
 class Sketch(NamedTuple):
     """This holds what is asked of every function's body."""
@@ -17,6 +19,7 @@ class Sketch(NamedTuple):
     offset: int  # This counts the lines from the `def` to the first statement after the docstring.
     has_docstring: bool
     returns_early: bool
+    has_definitions: bool
 
 
 def sketch(node: syntax.FunctionNode) -> Sketch:
@@ -28,6 +31,7 @@ def sketch(node: syntax.FunctionNode) -> Sketch:
         body[0].lineno - node.lineno if body else 0,
         body is not node.body,
         ast.Return in kinds and kinds.count(ast.Return) > isinstance(body[-1], ast.Return),
+        not _DEFINITIONS.isdisjoint(kinds),
     )
 
 

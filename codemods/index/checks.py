@@ -71,9 +71,9 @@ class Checks:
     ) -> tuple[Checking, list[Function]]:
         result, callees = Checking.NO, []
         for node in nodes:
-            if isinstance(node, ast.Assert | ast.Constant):
+            if type(node) is ast.Assert or type(node) is ast.Constant:
                 result = Checking.YES
-            elif isinstance(node, ast.Raise):
+            elif type(node) is ast.Raise:
                 result = Checking.YES if raising_checks or _raises_assertion(node) else result
             elif isinstance(node, ast.expr):
                 head = syntax.callee(node)

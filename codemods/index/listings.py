@@ -16,11 +16,11 @@ def listing_of(project: Project, module: Module) -> Mention | None:
 
 def script_that_calls(project: Project, function: Function) -> str | None:
     """The result is the place of a string that may call the function in a new process, as `python -c` does."""
-    call = re.compile(rf"[.;\s]{re.escape(function.name)}\(")
+    call = rf"[.;\s]{re.escape(function.name)}\("
     for module in () if function.owner else project.files.with_word(function.name):
         is_called = module.source.text.count(f"{function.name}(") > (module is function.module)
         for node in _scripts_in(module) if is_called else ():
-            if call.search(str(node.value)) and f"def {function.name}(" not in str(node.value):
+            if re.search(call, str(node.value)) and f"def {function.name}(" not in str(node.value):
                 return f"{module.path}:{node.lineno}"
     return None
 

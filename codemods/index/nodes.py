@@ -32,19 +32,31 @@ class Nodes:
         """The nodes come in source order. One that has no position of its own counts as first."""
         if kind not in self._of_type:
             kinds = (kind,) if isinstance(kind, type) else get_args(kind)
-            is_statement = all(issubclass(item, ast.stmt) for item in kinds)
-            by_type = self._statements_by_type if is_statement else self._all_by_type
+            if all(issubclass(item, syntax.Definition) for item in kinds):
+                by_type = self._definitions_by_type
+            elif all(issubclass(item, ast.stmt) for item in kinds):
+                by_type = self._statements_by_type
+            else:
+                by_type = self._all_by_type
             found = [node for own_kind, nodes in by_type.items() if issubclass(own_kind, kind) for node in nodes]
             self._of_type[kind] = sorted(found, key=syntax.position)
         return list(self._of_type[kind])
 
     @cached_property
+    def _definitions_by_type(self) -> dict[type, list[ast.AST]]:
+        """Most functions define nothing, and their bodies may be set aside."""
+        return self._statements({item.node for item in self._module.all_functions if not item.sketch.has_definitions})
+
+    @cached_property
     def _statements_by_type(self) -> dict[type, list[ast.AST]]:
+        return self._statements(set())
+
+    def _statements(self, closed: set[ast.stmt]) -> dict[type, list[ast.AST]]:
         by_type: defaultdict[type, list[ast.AST]] = defaultdict(list)
         pending = list(self._module.node.body)
         for node in pending:
             by_type[type(node)].append(node)
-            if type(node) not in _COMMONEST_SIMPLE:
+            if type(node) not in _COMMONEST_SIMPLE and node not in closed:
                 for block in syntax.blocks_of(node):
                     pending += block
         return by_type

@@ -209,6 +209,8 @@ def walk_scope(*roots: ast.AST) -> Iterator[ast.AST]:
     while pending:
         node = pending.pop()
         yield node
+        if type(node) is ast.Name or type(node) is ast.Constant:
+            continue
         if isinstance(node, Definition):
             pending.extend(node.decorator_list)
         else:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import pairwise
 
 from codemods.api import Definition, File, Finding
 from codemods.transforms.dead_tests.names import FunctionNode, is_decorated_as_test, is_free
@@ -9,7 +10,8 @@ from codemods.transforms.dead_tests.names import FunctionNode, is_decorated_as_t
 
 def nested_tests(file: File) -> Iterator[Finding]:
     functions: list[FunctionNode] = [*file.nodes(ast.FunctionDef), *file.nodes(ast.AsyncFunctionDef)]
-    for outer in functions:
+    neighbours = pairwise(sorted(functions, key=lambda node: node.lineno))
+    for outer in (node for node, following in neighbours if following.lineno <= (node.end_lineno or 0)):
         inner = [node for node in outer.body if isinstance(node, FunctionNode)]
         host = file.definition(outer) if inner else None
         if not host or not (host.is_test or (host.owner and host.owner.test_ids)):
