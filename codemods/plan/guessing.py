@@ -15,17 +15,16 @@ from codemods.plan.decisions import State
 from codemods.plan.request import Request
 from codemods.plan.scheduler import Decider, Scheduler
 from codemods.plan.stage import Found, Stage
-from codemods.plan.workers import Tasks, forks_for, jobs_for, map_in_workers
+from codemods.plan.workers import Tasks, forks_for, map_in_workers
 
 
 def run_on_all_cores(
     project: Project, request: Request, decide: Decider, progress: Progress, *, may_take_back: bool
 ) -> State:
-    """The result is that of a plain `Scheduler`. Unless one `may_take_back` a decision, none rests on a guess."""
+    """The result is that of a plain `Scheduler`. Without `may_take_back`, `decide` waits until no guess is open."""
     if workers := forks_for(project, request.jobs):
         return _GuessingScheduler(project, request, progress, workers).run_to_the_end(decide, may_take_back)
-    mapper = partial(map_in_workers, jobs_for(project, request.jobs) - 1, None)
-    scheduler = Scheduler(project, request, mapper, progress)
+    scheduler = Scheduler(project, request, progress)
     return scheduler.run(scheduler.start, decide)
 
 
@@ -41,7 +40,7 @@ class _Guess:
 
 class _GuessingScheduler(Scheduler):
     def __init__(self, project: Project, request: Request, progress: Progress, workers: int) -> None:
-        super().__init__(project, request, progress=progress)
+        super().__init__(project, request, progress)
         self._workers, self._running = workers, ExitStack()
         self._guesses: list[_Guess] = []
         self._surprising: set[Rule] = set()  # A guess about each of these has been wrong.
@@ -50,7 +49,8 @@ class _GuessingScheduler(Scheduler):
     def _reset(self) -> None:
         self._running.close()
         self._guesses.clear()
-        self._turn = multiprocessing.get_context("fork").Semaphore(self._workers)  # A killed worker keeps its turn.
+        # The turns keep the busy workers within `--jobs`. They are made anew, since a killed worker keeps its own.
+        self._turn = multiprocessing.get_context("fork").Semaphore(self._workers)
         self._mapper = partial(map_in_workers, self._workers, self._turn)
 
     def run_to_the_end(self, decide: Decider, may_take_back: bool) -> State:
@@ -80,7 +80,7 @@ class _GuessingScheduler(Scheduler):
         return replace(state, stages=(*state.stages, stage))
 
     def _is_likely_settled(self, state: State, transform: Rule) -> bool:
-        """A user's rule always runs here, since it may keep state of its own."""
+        """A user's rule always runs here, since it may have side effects, which a wrong guess would repeat."""
         if transform.origin or transform in self._surprising:
             return False
         if last := next((stage for stage in reversed(state.stages) if stage.transform is transform), None):
@@ -92,6 +92,7 @@ class _GuessingScheduler(Scheduler):
         return self._request.admits(change) or change.id in self._request.renames
 
     def _send_guesses(self, *, helps: bool = False) -> None:
+        """The workers are forked now, and so know all that this process has worked out."""
         unsent = [guess for guess in self._guesses if guess.tasks is None]
         unsent.sort(key=lambda guess: not guess.stage.transform.whole_suite)  # Those take longest.
         searches = [partial(self._search, guess.stage.project, guess.stage.transform) for guess in unsent]

@@ -74,7 +74,6 @@ class Scheduler:
         self,
         project: Project,
         request: Request,
-        mapper: Mapper = map,
         progress: Progress = no_progress,
         *,
         separately: bool = False,
@@ -82,7 +81,8 @@ class Scheduler:
         """With `separately`, each transform starts from the project, and sees none of the others' changes."""
         self.start = State(project)
         self.transforms = in_running_order(request.transforms)
-        self._request, self._mapper, self._progress, self._separately = request, mapper, progress, separately
+        self._request, self._progress, self._separately = request, progress, separately
+        self._mapper: Mapper = map
         self._layout = Layout()
         self._may_analyse = True
         self._stages: dict[tuple[Project, Rule], Stage] = {}

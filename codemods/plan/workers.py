@@ -15,7 +15,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from codemods.index.project import Project
 from codemods.model import CodemodsError
-from codemods.workspace.signals import signals_held
+from codemods.workspace.signals import ENDING, signals_held
 
 Result = TypeVar("Result")
 _WORTH_A_PROCESS = 500_000  # This counts bytes of test code.
@@ -148,13 +148,17 @@ def _work(
     results: Connection,
 ) -> None:
     """A task that raises ends the worker, and raises again when the parent does it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    for ending in ENDING:
+        signal.signal(ending, signal.SIG_IGN if ending == signal.SIGINT else signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     # A thread sends, since the parent may be too busy to read.
-    with ThreadPoolExecutor(1) as sender, turn, suppress(Exception):
-        while (number := _claim(begun)) is not None:
-            sender.submit(results.send, (number, tasks[number]()))
+    with ThreadPoolExecutor(1) as sender, suppress(Exception):
+        while not all(begun):
+            with turn:  # It is given back first, since the parent may kill a worker whose result it has.
+                if (number := _claim(begun)) is None:
+                    return
+                result = tasks[number]()
+            sender.submit(results.send, (number, result))
 
 
 def _end_with_parent() -> None:
@@ -166,7 +170,7 @@ def _end_with_parent() -> None:
 
 def map_in_workers(
     count: int,
-    turn: AbstractContextManager[object] | None,
+    turn: AbstractContextManager[object],
     work: Callable[[str, bytes], Result],
     paths: Iterable[str],
     files: Iterable[bytes],
