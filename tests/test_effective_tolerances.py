@@ -10,7 +10,9 @@ import shutil
 import subprocess
 import sys
 import unittest
+from functools import partial
 
+import numpy as np
 import pytest
 
 from codemods.index.tolerances import table
@@ -108,6 +110,47 @@ def test_the_recorder_sees_each_kind_of_change(root):
     assert [test for test in before if before[test] == after[test]] == []
 
 
+def disagreements(function, tolerances, number):
+    """The result names each position and default that does not act as the table says."""
+
+    def widest_gap(*args, **kwargs):
+        # Far from 1, a relative tolerance lets another gap pass than an absolute one of the same size.
+        passes, fails = 0.0, 1000.0
+        for _ in range(60):
+            gap = (passes + fails) / 2
+            is_close = function(number(1000.0 + gap), number(1000.0), *args, **kwargs)
+            passes, fails = (gap, fails) if is_close else (passes, gap)
+        return passes
+
+    found = []
+    for tolerance in tolerances:
+        others = {other.name: 0.0 for other in tolerances if other is not tolerance}
+        later = {other.name: 0.0 for other in tolerances if other.position > tolerance.position}
+        try:
+            by_position = widest_gap(*[0.0] * (tolerance.position - 2), 0.25, **later)
+        except TypeError:
+            by_position = None
+        if by_position != widest_gap(**others, **{tolerance.name: 0.25}):
+            found.append(f"position of {tolerance.name}")
+        if widest_gap(**others) != widest_gap(**others, **{tolerance.name: ast.literal_eval(tolerance.default)}):
+            found.append(f"default of {tolerance.name}")
+    return found
+
+
+@pytest.mark.parametrize(
+    ("rtol", "atol", "wrong"),
+    [
+        ((2, "1e-05"), (3, "1e-08"), []),
+        ((3, "1e-05"), (2, "1e-08"), ["position of rtol", "position of atol"]),
+        ((2, "1.1e-05"), (3, "1e-08"), ["default of rtol"]),
+        ((2, "1e-05"), (3, "0.0"), ["default of atol"]),
+    ],
+)
+def test_calling_a_function_shows_a_wrong_table(rtol, atol, wrong):
+    tolerances = table.Tolerance("rtol", *rtol), table.Tolerance("atol", *atol)
+    assert disagreements(np.isclose, tolerances, float) == wrong
+
+
 @pytest.mark.parametrize("name", [*table.FUNCTIONS, "assertAlmostEqual", "assertNotAlmostEqual"])
 def test_the_table_agrees_with_the_library(name):
     if name in table.METHODS:
@@ -118,7 +161,10 @@ def test_the_table_agrees_with_the_library(name):
     try:
         parameters = inspect.signature(function).parameters
     except ValueError:
-        pytest.skip(f"{name} is built in, and has no signature")
+        # PyTorch's built-in functions have no signature, so they are called instead.
+        torch = sys.modules["torch"]
+        assert not disagreements(function, tolerances, partial(torch.tensor, dtype=torch.float64))
+        return
     for tolerance in tolerances:
         parameter = parameters[tolerance.name]
         if tolerance.position is not None:
