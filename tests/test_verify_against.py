@@ -22,8 +22,18 @@ def total(prices, discount=0):
 
 def mean(prices):
     return sum(prices) / len(prices)
+
+
+class Cart:
+    def __init__(self, *prices):
+        self.prices = []
+        for price in prices:
+            self.add(price)
+
+    def add(self, price):
+        self.prices.append(price)
 """
-HEAD = "import unittest\nimport pytest\nfrom shop import mean, total\n"
+HEAD = "import unittest\nimport pytest\nfrom shop import Cart, mean, total\n"
 ONE = "def test_one():\n    assert total([1]) == 1\n"
 TWO = "def test_two():\n    assert total([2, 3]) == 5\n"
 TABLE = (
@@ -35,7 +45,15 @@ SKIP = "@pytest.mark.skip\n"
 CLOSE = "def test_close():\n    assert mean([1, 2]) == {}\n"
 TRY = "def test_one():\n    try:\n        assert total([1]) == 1\n    except {}:\n        {}\n"
 RAISES = "def test_empty():\n    with pytest.raises({}):\n        total([])\n"
+CART = "def test_{}():\n    {}\n    assert total(cart.prices, {n}1) == {n}2 and mean(cart.prices) > {n}0\n"
 HARMLESS = {
+    "built_otherwise": (
+        CART.format("cart", "cart = Cart(); cart.add(203)", n=10),
+        CART.format("filled_cart", "cart = Cart(203)", n=10),
+    ),
+    "same_errors": (RAISES.format("(ValueError, OSError)"), RAISES.format("(OSError, ValueError)")),
+    "fewer_errors": (RAISES.format("(ValueError, OSError)"), RAISES.format("ValueError")),
+    "equals_itself": (CASE + "a = 1; self.assertEqual(a, a)\n", CASE + "a = 1; assert a == a\n"),
     "narrower_error": (RAISES.format("Exception"), RAISES.format("ValueError")),
     "raised_again": (ONE, TRY.format("AssertionError", "raise")),
     "other_error": (ONE, TRY.format("OSError", "pass")),
@@ -85,7 +103,44 @@ HARMFUL = {
         CASE.replace("(unittest.TestCase)", "") + "assert total([95])\n",
         "lost",
     ),
-    "fewer": (ONE + "    assert mean([1]) == 1\n", ONE, "ran 2 assertions before, and 1 after"),
+    "built_without": (
+        CART.format("cart", "cart = Cart(); cart.add(403)", n=20),
+        CART.format("filled_cart", "cart = Cart(); cart.prices = [403]", n=20),
+        "test_cart was lost",
+    ),
+    "built_and_checked_otherwise": (
+        CART.format("cart", "cart = Cart(); cart.add(603)", n=30),
+        CART.format("filled_cart", "cart = Cart(603)", n=30).replace("==", ">="),
+        "test_cart was lost",
+    ),
+    "fewer": (
+        ONE + "    assert mean(\n        [1]) == 1\n",
+        ONE.replace("[1]", "(1,)"),
+        "ran 2 assertions before, and 1 after: it dropped `assert mean( [1]) == 1`",
+    ),
+    "or_true": (ONE, ONE.replace("== 1", "== 1 or True"), "ran 1 assertion before, and 0 after"),
+    "generator": (ONE, "def test_one():\n    assert (total([n]) == n for n in [1])\n", "and 0 after"),
+    "with_itself": (ONE, "def test_one():\n    got = total([1])\n    assert got == got\n", "a value with itself"),
+    "method_with_itself": (
+        CASE + "got = total([1]); self.assertEqual(got, 1)\n",
+        CASE + "got = total([1]); self.assertEqual(got, got)\n",
+        "a value with itself",
+    ),
+    "any_message": (
+        RAISES.format("ValueError, match='empty'"),
+        RAISES.format("ValueError, match='.*'"),
+        "it dropped the pattern in `with pytest.raises(ValueError, match='empty'):`",
+    ),
+    "more_errors": (
+        RAISES.format("ValueError"),
+        RAISES.format("(ValueError, TypeError)"),
+        "now accepts TypeError or ValueError, where it expected ValueError before",
+    ),
+    "base_error": (
+        CASE + "self.assertRaises(ZeroDivisionError, mean, [])\n",
+        CASE + "self.assertRaises(ArithmeticError, mean, [])\n",
+        "now accepts ArithmeticError, where it expected ZeroDivisionError before",
+    ),
     "alias": (CASE + "eq = self.assertEqual\n        eq(1, 1)\n", CASE + "total([1])\n", "ran 1 assertion before"),
     "vacuous": (ONE, "def test_one():\n    total([1])\n    assert True\n", "ran 1 assertion before, and 0 after"),
     "skipped": (ONE, SKIP + ONE, "is now skipped, but it ran 1 assertion"),
@@ -145,7 +200,7 @@ def test_harmless_edits_are_kept_and_told(root):
     assert result.exit_code == 0, result.stdout
     assert f"{len(HARMLESS)} files: {len(HARMLESS)} kept" in result.stdout
     assert "test_renamed.py::test_one was renamed to test_single" in result.stdout
-    assert "test_loop.py::test_all was renamed to test_total[prices0-21] and 1 more" in result.stdout
+    assert "test_loop.py::test_all was split into test_total[prices0-21] and 1 more" in result.stdout
     assert "test_later is now skipped, and checked nothing before" in result.stdout
     assert "test_added.py::test_new is new" in result.stdout
     assert read(root) == before
@@ -160,6 +215,26 @@ def test_each_harmful_edit_is_blamed_on_its_own_file(root):
         entry = found[f"tests/test_{name}.py"]
         assert (entry["verdict"], entry["transform"]) == ("regressed", None), entry
         assert why in entry["why"]
+
+
+def test_each_file_tells_only_what_it_answers_for(root):
+    files = {"tests/__init__.py": "A = 1\n", "tests/test_a.py": HEAD + ONE + TWO + SMOKE}
+    commit(root, {"shop.py": LIBRARY, **files})
+    weaker = ONE.replace("assert ", "") + TWO.replace("test_two", "test_pair") + SMOKE
+    write(root, {"tests/__init__.py": "A = 2\n", "tests/test_a.py": HEAD + weaker})
+    package, module = against(root, "--runner=pytest").stdout.split("regressed: tests/test_a.py")
+    assert package.startswith("kept: tests/__init__.py") and "another edit answers for 1 of the rest" in package
+    assert "test_one" not in package and "test_two" not in package
+    assert "test_one ran 1 assertion before" in module and "test_two was renamed to test_pair" in module
+
+
+def test_a_test_that_became_rows_is_given_the_rows_with_its_values(root):
+    copy = "def test_{0}():\n    assert total([{1}]) == {1}\n    assert total([{2}]) == {2}\n"
+    rows = TABLE.format(", ".join(f"([{n}], {n})" for n in (11, 12, 13, 14)))
+    edited(root, {"a": (copy.format("b", 13, 14) + copy.format("a", 11, 12), rows)})
+    [entry] = entries(root).values()
+    assert entry["verdict"] == "kept"
+    assert sorted(test["new_id"][-3:-1] for test in entry["tests"] if test["id"].endswith("test_b")) == ["13", "14"]
 
 
 @pytest.mark.parametrize("runner", ["pytest", "unittest"])

@@ -90,7 +90,9 @@ def findings(item: Judgement) -> list[str]:
     kinds: dict[tuple[bool, str], list[str]] = {}
     for pair in item.tests:
         for is_harmless, words in _events(pair):
-            kinds.setdefault((is_harmless, " ".join(words.split()[:2])), []).append(f"{_shortened(pair.id)} {words}")
+            if _is_told_under(item, pair, is_harmless=is_harmless):
+                kind = is_harmless, " ".join(words.split()[:2])
+                kinds.setdefault(kind, []).append(f"{_shortened(pair.id)} {words}")
     lines = []
     for kind in sorted(kinds):
         lines += kinds[kind][:_MOST_OF_A_KIND]
@@ -98,6 +100,14 @@ def findings(item: Judgement) -> list[str]:
             lines.append(f"... and {more} more like these, which --format json lists")
     is_told = any(pair.finding.differs or pair.finding.blocks for pair in item.tests if item.why.startswith(pair.id))
     return lines if is_told else [item.why, *lines]
+
+
+def _is_told_under(item: Judgement, pair: Pair, *, is_harmless: bool) -> bool:
+    """Harm is told under each file that answers for it, and the rest under the test's own file if that was edited."""
+    answering = {edit.change.path for edit in pair.edits}
+    if is_harmless and answering & pair.modules:
+        return item.change.path in pair.modules
+    return item.change.path in answering
 
 
 def _shortened(test_id: str) -> str:
@@ -116,8 +126,9 @@ def _events(pair: Pair) -> Iterator[tuple[bool, str]]:
     elif pair.olds and pair.news and pair.olds.keys() != pair.news.keys():
         new = _shortened(next(iter(pair.news)))
         path = module_of(pair.id)
-        how = f"was renamed to {new.removeprefix(f'{path}::')}" if module_of(new) == path else f"was moved to {new}"
         others = len(pair.news) - 1
+        verb = "was split into" if others else "was renamed to" if module_of(new) == path else "was moved to"
+        how = f"{verb} {new.removeprefix(f'{path}::')}"
         joined = f", along with {count(len(pair.olds) - 1, 'other test')}" if len(pair.olds) > 1 else ""
         yield True, how + (f" and {others} more" if others else "") + joined
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from codemods.model import Effect, Verdict, count
+from codemods.verify.checks import dropped, widened
 from codemods.verify.edited import Edit
 from codemods.verify.pairing import Match
 from codemods.verify.results import Result, Run, module_of, together
@@ -17,6 +18,7 @@ class Finding(NamedTuple):
     verdict: Verdict
     why: str = ""
     blocks: bool = False  # An unverified test keeps its change from being kept, although other tests ran.
+    has_fewer_checks: bool = False
 
     @property
     def differs(self) -> bool:
@@ -66,7 +68,11 @@ def compare(match: Match, before: Run, after: Run, leeway: Leeway) -> Finding:
         return _compare_outdated(old, new)
     if old.outcome != new.outcome or old.crashed != new.crashed:
         return _compare_outcomes(old, new, leeway)
-    return _compare_runs(old, new, leeway, is_one_test=len(match.olds) == len(match.news))
+    finding = _compare_runs(old, new, leeway, is_one_test=len(match.olds) == len(match.news))
+    if finding.has_fewer_checks and (gone := dropped(old, new, before.texts, after.texts)):
+        more = f" and {len(gone) - 1} more" if gone[1:] else ""
+        return finding._replace(why=f"{finding.why}: it dropped {gone[0]}{more}")
+    return finding
 
 
 def _compare_outdated(old: Result, new: Result) -> Finding:
@@ -120,6 +126,11 @@ def _compare_runs(old: Result, new: Result, leeway: Leeway, *, is_one_test: bool
         return _other_checks(old.checks, new.checks)
     elif leeway.by_hand and old.outcome == "passed" and new.checks - new.any_error < old.checks - old.any_error:
         return Finding(Verdict.REGRESSED, "now accepts any exception, where it expected a certain kind before")
+    elif leeway.by_hand and old.outcome == "passed":
+        if new.checks - new.with_itself < old.checks - old.with_itself:
+            return Finding(Verdict.REGRESSED, "now compares a value with itself, in place of another check")
+        if wider := widened(old, new):
+            return Finding(Verdict.REGRESSED, wider)
     elif not (leeway.by_hand or leeway.stricter):
         # A check may take two statements in another form. If the same ones run more often, the data is not the same.
         if is_one_test and new.checks > old.checks and len(new.sites) <= len(old.sites):
@@ -134,7 +145,9 @@ def _compare_runs(old: Result, new: Result, leeway: Leeway, *, is_one_test: bool
 
 
 def _other_checks(old: int, new: int) -> Finding:
-    return Finding(Verdict.REGRESSED, f"ran {count(old, 'assertion')} before, and {new} after")
+    return Finding(
+        Verdict.REGRESSED, f"ran {count(old, 'assertion')} before, and {new} after", has_fewer_checks=new < old
+    )
 
 
 def _kept_if_it_ran(result: Result | None) -> Finding:

@@ -85,8 +85,11 @@ class Evidence:
             for pair in witnesses
             if any(result and (result.crashed or not result.outcome) for result in pair.olds.values())
         ]
+        # Another change answers for these, or this one would not be kept.
+        differing = sum(pair.finding.differs for pair in witnesses)
+        others = [f"another edit answers for {differing} of the rest"] if differing and edit.by_hand else []
         return Verdict.KEPT, "; ".join(
-            [f"{len(ran)} of {len(witnesses)} tests ran", *troubled, *self._unloaded(selection)[:3]]
+            [f"{len(ran)} of {len(witnesses)} tests ran", *others, *troubled, *self._unloaded(selection)[:3]]
         )
 
     def _unloaded(self, selection: Selection) -> list[str]:

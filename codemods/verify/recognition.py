@@ -51,7 +51,8 @@ class _Recogniser:
         wanted, done = _work(self._before, [old]), _work(self._after, news, with_set_up=True)
         if not wanted:  # An empty test can be known only by its name.
             return len(news) == 1 and _name(old) == _name(news[0]) and old in self._before.results
-        if any("::" in word for word in wanted - done) and self._after.results[news[0]].really_ran:
+        uncalled = {word for word in wanted - done if "::" in word}
+        if uncalled and self._after.results[news[0]].really_ran and not self._builds_otherwise(old, news, uncalled):
             return False
         if wanted <= done and self._before.results[old].really_ran:
             return True
@@ -61,6 +62,19 @@ class _Recogniser:
         # A small test has most of its words in common with many a large one.
         known = _share(_work(self._after, news), _work(self._before, [old], with_set_up=True))
         return _share(wanted, done) >= _LEAST_SHARE and known >= _LEAST_SHARE / 2
+
+    def _builds_otherwise(self, old: str, news: Sequence[str], uncalled: set[str]) -> bool:
+        """A test may build its input in another way, if it keeps its values and the very words of its checks."""
+        was, now = self._before.results[old], [self._after.results[new] for new in news]
+        checks = {self._before.texts.get(site) for site in was.sites}
+        values = {word for word in was.work if word.startswith("=")}
+        return (
+            bool(checks)
+            and None not in checks
+            and checks <= {self._after.texts.get(site) for result in now for site in result.sites}
+            and values <= _work(self._after, news, with_set_up=True)
+            and uncalled <= {function for result in now for function in result.reached}
+        )
 
     def _rank(self, old: str, new: str) -> tuple[float, ...]:
         was, now = self._before.results[old], self._after.results[new]
@@ -131,7 +145,8 @@ class _Recogniser:
                 for new in self.added
                 if self._after.tests[new].source in tables or _share(_work(self._after, [new]), whole) >= _LEAST_SHARE
             ]
-            parts.sort(key=lambda new: _distance((match.news or match.olds)[0], new))
+            first = (match.news or match.olds)[0]
+            parts.sort(key=lambda new: (_distance(first, new), -_share(_work(self._after, [new]), whole)))
             joined = Match(match.olds, list(match.news))
             for new in parts:
                 if self._lacks_checks(joined) or not (match.news or self._does_the_work_of(old, joined.news)):

@@ -41,13 +41,17 @@ class Result:
     checks: int = 0
     in_hooks: int = 0  # So many of the checks ran in set-up or tear-down.
     any_error: int = 0  # So many of its own checks accept any error, as `raises(Exception)` does.
+    with_itself: int = 0  # So many of its own checks compare a value with itself.
+    # Each holds the errors that a check accepts, as the names of a class and its bases, and how often it ran.
+    expected: Sequence[tuple[Sequence[Sequence[str]], int]] = ()
     sites: Sequence[str] = ()  # These are the checks that ran, as `path:line`.
     helper_sites: Sequence[str] = ()  # These are its calls of the suite's own `assert` functions.
     tolerances: Sequence[Sequence[float]] = ()  # Each is a relative one, an absolute one, and how often they were used.
     steps: int = 0  # So many statements of the test's body called something.
     entered: Sequence[str] = ()  # These are the keys of the edited functions that it ran.
-    work: Sequence[str] = ()  # `WorkTracer` fills this and the next.
+    work: Sequence[str] = ()  # `WorkTracer` fills this and the next two.
     set_up: Sequence[str] = ()
+    reached: Sequence[str] = ()
     lines: Sequence[str] = ()  # `LineTracer` fills this.
 
     @property
@@ -83,6 +87,8 @@ def together(results: Sequence[Result | None]) -> Result | None:
         checks=sum(result.own_checks for result in found) + worst.in_hooks,
         may_fail=any(result.may_fail for result in found),
         any_error=sum(result.any_error for result in found),
+        with_itself=sum(result.with_itself for result in found),
+        expected=[errors for result in found for errors in result.expected],
         failures=sum(result.failures for result in found),
         steps=sum(result.steps for result in found),
         sites=sorted({site for result in found for site in result.sites}),
@@ -107,6 +113,7 @@ class Run:
     uncollected: dict[str, str] = field(default_factory=dict)  # This maps modules and folders to the cause.
     skipped_modules: set[str] = field(default_factory=set)  # These are uncollected because they skip themselves.
     loaded: dict[str, set[int]] = field(default_factory=dict)  # This test code was imported, with its checks' lines.
+    texts: dict[str, str] = field(default_factory=dict)  # After an edit by hand, this has the source of each site.
     entered_on_import: set[str] = field(default_factory=set)
     strays: set[str] = field(default_factory=set)  # These files were imported from the user's tree.
     seconds: float = 0
@@ -123,6 +130,7 @@ class Run:
         self.tests.update(other.tests)
         self.results.update(other.results)
         self.loaded.update(other.loaded)
+        self.texts.update(other.texts)
         self.entered_on_import |= other.entered_on_import
         self.strays |= other.strays
 
@@ -161,6 +169,7 @@ class Transcript:
                 self.is_done = True
             case "loaded":
                 run.loaded[event["path"]] = set(event["checks"])
+                run.texts.update({f"{event['path']}:{line}": text for line, text in event["texts"].items()})
             case "stray":
                 run.strays.add(event["file"])
             case "named":

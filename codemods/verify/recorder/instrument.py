@@ -14,7 +14,9 @@ from .tolerances import is_approximate, stated_tolerance
 
 METER = "_codemods_"  # The meter is a builtin of this name.
 _CHECK = re.compile(r"_*assert(?!ion|ed|s$)|(raises|warns)(_regexp?)?$|deprecated_call$|check_(call|output)$")
+_ANY_MESSAGE = (None, "", ".*", ".*?", "^.*", "^.*$", "^", "$", "(?s).*")
 _ONLY_TALKS = re.compile(r"print|debug|info|warn|warning|.*[sS]kip.*")
+_COMPARES_TWO = re.compile(r"[eE]qual|[cC]lose|assertIs$")
 _CATCHES_A_CHECK = ("AssertionError", "Exception", "BaseException")
 _COMPILED_BY_A_LIBRARY = re.compile(r".*jit|(gu)?vectorize|cfunc")
 
@@ -31,7 +33,7 @@ class Instrumenter(ast.NodeTransformer):
         self.names: dict[str, set[str]] = {}  # These are the functions of each class, by its prefix.
         self.key_at: dict[int, str] = {}  # A code object names its first line.
         self.words: dict[str, set[str]] = {}
-        self.check_lines: set[int] = set()
+        self.check_lines: dict[int, int] = {}  # This maps the first line of each check to its last.
         self.lines_in_checks: set[int] = set()
         self._prefix = ""
         self._swallowed: set[ast.AST] = set()  # A check here cannot fail its test, so it does not count.
@@ -83,6 +85,10 @@ class Instrumenter(ast.NodeTransformer):
     def visit_Assert(self, node: ast.Assert) -> Any:
         cannot_fail = _is_always_true(node.test) or node in self._swallowed
         ticks = [] if cannot_fail else [self._check(node, *stated_tolerance(node.test))]
+        if cannot_fail and self._counts_steps and any(isinstance(part, ast.Call) for part in ast.walk(node.test)):
+            ticks.append(_statement(node, "step"))
+        if not cannot_fail and _compares_with_itself(node.test):
+            ticks.append(_statement(node, "with_itself"))
         self._visit_with(node, _in_assert=True)
         return [*ticks, node]
 
@@ -127,6 +133,7 @@ class Instrumenter(ast.NodeTransformer):
         if node in self._swallowed and re.match("_*assert(?!Raises|Warns)", name):
             is_check = False
         stated = stated_tolerance(node) if is_check else ()
+        with_itself = is_check and _compares_with_itself(node)
         watches = not self._is_negated and is_approximate(name)
         self._visit_with(node, _is_negated=self._is_negated or name in ("assertFalse", "assertNotEqual"))
         if is_check or watches:
@@ -134,12 +141,14 @@ class Instrumenter(ast.NodeTransformer):
             node.func = _call(node.func, "callee", node.func, name if watches else None, site, *stated)
         if is_check and _names_an_error(name, node):
             node.args[0] = _call(node.args[0], "expects", node.args[0])
+        if with_itself:
+            node.args[0] = _call(node.args[0], "with_itself", node.args[0])
         if is_check and _checks_message(name, node):
             node.func = _call(node.func, "callee", node.func, None, f"{self._site(node)} (the message)")
         return node
 
     def _site(self, node: Any) -> str:
-        self.check_lines.add(node.lineno)
+        self.check_lines[node.lineno] = node.lineno if isinstance(node, (ast.If, ast.Try)) else node.end_lineno
         return f"{self.path}:{node.lineno}"
 
     def _check(self, node: ast.stmt, *tolerance: Any) -> ast.stmt:
@@ -159,7 +168,24 @@ def _statement(place: Any, method: str, *arguments: Any) -> ast.stmt:
 
 
 def _is_always_true(node: ast.expr) -> bool:
-    return bool(node.value) if isinstance(node, ast.Constant) else isinstance(node, ast.Tuple) and bool(node.elts)
+    if isinstance(node, ast.BoolOp):
+        return (any if isinstance(node.op, ast.Or) else all)(map(_is_always_true, node.values))
+    if isinstance(node, ast.Constant):
+        return bool(node.value)
+    return isinstance(node, (ast.GeneratorExp, ast.Lambda)) or (isinstance(node, ast.Tuple) and bool(node.elts))
+
+
+def _compares_with_itself(check: ast.expr) -> bool:
+    """Such a check still counts, since it may be a test of `__eq__`. Two calls may give two values."""
+    if isinstance(check, ast.Call) and last_name(check) == "assertTrue" and check.args:
+        check = check.args[0]
+    if isinstance(check, ast.Compare):
+        sides = [check.left, *check.comparators]
+    else:
+        sides = check.args[:2] if isinstance(check, ast.Call) and _COMPARES_TWO.search(last_name(check)) else []
+    if len(sides) != 2 or not isinstance(sides[0], (ast.Name, ast.Attribute, ast.Subscript)):
+        return False
+    return ast.dump(sides[0]) == ast.dump(sides[1]) and not any(isinstance(n, ast.Call) for n in ast.walk(sides[0]))
 
 
 def _run_in_place(node: ast.AST) -> Iterator[ast.AST]:
@@ -191,7 +217,8 @@ def _fails(node: ast.stmt) -> bool:
 
 
 def _names_an_error(name: str, node: ast.Call) -> bool:
-    return "raises" in name.lower() and bool(node.args) and isinstance(node.args[0], ast.Name)
+    expects = "raises" in name.lower() or "warns" in name.lower()
+    return expects and bool(node.args) and isinstance(node.args[0], (ast.Name, ast.Attribute, ast.Tuple))
 
 
 def _checks_message(name: str, node: ast.Call) -> bool:
@@ -200,7 +227,7 @@ def _checks_message(name: str, node: ast.Call) -> bool:
         patterns = [item.value for item in node.keywords if item.arg == "match"]
     else:
         patterns = node.args[1:2] if re.fullmatch(r"assert(Raises|Warns)Regexp?", name) else []
-    return any(not isinstance(pattern, ast.Constant) or pattern.value for pattern in patterns)
+    return any(not isinstance(pattern, ast.Constant) or pattern.value not in _ANY_MESSAGE for pattern in patterns)
 
 
 def _checks_exit_status(node: ast.Call) -> bool:

@@ -27,7 +27,8 @@ class Meter:
         self.reset()
 
     def reset(self) -> None:
-        self._checks = self._in_hooks = self._steps = self._any_error = 0
+        self._checks = self._in_hooks = self._steps = self._any_error = self._with_itself = 0
+        self._expected: dict[tuple[tuple[str, ...], ...], int] = {}
         self._sites: set[str] = set()
         self._helper_sites: set[str] = set()
         self._tolerances: dict[tuple[float, float], int] = {}
@@ -38,6 +39,8 @@ class Meter:
             "checks": self._checks,
             "in_hooks": self._in_hooks,
             "any_error": self._any_error,
+            "with_itself": self._with_itself,
+            "expected": list(self._expected.items()),
             "steps": self._steps,
             "sites": sorted(self._sites),
             "helper_sites": sorted(self._helper_sites),
@@ -66,9 +69,16 @@ class Meter:
                 self.compare(tolerance_of({keyword: value}))
 
     def expects(self, kind: Any) -> Any:
-        if (kind is Exception or kind is BaseException) and not (self.shared_depth or self.hook_depth):
-            self._any_error += 1
+        kinds = [item for item in (kind if type(kind) is tuple else [kind]) if issubclass(type(item), type)]
+        if kinds and not (self.shared_depth or self.hook_depth):
+            self._any_error += any(item is Exception or item is BaseException for item in kinds)
+            lineages = tuple(sorted(tuple(base.__name__ for base in item.__mro__) for item in kinds))
+            self._expected[lineages] = self._expected.get(lineages, 0) + 1
         return kind
+
+    def with_itself(self, value: Any = None) -> Any:
+        self._with_itself += not (self.shared_depth or self.hook_depth)
+        return value
 
     def compare(self, tolerance: tuple[float, float] | None) -> None:
         if tolerance and not self.shared_depth:

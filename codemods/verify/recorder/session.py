@@ -13,6 +13,7 @@ import os
 import re
 import sys
 import threading
+import tokenize
 from types import FunctionType
 from typing import Any
 
@@ -121,7 +122,8 @@ class Session:
         if path:
             done = self._files[str(file)] = Instrumenter(path, self._edited, with_words=self.job["traces_work"])
             done.visit(tree)
-            self.emit("loaded", path=path, checks=sorted(done.check_lines))
+            texts = _texts(file, done.check_lines) if self.job["traces_work"] else {}
+            self.emit("loaded", path=path, checks=sorted(done.check_lines), texts=texts)
 
     def describe(self, test_id: str, cls: type | None, function: Any, name: str) -> dict[str, Any]:
         """The result says where the test comes from in the source, and whether it is to run."""
@@ -179,6 +181,8 @@ class Session:
 
     def end(self, test: dict[str, Any]) -> None:
         traced = self._tracer.stop() if self._tracer else {}
+        if isinstance(self._tracer, WorkTracer) and test["home"] in self._edited:
+            traced["reached"] = self._tracer.reached()
         self._tracer = None
         measured = self.meter.read()
         never_started = self._is_coroutine and test["home"] and test["home"] not in measured["entered"]
@@ -193,6 +197,16 @@ class Session:
         """Only a process that threads keep alive says that it is done. Any other should run its exit handlers."""
         if self.outbox is None and any(not thread.daemon for thread in threading.enumerate()[1:]):
             self.emit("done")
+
+
+def _texts(file: Any, spans: dict[int, int]) -> dict[str, str]:
+    """The result has the source of each check on one line. Its keys are strings, as JSON needs them."""
+    try:
+        with tokenize.open(file) as source:
+            lines = source.readlines()
+    except Exception:  # A test that imports this module may have patched the file system.
+        return {}
+    return {str(first): " ".join("".join(lines[first - 1 : last]).split())[:300] for first, last in spans.items()}
 
 
 def _module_files() -> list[tuple[str, str]]:

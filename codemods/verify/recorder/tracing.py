@@ -51,6 +51,7 @@ class WorkTracer:
         self._work = set(_values(list(values)))
         self._set_up: set[str] = set()
         self._seen: set[tuple[Any, bool]] = set()
+        self._deeper: set[tuple[str, str]] = set()  # These functions were called, but not by test code.
         self._calls = 0
         self._has_entered = False
 
@@ -65,6 +66,11 @@ class WorkTracer:
                 self._work.update(file.words.get(self._home, ()))
         return {"work": sorted(self._work), "set_up": sorted(self._set_up)}
 
+    def reached(self) -> list[str]:
+        """The result is the library functions that the test ran through others."""
+        paths = {file: self._relative(file) for file in {file for file, _ in self._deeper} if file.endswith(".py")}
+        return sorted(f"{paths[file]}::{name}" for file, name in self._deeper if paths.get(file))
+
     def _on_call(self, frame: Any, event: str, argument: Any) -> None:
         code, in_hook = frame.f_code, self._meter.hook_depth > 0
         if not in_hook:
@@ -73,7 +79,10 @@ class WorkTracer:
                 sys.settrace(self._earlier)
         file = self._files.get(code.co_filename)
         is_called_by_tests = frame.f_back is not None and frame.f_back.f_code.co_filename in self._files
-        if not (file or is_called_by_tests) or (code, in_hook) in self._seen:
+        if not (file or is_called_by_tests):
+            self._deeper.add((code.co_filename, code.co_name))
+            return
+        if (code, in_hook) in self._seen:
             return
         self._seen.add((code, in_hook))
         words = self._set_up if in_hook else self._work
