@@ -121,6 +121,7 @@ HARMFUL = {
     "or_true": (ONE, ONE.replace("== 1", "== 1 or True"), "ran 1 assertion before, and 0 after"),
     "generator": (ONE, "def test_one():\n    assert (total([n]) == n for n in [1])\n", "and 0 after"),
     "with_itself": (ONE, "def test_one():\n    got = total([1])\n    assert got == got\n", "a value with itself"),
+    "literal_with_itself": (ONE, "def test_one():\n    total([1])\n    assert 1 == 1\n", "a value with itself"),
     "method_with_itself": (
         CASE + "got = total([1]); self.assertEqual(got, 1)\n",
         CASE + "got = total([1]); self.assertEqual(got, got)\n",

@@ -183,7 +183,7 @@ def _compares_with_itself(check: ast.expr) -> bool:
         sides = [check.left, *check.comparators]
     else:
         sides = check.args[:2] if isinstance(check, ast.Call) and _COMPARES_TWO.search(last_name(check)) else []
-    if len(sides) != 2 or not isinstance(sides[0], (ast.Name, ast.Attribute, ast.Subscript)):
+    if len(sides) != 2 or not isinstance(sides[0], (ast.Name, ast.Attribute, ast.Subscript, ast.Constant)):
         return False
     return ast.dump(sides[0]) == ast.dump(sides[1]) and not any(isinstance(n, ast.Call) for n in ast.walk(sides[0]))
 
