@@ -58,8 +58,7 @@ def verdicts(root, *args, python=sys.executable):
 
 def guarded(before_guard="", header=""):
     """A guard that does not apply, so that the test's own behaviour shows."""
-    computed = GUARDED.replace("is_remote = True", "is_remote = bool(__name__)")  # A literal shows that it never does.
-    return computed.replace("import unittest\n", f"import unittest\n{header}\n").replace(
+    return GUARDED.replace("import unittest\n", f"import unittest\n{header}\n").replace(
         "        if self.is_remote:\n            return\n        self.fail()",
         f"        {before_guard}\n        if not self.is_remote:\n            return\n        self.assertTrue(self)",
     )

@@ -14,7 +14,7 @@ import unittest
 
 
 class Base:
-    is_remote = not __name__  # A guard on a literal that never holds would be left alone.
+    is_remote = False
 
 
 class DiskTest(Base, unittest.TestCase):

@@ -94,7 +94,8 @@ def why_it_never_fires(project: Project, exit: Exit) -> str | None:
         if oldest := _rules_out_by_version(project, function, simplified(part)):
             return f"The project requires Python 3.{oldest} or later, so the condition never holds."
         values = switch_values(project, function, simplified(part).test)
-        if values and all(bool(value) != simplified(part).holds for value in values):
+        # In a class by itself, the attribute is there to be switched by hand.
+        if len(values) > 1 and all(bool(value) != simplified(part).holds for value in values):
             return "No class that runs it has a value that makes the condition hold."
         if name := _empty_list_in(project, function, simplified(part)):
             return f"{name} is empty, so the condition never holds."
