@@ -87,6 +87,13 @@ def names_for(project: Project, function: Function, hole: Hole) -> list[HoleName
     return list(best_first.values())
 
 
+def is_throwaway(local: str) -> bool:
+    """The name is a placeholder, or begins with letters that only initials have."""
+    return bool(
+        re.fullmatch(r"foo|bar|baz|spam|thing|sut|inst(ance)?|(?!s[cpt][hlr]|[cpst]h[lr])[^\W_aeiouy]{3}\w*", local)
+    )
+
+
 def _is_usable(name: str) -> bool:
     is_reserved = syntax.is_builtin(name) or name in ("self", "cls", "request")
     return syntax.is_name(name) and not is_reserved and not name.startswith("test")
@@ -233,10 +240,13 @@ def _of_callee(function: Function, call: ast.Call, hole: Hole) -> Iterator[HoleN
         return
     if not all(name[:1].isupper() for name in lasts):
         yield HoleName("func", is_guess=not call.args and not call.keywords)  # Without arguments it builds something.
-        yield from (HoleName(f"{snake_case(word)}_func") for word in common_words(lasts)[-1:])
+        shared = [snake_case(word) for word in common_words(lasts)]
+        if len(shared) > 1 and all(name.startswith(shared[0]) for name in lasts):
+            yield HoleName("_".join(shared))  # `clear_solr_index` and `clear_sql_index` clear an index.
+        yield from (HoleName(f"{word}_func") for word in shared[-1:])
         return
     if len(target) > 2 and target not in _SAYS_NOTHING:
-        yield HoleName(f"{snake_case(target)}_class")
+        yield HoleName(f"{snake_case(target)}_class", is_guess=is_throwaway(target))
     for word in common_words(lasts)[-1:]:
         yield HoleName(f"{snake_case(word)}_class", is_guess=not all(name.endswith(word) for name in lasts))
 

@@ -20,6 +20,7 @@ _SCRIPTS = (
     "ci/*.sh",
     ".github/workflows/*.y*ml",
 )
+_COVERAGE_SETTINGS = (".coveragerc", "pyproject.toml", "setup.cfg", "pytest.ini", "noxfile.py")
 _MOST_EXTENDS = 10
 
 
@@ -90,6 +91,11 @@ class Tools:
         """The folder's own scripts run the tool with these options."""
         paths = sorted(path for pattern in _SCRIPTS for path in self.folder.glob(pattern))
         return " ".join(found for path in paths for found in re.findall(rf"\b{tool} +(-[^\r\n;&|#]*)", _text(path)))
+
+    @property
+    def demands_full_coverage(self) -> bool:
+        paths = (path for pattern in (*_COVERAGE_SETTINGS, *_SCRIPTS) for path in self.folder.glob(pattern))
+        return any(re.search(r"fail[-_]under\W{1,3}100\b", _text(path)) for path in paths)
 
     def requires(self, tool: str) -> bool:
         return bool(re.search(_PIN.format(tool), self._requirements))

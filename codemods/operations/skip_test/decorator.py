@@ -30,7 +30,9 @@ def allows_decorator(project: Project, exit: Exit, chains: Chains, reason: Reaso
     hooked = [test for test in chains.tests if _has_shared_set_up(project, test)]
     if exit.is_empty or exit.kind is Kind.DISABLED:
         is_first = exit.is_empty or all(map(skips.message_in, function.body[: function.body.index(exit.statement)]))
-        return is_first and all(_has_working_sibling(project, test.cls, function) for test in hooked)
+        # The body under a decorator never runs, which a gate on coverage would count against it.
+        is_gated = project.workspace.styles.of(function.module.source).demands_full_coverage
+        return is_first and not is_gated and all(_has_working_sibling(project, test.cls, function) for test in hooked)
     guard = exit.leading_guard
     if hooked or not guard or any(behavior & (Behavior.WRAPS | Behavior.UNKNOWN) for behavior in behaviors):
         return False

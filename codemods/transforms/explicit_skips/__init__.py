@@ -13,7 +13,8 @@ from codemods.model import Decline
 from codemods.operations.operation import combine, require
 from codemods.operations.skip_test import skip_test
 from codemods.operations.skip_test.exits import Exit, Kind
-from codemods.transforms.explicit_skips.reasons import reason_for, wording_doubts
+from codemods.transforms.explicit_skips.doubts import wording_doubts
+from codemods.transforms.explicit_skips.reasons import reason_for
 from codemods.transforms.explicit_skips.search import exits_of
 from codemods.transforms.explicit_skips.worth import is_worth_judging, passes_on_purpose, why_it_never_fires
 

@@ -7,24 +7,21 @@ from dataclasses import replace
 from itertools import pairwise
 
 from codemods.index import known, skips, syntax
-from codemods.index.conditions import simplified, split_condition
-from codemods.index.definitions import attributes_set_by
+from codemods.index.conditions import simplified
 from codemods.index.flow import Condition
 from codemods.index.guards import certain_imports
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.operations.comments import is_pragma, whole_comment, without_order_to_skip, words_of
-from codemods.operations.operation import Doubt
 from codemods.operations.skip_test.exits import Exit, Kind, Reason
 from codemods.transforms.explicit_skips import prose
 from codemods.transforms.explicit_skips.precedents import reason_of_other_skips
 from codemods.transforms.explicit_skips.switches import switch_values
-from codemods.transforms.explicit_skips.wording import condition_in_words, is_plain_requirement
+from codemods.transforms.explicit_skips.wording import condition_in_words
 from codemods.workspace.source import Comment
 
-_LONGEST_QUOTE = 80
-_SEE_THE_COMMENT = "see the comment"
+SEE_THE_COMMENT = "see the comment"
 
 
 def reason_for(project: Project, exit: Exit) -> Reason:
@@ -41,74 +38,6 @@ def reason_for(project: Project, exit: Exit) -> Reason:
     found = next(filter(None, comments), None) or _from_docstring(exit)
     found = found or Reason(reason_of_other_skips(project, exit, derived) or derived, is_derived=True)
     return replace(found, statement=printed.statement if printed else None)
-
-
-def wording_doubts(project: Project, exit: Exit, reason: Reason) -> Iterator[Doubt]:
-    if not reason.is_derived:
-        return
-    if reason.words.endswith(_SEE_THE_COMMENT) or _guard_has_unused_explanation(exit, reason):
-        yield Doubt("A comment may say why, but does not fit as the reason; put its point into the skip.")
-    elif len(reason.words) > _LONGEST_QUOTE or _quotes_a_local(exit, reason) or _says_nothing(exit):
-        yield Doubt("The reason only quotes the condition's code; see whether words would say more.")
-    elif reason.words.startswith(("does not run when", "runs only when")) and (where := _decided_in(project, exit)):
-        yield Doubt(f"{where.qualname} decides on the condition; see whether the reason should give its cause.")
-
-
-def _decided_in(project: Project, exit: Exit) -> Function | None:
-    """The condition calls this method, or reads an attribute that this method sets only in some cases."""
-    function, owner = exit.function, exit.function.owner
-    for node in syntax.walk(*(condition.test for condition in exit.conditions)):
-        if owner and isinstance(node, ast.Attribute) and syntax.dotted(node.value) == function.receiver:
-            found = project.hierarchy.find(owner, node.attr)
-            if isinstance(found, Function) and function.is_called(node):
-                return found
-            methods = (method for cls in project.hierarchy.lineage(owner) for method in cls.functions)
-            if setter := next((method for method in methods if _sets_in_a_branch(method, node.attr)), None):
-                return setter
-    return None
-
-
-def _sets_in_a_branch(method: Function, name: str) -> bool:
-    if name not in method.text or name not in attributes_set_by(method):
-        return False
-    stores = (node for node in method.attribute_nodes if node.attr == name and isinstance(node.ctx, ast.Store))
-    return any(isinstance(parent, ast.If | ast.Try) for node in stores for parent in method.ancestors(node))
-
-
-def _quotes_a_local(exit: Exit, reason: Reason) -> bool:
-    """In a test report, `is_ready(r)`, `row[0]` and `r.head.size` mean nothing without the test's source."""
-    locals_ = exit.function.locals - {exit.function.receiver}
-    return any(
-        syntax.names_read(*_subjects_of(node)) & locals_ and ast.unparse(node) in reason.words
-        for condition in exit.conditions
-        for node in syntax.walk(condition.test)
-    )
-
-
-def _says_nothing(exit: Exit) -> bool:
-    """No words explain `if skip:`, a sum that is true, or a local that is None or the same as another."""
-    parts = (part for item in exit.conditions for part in split_condition(item, any_of=False))
-    own = exit.function.locals
-    for test in (simplified(part).test for part in parts):
-        match test:
-            case ast.Name(name) if name in own and not prose.has_content(name):
-                return True
-            case ast.Compare(ast.Name(left), [_], [ast.Name(right)]) if {left, right} <= own:
-                return True
-            case ast.Compare(ast.Name(name), [ast.Is()], [ast.Constant(None)]) if name in exit.function.assigned:
-                return True
-            case ast.BinOp():
-                return True
-    return False
-
-
-def _subjects_of(node: ast.AST) -> list[ast.expr]:
-    match node:
-        case ast.Call(args=arguments):
-            return arguments
-        case ast.Subscript(subject) | ast.Attribute(ast.Attribute(subject)):
-            return [subject]
-    return []
 
 
 def _text(node: ast.expr | None) -> str:
@@ -237,7 +166,7 @@ def _derived(exit: Exit) -> str:
         return condition_in_words(exit.function, _telling_conditions(exit))
     what = "empty test" if exit.kind is Kind.EMPTY_TEST else "disabled"
     if _has_unused_explanation(exit):
-        return f"{what}, {_SEE_THE_COMMENT}"
+        return f"{what}, {SEE_THE_COMMENT}"
     return f"{what}, no reason given"
 
 
@@ -282,7 +211,7 @@ def _has_unused_explanation(exit: Exit) -> bool:
     for other in _siblings(function)[0] if exit.is_empty and not comments else ():
         if not skips.is_empty(other) or (comments := _comments_before(other)):
             break
-    words = _prose_of(comments)
+    words = prose_of(comments)
     if (prose.SAYS_WHY.search(words) or prose.MARKER.search(words)) and prose.has_content(words):
         return True
     return bool(function.owner and prose.TELLS_OF_TROUBLE.search(_introduction(function.owner)))
@@ -292,21 +221,8 @@ def _has_unused_explanation(exit: Exit) -> bool:
 def _introduction(cls: Class) -> str:
     """These are the class's docstring, and its comments before the first method."""
     comments = cls.module.source.comments_in(cls.node.lineno, syntax.first_line(cls.functions[0].node) - 1)
-    return f"{ast.get_docstring(cls.node) or ''} {_prose_of(comments)}"
+    return f"{ast.get_docstring(cls.node) or ''} {prose_of(comments)}"
 
 
-def _prose_of(comments: list[Comment]) -> str:
+def prose_of(comments: list[Comment]) -> str:
     return words_of([comment for comment in comments if not is_pragma(comment) and not prose.is_code(comment.words)])
-
-
-def _guard_has_unused_explanation(exit: Exit, reason: Reason) -> bool:
-    """A comment on the guard may say more than a reason that only reads the condition aloud."""
-    guard, source = exit.place.parent.statement if exit.place.parent else exit.statement, exit.function.module.source
-    if not isinstance(guard, ast.If) or is_plain_requirement(reason.words):
-        return False
-    above = _prose_of(source.comments_above(guard.lineno))
-    inside = _prose_of(source.comments_in(guard.lineno, exit.statement.lineno))
-    return any(
-        says_why.search(words) and prose.says_more(words, reason.words) and not prose.is_about_something_else(words)
-        for words, says_why in ((above, prose.TELLS_OF_TROUBLE), (inside, prose.SAYS_WHY))
-    )

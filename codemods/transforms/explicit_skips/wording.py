@@ -153,7 +153,9 @@ def _feature(function: Function, flag: ast.expr) -> str | None:
     elif found := _FEATURE.fullmatch(name):
         feature = found[1] or found[2]
     elif found := _SUPPORT.fullmatch(name):
-        return f"support for {(found[1] or found[2]).lower().replace('_', ' ')}"
+        feature = (found[1] or found[2]).lower()
+        is_a_name = bool(re.search(rf"\b{feature}\b", function.text))  # The test calls or passes it.
+        return f"support for {feature if is_a_name else feature.replace('_', ' ')}"
     else:
         # A bare global is often an optional module, which is None where it is missing.
         return name if not holder and name.islower() and _is_imported_module(function, name) else None

@@ -10,6 +10,7 @@ from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.operations.move_method import remove_override
 from codemods.operations.operation import Doubt, Operation, combine, require
+from codemods.transforms.merge_classes import taste
 from codemods.transforms.merge_classes.pool import Pool
 
 _KIND = "redundant-override"
@@ -51,7 +52,8 @@ def _removal(project: Project, method: Function, inherited: Function) -> Operati
     """The override's own comments move to the base, where they may not be true."""
     own, there = ({item.words for item in comments_of(copy.module.source, copy.node)} for copy in (method, inherited))
     note = f"The comments of {method.qualname} move to {inherited.qualname}; see that they fit there."
-    return combine(remove_override(project, method, inherited), require([Doubt(note)] if own - there else []))
+    doubts = [*([Doubt(note)] if own - there else []), *taste.headings_left([owner_of(method)], {method})]
+    return combine(remove_override(project, method, inherited), require(doubts))
 
 
 def _repeated(pool: Pool) -> Iterator[tuple[Function, Function]]:

@@ -75,8 +75,12 @@ def left_behind(members: Sequence[Class], moved: Sequence[Function]) -> Iterator
     series = {name.rstrip(_NUMBER) for name in names if name[-1].isdigit()}
     if parted := [m.name for m in staying if m.name not in names and m.name.rstrip(_NUMBER) in series]:
         yield Doubt(f"{parted[0]} stays while others of its numbered series move; see that they may be parted.")
-    if heading := next(filter(None, (_heading_left(cls, gone) for cls in members)), None):
-        yield Doubt(f"The comment at {heading} heads methods that move, and stays; move or delete it.")
+    yield from headings_left(members, gone)
+
+
+def headings_left(classes: Sequence[Class], gone: set[Function]) -> Iterator[Doubt]:
+    if heading := next(filter(None, (_heading_left(cls, gone) for cls in classes)), None):
+        yield Doubt(f"The comment at {heading} heads methods that go, and stays; move or delete it.")
 
 
 def _expect_otherwise(tests: Sequence[Function]) -> bool:

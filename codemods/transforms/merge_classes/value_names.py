@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from codemods.clones.hole_names import HoleName, names_for
+from codemods.clones.hole_names import HoleName, is_throwaway, names_for
 from codemods.clones.naming import camel_case, snake_case
 from codemods.clones.template import Hole, Template
 from codemods.index import known, syntax
@@ -139,7 +139,7 @@ def _callee_names(copy: Function, hole: Hole, topic: str) -> Iterator[HoleName]:
     products = list(dict.fromkeys(snake_case(syntax.last_name(target)) for target in targets))
     for made in products[:1]:
         is_guess = len(products) > 1 or made.endswith("_obj") or bool(_SAYS_NOTHING.fullmatch(made))
-        yield HoleName(f"{made}_class" if is_class else f"make_{made}", is_guess)
+        yield HoleName(f"{made}_class" if is_class else f"make_{made}", is_guess or is_throwaway(made))
     kind = "class" if is_class else "func"
     if topic:
         yield HoleName(f"{topic}_{kind}", is_class and not any(name.lower().endswith(topic) for name in callees))

@@ -9,6 +9,7 @@ from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Module, Variable
 from codemods.index.project import Project
 
+_DEEPEST = 3  # A type with more brackets than this is no help to a reader.
 _CONTAINERS = {ast.List: "list", ast.Set: "set", ast.Tuple: "tuple", ast.Dict: "dict"}
 
 
@@ -48,7 +49,7 @@ def _container_type(project: Project, test: Function, values: Sequence[ast.expr]
     else:
         groups = [[item for value in values for item in getattr(value, "elts", ())]]
     parts = [annotation_for(project, test, group) if group and None not in group else "" for group in groups]
-    if not all(parts):
+    if not all(parts) or max(part.count("[") for part in parts) >= _DEEPEST:
         return ""
     return f"{name}[{parts[0]}, ...]" if isinstance(values[0], ast.Tuple) else f"{name}[{', '.join(parts)}]"
 

@@ -21,6 +21,7 @@ from codemods.transforms.parametrize.annotations import annotation_for
 from codemods.transforms.parametrize.proposal import NEEDS_PARAMETERIZED
 from codemods.transforms.parametrize.worth import second_style
 
+_TALL = 5
 _HABIT = 6  # A loop that a file repeats this often is its idiom.
 
 
@@ -87,6 +88,13 @@ def _doubts(loop: CaseLoop, form: Form, annotations: list[str]) -> Iterator[Doub
     for name, annotation in zip(loop.names, annotations, strict=False):
         if not annotation:
             yield Doubt(f"The values do not show a type for `{name}`; see whether it needs an annotation.")
+    rows = loop.levels[0].cases.elts
+    if (
+        form is not Form.MARK
+        and not loop.levels[0].constant
+        and any(syntax.last_line(row) - row.lineno > _TALL for row in rows)
+    ):
+        yield Doubt("Long rows go deeper into brackets, and are only numbered; see that the table is easier to read.")
     if isinstance(last := loop.turn[-1], ast.For) and _goes_over_a_global(loop.test, last):
         yield Doubt(f"The loop on line {last.lineno} stays; see whether its cases should be a table too.")
     if unused := [name for name in defaults_of(loop.test) if name not in syntax.names_read(*loop.test.body)]:

@@ -27,6 +27,7 @@ _LONG_BODY = 5  # Two copies are worth a table from this many lines.
 _WORTH_TWO_ROWS = 3  # A table of two rows must save this many lines.
 _MANY_NUMBERS = 3  # With this many columns of numbers, a reader must count to know which is which.
 _WIDE, _SAVES_LITTLE = 4, 0.8  # A table of this many columns must be shorter than this share of the copies.
+_A_SERIES = 4  # Fewer numbers may be in rising order by chance.
 _LONG_LABEL = 4  # An id of more words than this is a sentence.
 _LONG_STORY = 3  # A copy with this many lines of its own comments tells a story.
 _TOO_FEW = Decline("too-few", "Their names say more than the ids of two rows would.")
@@ -112,6 +113,8 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
             yield _two_short_tests(project, fold, split, is_numbered=is_numbered)
         elif new > old - _WORTH_TWO_ROWS or not _are_two_of_a_kind(fold, split) or fold.comments.rows[kept]:
             yield Doubt("Only two tests become one; see that the rows say as much as their names did.")
+    elif len(fold.copies) == 2 and "default" in split.labels and not _are_numbered(split):
+        yield Doubt("A test and its variant become one; see that the rows say as much as their names did.")
     elif not fold.inlined and new > old + len(fold.copies):
         yield Decline("too-few", "The table would be longer than they are.")
     elif not fold.inlined and sum(map(_holds_nested_data, fold.columns)) > 1:
@@ -126,6 +129,10 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
     docstrings = [ast.get_docstring(copy.node) or "" for copy in fold.copies]
     if not fold.documented and (all(docstrings) or any("\n" in text for text in docstrings)):
         yield Doubt("The docstrings become comments on the rows; see whether the test needs one of its own.")
+    elif fold.inlined and fold.documented is fold.inlined.helper and any(docstrings):
+        yield Doubt("The helper's docstring becomes the test's, and those of the tests comments; see that they fit.")
+    if any(_is_scrambled(fold, column) for column in fold.columns):
+        yield Doubt("The rows keep the order in which unittest ran them; see whether they can be sorted by value.")
     if fold.documented is kept and _names_one_row(docstrings[0], fold):
         yield Doubt("The docstring speaks of one of the rows; see that it fits them all.")
     if any(isinstance(column.values[0], AttributeName) for column in fold.columns):
@@ -209,6 +216,9 @@ def _left_with_one_caller(project: Project, fold: Fold) -> Function | None:
     work = [node for node in fold.kept.body if node not in assignments]
     call = syntax.call_in(work[0]) if len(work) == 1 and not fold.inlined else None
     helper = helper_called(project, fold.kept, call) if call else None
+    if call and not helper and fold.kept.owner:  # It may be named like an assertion.
+        found = fold.kept.owner.own(syntax.last_name(call.func))
+        helper = found if isinstance(found, Function) else None
     is_near = helper and helper.owner is fold.kept.owner and helper.module is fold.kept.module
     return helper if helper and is_near and all(use.scope in fold.copies for use in project.uses.of(helper)) else None
 
@@ -219,6 +229,13 @@ def _wrap_one_value(values: Sequence[ast.expr]) -> bool:
         return False
     entries = zip(*(item.values for item in dicts), strict=True)
     return sum(len(set(map(syntax.structure, entry))) > 1 for entry in entries) == 1
+
+
+def _is_scrambled(fold: Fold, column: Column) -> bool:
+    """The authors wrote the cases in rising order, and the table will not."""
+    numbers = [ast.literal_eval(cell) for cell in column.values if _is_number(cell)]
+    is_rising = len(numbers) == len(fold.copies) >= _A_SERIES and numbers == sorted(set(numbers))
+    return is_rising and fold.order != sorted(fold.order)
 
 
 def _is_number(cell: ast.expr) -> bool:

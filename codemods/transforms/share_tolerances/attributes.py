@@ -123,7 +123,8 @@ def _why_not_worth_it(project: Project, cls: Class, names: Mapping[str, _Repeate
             return "other tolerances would stay as numbers beside the name"
     if _stays_as_a_margin(cls, named):
         return "the same number would stay as a margin in other checks"
-    if not is_a_base and _FEW * len({method for value in values for method in value.methods}) < len(cls.functions):
+    may_be_few = is_a_base and not all(value.slot.kind in WHOLE_NUMBERS for value in values)
+    if not may_be_few and _FEW * len({method for value in values for method in value.methods}) < len(cls.functions):
         return "few of its methods use it, so it is not the tolerance of the class"
     return "lines would wrap" if _would_wrap(project, cls, names) else None
 
