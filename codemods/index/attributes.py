@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from codemods.index import known, syntax
-from codemods.index.memo import remembered
+from codemods.index.memo import by_text, remembered
 from codemods.index.module import Class, External, Function, Module, Scope, Variable
 from codemods.index.project import Project
 
@@ -67,7 +67,20 @@ def _is_runner_object(function: Function, node: ast.AST) -> bool:
 
 @remembered
 def _through_parameter(project: Project, function: Function, parameter: str, depth: int) -> Touched:
-    return _through(project, function, {parameter}, depth)
+    if (lines := _only_attributes(function, parameter)) is None:
+        return _through(project, function, {parameter}, depth)
+    return Touched({name: f"{function.module.path}:{function.node.lineno + line}" for name, line in lines.items()})
+
+
+@by_text
+def _only_attributes(function: Function, parameter: str) -> dict[str, int] | None:
+    """Most methods only name attributes of `self`. Each comes with its first line, counted from the `def`."""
+    uses, lines = _uses_of_object(function, frozenset([parameter])), dict[str, int]()
+    for node, _ in uses.places:
+        if isinstance(node, ast.Call) or node.attr == "__dict__":
+            return None
+        lines.setdefault(node.attr, node.lineno - function.node.lineno)
+    return None if uses.stores else lines
 
 
 def _through(project: Project, function: Function, holders: set[str], depth: int) -> Touched:

@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import filterfalse
 
 from codemods.index import known, syntax
 from codemods.index.definitions import is_test, owner_of, super_names
-from codemods.index.hierarchy import Ancestor, linearize
+from codemods.index.hierarchy import OBJECT, Ancestor, linearize
 from codemods.index.memo import remembered
 from codemods.index.module import Class, External, Function
 from codemods.index.order import shared_state
@@ -90,8 +91,9 @@ def resolution_concerns(project: Project, move: Move) -> Iterator[Concern]:
     after = _After(project, move)
     if move.target and not move.inherited and (taken := move.groups.keys() & move.target.bindings.keys()):
         yield Decline("method-resolution", f"{move.target.name} has another {min(taken)} already.")
+    disordered = None if move.target else _first_disordered(project, tuple(move.owners))
     for cls in affected(project, move):
-        if not move.target and not after.keeps_order(cls):
+        if cls is disordered:
             yield Decline("method-resolution", f"A new mixin would change the order of the bases of {cls.name}.")
         for name, group in move.groups.items():
             is_renamed = any(copy in move.renamed for copy in group) if move.renamed else False
@@ -102,8 +104,14 @@ def resolution_concerns(project: Project, move: Move) -> Iterator[Concern]:
 
 
 def can_take_mixin(project: Project, users: Sequence[Class]) -> bool:
+    return not _first_disordered(project, tuple(users))
+
+
+@remembered
+def _first_disordered(project: Project, users: tuple[Class, ...]) -> Class | None:
+    """A new mixin of the users would change the order of the bases of this class."""
     move = Move({}, None, members=users)
-    return all(map(_After(project, move).keeps_order, affected(project, move)))
+    return next(filterfalse(_After(project, move).keeps_order, affected(project, move)), None)
 
 
 class _After:
@@ -117,7 +125,7 @@ class _After:
         if self._move.target or self._move.owners.keys().isdisjoint(self._hierarchy.lineage(cls)):
             return self._hierarchy.mro(cls)
         if cls not in self._mros:
-            bases = [base for base in self._hierarchy.bases(cls) if base != External("builtins.object")]
+            bases = [base for base in self._hierarchy.bases(cls) if base != OBJECT]
             bases = [_NEW_MIXIN, *bases] if cls in self._move.owners else bases
             orders = [self.mro(base) if isinstance(base, Class) else self._hierarchy.order_of(base) for base in bases]
             self._mros[cls] = [cls, *linearize([*orders, bases])]

@@ -114,9 +114,9 @@ def _shows_a_local_definition(method: Function) -> bool:
     return any(re.search(rf"\.{re.escape(method.name)}\b", text) for text in strings)
 
 
-def owner_concerns(project: Project, cls: Class) -> Iterator[Concern]:
+@remembered
+def owner_concerns(project: Project, cls: Class) -> list[Concern]:
     """The class is to inherit methods that it now defines."""
-    yield from builder_concerns(project, cls)
-    for base in project.hierarchy.unresolved_bases(cls):
-        if not base.startswith(_PLAIN_BASES):
-            yield Doubt(f"The base class {base} could not be resolved; see that it treats inherited methods alike.")
+    unknown = (base for base in project.hierarchy.unresolved_bases(cls) if not base.startswith(_PLAIN_BASES))
+    note = "The base class {} could not be resolved; see that it treats inherited methods alike."
+    return [*builder_concerns(project, cls), *(Doubt(note.format(base)) for base in unknown)]

@@ -73,7 +73,7 @@ def values_of(template: Template, hole: Hole) -> dict[Class, Hashable]:
 def looks_constant(template: Template, hole: Hole) -> bool:
     """This is a quick estimate of whether the hole will be an attribute, and not a method."""
     return all(
-        isinstance(node, AttributeName)
+        isinstance(node, AttributeName | ast.Constant)
         or not (locals_in(copy, node) or any(_is_computed(copy, part) for part in syntax.walk(node)))
         for copy, node in zip(template.copies, hole.values, strict=True)
     )

@@ -8,6 +8,7 @@ from functools import cached_property
 from codemods.edits import classes
 from codemods.edits.spelling import NewImport
 from codemods.index import syntax
+from codemods.index.memo import Memo, remembered
 from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
 from codemods.model import Decline
@@ -33,7 +34,7 @@ class Homes:
     """Each stage has one of these, since it reserves the new names."""
 
     def __init__(self, project: Project) -> None:
-        self._project = project
+        self._project, self.memo = project, Memo()
         self._names = MixinNames(project)
         self._taken: set[str] = set()
         # A mixin that holds one helper is more for a reader to learn than the helper, so it must save more.
@@ -60,7 +61,7 @@ class Homes:
     ) -> Home | Decline:
         """Without a `name`, the mixin gets the best one that is free."""
         problem = Decline("no-home", "The classes have no module in common that all can import.")
-        for module, beside in self._places(users):
+        for module, beside in self._places(tuple(users)):
             line = _END_OF_FILE
             if beside:
                 line = beside.node.lineno if beside in users else syntax.last_line(beside.node)
@@ -98,11 +99,11 @@ class Homes:
         decline = first_decline(concern for module in modules for concern in new_name_concerns(project, module, name))
         return decline.message if decline else None
 
-    def _places(self, users: Sequence[Class]) -> Iterator[tuple[Module, Class | None]]:
+    @remembered
+    def _places(self, users: tuple[Class, ...]) -> list[tuple[Module, Class | None]]:
         project = self._project
         if len({cls.module for cls in users}) == 1:
-            yield users[0].module, _first_in(users[0].module, users)
-            return
+            return [(users[0].module, _first_in(users[0].module, users))]
         folder = posixpath.commonpath([posixpath.dirname(cls.module.path) for cls in users])
         bases = [
             base
@@ -115,7 +116,7 @@ class Homes:
             *((base.module, base) for base in bases),
             *((module, _first_in(module, users)) for module in self._support_module(users, folder)),
         ]
-        yield from reversed(places) if is_distant else places
+        return places[::-1] if is_distant else places
 
     def _support_module(self, users: Sequence[Class], folder: str) -> Iterator[Module]:
         project = self._project
