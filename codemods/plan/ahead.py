@@ -1,12 +1,13 @@
 """A thread works out the next changes of a review while the user reads this one."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from codemods.plan.review import Question, Review
 from codemods.plan.scheduler import NotReadyError
+from codemods.workspace.signals import signals_held
 from codemods.workspace.snapshot import FileEdit
 
 Result = TypeVar("Result")
@@ -24,8 +25,7 @@ class Ahead:
 
     def prepare(self, lay_out: Callable[[list[FileEdit]], object]) -> None:
         """Start on what any key for the current change may need. An error here comes again if the result is needed."""
-        self._drop_guesses()
-        self._guesses = [self._thread.submit(job) for job in self._review.preparations(lay_out)]
+        self._guesses = self._start(self._review.preparations(lay_out))
 
     def current(self, when_slow: Callable[[], None]) -> Question | None:
         try:
@@ -34,8 +34,7 @@ class Ahead:
             return self.run(self._review.current, when_slow)
 
     def run(self, job: Callable[[], Result], when_slow: Callable[[], None]) -> Result:
-        self._drop_guesses()
-        future = self._thread.submit(job)
+        [future] = self._start([job])
         if not wait([future], _UNNOTICED).done:
             when_slow()
         return future.result()
@@ -44,6 +43,9 @@ class Ahead:
         """Afterwards the review is the caller's alone."""
         self._thread.shutdown(cancel_futures=True)
 
-    def _drop_guesses(self) -> None:
-        for guess in self._guesses:
-            guess.cancel()
+    def _start(self, jobs: Sequence[Callable[[], Result]]) -> list[Future[Result]]:
+        """The jobs take the place of the guesses that have not begun."""
+        with signals_held():  # An interrupt could leave one of the executor's locks taken, and `stop` would hang.
+            for guess in self._guesses:
+                guess.cancel()
+            return [self._thread.submit(job) for job in jobs]
