@@ -51,6 +51,10 @@ class Split(NamedTuple):
     def is_shared(self) -> bool:
         return bool(re.sub("^test_*", "", self.stem))
 
+    @property
+    def is_numbered(self) -> bool:
+        return all(re.fullmatch(r"\d+|default", label) for label in self.labels)
+
 
 def words_in(name: str) -> list[str]:
     """Each word keeps the underscores before it. `float16` is one word, but the number in `test_load1` is the row."""

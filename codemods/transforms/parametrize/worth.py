@@ -5,18 +5,17 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from codemods.clones.fingerprint import outline
 from codemods.clones.naming import common_words, snake_case
 from codemods.index import syntax
 from codemods.index.attribute_name import AttributeName
 from codemods.index.callees import helper_called
-from codemods.index.memo import remembered
 from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.index.tables import Form, forms_imported_by, uses_marks_for_tables
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt
 from codemods.operations.tables.folded import Column, Fold
+from codemods.transforms.parametrize.loose_ends import loose_ends
 from codemods.transforms.parametrize.titles import Split, split_names
 
 # Past these, a row no longer fits a line or two, and the copies are easier to read.
@@ -74,7 +73,7 @@ def _callee_concerns(test: Function, column: Column, split: Split) -> Iterator[D
     are_named_so = all(
         snake_case(label) in snake_case(name) or snake_case(name) in snake_case(label) for name, label in pairs
     )
-    if _are_numbered(split) and len(test.body) == 1:
+    if split.is_numbered and len(test.body) == 1:
         yield Decline("different-tests", "Each is one call of another function, and a number is all that names it.")
     if not split.is_shared and not (is_attribute and are_named_so):
         yield Decline("different-tests", "They call different functions, and their names do not show one family.")
@@ -108,12 +107,12 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
     old, new = _lines_before(fold), _lines_after(project, fold)
     if len(fold.copies) == 2 and not fold.inlined:
         is_long = syntax.last_line(kept.node) - kept.body[0].lineno + 1 >= _LONG_BODY
-        is_numbered = _are_numbered(split)
+        is_numbered = split.is_numbered
         if not (is_long and (split.is_shared or is_numbered)) or new >= old:
             yield _two_short_tests(project, fold, split, is_numbered=is_numbered)
         elif new > old - _WORTH_TWO_ROWS or not _are_two_of_a_kind(fold, split) or fold.comments.rows[kept]:
             yield Doubt("Only two tests become one; see that the rows say as much as their names did.")
-    elif len(fold.copies) == 2 and "default" in split.labels and not _are_numbered(split):
+    elif len(fold.copies) == 2 and "default" in split.labels and not split.is_numbered:
         yield Doubt("A test and its variant become one; see that the rows say as much as their names did.")
     elif not fold.inlined and new > old + len(fold.copies):
         yield Decline("too-few", "The table would be longer than they are.")
@@ -141,11 +140,7 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
         yield Doubt("Each test is one call of another function; see that a table of functions reads better.")
     yield from second_style(kept, fold.form)
     yield from _label_doubts(fold, split)
-    yield from _loose_ends(fold)
-    if helper := _left_with_one_caller(project, fold):
-        yield Doubt(f"{helper.name} is left with one caller; see whether its body should be the test's.")
-    if relative := _left_out(project, fold, split):
-        yield Doubt(f"{relative.name} is much like them and stays apart; see whether it belongs in the table.")
+    yield from loose_ends(project, fold, split)
 
 
 def is_vague(project: Project, fold: Fold) -> bool:
@@ -170,7 +165,7 @@ def second_style(test: Function, form: Form) -> Iterator[Doubt]:
 
 
 def _label_doubts(fold: Fold, split: Split) -> Iterator[Doubt]:
-    labels = [] if _are_numbered(split) else list(fold.labels.values())
+    labels = [] if split.is_numbered else list(fold.labels.values())
     if any(label.isdecimal() for label in labels):
         yield Doubt("Some rows are named by a number, and others by a word; see that the ids say enough.")
     elif labels and all(snake_case(label).count("_") >= _LONG_LABEL for label in labels):
@@ -195,42 +190,6 @@ def _names_one_row(text: str, fold: Fold) -> bool:
     return any(any(found) and not all(found) for found in endings)
 
 
-def _loose_ends(fold: Fold) -> Iterator[Doubt]:
-    """A maintainer would go on to tidy these by hand."""
-    if fold.inlined and fold.inlined.assignments:
-        yield Doubt(f"`{fold.inlined.assignments[0]}` is left of a parameter; see what that makes needless.")
-    for column in fold.columns:
-        if _wrap_one_value(column.values):
-            yield Doubt(f"Only one value in the dict `{column.name}` varies; see whether that should be the column.")
-    if len({tuple(map(syntax.structure, copy.node.decorator_list)) for copy in fold.copies}) > 1:
-        source = fold.kept.module.source
-        marked = [copy.node for copy in fold.copies if copy.node.decorator_list]
-        is_wrapped = any(mark.lineno != mark.end_lineno for node in marked for mark in node.decorator_list)
-        if is_wrapped or any(source.comments_above(syntax.first_line(node)) for node in marked):
-            yield Doubt("A long or commented mark moves into a row; see that it still reads well.")
-
-
-def _left_with_one_caller(project: Project, fold: Fold) -> Function | None:
-    """The folded test would do nothing but call this helper."""
-    assignments = {column.assignment for column in fold.columns}
-    work = [node for node in fold.kept.body if node not in assignments]
-    call = syntax.call_in(work[0]) if len(work) == 1 and not fold.inlined else None
-    helper = helper_called(project, fold.kept, call) if call else None
-    if call and not helper and fold.kept.owner:  # It may be named like an assertion.
-        found = fold.kept.owner.own(syntax.last_name(call.func))
-        helper = found if isinstance(found, Function) else None
-    is_near = helper and helper.owner is fold.kept.owner and helper.module is fold.kept.module
-    return helper if helper and is_near and all(use.scope in fold.copies for use in project.uses.of(helper)) else None
-
-
-def _wrap_one_value(values: Sequence[ast.expr]) -> bool:
-    dicts = [value for value in values if isinstance(value, ast.Dict)]
-    if len(dicts) < len(values) or len({tuple(map(syntax.string_value, item.keys)) for item in dicts}) > 1:
-        return False
-    entries = zip(*(item.values for item in dicts), strict=True)
-    return sum(len(set(map(syntax.structure, entry))) > 1 for entry in entries) == 1
-
-
 def _is_scrambled(fold: Fold, column: Column) -> bool:
     """The authors wrote the cases in rising order, and the table will not."""
     numbers = [ast.literal_eval(cell) for cell in column.values if _is_number(cell)]
@@ -251,17 +210,13 @@ def hopeless_pair(pair: Sequence[Function]) -> Decline | None:
     """Most groups are two tests whose names share nothing. They need no closer look, unless they call a helper."""
     split = split_names([test.name for test in pair])
     is_one_call = len(pair[0].body) == 1 and syntax.call_in(pair[0].body[0])
-    return None if split.is_shared or _are_numbered(split) or is_one_call else _TOO_FEW
-
-
-def _are_numbered(split: Split) -> bool:
-    return all(re.fullmatch(r"\d+|default", label) for label in split.labels)
+    return None if split.is_shared or split.is_numbered or is_one_call else _TOO_FEW
 
 
 def _are_two_of_a_kind(fold: Fold, split: Split) -> bool:
     """One test and its variant, such as `test_upload` and `test_upload_with_stream`, read better by their names."""
     are_short = all(label != "default" and snake_case(label).count("_") < 2 for label in split.labels)
-    return are_short and not _are_numbered(split) and len(fold.columns) <= 3
+    return are_short and not split.is_numbered and len(fold.columns) <= 3
 
 
 def _two_short_tests(project: Project, fold: Fold, split: Split, *, is_numbered: bool) -> Concern:
@@ -297,24 +252,3 @@ def _lines_after(project: Project, fold: Fold) -> int:
         lines += 1 if width + call <= room else 3 if width + 4 <= room else len(cells) + 3
         lines += len(fold.comments.rows[copy]) if index else 0
     return lines + {Form.MARK: 5, Form.ABSL: 2, Form.DDT: 2}.get(fold.form, 4)
-
-
-def _left_out(project: Project, fold: Fold, split: Split) -> Function | None:
-    """The result is a test that has the family's name, does much the same, and is no part of the table."""
-    members, kept = set(fold.copies), fold.kept
-    made = set(map(_calls_in, fold.copies))
-    for other in project.suite.functions_named(kept.owner or kept.module, split.opening):
-        if other not in members and other.name.endswith(split.ending):
-            calls, has_same_steps = _calls_in(other), outline(other) == outline(kept)
-            is_close = split.is_shared and has_same_steps and len(calls ^ _calls_in(kept)) <= 2 < len(calls)
-            is_of_the_series = (
-                split.is_shared and _are_numbered(split) and other.name[len(split.opening) :].strip("_").isdecimal()
-            )
-            if calls in made or is_close or is_of_the_series:
-                return other
-    return None
-
-
-@remembered
-def _calls_in(test: Function) -> frozenset[str]:
-    return frozenset(syntax.last_name(node.func) for node in test.nodes if isinstance(node, ast.Call))
