@@ -78,7 +78,9 @@ def _prepares(project: Project, function: Function, call: ast.Call) -> bool:
         return not (isinstance(callee, Function) and _asserts(callee))
     if not isinstance(callee, Function) or any(isinstance(part, ast.Assert | ast.Raise) for part in callee.nodes):
         return False
-    return project.checks.in_code(callee, callee.body) is Checking.NO
+    # A result that the test drops shows that it only wants to see the call succeed.
+    gives_a_result = any(isinstance(node, ast.Return) and not syntax.is_bare_return(node) for node in callee.nodes)
+    return not gives_a_result and project.checks.in_code(callee, callee.body) is Checking.NO
 
 
 def _asserts(function: Function) -> bool:

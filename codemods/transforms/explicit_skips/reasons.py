@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sized
 from dataclasses import replace
 from itertools import pairwise
 
+from codemods.edits.positions import bottom_line
 from codemods.index import known, skips, syntax
 from codemods.index.conditions import simplified
 from codemods.index.flow import Condition
@@ -87,7 +88,8 @@ def _explaining_comments(exit: Exit) -> Iterator[list[Comment]]:
     if isinstance(node, ast.If):
         yield from (*if_it_says_why(beside(line)), *if_it_explains_the_condition(above(line)))
     elif exit.is_empty:
-        yield from (whole_comment(source, c) for c in source.comments_in(function.lineno + 1, line) if c.own_line)
+        inside = source.comments_in(function.lineno + 1, bottom_line(source, function))
+        yield from (whole_comment(source, comment) for comment in inside if comment.own_line)
         yield from (beside(line), beside(function.lineno))
         if not _heads_a_run(exit.function):
             yield from if_it_says_why(above(syntax.first_line(function)))
@@ -206,7 +208,7 @@ def _imported_by(function: Function, attempt: ast.Try) -> Iterator[str]:
 def _has_unused_explanation(exit: Exit) -> bool:
     """A comment that was too long to be the reason, or that several tests share, may still explain the skip."""
     function = exit.function
-    last = syntax.last_line(function.node) if exit.is_empty else exit.statement.lineno
+    last = bottom_line(function.module.source, function.node) if exit.is_empty else exit.statement.lineno
     comments = [*function.module.source.comments_in(function.node.lineno, last), *_comments_before(function)]
     for other in _siblings(function)[0] if exit.is_empty and not comments else ():
         if not skips.is_empty(other) or (comments := _comments_before(other)):

@@ -95,7 +95,13 @@ def _doubts(loop: CaseLoop, form: Form, annotations: list[str]) -> Iterator[Doub
         and any(syntax.last_line(row) - row.lineno > _TALL for row in rows)
     ):
         yield Doubt("Long rows go deeper into brackets, and are only numbered; see that the table is easier to read.")
-    if isinstance(last := loop.turn[-1], ast.For) and _goes_over_a_global(loop.test, last):
+    for name in loop.names:
+        users = [
+            loop.test.parents[node] for node in loop.test.name_nodes if node.id == name and type(node.ctx) is ast.Load
+        ]
+        if len(users) > 1 and all(isinstance(user, ast.Subscript) and _is_a_position(user.slice) for user in users):
+            yield Doubt(f"The test only picks `{name}` apart; see whether its parts should be the columns.")
+    if isinstance(last := loop.turn[-1], ast.For) and _goes_over_cases(loop, last):
         yield Doubt(f"The loop on line {last.lineno} stays; see whether its cases should be a table too.")
     if unused := [name for name in defaults_of(loop.test) if name not in syntax.names_read(*loop.test.body)]:
         yield Doubt(f"`{unused[0]}` is never used, and would look like a column; see whether it can go.")
@@ -111,9 +117,15 @@ def _id_doubts(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
             yield Doubt(f"The rows will be called {name}0, {name}1 and so on; see whether they need ids.")
 
 
-def _goes_over_a_global(test: Function, loop: ast.For) -> bool:
-    """Such a list holds cases. One that the test has worked out holds the parts of a result."""
-    return bool(syntax.dotted(loop.iter)) and test.locals.isdisjoint(syntax.names_read(loop.iter))
+def _is_a_position(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and type(node.value) is int
+
+
+def _goes_over_cases(loop: CaseLoop, inner: ast.For) -> bool:
+    """A global list holds cases, and so does one of the row's values. Any other holds the parts of a result."""
+    if isinstance(inner.iter, ast.List | ast.Tuple):
+        return all(syntax.dotted(item) in loop.names for item in inner.iter.elts)
+    return bool(syntax.dotted(inner.iter)) and loop.test.locals.isdisjoint(syntax.names_read(inner.iter))
 
 
 @remembered

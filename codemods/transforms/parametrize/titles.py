@@ -104,6 +104,7 @@ def _is_no_whole_name(split: Split) -> bool:
         or (_ADJECTIVE.fullmatch(last) and (before == "test" or _JOINS.fullmatch(before)))
         or (last.strip("_").isdecimal() and split.labels[0].startswith("to_"))
         or (split.opening == "test" and _JOINS.fullmatch(words[1]))
+        or (split.ending and all(_JOINS.fullmatch(words_in(label)[0]) for label in split.labels))
         or _BARE_VERB.fullmatch(_topic(split.stem))
     )
 
@@ -136,7 +137,8 @@ def helper_titles(helper: Function, split: Split) -> list[Title]:
     """A helper such as `_test_priority_queue` may say more than the names of its callers share."""
     topic, shared = _topic(helper.name), _topic(split.stem) if split.is_shared else ""
     is_named_as_a_test = helper.name.lstrip("_").startswith(("test_", "check_"))
-    return [Title(f"test_{topic}")] if is_named_as_a_test and shared in topic and len(topic) > 2 else []
+    is_whole = len(topic) > 2 and not _is_cut_off(topic.rpartition("_")[2])
+    return [Title(f"test_{topic}")] if is_named_as_a_test and shared in topic and is_whole else []
 
 
 def _topic(name: str) -> str:
