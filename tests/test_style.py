@@ -38,6 +38,11 @@ def style_in(root, files):
             Formatter("black", None, '"'),
         ),
         (
+            {"requirements.txt": "black\n", ".flake8": "[flake8]\nmax-line-length=80\nignore=\n  E203,\n  E501"},
+            88,
+            Formatter("black", None, '"'),
+        ),
+        (
             {".pre-commit-config.yaml": HOOK.format("23.10.1", "black", "[-S, -C, -l, 100, -t, py310]")},
             100,
             Formatter("black", (23, 10), "", False, python=10),

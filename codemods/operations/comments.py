@@ -15,7 +15,7 @@ _DIRECTIVE = re.compile(
     r"(^|#)\s*([\w-]+\s*:\s*(ignore|disable|enable|off|on|allow)\b(?! \w+ \w+)|NO[A-Z]+\b(?<!NOTE)(?<!NOT))"
 )
 _ORDER_TO_SKIP = re.compile(
-    r"(?i)^skip(ping)?( (the|this|these))?( tests?)? (if|when|because|since) (?=\S+ \S)"
+    r"(?i)^skip(ping)?( (the|this|these))?( tests?)? (because|since|if(?= the )) (?=\S+ \S)"
     r"|[,;]? (so|then|hence) (we |just )?skip( (the|this))?( tests?| it)?\.?$"
 )
 
@@ -45,7 +45,7 @@ def words_of(comments: Sequence[Comment]) -> str:
 
 
 def without_order_to_skip(words: str) -> str:
-    """A skip says "skip the test if" by itself, so its reason needs only the rest."""
+    """A skip says "skip the test because" by itself, so its reason needs only the rest."""
     return _ORDER_TO_SKIP.sub("", words)
 
 

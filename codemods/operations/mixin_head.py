@@ -3,6 +3,7 @@
 import ast
 import textwrap
 from collections.abc import Collection, Sequence
+from itertools import zip_longest
 
 from codemods.index import syntax
 from codemods.index.attribute_name import AttributeName
@@ -60,12 +61,15 @@ def _deletions_in(method: Function) -> list[ast.AST]:
 
 
 def _constants_of(cls: Class) -> dict[str, ast.Assign]:
-    """Each is bound once, on a line without comments, to a value that cannot change. Its text is the key."""
+    """Each is bound once to a value that cannot change, and has no comment or docstring. Its text is the key."""
     source, found = cls.module.source, {}
     # `super().size` would find the mixin's value, and the class's body would find none.
     through_super = [super_names(method) for method in cls.functions]
     needed = names_read_by_body(cls).union(*(cls.bindings if names is None else names for names in through_super))
-    for node in cls.node.body:
+    for node, following in zip_longest(cls.node.body, cls.node.body[1:]):
+        has_docstring = isinstance(following, ast.Expr) and syntax.string_value(following.value) is not None
+        if has_docstring or syntax.last_line(node) + 1 in source.comments:
+            continue
         if isinstance(node, ast.Assign) and all(isinstance(target, ast.Name) for target in node.targets):
             names, text = syntax.names_bound(node), source.segment(node)
             is_plain = source.line(node.lineno).strip() == text and not source.comments_above(node.lineno)

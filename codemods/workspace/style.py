@@ -15,6 +15,7 @@ _PEP_8 = 79
 _OLDEST_PYTHON = 8
 _STRING_OPENING = re.compile(r"""[(\[=,] ?[rbf]?(["'])(?!\1\1)""")
 _BLOCK_OPENING = re.compile(r"^(?:class|def|async def) [^\r\n]*:[\r\n]+([ \t]+)\S", re.MULTILINE)
+_FLAKE8_IGNORES = ("ignore", "extend-ignore", "extend_ignore")
 _QUOTES = {"single": "'", "double": '"'}
 
 
@@ -93,6 +94,8 @@ def _read_style(tools: Tools, outer: Style) -> Style:
             number_in(tools.ruff.get("line-length"), _FORMATTER_DEFAULT),
         )
     flake8 = [read_ini(tools.folder / name, "flake8") or {} for name in (".flake8", "setup.cfg", "tox.ini")]
+    if formatter.name:  # With E501 switched off, flake8's number does not bind the formatter.
+        flake8 = [table for table in flake8 if "E501" not in str([table.get(key) for key in _FLAKE8_IGNORES])]
     linters = [
         tools.ruff.get("line-length"),
         *(t.get(key) for t in flake8 for key in ("max-line-length", "max_line_length")),

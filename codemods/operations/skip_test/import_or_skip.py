@@ -24,6 +24,7 @@ def sole_import(project: Project, exit: Exit, reason: Reason) -> ast.alias | Non
 
 @remembered
 def _skipped_for(project: Project) -> set[str | None]:
-    """The suite calls `importorskip` with these names."""
+    """The suite calls `importorskip` with these names, and without an `exc_type` that would excuse a broken one."""
     calls = (mention.call for mention in project.uses.mentions("importorskip"))
-    return {syntax.string_value(syntax.argument(call, 0, "modname")) for call in calls if call}
+    plain = (call for call in calls if call and not syntax.argument(call, None, "exc_type"))
+    return {syntax.string_value(syntax.argument(call, 0, "modname")) for call in plain}

@@ -12,17 +12,22 @@ from codemods.index.project import Project
 from codemods.operations.skip_test.exits import Exit
 from codemods.transforms.explicit_skips import prose
 
-_MOST_WORDS = 6  # A longer reason is more likely to be about its own test.
+# These only say that something is missing. Any other word may be about the test that has the reason.
+_OF_ABSENCE = frozenset(
+    {"no", "not", "need", "needs", "needed", "require", "requires", "required", "missing", "available", "unavailable"}
+    | {"installed", "found", "attached", "present", "device", "module", "package", "library", "support"}
+)
 
 
 def reason_of_other_skips(project: Project, exit: Exit, derived: str) -> str | None:
-    """Those skips must agree, and must name what is missing. Any other reason may be untrue of this test."""
+    """Those skips must agree, and must do no more than name what is missing."""
     if len(exit.conditions) != 1 or not _says_that_something_is_missing(simplified(exit.conditions[0])):
         return None
     key = condition_key(project, exit.function, exit.conditions[0])
     given = _reasons_by_condition(project, exit.function.module).get(key, set())
     words = min(given) if len(given) == 1 else ""
-    return words if len(words.split()) <= _MOST_WORDS and prose.terms(words) & prose.terms(derived) else None
+    subject = prose.terms(words) - _OF_ABSENCE
+    return words if subject and subject <= prose.terms(derived) else None
 
 
 def _says_that_something_is_missing(condition: Condition) -> bool:

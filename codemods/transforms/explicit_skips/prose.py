@@ -8,6 +8,7 @@ _LONGEST, _LONGEST_OF_TWO_SENTENCES = 160, 90
 _DESCRIBES_THE_TEST = re.compile(
     r"(?i)(this )?(test(s|ing)?|check(s|ing)?|verif(y|ies)|ensures?|make sure|regression)\b"
     r"(?!.*\b(skip\w*|only|requires?|needs?|(is|are) not (supported|applicable|relevant|needed))\b)"
+    r"|skip(ping)? (the|any|all) (?!tests?\b|rest\b|checks?\b)\w+( \w+)?\.?$"
     r"|(see|issue|bug|sf|bpo|gh|https?)\b|(?!.*(\bskip|(\bnot|n't) (appl|support|relevant))).*\b(should|must)(n't)?\b"
 )
 SAYS_WHY = re.compile(
@@ -34,7 +35,22 @@ _EMPTY_WORDS = frozenset(
     | {"skip", "skips", "skipped", "skipping", "disable", "disabled", "ignore", "pass", "return", "early", "exit"}
     | {"override", "overrides", "overridden", "overriding", "overwrite", "parent", "base", "class", "method", "from"}
     | {"do", "nothing", "to", "todo", "fixme", "xxx", "note", "is", "of", "in", "temporarily", "rest", "noop"}
-    | {"check", "checks", "one", "really", "if", "when", "then", "because", "since", "are"}
+    | {
+        "check",
+        "checks",
+        "one",
+        "really",
+        "if",
+        "when",
+        "then",
+        "because",
+        "since",
+        "are",
+        "fine",
+        "ok",
+        "okay",
+        "done",
+    }
 )
 
 
