@@ -95,12 +95,14 @@ def family(seed):
         files.setdefault(path, f"{header}LIMIT = {number + 1}\n")
         own = {"word": word, "number": number + 9, "function": FUNCTIONS[number], "expression": EXPRESSIONS[number]}
         name = f"{word.title()}TextTest"
-        code = f"\n\nclass {name}({base}unittest.TestCase):\n    kind = {word!r}\n"
+        code = (
+            f"\n\nclass {name}({base}unittest.TestCase):\n    kind = {word!r}\n    size = {rng.choice('1111111112')}\n"
+        )
         for step, (method_name, kind) in enumerate(zip(names, kinds, strict=True)):
             lines = [
                 f"text = 'Some Text {step}'",
                 HOLES[kind].format(**own),
-                f"hit((type(self).__name__, {step}, seen))",
+                f"hit((type(self).__name__, {step}, seen, self.size))",
             ]
             lines += ["self.assertTrue(seen)", "self.assertTrue(text)", *(["hit('odd')"] if rng.random() < 0.1 else [])]
             if rng.random() > 0.07:
@@ -129,6 +131,7 @@ def test_the_families_have_every_kind_of_hole(tmp_path):
         write(tmp_path / str(seed), family(seed))
         text += invoke(tmp_path / str(seed), "diff", "-t", "merge-classes", "--unsafe").stdout
     results = ["center(self.", "= staticmethod(shout)", "getattr(text, self.", "(self, text):", "limit = LIMIT"]
+    results.append("\n+    size = 1\n")
     assert [result for result in results if result not in text] == []
 
 

@@ -67,7 +67,9 @@ def add_members(file: FileDraft, cls: Class, code: str, *, opens_with_method: bo
     piece, newline = file.new_code(code, line, member_indent(cls)), source.newline(line)
     is_first = line < syntax.first_line(cls.node.body[0])
     above = newline if is_after_docstring or (opens_with_method and not is_first) else ""
-    below = newline if methods_remain and not source.is_blank(line + 1) else ""
+    # An attribute that leaves from below another keeps the blank line after it.
+    replaces = not is_first and any(r.first == line + 1 and isinstance(r.statement, ast.Assign) for r in file.removals)
+    below = newline if methods_remain and not source.is_blank(line + 1) and not replaces else ""
     offset = source.line_start(line + 1)
     file.filled.append(cls.node)
     file.edits.append(Edit(offset, offset, (above + piece.indent, piece, newline + below)))
@@ -77,6 +79,9 @@ def _end_of_attributes(file: FileDraft, cls: Class) -> tuple[int, bool]:
     """The result is the last line of the attributes that open the class, and whether only a docstring opens it."""
     source, body = file.source, cls.node.body
     count = next((index for index, node in enumerate(body) if isinstance(node, syntax.Definition)), len(body))
+    leaving = {removal.statement for removal in file.removals}
+    while count and body[count - 1] in leaving:
+        count -= 1
     line = syntax.last_line(body[count - 1]) if count else source.line_of(positions.colon_before(source, body[0]))
     return line, count == 1 and syntax.has_docstring(cls.node)
 

@@ -17,7 +17,7 @@ from codemods.transforms.merge_classes.own_words import words_in
 
 _NUMBER = "_0123456789"
 _LONG_REMAINDER = 12
-_MOST = 0.8
+_MOST = 0.8  # This share of the members counts as most.
 _SPEAKS_OF_COPYING = re.compile(r"(?i)\b(copy of|copied|duplicat\w+ (of|from)|same as (in|above|below)|identical,)")
 
 
@@ -58,11 +58,8 @@ def left_behind(members: Sequence[Class], moved: Sequence[Function]) -> Iterator
     gone = set(moved)
     staying = [method for cls in members for method in cls.functions if method not in gone]
     for same in group_by(staying, lambda method: method.name, outline):
-        if (
-            same[0].name.startswith("test")
-            and not _expect_otherwise(same)
-            and (count := len(set(map(owner_of, same)))) >= _MOST * len(members)
-        ):
+        count = len(set(map(owner_of, same)))
+        if same[0].name.startswith("test") and count >= _MOST * len(members) and not _expect_otherwise(same):
             where = "each class" if count == len(members) else "most classes"
             yield Doubt(f"{same[0].name} is much the same in {where} and stays; see whether it should move too.")
             break

@@ -22,8 +22,8 @@ from codemods.transforms.sharing.mixin_names import telling_words
 
 # A table's column may have one of these names. A class is read apart from the test, and there they say nothing.
 _SAYS_NOTHING = re.compile(
-    r"(expected_|make_|get_)?(given|key|count|limit|name|size|length|(?<!expected_)type|args?|kwargs|obj|data|text|values?|items"
-    r"|func|factory|expected|unexpected|result|res|ret|out|output|got|actual|tmp|msg|message|match|rep|.?.?\d*)"
+    r"(expected_|make_|get_)?(given|key|count|limit|name|size|length|(?<!expected_)type|args?|kwargs|obj|data|text"
+    r"|values?|items|func|factory|expected|unexpected|result|res|ret|out|output|got|actual|tmp|msg|message|match|rep|.?.?\d*)"
 )
 _ANY_MODULE = frozenset({"util", "core", "base", "common", "main", "helper"})
 
@@ -35,11 +35,8 @@ def name_values(project: Project, family: Family, holders: list[Class]) -> dict[
     for value in family.values:
         unnamed = _class_value(project, value)
         for name, is_guess in _candidates(project, family, value, unnamed.is_method):
-            name = (
-                name.partition("_")[0] + camel_case(name.split("_")[1:])
-                if in_camel_case and not _is_keyword(value, name)
-                else name
-            )
+            if in_camel_case and not _is_keyword(value, name):
+                name = name.partition("_")[0] + camel_case(name.split("_")[1:])
             is_usable = syntax.is_name(name) and not project.suite.is_test_name(name)
             if is_usable and name not in named and is_free_attribute(project, holders, name):
                 named[name] = replace(unnamed, name=name), is_guess
