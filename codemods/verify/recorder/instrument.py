@@ -18,6 +18,7 @@ _ANY_MESSAGE = (None, "", ".*", ".*?", "^.*", "^.*$", "^", "$", "(?s).*")
 _ONLY_TALKS = re.compile(r"print|debug|info|warn|warning|.*[sS]kip.*")
 _COMPARES_TWO = re.compile(r"[eE]qual|[cC]lose|assertIs$")
 _CATCHES_A_CHECK = ("AssertionError", "Exception", "BaseException")
+_LEAVES = (ast.Return, ast.Break, ast.Continue)
 _COMPILED_BY_A_LIBRARY = re.compile(r".*jit|(gu)?vectorize|cfunc")
 
 
@@ -37,6 +38,7 @@ class Instrumenter(ast.NodeTransformer):
         self.lines_in_checks: set[int] = set()
         self._prefix = ""
         self._swallowed: set[ast.AST] = set()  # A check here cannot fail its test, so it does not count.
+        self._discarded: set[ast.AST] = set()  # Here that holds for every kind of failure, and not only an assertion's.
         self._in_function = self._counts_steps = self._in_assert = self._is_negated = False
 
     def _visit_with(self, node: ast.AST, **state: Any) -> None:
@@ -94,14 +96,21 @@ class Instrumenter(ast.NodeTransformer):
 
     def visit_If(self, node: Any) -> Any:
         """`if bad: fail()` is a check, and so is a `try` that fails unless something is raised."""
-        ticks = [self._check(node)] if any(map(_fails, [*node.body, *node.orelse])) else []
+        ticks = [self._check(node)] if _leads_to_failure(node) and node not in self._discarded else []
         self.generic_visit(node)
         return [*ticks, node]
 
     def visit_Try(self, node: ast.Try) -> Any:
         if not node.orelse and _swallows_failures(node.handlers):
             self._swallow(node.body)
-        return self.visit_If(node)
+        if any(isinstance(last, _LEAVES) for last in node.finalbody):
+            self._discarded.update(set(_run_in_place(node)).difference(*map(_run_in_place, node.finalbody)))
+            self._swallowed.update(self._discarded)
+        accepting = [item for item in node.handlers if not any(map(_raises, item.body)) and _leads_to_failure(node)]
+        visited = self.visit_If(node)
+        for handler in accepting:
+            handler.body.insert(0, _statement(handler, "expects", *map(_caught, accepting)))
+        return visited
 
     def visit_With(self, node: ast.With) -> ast.AST:
         calls = [item.context_expr for item in node.items if last_name(item.context_expr) == "suppress"]
@@ -112,7 +121,7 @@ class Instrumenter(ast.NodeTransformer):
     def _swallow(self, body: list[ast.stmt]) -> None:
         """A block that leaves once its checks pass is a retry, where their result does matter."""
         nodes = [node for statement in body for node in _run_in_place(statement)]
-        if not any(isinstance(node, (ast.Return, ast.Break, ast.Continue)) for node in nodes):
+        if not any(isinstance(node, _LEAVES) for node in nodes):
             self._swallowed.update(nodes)
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
@@ -130,7 +139,7 @@ class Instrumenter(ast.NodeTransformer):
             self.lines_in_checks.update(range(node.lineno, (node.end_lineno or node.lineno) + 1))
         if name == "assertTrue" and node.args and _is_always_true(node.args[0]):
             is_check = False
-        if node in self._swallowed and re.match("_*assert(?!Raises|Warns)", name):
+        if node in self._discarded or (node in self._swallowed and re.match("_*assert(?!Raises|Warns)", name)):
             is_check = False
         stated = stated_tolerance(node) if is_check else ()
         with_itself = is_check and _compares_with_itself(node)
@@ -201,11 +210,31 @@ def _catches_a_check(kind: ast.expr | None) -> bool:
 
 def _swallows_failures(handlers: list[ast.ExceptHandler]) -> bool:
     handler = next((item for item in handlers if _catches_a_check(item.type)), None)
-    return handler is not None and all(
-        isinstance(node, (ast.Pass, ast.Continue))
-        or (isinstance(node, ast.Expr) and _ONLY_TALKS.fullmatch(last_name(node.value)))
-        for node in handler.body
-    )
+    return handler is not None and all(map(_lets_it_pass, handler.body))
+
+
+def _lets_it_pass(node: ast.stmt) -> bool:
+    """A value that is returned may tell the caller of the failure."""
+    if isinstance(node, ast.Return):
+        return node.value is None or (isinstance(node.value, ast.Constant) and node.value.value is None)
+    if isinstance(node, ast.Raise):
+        return last_name(node.exc) == "SkipTest"
+    if isinstance(node, ast.Expr):
+        name = last_name(node.value)
+        return isinstance(node.value, ast.Constant) or name == "xfail" or bool(_ONLY_TALKS.fullmatch(name))
+    return isinstance(node, (ast.Pass, ast.Continue, ast.Break))
+
+
+def _caught(handler: ast.ExceptHandler) -> ast.expr:
+    return copy.deepcopy(handler.type) or ast.copy_location(ast.Name("BaseException", ast.Load()), handler)
+
+
+def _leads_to_failure(node: ast.If | ast.Try) -> bool:
+    return any(map(_fails, [*node.body, *node.orelse]))
+
+
+def _raises(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Raise) or _fails(node)
 
 
 def _fails(node: ast.stmt) -> bool:

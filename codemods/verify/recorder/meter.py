@@ -68,8 +68,9 @@ class Meter:
             if keyword:
                 self.compare(tolerance_of({keyword: value}))
 
-    def expects(self, kind: Any) -> Any:
-        kinds = [item for item in (kind if type(kind) is tuple else [kind]) if issubclass(type(item), type)]
+    def expects(self, kind: Any, *others: Any) -> Any:
+        named = [item for group in (kind, *others) for item in (group if type(group) is tuple else [group])]
+        kinds = [item for item in named if issubclass(type(item), type)]
         if kinds and not (self.shared_depth or self.hook_depth):
             self._any_error += any(item is Exception or item is BaseException for item in kinds)
             lineages = tuple(sorted(tuple(base.__name__ for base in item.__mro__) for item in kinds))
