@@ -46,7 +46,28 @@ CLOSE = "def test_close():\n    assert mean([1, 2]) == {}\n"
 TRY = "def test_one():\n    try:\n        assert total([1]) == 1\n    except {}:\n        {}\n"
 RAISES = "def test_empty():\n    with pytest.raises({}):\n        total([])\n"
 CART = "def test_{}():\n    {}\n    assert total(cart.prices, {n}1) == {n}2 and mean(cart.prices) > {n}0\n"
+MUST_RAISE = (
+    "def test_empty():\n    try:\n        total([])\n    except{}:\n        pass\n    else:\n        pytest.fail()\n"
+)
+ROWS = "@pytest.mark.parametrize('n', {})\ndef test_{}(n):\n    assert {}\n"
+ALONE = "total([n]) == n"
+SUM = "def test_sum():\n    got = total([{0}1, {0}2])\n"
 HARMLESS = {
+    "try_to_raises": (MUST_RAISE.format(" ValueError"), RAISES.format("ValueError")),
+    "raises_to_try": (RAISES.format("ValueError"), MUST_RAISE.format(" ValueError")),
+    "split_and_reworded": (
+        "def test_both():\n    assert total([33]) == 33\n    assert mean([34, 36]) == 35\n",
+        "def test_both():\n    assert total([33]) == 33\n"
+        "def test_mean():\n    got = mean([34, 36])\n    assert got == 35\n",
+    ),
+    "table_split": (
+        ROWS.format([37, 38], "any", ALONE),
+        ROWS.format([37], "any", ALONE) + ROWS.format([38], "even", ALONE),
+    ),
+    "joined_in_a_loop": (
+        "def test_a():\n    assert total([43]) == 43\ndef test_b():\n    assert total([44]) == 44\n",
+        "def test_all():\n    for n in (43, 44):\n        assert total([n]) == n\n",
+    ),
     "built_otherwise": (
         CART.format("cart", "cart = Cart(); cart.add(203)", n=10),
         CART.format("filled_cart", "cart = Cart(203)", n=10),
@@ -87,6 +108,45 @@ HARMLESS = {
     "added": (ONE, ONE + "def test_new():\n    assert total([61], 60) == 1\n"),
 }
 HARMFUL = {
+    "masked_by_a_test": (
+        SUM.format(50) + "    assert got == 1003\n",
+        SUM.format(50) + "def test_positive():\n    assert total([502, 501, 1003]) > 0\n",
+        "test_sum ran 1 assertion before, and 0 after",
+    ),
+    "masked_by_a_table": (
+        SUM.format(51) + "    assert got == 1023\n",
+        SUM.format(51) + ROWS.format([511, 512, 1023], "alone", ALONE),
+        "test_sum ran 1 assertion before, and 0 after",
+    ),
+    "masked_by_a_row": (
+        ROWS.format([521], "alone", ALONE) + "    assert mean([n]) == n\n",
+        ROWS.format([521, 522], "alone", ALONE) + "    mean([n])\n",
+        "ran 2 assertions before, and 1 after",
+    ),
+    "row_of_another_table": (
+        ROWS.format([531, 532], "alone", ALONE),
+        ROWS.format([531], "alone", ALONE) + ROWS.format([532], "twice", "total([n, n]) == n + n"),
+        "test_alone[532] was lost",
+    ),
+    "other_value": (
+        "def test_refund():\n    assert total([541, 542, -1083]) == 0\n",
+        "def test_positive():\n    assert total([541, 542, 1083]) > 0\n",
+        "test_refund was lost",
+    ),
+    "further_value": (
+        "def test_alone():\n    assert total([551]) == 551\n",
+        "def test_twice():\n    assert total([551, 551]) == 1102\n",
+        "test_alone was lost",
+    ),
+    "returns": (ONE, TRY.format("AssertionError", "return"), "and 0 after"),
+    "excused": (ONE, TRY.format("AssertionError", "pytest.xfail('later')"), "and 0 after"),
+    "finally_returns": (ONE, TRY.format("OSError", "raise\n    finally:\n        return"), "and 0 after"),
+    "catches_all": (MUST_RAISE.format(" ValueError"), MUST_RAISE.format(""), "now accepts any exception"),
+    "catches_more": (
+        MUST_RAISE.format(" ValueError"),
+        MUST_RAISE.format(" ValueError:\n        pass\n    except OSError"),
+        "now accepts OSError or ValueError",
+    ),
     "deleted": (ONE + TWO.replace("two", "gone").replace("3]) == 5", "70]) == 72"), ONE, "test_gone was lost"),
     "replaced": (
         "def test_big():\n    assert total([800]) == 800\n",
@@ -202,6 +262,7 @@ def test_harmless_edits_are_kept_and_told(root):
     assert f"{len(HARMLESS)} files: {len(HARMLESS)} kept" in result.stdout
     assert "test_renamed.py::test_one was renamed to test_single" in result.stdout
     assert "test_loop.py::test_all was split into test_total[prices0-21] and 1 more" in result.stdout
+    assert "test_split.py::test_both was split, and some of its checks are now in test_mean" in result.stdout
     assert "test_later is now skipped, and checked nothing before" in result.stdout
     assert "test_added.py::test_new is new" in result.stdout
     assert read(root) == before
@@ -227,6 +288,20 @@ def test_each_file_tells_only_what_it_answers_for(root):
     assert package.startswith("kept: tests/__init__.py") and "another edit answers for 1 of the rest" in package
     assert "test_one" not in package and "test_two" not in package
     assert "test_one ran 1 assertion before" in module and "test_two was renamed to test_pair" in module
+
+
+def test_a_loss_is_not_made_up_for_by_a_namesake_in_another_file(root):
+    loop = "def test_it():\n    for n in (1, 2):\n        assert total([n]) == n\n"
+    cases = {
+        "dropped_row": (ROWS.format([1, 2], "it", ALONE), ROWS.format([1], "it", ALONE)),
+        "loop": (loop, ROWS.format([1, 2], "it", ALONE)),
+        "grown": (TWO, TWO + "    assert total([3]) > 2\n"),
+        "deleted": (ONE + TWO.replace("3]) == 5", "4]) == 6"), ONE),
+        "namesake": (ONE, ONE + "def test_two():\n    assert total([8], 1) == 7\n"),
+    }
+    edited(root, cases)
+    regressed = {path for path, entry in entries(root).items() if entry["verdict"] != "kept"}
+    assert regressed == {"tests/test_dropped_row.py", "tests/test_deleted.py"}
 
 
 def test_a_test_that_became_rows_is_given_the_rows_with_its_values(root):

@@ -22,6 +22,7 @@ _COLOURS = {
 _MOST_FAILURES = 3
 _MOST_LINES = 25
 _MOST_OF_A_KIND = 10
+_MOST_PARTS = 3
 _LONGEST_ROW = 60
 
 
@@ -122,7 +123,9 @@ def _events(pair: Pair) -> Iterator[tuple[bool, str]]:
     elif not pair.olds:
         yield True, f"is new, and {finding.why}" if finding.why else "is new"
     if pair.olds and pair.olds.keys() < pair.news.keys():
-        yield True, f"was split into {len(pair.news)} tests"
+        parts = [_shortened(new).removeprefix(f"{module_of(pair.id)}::") for new in pair.news if new not in pair.olds]
+        more = f" and {len(parts[_MOST_PARTS:])} more" if parts[_MOST_PARTS:] else ""
+        yield True, f"was split, and some of its checks are now in {', '.join(parts[:_MOST_PARTS])}{more}"
     elif pair.olds and pair.news and pair.olds.keys() != pair.news.keys():
         new = _shortened(next(iter(pair.news)))
         path = module_of(pair.id)

@@ -5,6 +5,7 @@ A test's work is a set of words from `recorder.tracing`: `=value`, `path::functi
 
 import difflib
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -12,12 +13,29 @@ from codemods.verify.pairing import Match
 from codemods.verify.results import Run, module_of, together
 
 _LEAST_SHARE = 0.7  # So much of the old test's work must be found again. An editor tidies up along the way.
+_MOST_WORDS_IF_SHORT = 15  # In a test this short, one other value makes it another test.
 _MOST_CANDIDATES = 50
 
 
 def _work(run: Run, tests: Iterable[str], *, with_set_up: bool = False) -> set[str]:
     results = [run.results[test] for test in tests if test in run.results]
     return {word for result in results for word in (*result.work, *(result.set_up if with_set_up else ()))}
+
+
+def _values(work: Iterable[str]) -> set[str]:
+    return {word for word in work if word.startswith("=")}
+
+
+def _wording(run: Run, tests: Iterable[str]) -> set[str]:
+    """The result has the text of each check that ran. One whose text is unknown is known by its place."""
+    sites = (site for test in tests if test in run.results for site in run.results[test].sites)
+    places = (site.partition(" (the message)") for site in sites)
+    return {run.texts.get(place, place) + message for place, message, _ in places}
+
+
+def _is_written_in(value: str, text: str) -> bool:
+    literal = re.escape(value[1:].strip("'"))
+    return bool(re.search(rf"(?<![\w.-]){literal}(?![\w.])", text))
 
 
 def _share(part: set[str], whole: set[str]) -> float:
@@ -46,6 +64,13 @@ class _Recogniser:
         # The tests of a module that did not load before only look new.
         self.added = {test: match for test, match in added.items() if not before.failed_to_load(module_of(test))}
         self._kept = [match for match in matches if match.olds and match.news]
+        self._lost_work = _work(before, self.lost, with_set_up=True)
+        self._sources = {test.source for test in after.tests.values()}
+        self._modules = set(map(module_of, after.tests))
+        self.across_modules = False
+
+    def _is_in_reach(self, old: str, new: str) -> bool:
+        return self.across_modules or module_of(old) == module_of(new)
 
     def _does_the_work_of(self, old: str, news: Sequence[str]) -> bool:
         wanted, done = _work(self._before, [old]), _work(self._after, news, with_set_up=True)
@@ -54,27 +79,45 @@ class _Recogniser:
         uncalled = {word for word in wanted - done if "::" in word}
         if uncalled and self._after.results[news[0]].really_ran and not self._builds_otherwise(old, news, uncalled):
             return False
-        if wanted <= done and self._before.results[old].really_ran:
+        if any(self._has_its_name(old, new) for new in news) and any("::" in word for word in wanted & done):
             return True
-        has_its_name = any(_name(self._after.tests[new].source) == _name(old) for new in news)
-        if has_its_name and any("::" in word for word in wanted & done):
+        if len(wanted) <= _MOST_WORDS_IF_SHORT and not self._is_the_same_case(old, news):
+            return False
+        if wanted <= done and self._before.results[old].really_ran:
             return True
         # A small test has most of its words in common with many a large one.
         known = _share(_work(self._after, news), _work(self._before, [old], with_set_up=True))
         return _share(wanted, done) >= _LEAST_SHARE and known >= _LEAST_SHARE / 2
 
+    def _has_its_name(self, old: str, new: str) -> bool:
+        """Many modules may use one name, so it says nothing in another module unless its own is gone."""
+        is_near = module_of(old) == module_of(new) or module_of(old) not in self._modules
+        return is_near and _name(self._after.tests[new].source) == _name(old)
+
+    def _keeps_its_checks(self, old: str, news: Sequence[str]) -> bool:
+        checks = _wording(self._before, [old])
+        return bool(checks) and checks <= _wording(self._after, news)
+
+    def _has_its_values(self, old: str, news: Sequence[str]) -> bool:
+        return _values(_work(self._before, [old])) <= _work(self._after, news, with_set_up=True)
+
+    def _is_the_same_case(self, old: str, news: Sequence[str]) -> bool:
+        """The new tests must hold all its values, and either the words of its checks or no values of their own."""
+        if not self._has_its_values(old, news):
+            return False
+        if self._keeps_its_checks(old, news):
+            return True
+        source, new_source = self._before.tests[old].source, self._after.tests[news[0]].source
+        if source in self._sources and new_source not in (source, news[0]):
+            return False  # Its own table is still there, and another table may well have the same values.
+        own = _values(_work(self._after, news)) - _work(self._before, [old, *news], with_set_up=True)
+        # A test that several were joined into has the values of them all.
+        return not own or (own <= self._lost_work and self._has_spare_checks(Match([old], list(news))))
+
     def _builds_otherwise(self, old: str, news: Sequence[str], uncalled: set[str]) -> bool:
         """A test may build its input in another way, if it keeps its values and the very words of its checks."""
-        was, now = self._before.results[old], [self._after.results[new] for new in news]
-        checks = {self._before.texts.get(site) for site in was.sites}
-        values = {word for word in was.work if word.startswith("=")}
-        return (
-            bool(checks)
-            and None not in checks
-            and checks <= {self._after.texts.get(site) for result in now for site in result.sites}
-            and values <= _work(self._after, news, with_set_up=True)
-            and uncalled <= {function for result in now for function in result.reached}
-        )
+        reached = {function for new in news for function in self._after.results[new].reached}
+        return self._keeps_its_checks(old, news) and self._has_its_values(old, news) and uncalled <= reached
 
     def _rank(self, old: str, new: str) -> tuple[float, ...]:
         was, now = self._before.results[old], self._after.results[new]
@@ -103,7 +146,8 @@ class _Recogniser:
         for old in self.lost.keys() & self._before.results.keys():
             words = sorted(_work(self._before, [old]) & holders.keys(), key=lambda word: (len(holders[word]), word))
             near = Counter(new for word in [_name(old), *words[:8]] for new in holders.get(word, ()))
-            best = sorted(near, key=lambda new: (-near[new], _name(new) != _name(old), new))[:_MOST_CANDIDATES]
+            in_reach = (new for new in near if self._is_in_reach(old, new))
+            best = sorted(in_reach, key=lambda new: (-near[new], _name(new) != _name(old), new))[:_MOST_CANDIDATES]
             found += [(old, new) for new in best if self._does_the_work_of(old, [new])]
         return sorted(found, key=lambda pair: (self._rank(*pair), pair), reverse=True)
 
@@ -124,7 +168,7 @@ class _Recogniser:
         works = [_work(self._before, [old]) for source in sources for old in self._old_rows.get(source, ())]
         common = set.intersection(*works) if works else _work(self._before, table[0].olds)
         for match in table:
-            own = {word for word in _work(self._before, match.olds) - common if word.startswith("=")}
+            own = _values(_work(self._before, match.olds) - common)
             if not own <= _work(self._after, match.news, with_set_up=True):
                 self._kept.remove(match)
                 new = match.news.pop()
@@ -135,16 +179,34 @@ class _Recogniser:
         now = together([self._after.results.get(new) for new in match.news])
         return bool(was and (not match.news or (now and now.checks < was.checks)))
 
+    def _is_a_part(self, match: Match, new: str) -> bool:
+        """A part makes a check that the old test lost, in the same words or with the same values."""
+        was, now = self._before.results[match.olds[0]], self._after.results.get(new)
+        if not now:
+            return False
+        lost, whole = _wording(self._before, match.olds), _work(self._before, match.olds, with_set_up=True)
+        is_its_row = any(self._after.tests[new].source == self._after.tests[row].source for row in match.news)
+        repeats_checks = was.checks > len(lost)
+        if is_its_row and repeats_checks:
+            return True  # A loop may have computed the values that its rows spell out.
+        if not is_its_row and _share(set(now.work), whole) < _LEAST_SHARE:
+            return False
+        if not now.own_checks:
+            return not match.news  # It can make up for work, but for no check.
+        if not repeats_checks:
+            lost -= _wording(self._after, match.news)
+        if lost & _wording(self._after, [new]):
+            return True
+        values, held = _values(was.work), _work(self._after, [new], with_set_up=True)
+        # Every value of a test with one check serves that check.
+        needs = ({value for value in values if was.own_checks == 1 or _is_written_in(value, text)} for text in lost)
+        return _values(now.work) <= whole and any(needed <= held for needed in needs)
+
     def join_parts(self) -> None:
         """A test may be split into several, or a loop may become rows. The nearest parts are taken first."""
         for match in filter(self._lacks_checks, [*self._kept, *self.lost.values()]):
             old, whole = match.olds[0], _work(self._before, match.olds, with_set_up=True)
-            tables = {self._after.tests[new].source for new in match.news}
-            parts = [
-                new
-                for new in self.added
-                if self._after.tests[new].source in tables or _share(_work(self._after, [new]), whole) >= _LEAST_SHARE
-            ]
+            parts = [new for new in self.added if self._is_in_reach(old, new) and self._is_a_part(match, new)]
             first = (match.news or match.olds)[0]
             parts.sort(key=lambda new: (_distance(first, new), -_share(_work(self._after, [new]), whole)))
             joined = Match(match.olds, list(match.news))
@@ -153,19 +215,25 @@ class _Recogniser:
                     joined.news.append(new)
             # One part alone has had its chance already.
             if match.news or (joined.news[1:] and self._does_the_work_of(old, joined.news)):
-                self.lost.pop(old, None)
+                if self.lost.pop(old, None):
+                    self._kept.append(match)
                 match.news += [self.added.pop(new).news.pop() for new in joined.news[len(match.news) :]]
 
     def join_wholes(self) -> None:
         """Several tests may become one, which then runs more checks than its match did."""
         grown = [match for match in self._kept if self._has_spare_checks(match)]
-        for old, lost in self.lost.items():
-            values = {word for word in _work(self._before, [old]) if word.startswith("=")}
+        for old in list(self.lost):
             for match in grown:
-                has_values = values <= _work(self._after, match.news, with_set_up=True)
-                if has_values and self._has_spare_checks(match) and self._does_the_work_of(old, match.news):
-                    match.olds.append(lost.olds.pop())
+                if self._is_in_reach(old, match.news[0]) and self._took_in(match, old):
+                    match.olds.append(self.lost.pop(old).olds.pop())
                     break
+
+    def _took_in(self, match: Match, old: str) -> bool:
+        """A test that did all this work already may have grown for another reason, so it must have the very checks."""
+        if not (self._has_its_values(old, match.news) and self._has_spare_checks(match)):
+            return False
+        brings_work = not _work(self._before, [old]) <= _work(self._before, match.olds)
+        return (brings_work or self._keeps_its_checks(old, match.news)) and self._does_the_work_of(old, match.news)
 
     def _has_spare_checks(self, match: Match) -> bool:
         was = together([self._before.results.get(old) for old in match.olds])
@@ -175,9 +243,12 @@ class _Recogniser:
 
 def match_by_work(before: Run, after: Run, matches: Sequence[Match]) -> list[Match]:
     recogniser = _Recogniser(before, after, matches)
-    recogniser.pair_one_to_one()
-    recogniser.join_parts()
-    recogniser.join_wholes()
+    # A module's own tests have the first claim on its new ones, or a loss elsewhere would be blamed on it.
+    for across_modules in (False, True):
+        recogniser.across_modules = across_modules
+        recogniser.pair_one_to_one()
+        recogniser.join_parts()
+        recogniser.join_wholes()
     order = {test: index for index, test in enumerate(after.tests)}
     for match in matches:
         match.news.sort(key=order.__getitem__)
