@@ -79,9 +79,10 @@ class _Recogniser:
         uncalled = {word for word in wanted - done if "::" in word}
         if uncalled and self._after.results[news[0]].really_ran and not self._builds_otherwise(old, news, uncalled):
             return False
-        if any(self._has_its_name(old, new) for new in news) and any("::" in word for word in wanted & done):
+        has_its_name = any(self._has_its_name(old, new) for new in news)
+        if has_its_name and any("::" in word for word in wanted & done):
             return True
-        if len(wanted) <= _MOST_WORDS_IF_SHORT and not self._is_the_same_case(old, news):
+        if len(wanted) <= _MOST_WORDS_IF_SHORT and not (has_its_name or self._is_the_same_case(old, news)):
             return False
         if wanted <= done and self._before.results[old].really_ran:
             return True
