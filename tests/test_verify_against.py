@@ -53,6 +53,11 @@ ROWS = "@pytest.mark.parametrize('n', {})\ndef test_{}(n):\n    assert {}\n"
 ALONE = "total([n]) == n"
 SUM = "def test_sum():\n    got = total([{0}1, {0}2])\n"
 HARMLESS = {
+    "labelled_rows": (
+        ONE + TWO,
+        "@pytest.mark.parametrize('name, prices, sum_', [('one', [1], 1), ('two', [2, 3], 5)])\n"
+        "def test_total(name, prices, sum_):\n    assert total(prices) == sum_\n",
+    ),
     "try_to_raises": (MUST_RAISE.format(" ValueError"), RAISES.format("ValueError")),
     "raises_to_try": (RAISES.format("ValueError"), MUST_RAISE.format(" ValueError")),
     "split_and_reworded": (

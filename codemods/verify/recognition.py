@@ -46,6 +46,12 @@ def _name(test: str) -> str:
     return test.rpartition("::")[2]
 
 
+def _is_a_label(value: str, test: str) -> bool:
+    """A row is often labelled with the words of the name that it had as a test."""
+    words = re.sub(r"[\W_]", "", value).lower()
+    return value.startswith("='") and bool(words) and words in _name(test).lower().replace("_", "")
+
+
 def _distance(one: str, other: str) -> tuple[bool, ...]:
     """Two tests may differ in their module, their class and their function."""
     parts = (test.partition("[")[0].split("::") for test in (one, other))
@@ -112,6 +118,7 @@ class _Recogniser:
         if source in self._sources and new_source not in (source, news[0]):
             return False  # Its own table is still there, and another table may well have the same values.
         own = _values(_work(self._after, news)) - _work(self._before, [old, *news], with_set_up=True)
+        own = {value for value in own if not _is_a_label(value, old)}
         # A test that several were joined into has the values of them all.
         return not own or (own <= self._lost_work and self._has_spare_checks(Match([old], list(news))))
 
