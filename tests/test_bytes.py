@@ -213,5 +213,5 @@ def test_a_message_that_becomes_a_comment_stays_a_comment(root, message):
 
 def test_a_comment_inside_the_condition_of_a_one_line_if_stays(root):
     before = b"def test_a(a, b):\n    if (a and  # first\n        not b): assert a\n"
-    after = rewritten(root, before)
+    after = rewritten(root, before, "--unsafe")
     assert b"# first" in after and b"pytest.skip(" in after
