@@ -9,7 +9,15 @@ from codemods.edits import classes
 from codemods.edits.draft import Draft
 from codemods.index import syntax
 from codemods.index.attribute_name import AttributeName
-from codemods.index.definitions import has_plain_receiver, owner_of
+from codemods.index.attributes import touched_by_runner
+from codemods.index.constants import is_always_bound
+from codemods.index.definitions import (
+    attributes_set_by,
+    has_metaclass,
+    has_plain_receiver,
+    own_class_in_super,
+    owner_of,
+)
 from codemods.index.memo import remembered
 from codemods.index.module import Class, External, Function, Import, Module, Variable
 from codemods.index.mutation import Use, is_flat_container, use_of
@@ -18,7 +26,7 @@ from codemods.index.project import Project
 from codemods.operations.add_attribute import attribute_concerns, borrowed_concerns
 from codemods.operations.change_local import closure_doubts
 from codemods.operations.evaluate_earlier import evaluate_earlier
-from codemods.operations.operation import Concern
+from codemods.operations.operation import Concern, Doubt
 from codemods.workspace.source import Comment, with_line_feeds
 
 # Python binds none of these to an instance: built-ins, dtypes, exceptions, constants and some standard classes.
@@ -39,6 +47,7 @@ class ClassValue:
     places: Mapping[Function, Sequence[ast.expr]]
     is_method: bool
     arguments: Mapping[Function, Sequence[str]]  # A method is passed these locals, as each copy calls them.
+    is_there: bool = False  # Each class has it under this name already.
 
     @property
     def sources(self) -> dict[Class, Function]:
@@ -67,6 +76,43 @@ def can_be_attribute(project: Project, method: Function, node: ast.expr) -> bool
     if isinstance(symbol, Class) and project.hierarchy.may_be_test_case(symbol):  # pytest would collect it there.
         return False
     return not any(evaluate_earlier(project, method, node, owner_of(method).node.lineno))
+
+
+def existing_attribute(project: Project, value: ClassValue) -> str | None:
+    """Every class sets this attribute to its own value already, and nothing replaces it."""
+    names = [_attributes_holding(project, copy, value.places[copy][0]) for copy in value.sources.values()]
+    shared = (name for name in names[0] if all(name in own for own in names))
+    return next((name for name in shared if all(_is_final(project, cls, name) for cls in value.sources)), None)
+
+
+def _attributes_holding(project: Project, copy: Function, node: ast.expr) -> list[str]:
+    """Only a name counts, since a number or a string may equal another by chance."""
+    if not syntax.dotted(node):
+        return []
+    cls, code = owner_of(copy), _attribute(project, copy, node)
+    variables = (item for item in map(cls.own, cls.bindings) if isinstance(item, Variable))
+    plain = (item for item in variables if not item.name.startswith("__") and is_always_bound(cls, item.name))
+    return [item.name for item in plain if (value := sole_value(item)) and cls.module.source.segment(value) == code]
+
+
+def _is_final(project: Project, cls: Class, name: str) -> bool:
+    hierarchy = project.hierarchy
+    if any(hierarchy.find(heir, name) is not cls.own(name) for heir in hierarchy.descendants(cls)):
+        return False
+    relatives = hierarchy.family(cls)
+    if any(relative.node.decorator_list or has_metaclass(relative) for relative in relatives):
+        return False
+    methods = [method for relative in relatives for method in relative.functions]
+    if any(name in attributes_set_by(method) or _hands_over_self(method) for method in methods):
+        return False
+    return not project.uses.is_patched(name) and name not in touched_by_runner(project).names
+
+
+def _hands_over_self(method: Function) -> bool:
+    """Whatever gets `self` may set any attribute of it."""
+    uses = (method.parents.get(node) for node in method.name_nodes if node.id == method.receiver)
+    in_super = {method.parents[node] for node in own_class_in_super(method)}
+    return any(use not in in_super and (not isinstance(use, ast.Attribute) or use.attr == "__dict__") for use in uses)
 
 
 def can_hold_value(method: Function, node: ast.expr) -> bool:
@@ -127,7 +173,8 @@ def _binding_parts(statement: ast.AST) -> list[ast.AST]:
 
 def value_concerns(project: Project, values: Sequence[ClassValue], holders: Sequence[Class]) -> Iterator[Concern]:
     for value in values:
-        yield from attribute_concerns(project, holders, value.name)
+        concerns = attribute_concerns(project, list(value.sources) if value.is_there else holders, value.name)
+        yield from (item for item in concerns if isinstance(item, Doubt) or not value.is_there)
         for copy, nodes in value.places.items():
             for node in nodes:
                 yield from closure_doubts(copy, node.attribute if isinstance(node, AttributeName) else node)

@@ -46,12 +46,9 @@ def _may_inherit_its_attributes(project: Project, cls: Class) -> bool:
     relatives = {relative for heir in heirs for relative in project.hierarchy.lineage(heir)}
     nodes = [node for relative in relatives for method in relative.functions for node in _deletions_in(method)]
     nodes += [parent for mention in class_mentions(project, cls) for parent in mention.parents[:2]]
-    deletes = any(isinstance(node, ast.Delete) or syntax.last_name(_callee(node)) == "delattr" for node in nodes)
+    callees = [syntax.last_name(syntax.callee(node)) for node in nodes if isinstance(node, ast.expr)]
+    deletes = "delattr" in callees or ast.Delete in map(type, nodes)
     return has_one_line_of_descent(project, cls) and not deletes and not cls.node.decorator_list
-
-
-def _callee(node: ast.AST) -> ast.AST:
-    return node.func if isinstance(node, ast.Call) else node
 
 
 def _deletions_in(method: Function) -> list[ast.AST]:

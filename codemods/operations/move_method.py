@@ -172,7 +172,7 @@ def _write(draft: Draft, move: Move, home: Home, values: Sequence[ClassValue]) -
     home.receive(draft, methods, () if home.base else _move_head(draft, move, home, values))
     given: dict[Class, list[tuple[ClassValue, Function]]] = {}
     for value in values:
-        for cls, copy in value.sources.items():
+        for cls, copy in () if value.is_there else value.sources.items():
             given.setdefault(cls, []).append((value, copy))
     for cls, own in given.items():
         definitions = [node for node in cls.node.body if isinstance(node, syntax.Definition)]

@@ -25,8 +25,9 @@ from codemods.operations.operation import Concern, Doubt, Operation, checked, pa
 from codemods.operations.write_helper import Helper, write_helper
 from codemods.transforms.merge_classes import taste
 from codemods.transforms.merge_classes.family import Family
-from codemods.transforms.merge_classes.merge import Merge, find_home, operation_of, propose
+from codemods.transforms.merge_classes.merge import Merge, find_home
 from codemods.transforms.merge_classes.pool import Pool
+from codemods.transforms.merge_classes.proposal import operation_of, propose
 from codemods.transforms.sharing import belonging, helpers
 from codemods.transforms.sharing.methods import repeated_lines
 
@@ -179,6 +180,8 @@ def _share(project: Project, helper: Helper, doubts: Sequence[Doubt]) -> Proposa
         yield from belonging.of_few_subclasses(project, home.base, copies)
         yield from taste.unfit_words(copies, docstrings_stay=True)
         yield from taste.about_one_class(copies)
+        if home.base and copies[0].name in home.base.bindings:
+            yield Doubt(f"{home.name} has its own {copies[0].name}; see that a helper for its overrides belongs there.")
 
     def rename(names: Mapping[str, str]) -> Proposal | Decline:
         return _share(project, Helper(names.get(helper.name, helper.name), home, helper.kept, copies), doubts)

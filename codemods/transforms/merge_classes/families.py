@@ -13,7 +13,6 @@ from codemods.index.module import Class, Function
 from codemods.model import Decline
 from codemods.transforms.merge_classes import own_words
 from codemods.transforms.merge_classes.family import Family, family_of
-from codemods.transforms.merge_classes.merge import describe
 from codemods.transforms.merge_classes.planning import (
     TOO_LITTLE,
     is_worth_a_mixin,
@@ -22,6 +21,7 @@ from codemods.transforms.merge_classes.planning import (
     plan_family,
 )
 from codemods.transforms.merge_classes.pool import Pool
+from codemods.transforms.merge_classes.proposal import describe
 from codemods.transforms.sharing.methods import repeated_lines
 
 Members = tuple[Class, ...]

@@ -14,9 +14,11 @@ from codemods.operations.movable_method import method_concerns, owner_concerns
 from codemods.operations.move_method import move_concerns, renaming_concerns
 from codemods.operations.operation import Concern, first_decline
 from codemods.transforms.merge_classes import taste
+from codemods.transforms.merge_classes.doubts import doubtful_methods
 from codemods.transforms.merge_classes.family import Family, family_of, staying_in
-from codemods.transforms.merge_classes.merge import Merge, find_home, operation_of, prepare, propose
+from codemods.transforms.merge_classes.merge import Merge, find_home, prepare
 from codemods.transforms.merge_classes.pool import Pool
+from codemods.transforms.merge_classes.proposal import operation_of, propose
 
 TOO_LITTLE = Decline("not-worth-a-mixin", "No base can take it, and it is too little for a new mixin.")
 
@@ -109,17 +111,7 @@ class Attempt:
 
     def safe_part(self, merge: Merge) -> tuple[Merge, Proposal] | None:
         """Where a few methods bring all the doubts, the others can go first. Those few can follow under --unsafe."""
-        project, family = self.pool.project, merge.family
-        awkward = [value for value in merge.values if value.name in merge.guesses]
-        awkward += [*merge.values_of_one_method, *merge.getters_of_names]
-        guessed = {copy for value in awkward for copy in value.places}
-        doubtful = [
-            name
-            for name, template in family.methods.items()
-            if not guessed.isdisjoint(template.copies)
-            or any(taste.unfit_words(template.copies))
-            or any(method_concerns(project, copy) for copy in template.copies)
-        ]
+        family, doubtful = merge.family, doubtful_methods(self.pool.project, merge)
         if not doubtful:
             return None
         left = self.left | dict.fromkeys(doubtful, TOO_LITTLE)

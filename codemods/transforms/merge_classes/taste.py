@@ -53,6 +53,18 @@ def about_one_class(copies: Sequence[Function]) -> Iterator[Doubt]:
         )
 
 
+def agree_by_chance(project: Project, copies: Sequence[Function]) -> Iterator[Doubt]:
+    """Where the classes beside them make the same test with other values, these may only happen to expect the same."""
+    owners, first = set(map(owner_of, copies)), copies[0]
+    bases = project.hierarchy.bases(owner_of(first))
+    for cls in first.module.classes:
+        other = cls.own(first.name)
+        is_sibling = cls not in owners and project.hierarchy.bases(cls) == bases
+        if is_sibling and isinstance(other, Function) and outline(other) == outline(first):
+            yield Doubt(f"{other.qualname} is much the same and stays; see that the copies do not agree by chance.")
+            return
+
+
 def left_behind(members: Sequence[Class], moved: Sequence[Function]) -> Iterator[Doubt]:
     """A reader asks why a copy, a part of a numbered series or a heading has stayed."""
     gone = set(moved)

@@ -14,7 +14,7 @@ from codemods.index.definitions import is_test, owner_of
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.operations.add_attribute import is_free_attribute
-from codemods.operations.class_values import ClassValue, can_be_attribute, names_a_module
+from codemods.operations.class_values import ClassValue, can_be_attribute, existing_attribute, names_a_module
 from codemods.transforms.merge_classes import holes
 from codemods.transforms.merge_classes.family import Family, Value
 from codemods.transforms.merge_classes.own_words import own_words, words_in
@@ -34,6 +34,9 @@ def name_values(project: Project, family: Family, holders: list[Class]) -> dict[
     in_camel_case = _writes_camel_case(family)
     for value in family.values:
         unnamed = _class_value(project, value)
+        if not unnamed.is_method and (own := existing_attribute(project, unnamed)) and own not in named:
+            named[own] = replace(unnamed, name=own, is_there=True), False
+            continue
         for name, is_guess in _candidates(project, family, value, unnamed.is_method):
             if in_camel_case and not _is_keyword(value, name):
                 name = name.partition("_")[0] + camel_case(name.split("_")[1:])

@@ -20,7 +20,7 @@ _FILLER = frozenset(
     re.findall(
         r"\w+",
         "with without and or of to in is for from when not no on the a an by as should does can has get set check "
-        "checks common shared unit functional simple basic suite class data value result obj object instance mock",
+        "checks common shared unit functional simple basic suite class data value result obj object instance mock only",
     )
 )
 # `SignedUrl` and `NonSignedUrl` are not both signed.
@@ -109,7 +109,9 @@ class MixinNames:
 
     @cached_property
     def _usual_suffix(self) -> str:
-        names = (cls.name for module in self._project.suite.test_code for cls in module.classes)
+        """A mixin of tests is named as the project's other mixins of tests are."""
+        classes = (cls for module in self._project.suite.test_code for cls in module.classes)
+        names = (cls.name for cls in classes if any(method.name.startswith("test") for method in cls.functions))
         habits = Counter(hit[0] for name in names if (hit := re.search(r"(Tester|Tests?)?Mixin$|Checks$", name)))
         return habits.most_common(1)[0][0] if habits else ""
 

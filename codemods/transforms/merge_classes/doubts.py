@@ -1,0 +1,148 @@
+"""A maintainer would look twice at these merges, which therefore need --unsafe."""
+
+import posixpath
+from collections.abc import Iterator
+
+from codemods.index import known, syntax
+from codemods.index.attribute_name import AttributeName
+from codemods.index.definitions import attributes_read_by, attributes_set_by, is_test, owner_of
+from codemods.index.module import Function
+from codemods.index.project import Project
+from codemods.operations.class_values import ClassValue, may_be_bound
+from codemods.operations.movable_method import method_concerns
+from codemods.operations.operation import Doubt
+from codemods.transforms.merge_classes import taste
+from codemods.transforms.merge_classes.family import Family
+from codemods.transforms.merge_classes.merge import Merge
+from codemods.transforms.sharing import belonging
+
+_SHORT_VALUE = 50  # This many characters are taken in at a glance.
+
+
+def doubts_about(project: Project, merge: Merge) -> Iterator[Doubt]:
+    family = merge.family
+    yield from _of_values(project, merge)
+    yield from _of_home(project, merge)
+    if overridden := _often_overridden(project, family):
+        yield Doubt(f"Half of the classes or more override a test such as {overridden[0]}; see that they are a family.")
+    yield from belonging.frozen_copy(family.members)
+    yield from taste.left_behind(family.members, family.copies)
+    if len(family.methods) == 1 and not merge.values and not merge.home.base:
+        yield from taste.agree_by_chance(project, family.copies)
+    for template in family.methods.values():
+        yield from taste.unfit_words(template.copies)
+        yield from () if template.holes else taste.about_one_class(template.copies)
+
+
+def doubtful_methods(project: Project, merge: Merge) -> list[str]:
+    """Each of these methods brings a doubt of its own, so the merge may be safe without them."""
+    values = [value for value in merge.values if value.name in merge.guesses]
+    values += [*_data_of_tests(project, merge), *_getters_of_names(merge)]
+    awkward = {copy for value in values for copy in value.places}
+    overridden = _often_overridden(project, merge.family)
+    return [
+        name
+        for name, template in merge.family.methods.items()
+        if name in overridden
+        or not awkward.isdisjoint(template.copies)
+        or any(taste.unfit_words(template.copies))
+        or any(method_concerns(project, copy) for copy in template.copies)
+    ]
+
+
+def _of_values(project: Project, merge: Merge) -> Iterator[Doubt]:
+    guesses = [*([merge.home.name] if merge.home.is_name_a_guess else []), *merge.guesses]
+    if len(guesses) == 1:
+        yield Doubt(f"The name {guesses[0]} is a guess; see that it says what it is.")
+    elif guesses:
+        yield Doubt(f"The names {', '.join(guesses)} are guesses; see that they say what they are.")
+    if data := _data_of_tests(project, merge):
+        names = ", ".join(value.name for value in data)
+        yield Doubt(f"The data of tests moves away from them, to {names}; see that they still read well.")
+    if getters := _getters_of_names(merge):
+        yield Doubt(f"{getters[0].name} only returns a name, which is not fixed at import; see that it reads well.")
+    elif getters := [value for value in merge.values if value.is_method and value.name.startswith("get")]:
+        yield Doubt(f"{getters[0].name} only returns data that stood in the tests; see that it reads well.")
+    if wrapped := [value for value in merge.values if _wraps_a_class(project, value)]:
+        yield Doubt(f"{wrapped[0].name} is wrapped in `staticmethod`, which it does not need if it is a class.")
+
+
+def _getters_of_names(merge: Merge) -> list[ClassValue]:
+    """A maintainer would rather move the definition up, and write an attribute."""
+    methods = (value for value in merge.values if value.is_method)
+    return [value for value in methods if all(syntax.dotted(nodes[0]) for nodes in value.places.values())]
+
+
+def _data_of_tests(project: Project, merge: Merge) -> list[ClassValue]:
+    """These values belong to the tests that use them, whereas what set-up uses is a property of the class."""
+    new = [value for value in merge.values if not value.is_there]
+    values = [value for value in new if all(copy.name not in known.CLASS_HOOKS for copy in value.places)]
+    of_one = [value for value in values if len(value.places) == len(value.sources)]
+    if len(of_one) > 2 or not all(map(_is_short, of_one)):
+        return of_one
+    if len(merge.family.members) > 2:
+        return []
+    # Of two classes, a test that is given or expects other data is what tells them apart.
+    tests = sum(is_test(project, copy) for copy in merge.family.copies)
+    data = (value for value in values if _is_data(value) and all(is_test(project, copy) for copy in value.places))
+    return [
+        value for value in data if value in of_one or value.name.startswith("expected") or 2 * len(value.places) < tests
+    ]
+
+
+def _is_short(value: ClassValue) -> bool:
+    texts = (copy.module.source.segment(nodes[0]) for copy, nodes in value.places.items())
+    return value.name.startswith("make") or all(len(text) <= _SHORT_VALUE for text in texts)
+
+
+def _is_data(value: ClassValue) -> bool:
+    """A name stands for the code under test or a type, and a call makes what the tests examine."""
+    nodes = (nodes[0] for nodes in value.places.values())
+    return not value.name.startswith("make") and not all(
+        isinstance(n, AttributeName) or syntax.dotted(n) for n in nodes
+    )
+
+
+def _wraps_a_class(project: Project, value: ClassValue) -> bool:
+    places = () if value.is_method or value.is_there else ((copy, nodes[0]) for copy, nodes in value.places.items())
+    foreign = ((copy, node) for copy, node in places if not known.is_standard(project.names.qualified(copy, node)))
+    return any(syntax.last_name(node)[:1].isupper() and may_be_bound(project, copy, node) for copy, node in foreign)
+
+
+def _of_home(project: Project, merge: Merge) -> Iterator[Doubt]:
+    home, family = merge.home, merge.family
+    if _is_far(merge):
+        yield Doubt(f"{home.module.path} is far from the classes; see that the mixin belongs there.")
+    if len(family.members) == 2 and not home.module.source.text:
+        yield Doubt(f"{home.module.path} is a new module for only two classes; see that it is worth one.")
+    if home.base:
+        yield from taste.tests_in_an_adapter(project, home.base, family.copies)
+    elif unknown := _unknown_to_a_type_checker(merge):
+        yield Doubt(
+            f"The methods are annotated, and {home.name} lacks `{unknown}`; see that a type checker accepts it."
+        )
+
+
+def _is_far(merge: Merge) -> bool:
+    """The mixin is in another top-level folder, or serves two classes from a folder that holds neither."""
+    path, paths = merge.home.module.path, [cls.module.path for cls in merge.home.users]
+    if len(paths) == 2 and posixpath.dirname(path) not in map(posixpath.dirname, paths):
+        return True
+    return "/" in path and len({other.partition("/")[0] for other in (path, *paths)}) > 1
+
+
+def _unknown_to_a_type_checker(merge: Merge) -> str | None:
+    """A type checker reads the annotated methods of a mixin without the classes that use it."""
+    methods: list[Function] = [template.copies[0] for template in merge.family.methods.values()]
+    annotated = [method for method in methods if method.node.returns]
+    read = set[str]().union(*map(attributes_read_by, annotated))
+    read.update(value.name for value in merge.values if not value.places.keys().isdisjoint(annotated))
+    return min(read.difference(merge.family.methods, *map(attributes_set_by, methods)), default=None)
+
+
+def _often_overridden(project: Project, family: Family) -> list[str]:
+    """Where half of the members disagree with some test, the shared tests are a vote and not a contract."""
+    tests = {name: t.copies for name, t in family.methods.items() if is_test(project, t.copies[0])}
+    partial = {name: copies for name, copies in tests.items() if len(copies) < len(family.members)}
+    agreeing = set(family.members).intersection(*(map(owner_of, copies) for copies in partial.values()))
+    return list(partial) if 2 * len(agreeing) <= len(family.members) else []
