@@ -118,10 +118,10 @@ def _hands_over_self(method: Function) -> bool:
 def can_hold_value(method: Function, node: ast.expr) -> bool:
     """The method must be able to reach its class at that place, and the expression to leave as it is written."""
     source = method.module.source
-    if not has_plain_receiver(method):
-        return False
     if isinstance(node, AttributeName):
         node = node.attribute
+    if not has_plain_receiver(method) and not _is_outside_other_receivers(method, node):
+        return False
     if any(source.start(node) <= c.start < source.end(node) for c in _comments_in(method, node)):
         return False
     if node in _inside_f_strings(method):
@@ -129,6 +129,14 @@ def can_hold_value(method: Function, node: ast.expr) -> bool:
         follows = source.text[source.end(node) : source.line_end(syntax.last_line(node))].partition("}")[0]
         return source.segment(node) == ast.unparse(node) and not re.search(r"=\s*([!:].*)?$", follows)
     return True
+
+
+def _is_outside_other_receivers(method: Function, node: ast.expr) -> bool:
+    """The methods of a local class have their own `self`, which hides the test's only inside them."""
+    names = (item for item in method.name_nodes if item.id == method.receiver)
+    if not method.receiver or any(type(item.ctx) is not ast.Load for item in names):
+        return False
+    return not any(isinstance(outer, syntax.FunctionNode | ast.Lambda) for outer in method.ancestors(node))
 
 
 @remembered

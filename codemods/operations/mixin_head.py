@@ -79,12 +79,18 @@ def _constants_of(cls: Class) -> dict[str, ast.Assign]:
 
 def docstring(users: Sequence[Class], provided: Sequence[str], width: int) -> str:
     """Where the users need provide nothing, the mixin has a docstring only if they all do."""
-    needed = [f"`{name}`" for name in provided]
-    if not needed:
-        return '"""Tests that several classes share."""' if all(syntax.has_docstring(c.node) for c in users) else ""
-    listed = f"{', '.join(needed[:-1])} and {needed[-1]}" if len(needed) > 1 else needed[0]
+    summary = f'"""Tests common to {_listed([cls.name for cls in users])}.'
+    if len(summary) + 3 > width or len({cls.name for cls in users}) < len(users):
+        summary = '"""Tests that several classes share.'
+    if not provided:
+        return f'{summary}"""' if all(syntax.has_docstring(cls.node) for cls in users) else ""
+    listed = _listed([f"`{name}`" for name in provided])
     line = f'"""Shared tests for classes that provide {listed}."""'
     if len(line) <= width:
         return line
     details = textwrap.fill(f"Each class provides {listed}.", width, break_long_words=False)
-    return f'"""Tests that several classes share.\n\n{details}\n"""'
+    return f'{summary}\n\n{details}\n"""'
+
+
+def _listed(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else words[0]

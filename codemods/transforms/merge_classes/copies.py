@@ -180,8 +180,10 @@ def _share(project: Project, helper: Helper, doubts: Sequence[Doubt]) -> Proposa
         yield from belonging.of_few_subclasses(project, home.base, copies)
         yield from taste.unfit_words(copies, docstrings_stay=True)
         yield from taste.about_one_class(copies)
-        if home.base and copies[0].name in home.base.bindings:
-            yield Doubt(f"{home.name} has its own {copies[0].name}; see that a helper for its overrides belongs there.")
+        if home.base and copies[0].name in home.base.bindings and project.suite.tests_of(home.base):
+            yield Doubt(
+                f"{home.name} runs its own {copies[0].name}; see that a helper for its overrides belongs there."
+            )
 
     def rename(names: Mapping[str, str]) -> Proposal | Decline:
         return _share(project, Helper(names.get(helper.name, helper.name), home, helper.kept, copies), doubts)

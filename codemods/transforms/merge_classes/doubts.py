@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator
+from itertools import islice
 
 from codemods.index import known, syntax
 from codemods.index.attribute_name import AttributeName
@@ -27,8 +28,12 @@ def doubts_about(project: Project, merge: Merge) -> Iterator[Doubt]:
         yield Doubt(f"Half of the classes or more override a test such as {overridden[0]}; see that they are a family.")
     yield from belonging.frozen_copy(family.members)
     yield from taste.left_behind(family.members, family.copies)
-    if len(family.methods) == 1 and not merge.values and not merge.home.base:
-        yield from taste.agree_by_chance(project, family.copies)
+    if not merge.home.base:
+        yield from taste.nearly_one_class(family.members, family.copies)
+        if len(family.methods) == 1 or family.saving < 3 * project.settings.min_lines:
+            yield from islice(_agree_by_chance(project, family), 1)
+    if parted := _parted_from_set_up(family):
+        yield Doubt(f"{parted[0]} moves away from the set-up that it undoes; see that it still reads well.")
     for template in family.methods.values():
         yield from taste.unfit_words(template.copies)
         yield from () if template.holes else taste.about_one_class(template.copies)
@@ -39,11 +44,11 @@ def doubtful_methods(project: Project, merge: Merge) -> list[str]:
     values = [value for value in merge.values if value.name in merge.guesses]
     values += [*_data_of_tests(project, merge), *_getters_of_names(merge)]
     awkward = {copy for value in values for copy in value.places}
-    overridden = _often_overridden(project, merge.family)
+    named = [*_often_overridden(project, merge.family), *_parted_from_set_up(merge.family)]
     return [
         name
         for name, template in merge.family.methods.items()
-        if name in overridden
+        if name in named
         or not awkward.isdisjoint(template.copies)
         or any(taste.unfit_words(template.copies))
         or any(method_concerns(project, copy) for copy in template.copies)
@@ -80,8 +85,8 @@ def _data_of_tests(project: Project, merge: Merge) -> list[ClassValue]:
     of_one = [value for value in values if len(value.places) == len(value.sources)]
     if len(of_one) > 2 or not all(map(_is_short, of_one)):
         return of_one
-    if len(merge.family.members) > 2:
-        return []
+    if len(merge.family.members) > 2:  # An attribute that only some members have is no property of the family.
+        return [value for value in of_one if len(value.sources) < len(merge.family.members)]
     # Of two classes, a test that is given or expects other data is what tells them apart.
     tests = sum(is_test(project, copy) for copy in merge.family.copies)
     data = (value for value in values if _is_data(value) and all(is_test(project, copy) for copy in value.places))
@@ -138,6 +143,20 @@ def _unknown_to_a_type_checker(merge: Merge) -> str | None:
     read = set[str]().union(*map(attributes_read_by, annotated))
     read.update(value.name for value in merge.values if not value.places.keys().isdisjoint(annotated))
     return min(read.difference(merge.family.methods, *map(attributes_set_by, methods)), default=None)
+
+
+def _agree_by_chance(project: Project, family: Family) -> Iterator[Doubt]:
+    for template in family.methods.values():
+        if not template.holes and is_test(project, template.copies[0]):
+            yield from taste.agree_by_chance(project, family.members, template.copies[0])
+
+
+def _parted_from_set_up(family: Family) -> list[str]:
+    """These tear-down methods do something, and the set-up that they answer stays in the classes."""
+    hooks = (name for name, t in family.methods.items() if name in known.CLASS_HOOKS and t.copies[0].sketch.work)
+    answered = {name: name.replace("tearDown", "setUp").replace("teardown", "setup") for name in hooks}
+    staying = family.members[0].bindings.keys() - family.methods.keys()
+    return [name for name, set_up in answered.items() if set_up in staying]
 
 
 def _often_overridden(project: Project, family: Family) -> list[str]:

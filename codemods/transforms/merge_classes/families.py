@@ -73,7 +73,7 @@ class Families:
 
     def _is_due(self, family: Family, fewest_tests: int) -> bool:
         pool = self._pool
-        tests = sum(is_test(pool.project, template.copies[0]) for template in family.methods.values())
+        tests = family.count_tests(pool)
         if tests and is_worth_moving_up(pool, family) and own_bases(pool, family.members):
             return True
         is_more_than_a_test = bool(family.values) or len(family.methods) > 2

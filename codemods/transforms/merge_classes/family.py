@@ -49,6 +49,11 @@ class Family:
         """The shared methods have this many lines."""
         return sum(template.copies[0].size for template in self.methods.values())
 
+    def count_tests(self, pool: Pool) -> int:
+        """An empty test does not count."""
+        firsts = (template.copies[0] for template in self.methods.values())
+        return sum(is_test(pool.project, method) for method in firsts if method.sketch.work)
+
 
 @remembered
 def _repeated_lines(template: Template) -> int:

@@ -105,6 +105,6 @@ def _left(attempt: Attempt, family: Family) -> Iterator[str]:
         elif len(classes) < len(attempt.members):
             yield f"{name}: It is only in {listed}."
         elif not all(pool.open_method(cls, name) for cls in classes):
-            yield f"{name}: A copy is empty, is defined twice, or has a suppression comment."
+            yield f"{name}: A copy is defined twice, or has a suppression comment."
         else:
             yield f"{name}: The copies differ in their decorators, their parameters, or more than a few expressions."

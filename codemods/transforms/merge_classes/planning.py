@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from codemods.api.findings import Proposal
 from codemods.clones.template import Template
-from codemods.index.definitions import is_test, owner_of
+from codemods.index.definitions import owner_of
 from codemods.index.module import Class
 from codemods.model import Decline
 from codemods.operations.add_attribute import borrowed_concerns
@@ -25,7 +25,7 @@ TOO_LITTLE = Decline("not-worth-a-mixin", "No base can take it, and it is too li
 
 def is_worth_a_mixin(pool: Pool, family: Family) -> bool:
     """A class is more for a reader to learn than a method, and a few short lines do not make one."""
-    tests = sum(is_test(pool.project, template.copies[0]) for template in family.methods.values())
+    tests = family.count_tests(pool)
     everything = sum(method.size for cls in family.members for method in cls.functions)
     is_incidental = tests < 3 and sum(copy.size for copy in family.copies) < everything / 3
     if is_incidental and family.saving < 4 * pool.min_lines:

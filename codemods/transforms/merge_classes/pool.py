@@ -8,7 +8,7 @@ from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.model import Decline, Problem
 from codemods.transforms.sharing.homes import Homes
-from codemods.transforms.sharing.methods import shareable_methods, within_reach
+from codemods.transforms.sharing.methods import plain_methods, shareable_methods, within_reach
 
 
 class Pool:
@@ -21,7 +21,7 @@ class Pool:
         self.taken: set[Function] = set()
         self.declined: dict[Function, Decline] = {}  # These can move nowhere.
         self.reported: set[Function] = set()  # The decline of a family speaks for these.
-        self._shareable = set(self.methods)
+        self._shareable = set(plain_methods(project, "merge-classes"))  # An empty method only goes along with others.
         self._too_deep: set[Function] = set()
         self.same_shape = group_by(within_reach(project, self.methods), lambda method: method.name, outline, self.shape)
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
 from codemods.clones.fingerprint import fingerprint, group_by, outline
@@ -16,7 +17,7 @@ from codemods.operations.operation import Doubt
 from codemods.transforms.merge_classes.own_words import words_in
 
 _NUMBER = "_0123456789"
-_LONG_REMAINDER = 12
+_SHORT_REMAINDER, _LONG_REMAINDER = 5, 12
 _MOST = 0.8  # This share of the members counts as most.
 _SPEAKS_OF_COPYING = re.compile(r"(?i)\b(copy of|copied|duplicat\w+ (of|from)|same as (in|above|below)|identical,)")
 
@@ -53,16 +54,29 @@ def about_one_class(copies: Sequence[Function]) -> Iterator[Doubt]:
         )
 
 
-def agree_by_chance(project: Project, copies: Sequence[Function]) -> Iterator[Doubt]:
+def agree_by_chance(project: Project, members: Sequence[Class], test: Function) -> Iterator[Doubt]:
     """Where the classes beside them make the same test with other values, these may only happen to expect the same."""
-    owners, first = set(map(owner_of, copies)), copies[0]
-    bases = project.hierarchy.bases(owner_of(first))
-    for cls in first.module.classes:
-        other = cls.own(first.name)
-        is_sibling = cls not in owners and project.hierarchy.bases(cls) == bases
-        if is_sibling and isinstance(other, Function) and outline(other) == outline(first):
+    bases = project.hierarchy.bases(owner_of(test))
+    for cls in test.module.classes:
+        other = cls.own(test.name)
+        is_sibling = other and cls not in members and project.hierarchy.bases(cls) == bases
+        if is_sibling and isinstance(other, Function) and outline(other) == outline(test):
             yield Doubt(f"{other.qualname} is much the same and stays; see that the copies do not agree by chance.")
-            return
+
+
+def nearly_one_class(members: Sequence[Class], moved: Sequence[Function]) -> Iterator[Doubt]:
+    """Where most of what two classes keep is the same too, a maintainer would let one inherit from the other."""
+    if len(members) == 2:
+        first, second = (_lines_kept(cls, set(moved)) for cls in members)
+        same = (first & second).total()
+        if same >= _SHORT_REMAINDER and same >= _MOST * max(first.total(), second.total()):
+            yield Doubt(f"{members[1].name} still repeats most of {members[0].name}; see whether it should inherit.")
+
+
+def _lines_kept(cls: Class, moved: set[Function]) -> Counter[str]:
+    kept = (node for node in syntax.body_of(cls.node) if cls.module.scopes.get(node) not in moved)
+    texts = (cls.module.source.text_of_lines(syntax.first_line(node), syntax.last_line(node)) for node in kept)
+    return Counter(line.strip().replace(cls.name, "") for text in texts for line in text.splitlines() if line.strip())
 
 
 def left_behind(members: Sequence[Class], moved: Sequence[Function]) -> Iterator[Doubt]:

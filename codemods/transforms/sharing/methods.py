@@ -34,7 +34,12 @@ def test_classes(project: Project) -> list[Class]:
 
 
 def shareable_methods(project: Project, transform: str) -> list[Function]:
-    return [method for cls in test_classes(project) for method in _shareable_in(cls, transform)]
+    return [method for method in plain_methods(project, transform) if method.sketch.work]
+
+
+def plain_methods(project: Project, transform: str) -> list[Function]:
+    """The result has the empty methods too."""
+    return [method for cls in test_classes(project) for method in _plain_in(cls, transform)]
 
 
 def within_reach(project: Project, methods: Sequence[Function]) -> list[Function]:
@@ -46,13 +51,11 @@ def within_reach(project: Project, methods: Sequence[Function]) -> list[Function
 
 
 @remembered
-def _shareable_in(cls: Class, transform: str) -> list[Function]:
+def _plain_in(cls: Class, transform: str) -> list[Function]:
     return [
         method
         for method in cls.functions
-        if is_plainly_bound(method)
-        and method.sketch.work
-        and not is_suppressed(method.module, method.node.lineno, transform)
+        if is_plainly_bound(method) and not is_suppressed(method.module, method.node.lineno, transform)
     ]
 
 

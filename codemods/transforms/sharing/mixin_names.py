@@ -20,9 +20,10 @@ _FILLER = frozenset(
     re.findall(
         r"\w+",
         "with without and or of to in is for from when not no on the a an by as should does can has get set check "
-        "checks common shared unit functional simple basic suite class data value result obj object instance mock only",
+        "checks common shared unit functional simple basic suite class only",
     )
 )
+_VAGUE = frozenset(["data", "value", "result", "obj", "object", "instance", "mock"])  # These need another word.
 # `SignedUrl` and `NonSignedUrl` are not both signed.
 _NEGATED = re.compile(r"(Non|No|Not|Without)[A-Z].*")
 _LONGEST_STEM = 40
@@ -42,7 +43,7 @@ def telling_words(names: Sequence[str]) -> list[str]:
         words.pop()
     while words and (words[0].lower() in _FILLER or words[0][0].isdigit()):
         words.pop(0)
-    return words if len("".join(words)) > 2 else []
+    return words if len("".join(word for word in words if word.lower() not in _VAGUE)) > 2 else []
 
 
 class MixinNames:
@@ -79,6 +80,7 @@ class MixinNames:
         if what and (who or len(tests) > 1 or is_in_one_file):
             subject = who or (family if len(what) == 1 else [])
             is_sure = is_phrase and (len(tests) > 1 or is_in_one_file) and len(what) <= _MOST_TEST_WORDS
+            is_sure = is_sure and len([*subject, *what]) <= _MOST_TEST_WORDS + 1
             is_sure = is_sure and all(_opens(what, who, name) for name in tests)
             # The tests do not describe other methods beside them, and a name that one user has is not the others'.
             is_sure = is_sure and all(m.name in tests or m.name in known.CLASS_HOOKS for m in methods)
@@ -112,7 +114,7 @@ class MixinNames:
         """A mixin of tests is named as the project's other mixins of tests are."""
         classes = (cls for module in self._project.suite.test_code for cls in module.classes)
         names = (cls.name for cls in classes if any(method.name.startswith("test") for method in cls.functions))
-        habits = Counter(hit[0] for name in names if (hit := re.search(r"(Tester|Tests?)?Mixin$|Checks$", name)))
+        habits = Counter(hit[0] for name in names if (hit := re.search(r"(Tester|Tests?)Mixin$|Checks$", name)))
         return habits.most_common(1)[0][0] if habits else ""
 
     @cached_property
