@@ -23,7 +23,7 @@ _FILLER = frozenset(
         "checks common shared unit functional simple basic suite class only",
     )
 )
-_VAGUE = frozenset(["data", "value", "result", "obj", "object", "instance", "mock"])  # These need another word.
+_VAGUE = frozenset(["data", "value", "result", "obj", "object", "instance", "mock"])  # Each needs a word before it.
 # `SignedUrl` and `NonSignedUrl` are not both signed.
 _NEGATED = re.compile(r"(Non|No|Not|Without)[A-Z].*")
 _LONGEST_STEM = 40
@@ -41,9 +41,9 @@ def telling_words(names: Sequence[str]) -> list[str]:
     words = common_words(names, NOISE)
     while words and words[-1].lower() in _FILLER:
         words.pop()
-    while words and (words[0].lower() in _FILLER or words[0][0].isdigit()):
+    while words and (words[0].lower() in _FILLER | _VAGUE or words[0][0].isdigit()):
         words.pop(0)
-    return words if len("".join(word for word in words if word.lower() not in _VAGUE)) > 2 else []
+    return words if len("".join(words)) > 2 else []
 
 
 class MixinNames:
