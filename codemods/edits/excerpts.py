@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable, Mapping, Sequence
 
 from codemods.edits import positions
+from codemods.edits.continuation import realigning
 from codemods.edits.text import PRAGMA
 from codemods.index import syntax
 from codemods.index.attribute_name import AttributeName
@@ -51,7 +52,7 @@ def replacing(source: SourceFile, names: Mapping[ast.expr, str]) -> list[Span]:
             continue
         before, after = source.text[start - 1].isalnum(), source.text[end : end + 1].isalnum()
         spans.append(Span(start, end, " " * before + name + " " * after))
-    return spans
+    return [*spans, *realigning(source, spans)]
 
 
 def _statements(function: Function) -> list[ast.stmt]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from codemods.api.findings import Finding, Proposal, propose, site_of
 from codemods.edits.positions import comments_of
+from codemods.index import syntax
 from codemods.index.definitions import owner_of
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
@@ -53,6 +54,8 @@ def _removal(project: Project, method: Function, inherited: Function) -> Operati
     own, there = ({item.words for item in comments_of(copy.module.source, copy.node)} for copy in (method, inherited))
     note = f"The comments of {method.qualname} move to {inherited.qualname}; see that they fit there."
     doubts = [*([Doubt(note)] if own - there else []), *taste.headings_left([owner_of(method)], {method})]
+    if len(syntax.body_of((cls := owner_of(method)).node)) == len(cls.node.bases) == 1 and not cls.node.decorator_list:
+        doubts.append(Doubt(f"{cls.name} would add nothing to its base; see whether it was meant to differ."))
     return combine(remove_override(project, method, inherited), require(doubts))
 
 
