@@ -18,6 +18,7 @@ from codemods.index.flow import Condition
 from codemods.index.project import Project
 from codemods.operations.early_exits import CallSite
 from codemods.operations.reject_example.drawn import Computed, Origins, Strategy, origins_in_callee, result_of
+from codemods.operations.reject_example.rejections import Rejection
 from codemods.operations.reject_example.strategies import Scale, constant, samples
 from codemods.operations.reject_example.values import UnknownError, evaluate
 
@@ -44,10 +45,10 @@ class _Filter:
     alternatives: list[Term]
 
 
-def estimate(project: Project, test: Origins, own: ast.stmt) -> Estimate:
-    """`test` is the `@given` test, and `own` is the statement that is to reject, in it or in a helper."""
+def estimate(project: Project, test: Origins, own: Rejection) -> Estimate:
+    """`test` is the `@given` test, and `own` is the rejection to be made, in it or in a helper."""
     found = list(_rejections(project, test, [], own, []))
-    last = max((index for index, (node, _, _) in enumerate(found) if node is own), default=len(found))
+    last = max((index for index, (node, _, _) in enumerate(found) if node is own.place.statement), default=len(found))
     # A skip further on ends the test and so starves nothing. Those on the way may become rejections too.
     filters = [item for index, (_, rejects, item) in enumerate(found) if rejects or index <= last]
     if last == len(found):
@@ -59,12 +60,13 @@ def estimate(project: Project, test: Origins, own: ast.stmt) -> Estimate:
 
 
 def _rejections(
-    project: Project, origins: Origins, outer: list[Term], own: ast.stmt, calls: list[ast.Call]
+    project: Project, origins: Origins, outer: list[Term], own: Rejection, calls: list[ast.Call]
 ) -> Iterator[tuple[ast.stmt, bool, _Filter]]:
     """Each statement that drops examples comes in the order of a run, with whether it rejects them already."""
     function = origins.function
     for place in flow.places(function.node.body):
         node, call = place.statement, syntax.call_in(place.statement)
+        is_own = node is own.place.statement
         path = [*outer, *((origins, condition) for condition in place.conditions)]
         name = project.names.qualified(function, call.func) if call else ""
         if any(flow.handler_of(*pair) for pair in place.enclosing()):
@@ -72,11 +74,13 @@ def _rejections(
         if call and call.args and name == "hypothesis.assume":
             if origins.reads_drawn(call) or any(holder.reads_drawn(item.test) for holder, item in path):
                 yield node, True, _Filter(path, [(origins, Condition(call.args[0], False))])
-        elif path and (name == "hypothesis.reject" or node is own or skips.skip_call(project, function, node)):
+        elif path and (name == "hypothesis.reject" or is_own or skips.skip_call(project, function, node)):
             *around, (holder, last) = path
             parts = [(holder, part) for part in split_condition(last, any_of=True)]
             if not any(other.reads_drawn(item.test) for other, item in around) and not _is_exception(last.test):
-                parts = [part for part in parts if holder.reads_drawn(part[1].test)]  # The rest stays a skip.
+                # An alternative that reads nothing drawn stays a skip, unless the rewrite cannot split it off.
+                may_stay = own.halves()[0] if is_own else [part for _, part in parts]
+                parts = [(holder, part) for _, part in parts if holder.reads_drawn(part.test) or part not in may_stay]
             if parts:
                 yield node, name == "hypothesis.reject", _Filter(around, parts)
         elif not hasattr(node, "body"):

@@ -133,7 +133,7 @@ def _decorators(project: Project, rejection: Rejection) -> Iterator[Concern]:
 
 def _too_few_remain(project: Project, rejection: Rejection) -> Iterator[Concern]:
     for test in {origins.test.function: origins.test for origins in rejection.origins}.values():
-        result = estimate(project, test, rejection.place.statement)
+        result = estimate(project, test, rejection)
         if result.at_most < _NEARLY_NONE:
             yield Decline("rejects-nearly-all", "Nearly every example would be rejected; narrow the strategy instead.")
         elif result.at_least < _ENOUGH - 1e-9 and result.unknown:

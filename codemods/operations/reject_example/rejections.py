@@ -11,6 +11,7 @@ from codemods.index.decorators import Behavior
 from codemods.index.flow import Condition, Place
 from codemods.index.module import Function
 from codemods.index.project import Project
+from codemods.operations.comments import is_pragma
 from codemods.operations.early_exits import Chains, chains_to
 from codemods.operations.reject_example.drawn import Origins, given_call, origins_of
 
@@ -43,25 +44,39 @@ class Rejection:
         parent = self.place.parent
         if not parent or not isinstance(parent.statement, ast.If) or len(self.place.block) > 1:
             return None
+        return None if self._is_elif(parent.statement) else parent.statement
+
+    @property
+    def replaceable_guard(self) -> ast.If | None:
+        """This is the guard, if an `assume` can take its place. Otherwise the statement becomes `reject()`."""
+        guard, other = self.guard, self.place.other_branch
+        if not guard or self.is_in_except or (len(other) == 1 and self._is_elif(other[0])):
+            return None
+        # A pragma stays on its line, so the `if` must stay too.
         source = self.function.module.source
-        is_elif = source.text.startswith("elif", source.start(parent.statement))
-        return None if is_elif else parent.statement
+        comments = [*source.comments_above(guard.lineno), *source.comments_in(guard.lineno, syntax.last_line(guard))]
+        return None if any(map(is_pragma, comments)) else guard
+
+    def _is_elif(self, node: ast.stmt) -> bool:
+        source = self.function.module.source
+        return source.text.startswith("elif", source.start(node))
 
     def is_drawn(self, node: ast.AST) -> bool:
         return bool(self.origins) and all(origins.reads_drawn(node) for origins in self.origins)
 
     def halves(self) -> tuple[list[Condition], list[Condition]]:
-        """The result is the innermost condition as `environment or drawn`."""
-        *outer, innermost = self.place.conditions
-        parts = split_condition(innermost, any_of=True)
-        if not self.guard or self.guard.orelse or any(self.is_drawn(condition.test) for condition in outer):
-            return [], [innermost]
+        """The innermost condition is split into the alternatives that stay a skip, and those that reject."""
+        guard, conditions = self.replaceable_guard, self.place.conditions
+        unsplit = conditions[-1:]
+        if not guard or guard.orelse or any(self.is_drawn(outer.test) for outer in conditions[:-1]):
+            return [], unsplit
+        parts = split_condition(conditions[-1], any_of=True)
         # Each half may protect the next from raising, so they keep their order.
         leading = list(takewhile(lambda part: not self.is_drawn(part.test), parts))
         trailing = list(takewhile(lambda part: not self.is_drawn(part.test), reversed(parts)))[::-1]
         environment = leading or trailing
         drawn = [part for part in parts if part not in environment]
-        return (environment, drawn) if environment else ([], [innermost])
+        return (environment, drawn) if environment and drawn else ([], unsplit)
 
 
 def generates_examples(project: Project, function: Function) -> bool:

@@ -15,12 +15,10 @@ from codemods.operations.reject_example.values import UnknownError
 
 
 def rewrite(rejection: Rejection, comment: str, draft: Draft) -> None:
-    function, node, guard = rejection.function, rejection.place.statement, rejection.guard
+    function, node, guard = rejection.function, rejection.place.statement, rejection.replaceable_guard
     file = draft.file(function.module)
     source = file.source
-    other = rejection.place.other_branch if guard else []
-    is_chain = len(other) == 1 and source.text.startswith("elif", source.start(other[0]))
-    if not guard or is_chain or rejection.is_in_except or _has_pragma(file, guard):
+    if not guard:
         reject = file.name(function, node.lineno, "hypothesis.reject", short=True)
         # A pragma above the statement applies to the line below it.
         has_room = ";" not in source.text_before(node) and not any(map(is_pragma, source.comments_above(node.lineno)))
@@ -36,6 +34,7 @@ def rewrite(rejection: Rejection, comment: str, draft: Draft) -> None:
         _split(file, guard, file.condition(environment, "or"), assume, is_drawn_first)
         return
     code = file.comment(comment, guard.lineno) + assume
+    other = rejection.place.other_branch
     if not other:
         file.replace(guard, code)
     elif other is guard.orelse:
@@ -61,14 +60,6 @@ def _is_integer(project: Project, origins: Origins, name: ast.Name) -> bool:
         )
     except UnknownError:
         return False
-
-
-def _has_pragma(file: FileDraft, guard: ast.If) -> bool:
-    """A pragma stays on its line, so the `if` must stay too."""
-    last = syntax.last_line(guard)
-    return any(
-        map(is_pragma, [*file.source.comments_above(guard.lineno), *file.source.comments_in(guard.lineno, last)])
-    )
 
 
 def _split(file: FileDraft, guard: ast.If, environment: str, assume: str, is_drawn_first: bool) -> None:
