@@ -311,6 +311,13 @@ def test_a_rule_gets_the_checks_of_a_skip():
         assert_rewrites(mine, before.replace("    if", "    assert pytest\n    if"), None)
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_search_finds_the_end_of_a_line(root, newline):
+    (root / "tox.ini").write_bytes(newline.join(["[testenv]", "commands = pytest", ""]).encode())
+    suite = Suite(open_project(Workspace([root])))
+    assert suite.search("pytest$") == [("tox.ini", 2, "commands = pytest")]
+
+
 def test_library_code_is_never_edited():
     @rule("mine", whole_suite=True)
     def mine(suite):

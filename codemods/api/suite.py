@@ -10,6 +10,7 @@ from codemods.index.module import Class, Function, Module, Variable
 from codemods.index.project import Project
 from codemods.index.qualified import symbol_named
 from codemods.index.strays import stray_modules
+from codemods.workspace.source import with_line_feeds
 
 if TYPE_CHECKING:
     from codemods.api.definition import Definition
@@ -64,7 +65,8 @@ class Suite:
         """The result holds the lines that match a regular expression, in the project's scripts, settings and docs."""
         wanted, found = re.compile(pattern, re.MULTILINE), []
         for path, data in self._project.workspace.other_texts():
-            if wanted.search(text := data.decode("utf-8", "replace")):
+            text = with_line_feeds(data.decode("utf-8", "replace"))  # `$` does not match before a carriage return.
+            if wanted.search(text):
                 lines = enumerate(text.splitlines(), 1)
                 found += [Line(path, number, line) for number, line in lines if wanted.search(line)]
         return found
