@@ -5,12 +5,14 @@ import textwrap
 
 import pytest
 
+from codemods.index import flow
 from codemods.index.project import Project
 from codemods.model import Decline
 from codemods.operations.comments import delete_comment
 from codemods.operations.evaluate_earlier import evaluate_earlier
 from codemods.operations.operation import weigh
-from codemods.operations.reject_example import reject_at
+from codemods.operations.reject_example import reject_example
+from codemods.operations.reject_example.rejections import rejection_at
 from codemods.operations.skip_test import skip_at
 from codemods.workspace.snapshot import Snapshot, Workspace
 from tests.support import write
@@ -132,11 +134,21 @@ def test_only_an_exit_becomes_a_skip_or_a_rejection(root):
         "from hypothesis import given, strategies as st\nimport pytest\n@given(st.booleans())\n"
         "def test_a(flag):\n    if flag:\n        pytest.skip('off')\n    assert not flag\n",
     )
-    guard, check = test.body
-    assert answer(reject_at(project, test, guard.body[0]).concerns) == "yes"
-    assert reject_at(project, test, check).decline.reason == "not-an-exit"
-    assert skip_at(project, test, check, "why").decline.reason == "not-an-exit"
+    _, skip, check = flow.places(test.body)
+    assert answer(reject_example(project, rejection_at(project, test, skip)).concerns) == "yes"
+    assert rejection_at(project, test, check) is None
+    assert skip_at(project, test, check.statement, "why").decline.reason == "not-an-exit"
     assert skip_at(project, test, test.node, "why").decline.reason == "not-an-exit"
+
+
+def test_an_empty_range_of_integers_leaves_an_unknown_share(root):
+    project, test = load(
+        root,
+        "from hypothesis import given, strategies as st\nimport pytest\n@given(st.integers(9, 0))\n"
+        "def test_a(n):\n    if n == 1:\n        pytest.skip('one')\n    assert n\n",
+    )
+    _, skip, _ = flow.places(test.body)
+    assert answer(reject_example(project, rejection_at(project, test, skip)).concerns) == "unknown"
 
 
 @pytest.mark.parametrize(

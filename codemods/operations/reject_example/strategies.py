@@ -178,6 +178,8 @@ def _mixed(branches: list[list[Any]]) -> list[Any]:
 
 
 def _integers(low: int | None, high: int | None, scale: Scale) -> list[int]:
+    if low is not None and high is not None and high < low:  # Hypothesis refuses it, and draws nothing.
+        raise UnknownError
     if low is not None and high is not None and (high - low <= _UNIFORM or scale is Scale.LARGE):
         if high - low <= _FEW:
             return list(range(low, high + 1))
