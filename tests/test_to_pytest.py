@@ -177,3 +177,40 @@ def test_the_word_unit_leaves_a_name_and_a_call_that_fits_takes_one_line(root):
     invoke(root, "apply", *BOTH)
     assert b"class TestRow:" in read(root)["test_a.py"]
     assert read(root)["test_a.py"].endswith(b"int([1])\n")
+
+
+def test_a_raised_skip_with_unpacked_arguments_stays(root):
+    test = "    def test_a(self):\n        raise unittest.SkipTest(*WHY)\n"
+    write(root, {**SETTINGS, "test_a.py": f"import unittest\nWHY = ['no']\nclass TestA(unittest.TestCase):\n{test}"})
+    invoke(root, "apply", "-t", "pytest-classes")
+    assert read(root)["test_a.py"].decode().endswith(f"class TestA:\n{test}")
+
+
+INHERITED = """import unittest
+
+
+class TestFresh(unittest.TestCase):
+    def setUp(self):
+        self.items = []
+
+    def test_fill(self):
+        self.items.append(1)
+
+    def test_empty(self):
+        assert not self.items
+
+
+class TestShared(TestFresh):
+    @classmethod
+    def setUpClass(cls):
+        cls.items = []
+
+    def setUp(self):
+        pass
+"""
+
+
+def test_inherited_tests_share_state_in_one_subclass_only(root):
+    write(root, {**SETTINGS, "test_a.py": INHERITED})
+    [change] = findings(root, "-t", "pytest-classes", "--unsafe")["changes"]
+    assert change["note"].startswith("The tests of TestShared share `self.items`")

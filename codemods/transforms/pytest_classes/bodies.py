@@ -21,7 +21,6 @@ def convert_subtests(hierarchy: Hierarchy) -> None:
 
 
 def convert_skips(hierarchy: Hierarchy, contexts: Contexts) -> None:
-    """pytest knows `unittest.SkipTest` too, so a `raise` of one that something may catch can stay."""
     for access in hierarchy.accesses("skipTest"):
         call, statement = access.call, access.statement
         if not call or not statement or Context.CATCHES_SKIP in contexts.at(access.file, call):
@@ -33,12 +32,23 @@ def convert_skips(hierarchy: Hierarchy, contexts: Contexts) -> None:
         hierarchy.add(access.file, call, code.replacing(statement, {}))
     for cls in hierarchy.cases:
         for node in ast.walk(cls.node):
-            match node:
-                case ast.Raise(exc=ast.Call(args=[_], keywords=[]) as call) if cls.file.refers_to(
-                    call.func, "unittest.SkipTest"
-                ) and not contexts.at(cls.file, node) & (Context.CATCHES_SKIP | Context.CALLBACK):
-                    write_skip(code := NewCode(cls.file, call))
-                    hierarchy.add(cls.file, node, code.replacing(node, {}))
+            if isinstance(node, ast.Raise):
+                _convert_raised_skip(hierarchy, contexts, cls.file, node)
+
+
+def _convert_raised_skip(hierarchy: Hierarchy, contexts: Contexts, file: File, node: ast.Raise) -> None:
+    """pytest knows `unittest.SkipTest` too, so a `raise` that may be caught, or has no other form, can stay."""
+    call = node.exc
+    if not isinstance(call, ast.Call) or len(call.args) != 1 or not file.refers_to(call.func, "unittest.SkipTest"):
+        return
+    if contexts.at(file, node) & (Context.CATCHES_SKIP | Context.CALLBACK):
+        return
+    code = NewCode(file, call)
+    try:
+        write_skip(code)
+    except KeptError:
+        return
+    hierarchy.add(file, node, code.replacing(node, {}))
 
 
 def convert_assertions(hierarchy: Hierarchy, contexts: Contexts) -> None:

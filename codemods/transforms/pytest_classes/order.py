@@ -1,6 +1,7 @@
 """unittest runs the tests of a class by name, and pytest in source order. That matters if they share state."""
 
 import ast
+from functools import cache
 
 from codemods.api import Definition
 from codemods.transforms.pytest_asserts.methods import last_name
@@ -15,7 +16,11 @@ _IMMUTABLE = frozenset({"compile", "frozenset", "Decimal", "Path", "datetime", "
 
 
 def doubt_order(hierarchy: Hierarchy) -> None:
-    shared: dict[Definition, str] = {}
+    # Many classes may inherit one method. What it shares depends on each class's own hooks.
+    @cache
+    def shared_by(method: Definition, for_all: frozenset[str], for_each: frozenset[str]) -> str:
+        return _changed_state(method, for_all, for_each) or _changed_by_callee(method)
+
     for cls in hierarchy.cases:
         lineage = [cls, *cls.bases]
         methods = [
@@ -24,22 +29,20 @@ def doubt_order(hierarchy: Hierarchy) -> None:
         tests = [method.name for method in methods if method.name.startswith("test")]
         if not cls.is_test or tests == sorted(tests):
             continue
-        for_all = _attributes_set(methods, "setUpClass") - _attributes_set(methods, "setUp")
-        for method in methods:
-            if method.name not in ("setUpClass", "tearDownClass") and method not in shared:
-                shared[method] = _changed_state(method, for_all, _attributes_set(methods, "setUp"))
-                shared[method] = shared[method] or _changed_by_callee(method)
-        if name := next(filter(None, map(shared.get, methods)), ""):
+        for_each = _attributes_set(methods, "setUp")
+        for_all = _attributes_set(methods, "setUpClass") - for_each
+        per_test = (method for method in methods if method.name not in ("setUpClass", "tearDownClass"))
+        if name := next(filter(None, (shared_by(method, for_all, for_each) for method in per_test)), ""):
             note = f"The tests of {cls.name} share `{name}`, and will run in source order; see that they may."
             hierarchy.doubts.append(note)
 
 
-def _attributes_set(methods: list[Definition], hook: str) -> set[str]:
+def _attributes_set(methods: list[Definition], hook: str) -> frozenset[str]:
     nodes = (node for method in methods if method.name == hook for node in ast.walk(method.node))
-    return {node.attr for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)}
+    return frozenset(node.attr for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
 
 
-def _changed_state(method: Definition, for_all: set[str], for_each: set[str]) -> str:
+def _changed_state(method: Definition, for_all: frozenset[str], for_each: frozenset[str]) -> str:
     """The result names something that outlives a test, and that the method may change."""
     file = method.file
     for node in ast.walk(method.node):
@@ -67,7 +70,7 @@ def _changed_by_callee(method: Definition) -> str:
     calls = (node for node in ast.walk(method.node) if isinstance(node, ast.Call))
     callees = dict.fromkeys(method.file.definition(call.func) for call in calls)
     functions = (item for item in callees if item and not item.owner and isinstance(item.node, FunctionNode))
-    return next(filter(None, (_changed_state(function, set(), set()) for function in functions)), "")
+    return next(filter(None, (_changed_state(function, frozenset(), frozenset()) for function in functions)), "")
 
 
 def _is_mutable(definition: Definition | None) -> bool:
