@@ -48,8 +48,9 @@ def assert_rewrites(
     faults = [f"{problem.path}: {problem.message}\n" for problem in plan.report.problems]
     expected = files | _texts(after or {})
     for path in sorted(expected.keys() | found.keys()):
-        lines = (texts.get(path, "").splitlines(keepends=True) for texts in (expected, found))
-        faults += difflib.unified_diff(next(lines), next(lines), f"expected {path}", f"found {path}")
+        expected_lines = expected.get(path, "").splitlines(keepends=True)
+        found_lines = found.get(path, "").splitlines(keepends=True)
+        faults += difflib.unified_diff(expected_lines, found_lines, f"expected {path}", f"found {path}")
     if [item.reason for item in plan.report.declined] != list(declined):
         faults.append(f"expected the declines {list(declined)}, and found {len(plan.report.declined)}\n")
         faults += [f"{item.path}:{item.line}: {item.reason}: {item.message}\n" for item in plan.report.declined]

@@ -39,37 +39,37 @@ class Filler:
     ) -> None:
         check_holes(pattern, frozenset(("$$$" if isinstance(p, list) else "$") + name for name, p in parts.items()))
         self._pattern, self._source, self._parts, self._names, self._unit = pattern, source, parts, names, unit
-        self._own, self._inner, self._first_line = pattern.source, inner, first_line
+        self._template, self._inner, self._first_line = pattern.source, inner, first_line
         starts = (syntax.first_line(node) for node in syntax.walk(*pattern.body) if isinstance(node, ast.stmt))
-        self._own_unit = min(filter(None, map(self._own.indent, starts)), key=len, default=unit)
+        self._template_unit = min(filter(None, map(self._template.indent, starts)), key=len, default=unit)
 
     def code(self) -> str:
         """The result is written from the left margin."""
         root = ast.Module(self._pattern.body, [])
-        return self._spliced(0, len(self._own.text), root).strip()
+        return self._spliced(0, len(self._template.text), root).strip()
 
     def _spliced(self, start: int, end: int, node: ast.AST) -> str:
         pieces = []
         for span in sorted(self._spans(node)):
-            indent = self._own.indent(self._own.line_of(span.start)).replace(self._own_unit, self._unit)
+            indent = self._template.indent(self._template.line_of(span.start)).replace(self._template_unit, self._unit)
             pieces += [self._between(start, span.start), indented(span.text, indent)]
             start = span.end
         return "".join([*pieces, self._between(start, end)])
 
     def _between(self, start: int, end: int) -> str:
         """The result is the pattern's own text, indented as the file is."""
-        own, first = self._own, self._own.line_of(start)
-        lines = own.text[start:end].split("\n")
+        template, first = self._template, self._template.line_of(start)
+        lines = template.text[start:end].split("\n")
         for index, line in enumerate(lines):
-            if index and first + index not in own.string_lines:
+            if index and first + index not in template.string_lines:
                 words = line.lstrip()
-                lines[index] = line[: len(line) - len(words)].replace(self._own_unit, self._unit) + words
+                lines[index] = line[: len(line) - len(words)].replace(self._template_unit, self._unit) + words
         return "\n".join(lines)
 
     def _spans(self, parent: ast.AST) -> Iterator[Span]:
         for child in syntax.children(parent):
             if (code := self._replacement(parent, child)) is not None:
-                yield Span(self._own.start(cast(Located, child)), self._own.end(cast(Located, child)), code)
+                yield Span(self._template.start(cast(Located, child)), self._template.end(cast(Located, child)), code)
             elif not isinstance(child, syntax.INTERPOLATED_STRINGS):
                 yield from self._spans(child)
 
@@ -109,7 +109,7 @@ class Filler:
         located = cast(Located, node)
         code = self._replacement(parent, node)
         if code is None:
-            code = self._spliced(self._own.start(located), self._own.end(located), node)
+            code = self._spliced(self._template.start(located), self._template.end(located), node)
         return _as_item(node, code, required_by(parent, node))
 
     def _run(self, name: str, kind: type | tuple[type, ...]) -> list[Located]:
@@ -137,18 +137,18 @@ class Filler:
     def _bracketed(self, node: ast.AST) -> str:
         """Items that stood one to a line stay so, each with its comments."""
         items: list[tuple[ast.AST, str]] = []
-        taken: list[Located] = []
+        taken: list[Located] = []  # These items come from the file, and the others from the pattern.
         for item in items_of(node) or ():
             if run := run_name(item):
                 found = self._run(run, (ast.expr, ast.keyword) if isinstance(node, ast.Call) else ast.expr)
                 items += [(part, _as_item(part, self._text_of(part), Precedence.LAMBDA)) for part in found]
                 taken += found
             else:
-                items.append((self._parts_node(item), self._code_of(node, item)))
+                items.append((self._filled(item), self._code_of(node, item)))
         items.sort(key=lambda item: isinstance(item[0], ast.keyword))
         head = self._code_of(node, node.func) if isinstance(node, ast.Call) else ""
         opening, closing = _BRACKETS.get(type(node), ("(", ")"))
-        taken += [cast(Located, self._parts_node(item)) for item in items_of(node) or () if hole_name(item)]
+        taken += [cast(Located, self._filled(item)) for item in items_of(node) or () if hole_name(item)]
         if taken and all(map(self._has_own_line, taken)):
             rows = "".join(f"\n{row}" for part, code in items for row in self._rows(part, code, taken))
             return f"{head}{opening}{indented(rows, self._unit)}\n{closing}"
@@ -159,7 +159,8 @@ class Filler:
         comma = "," if isinstance(node, ast.Tuple) and len(items) == 1 else ""
         return f"{head}{opening}{', '.join(code for _, code in items)}{comma}{closing}"
 
-    def _parts_node(self, item: ast.AST) -> ast.AST:
+    def _filled(self, item: ast.AST) -> ast.AST:
+        """The result is the file's node for a hole, and else the pattern's own."""
         return cast(ast.AST, self._parts[name]) if (name := hole_name(item)) else item
 
     def _has_own_line(self, node: Located) -> bool:

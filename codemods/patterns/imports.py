@@ -14,19 +14,17 @@ from codemods.index.project import Project
 from codemods.index.qualified import module_names, origin_of
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Operation, checked
-from codemods.patterns.pattern import Pattern, plain_name
+from codemods.patterns.pattern import Pattern, whole_names
 
 _MOCK = NewImport("unittest", "mock")
 
 
-def dotted_names(pattern: Pattern) -> list[str]:
+def _free_names(pattern: Pattern) -> list[str]:
     """The result holds each whole dotted name that the pattern reads and does not bind."""
     nodes = syntax.walk(*pattern.body)
-    inner = {node.value for node in nodes if isinstance(node, ast.Attribute)}
     own = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     own |= syntax.names_bound(*pattern.body) | {node.arg for node in nodes if isinstance(node, ast.arg)}
-    names = (plain_name(node) for node in nodes if node not in inner)
-    return sorted({name for name in names if name and name.partition(".")[0] not in own})
+    return sorted({name for name in whole_names(pattern) if name.partition(".")[0] not in own})
 
 
 def full_name(name: str, imports: Sequence[NewImport]) -> str:
@@ -63,7 +61,7 @@ class NameSpeller:
 
     def add(self, pattern: Pattern, imports: Sequence[NewImport], *, is_for_any_file: bool) -> None:
         """Code that `is_for_any_file` means the module by `json`. Other code means whatever the file calls so."""
-        for name in dotted_names(pattern):
+        for name in _free_names(pattern):
             root = name.partition(".")[0]
             if item := next((item for item in imports if item.bound == root), None):
                 self._spell(name, item)

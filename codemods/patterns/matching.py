@@ -9,7 +9,16 @@ from codemods.index.module import Function, Module
 from codemods.index.nodes import nodes_of
 from codemods.index.project import Project
 from codemods.index.qualified import imported_name, module_names, refers_to
-from codemods.patterns.pattern import Part, Pattern, PatternError, hole_name, items_of, plain_name, run_name
+from codemods.patterns.pattern import (
+    Part,
+    Pattern,
+    PatternError,
+    hole_name,
+    items_of,
+    plain_name,
+    run_name,
+    whole_names,
+)
 
 Parts = dict[str, Part]
 # Given a node of the code and a dotted name of the pattern, this tells whether the two mean the same.
@@ -30,8 +39,8 @@ def check_searchable(pattern: Pattern) -> None:
 
 def occurrences(project: Project, module: Module, pattern: Pattern) -> list[Occurrence]:
     check_searchable(pattern)
-    names = (syntax.last_name(node) for node in _outermost_names(pattern))
-    if any(name not in module.words for name in names):
+    # A module that holds a match spells the last word of each name, if only in an import.
+    if any(name.rpartition(".")[2] not in module.words for name in whole_names(pattern)):
         return []
     nodes, matcher = nodes_of(module), Matcher(lambda node, name: _means(project, module, node, name))
     found = []
@@ -48,16 +57,10 @@ def occurrences(project: Project, module: Module, pattern: Pattern) -> list[Occu
         if isinstance(node, ast.stmt) and next(matcher.node(pattern.body[0], node, {}), None) is not None:
             block = nodes.block_of(node)
             rest = block[block.index(node) :]
-            if start := next(matcher.prefixes(pattern.body, rest, {}), None):
-                found.append(Occurrence(rest[: start[0]], start[1]))
+            if prefix := next(matcher.prefixes(pattern.body, rest, {}), None):
+                length, parts = prefix
+                found.append(Occurrence(rest[:length], parts))
     return found
-
-
-def _outermost_names(pattern: Pattern) -> Iterator[ast.AST]:
-    """A module that holds a match spells the last word of each of these, if only in an import."""
-    nodes = syntax.walk(*pattern.body)
-    inner = {node.value for node in nodes if isinstance(node, ast.Attribute)}
-    return (node for node in nodes if node not in inner and plain_name(node))
 
 
 def _means(project: Project, module: Module, node: ast.AST, name: str) -> bool:

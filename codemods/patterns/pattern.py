@@ -56,6 +56,13 @@ def plain_name(node: ast.AST) -> str | None:
     return None if name is None or name.startswith((_HOLE, _RUN)) else name
 
 
+def whole_names(pattern: Pattern) -> list[str]:
+    """The result holds the dotted names that the pattern spells. `a.b.c` does not also give `a.b`."""
+    nodes = syntax.walk(*pattern.body)
+    inner = {node.value for node in nodes if isinstance(node, ast.Attribute)}
+    return [name for node in nodes if node not in inner and (name := plain_name(node))]
+
+
 def items_of(node: ast.AST) -> list[ast.AST] | None:
     """The result holds what stands between the commas of a call, list, tuple or set, in source order."""
     if isinstance(node, ast.Call):
@@ -83,7 +90,7 @@ def parse_pattern(text: str) -> Pattern:
     is_decorator = code.startswith("@") and not re.search(r"\n(async def|def|class) ", code)
     source, body = _parse(code.removeprefix("@") if is_decorator else code)
     pattern = Pattern(source, body, frozenset(holes), is_decorator)
-    _check_holes(pattern, len(holes))
+    _check_places_of_holes(pattern, len(holes))
     return pattern
 
 
@@ -102,7 +109,7 @@ def _parse(code: str) -> tuple[SourceFile, list[ast.stmt]]:
     raise PatternError(cause)
 
 
-def _check_holes(pattern: Pattern, count: int) -> None:
+def _check_places_of_holes(pattern: Pattern, count: int) -> None:
     nodes = syntax.walk(*pattern.body)
     in_lists = [item for node in nodes for item in items_of(node) or ()]
     runs = [node for node in (*in_lists, *(n for n in nodes if isinstance(n, ast.stmt))) if run_name(node)]

@@ -67,7 +67,9 @@ def rewrite(
         parent = nodes_of(module).parent(first)
         if pattern.expression:
             if not inner and _only_changes_function(first, pattern, parts):
-                return _replace_function(project, module, cast(ast.Call, first), pattern, imports, is_for_any_file)
+                old, new = cast(ast.Call, first).func, cast(ast.Call, pattern.expression).func
+                function = parse_pattern(pattern.source.segment(new))
+                return rewrite(project, module, [old], function, imports, {}, is_for_any_file=is_for_any_file)
             return combine(importing, edits.replace_expression(module, first, code))
         if not code and nodes_of(module).is_decorator(first):
             return edits.remove_decorator(module, first)
@@ -84,20 +86,15 @@ def rewrite(
 def _only_changes_function(old: ast.expr, pattern: Pattern, parts: Mapping[str, Part]) -> bool:
     """Arguments that all stay are not touched, which keeps their layout."""
     new = pattern.expression
-    if not (isinstance(old, ast.Call) and isinstance(new, ast.Call)) or "_codemods_" in ast.unparse(new.func):
+    if not (isinstance(old, ast.Call) and isinstance(new, ast.Call)):
+        return False
+    if any(hole_name(node) or run_name(node) for node in syntax.walk(new.func)):
         return False
     arguments: list[ast.AST | None] = []
     for item in items_of(new) or ():
         part = parts.get(hole_name(item) or run_name(item) or "")
         arguments += part if isinstance(part, list) else [part]
     return arguments == items_of(old) and not pattern.source.comments
-
-
-def _replace_function(
-    project: Project, module: Module, call: ast.Call, pattern: Pattern, imports: Sequence[str], is_for_any_file: bool
-) -> Operation:
-    function = parse_pattern(pattern.source.segment(cast(ast.Call, pattern.expression).func))
-    return rewrite(project, module, [call.func], function, imports, {}, is_for_any_file=is_for_any_file)
 
 
 def _lost_bindings(
