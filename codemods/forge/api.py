@@ -90,5 +90,8 @@ class Forge(ABC):
 
 
 def split_draft(title: str, *prefixes: str) -> tuple[str, str]:
-    prefix = next((title[: len(prefix)] for prefix in prefixes if title.lower().startswith(prefix.lower())), "")
-    return prefix, title[len(prefix) :]
+    """Return the draft's prefix as the title spells it, and the rest."""
+    for prefix in prefixes:
+        if title.lower().startswith(prefix.lower()):
+            return title[: len(prefix)], title[len(prefix) :]
+    return "", title

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from codemods.model import Change, CodemodsError, Decline, Verdict
 from codemods.workspace.snapshot import FileEdit
 
 _LONGEST_TITLE = 200
+_TITLE_FIELD = re.compile(r"\{(\w+)\}")
 
 
 class Judged(Protocol):
@@ -64,7 +66,7 @@ class Batch:
 
     def title(self, template: str) -> str:
         fields = {"transform": self.rule.name, "summary": self.rule.title, "count": str(len(self.changes))}
-        text = re.sub(r"\{(\w+)\}", lambda hit: fields[hit[1]], " ".join(template.split()))[:_LONGEST_TITLE]
+        text = _TITLE_FIELD.sub(lambda hit: fields[hit[1]], " ".join(template.split()))[:_LONGEST_TITLE]
         return f"{text} ({self.part})" if self.part else text
 
 
@@ -74,8 +76,13 @@ def left_out(verdicts: Sequence[Judged], changes: Sequence[Change]) -> list[Judg
     return [item for item in verdicts if item.change.id not in made]
 
 
+def tally(verdicts: Sequence[Judged]) -> str:
+    """Return a text such as "2 kept, 1 exposed"."""
+    return ", ".join(f"{number} {verdict}" for verdict, number in Counter(item.verdict for item in verdicts).items())
+
+
 def check_template(template: str) -> None:
-    if unknown := set(re.findall(r"\{(\w+)\}", template)) - {"transform", "summary", "count"}:
+    if unknown := set(_TITLE_FIELD.findall(template)) - {"transform", "summary", "count"}:
         raise CodemodsError(f"--title has no field {{{min(unknown)}}}. Use {{transform}}, {{summary}} or {{count}}.")
     if not template.strip():
         raise CodemodsError("--title is empty")

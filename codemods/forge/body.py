@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from codemods.forge.batches import Batch, left_out
+from codemods.forge.batches import Batch, left_out, tally
 from codemods.forge.markdown import block, code, prose
 from codemods.forge.markers import Marker
 from codemods.model import Change, Safety, Verdict, count
@@ -18,9 +18,11 @@ _LONGEST_COMMAND = 4000
 def write_body(batch: Batch, related: Sequence[str], marker: Marker, longest: int) -> str:
     """Lists get shorter until the text fits, so that no section is cut off."""
     rows = _MOST_ROWS
-    while len((body := _Body(batch, rows).text(related, marker)).encode()) > longest - 100 and rows:
+    while True:
+        body = _Body(batch, rows).text(related, marker)
+        if len(body.encode()) <= longest - 100 or not rows:
+            return body
         rows = rows * 2 // 3
-    return body
 
 
 @dataclass(frozen=True)
@@ -115,8 +117,8 @@ class _Body:
                 [_where(change), prose(change.title) + _other_files(change), prose(_shortened(change.summary))]
             )
         columns = 3 if any(change.summary for change in self.batch.changes) else 2
-        names, rule, *rows = (f"| {' | '.join(cells[:columns])} |" for cells in table)
-        return self._section("Changes", rows, "change", head=f"{names}\n{rule}\n")
+        header, divider, *rows = (f"| {' | '.join(cells[:columns])} |" for cells in table)
+        return self._section("Changes", rows, "change", head=f"{header}\n{divider}\n")
 
     def _notes(self) -> list[str]:
         notes = [change.note for change in self.batch.changes if change.note and change.safety is Safety.SAFE]
@@ -135,13 +137,12 @@ class _Body:
         if not verdicts:
             return []
         absent = left_out(verdicts, self.batch.changes)
-        tally = ", ".join(f"{number} {verdict}" for verdict, number in Counter(v.verdict for v in verdicts).items())
         rows = [
             f"- {item.verdict}{', left out' if item in absent else ''}: {_where(item.change)}: "
             + prose(_shortened(item.why))
             for item in verdicts
         ]
-        lead = f"The tests that these changes affect ran before and after: {tally}."
+        lead = f"The tests that these changes affect ran before and after: {tally(verdicts)}."
         return ["### Verification", lead, self._list(rows, "Verdicts", is_folded=True)]
 
     def _related(self, related: Sequence[str]) -> list[str]:

@@ -30,9 +30,10 @@ def read_codeowners(top: Path, forge: str | None) -> OwnersOf:
         if (file := top / place / "CODEOWNERS").is_file():
             text = file.read_text(encoding="utf-8-sig", errors="replace")
             readers = [name for name, places in _PLACES.items() if place in places]
-            if forge not in readers:
+            if forge is None or forge not in readers:
                 forge = "gitlab" if "gitlab" in readers and _SECTION.search(text) else readers[0]
-            return {"github": _github, "gitlab": _gitlab, "gitea": _gitea}[forge or ""](text.split("\n"))
+            parse = {"github": _github, "gitlab": _gitlab, "gitea": _gitea}[forge]
+            return parse(text.split("\n"))
     raise CodemodsError("--split-by-owner needs a CODEOWNERS file, and the base has none")
 
 
@@ -58,17 +59,6 @@ def _glob(pattern: str, *, is_anchored: bool) -> Glob:
     return glob if is_anchored else ["**", *glob]
 
 
-def _github(lines: Sequence[str]) -> OwnersOf:
-    """The last line that matches decides. Patterns are those of .gitignore, but `a/*` leaves out nested files."""
-    rules = []
-    for line in lines:
-        pattern, *owners = _WORD.findall(re.sub(r"(^|\s)#.*", "", line)) or [""]
-        if pattern and not pattern.startswith(("!", "\\#")) and "[" not in pattern:
-            glob = _glob(pattern, is_anchored="/" in pattern.rstrip("/"))
-            rules.append((glob if pattern.endswith("/*") else [*glob, "**"], owners))
-    return lambda path: next((owners for glob, owners in reversed(rules) if _matches(glob, path)), [])
-
-
 @dataclass
 class _Section:
     rules: list[tuple[Glob, list[str]]] = field(default_factory=list)
@@ -78,6 +68,17 @@ class _Section:
         if any(_matches(glob, path) for glob in self.exclusions):
             return []
         return next((owners for glob, owners in reversed(self.rules) if _matches(glob, path)), [])
+
+
+def _github(lines: Sequence[str]) -> OwnersOf:
+    """The last line that matches decides. Patterns are those of .gitignore, but `a/*` leaves out nested files."""
+    rules = []
+    for line in lines:
+        pattern, *owners = _WORD.findall(re.sub(r"(^|\s)#.*", "", line)) or [""]
+        if pattern and not pattern.startswith(("!", "\\#")) and "[" not in pattern:
+            glob = _glob(pattern, is_anchored="/" in pattern.rstrip("/"))
+            rules.append((glob if pattern.endswith("/*") else [*glob, "**"], owners))
+    return _Section(rules).owners_of
 
 
 def _gitlab(lines: Sequence[str]) -> OwnersOf:

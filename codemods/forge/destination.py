@@ -89,9 +89,9 @@ def _fetch_base(remote: Remote, given: str | None) -> tuple[str, str]:
 
 def _local_base(repository: Repository, given: str | None) -> tuple[str, str]:
     """Return the base's name and commit. A branch has its plain name, however the user spelled it."""
-    name, resolve = given or "HEAD", ("rev-parse", "--verify", "--end-of-options")
-    commit = repository.run(*resolve, f"{name}^{{commit}}", failure=f"there is no commit {name}")
-    reference = repository.ask("rev-parse", "--symbolic-full-name", *resolve[1:], name) or ""
+    name, flags = given or "HEAD", ("--verify", "--end-of-options")
+    commit = repository.run("rev-parse", *flags, f"{name}^{{commit}}", failure=f"there is no commit {name}")
+    reference = repository.ask("rev-parse", "--symbolic-full-name", *flags, name) or ""
     return reference.removeprefix("refs/heads/") if reference.startswith("refs/heads/") else name, commit
 
 

@@ -38,9 +38,9 @@ class Gitea(Forge):
     def _listed(self, state: str) -> list[PullRequest]:
         items = self.client.pages(f"{self._repo}/pulls", state=state, limit=50)
         return [
-            _pull_request(i)
-            for i in items
-            if i and i["head"]["repo_id"] == self._source_id and i["base"]["ref"] == self.base
+            _pull_request(item)
+            for item in items
+            if item and item["head"]["repo_id"] == self._source_id and item["base"]["ref"] == self.base
         ]
 
     @cached_property
@@ -49,9 +49,8 @@ class Gitea(Forge):
         return self._listed("closed")
 
     def pull_requests(self, branch: str | None = None) -> Iterator[PullRequest]:
-        return (
-            pull for pull in (*self._listed("open"), *(self._closed if branch else ())) if branch in (None, pull.branch)
-        )
+        pulls = self._listed("open") + (self._closed if branch else [])
+        return (pull for pull in pulls if branch in (None, pull.branch))
 
     def _create(self, branch: str, title: str, body: str, draft: bool) -> PullRequest:
         head = branch if self.source.slug == self.target.slug else f"{self.source.slug.partition('/')[0]}:{branch}"
@@ -81,16 +80,17 @@ class Gitea(Forge):
 
 
 def _pull_request(item: dict[str, Any]) -> PullRequest:
-    head, (prefix, title) = item["head"], split_draft(item["title"], "WIP: ", "[WIP] ")
+    head = item["head"]
+    prefix, title = split_draft(item["title"], "WIP: ", "[WIP] ")
     branch = head["label"].rpartition(":")[2]  # `ref` no longer names a branch that was deleted.
     return PullRequest(
-        item["number"],
-        item["html_url"],
-        branch,
-        head["sha"],
-        title,
-        item["body"] or "",
-        item["state"] == "open",
-        item["merged"],
-        prefix,
+        number=item["number"],
+        url=item["html_url"],
+        branch=branch,
+        head=head["sha"],
+        title=title,
+        body=item["body"] or "",
+        is_open=item["state"] == "open",
+        is_merged=item["merged"],
+        draft_prefix=prefix,
     )

@@ -102,15 +102,13 @@ def reviewer_fields(reviewers: Sequence[str]) -> dict[str, list[str]]:
 
 
 def _pull_request(item: dict[str, Any]) -> PullRequest:
-    head = item["head"]
-    is_open, is_merged = item["state"] == "open", bool(item.get("merged_at"))
     return PullRequest(
-        item["number"],
-        item["html_url"],
-        head["ref"],
-        head.get("sha", ""),
-        item["title"],
-        item.get("body") or "",
-        is_open,
-        is_merged,
+        number=item["number"],
+        url=item["html_url"],
+        branch=item["head"]["ref"],
+        head=item["head"].get("sha", ""),
+        title=item["title"],
+        body=item.get("body") or "",
+        is_open=item["state"] == "open",
+        is_merged=bool(item.get("merged_at")),
     )

@@ -55,7 +55,8 @@ class GitLab(Forge):
             "source_branch": branch,
             "target_branch": self.base,
         }
-        fields |= {"target_project_id": self._target_id} if self._source_id != self._target_id else {}
+        if self._source_id != self._target_id:
+            fields["target_project_id"] = self._target_id
         return _pull_request(
             self.client.call("POST", f"{self._project(self.source)}/merge_requests", json=fields, repeatable=False)
         )
@@ -81,15 +82,14 @@ class GitLab(Forge):
 
 def _pull_request(item: dict[str, Any]) -> PullRequest:
     prefix, title = split_draft(item["title"], "Draft: ", "[Draft] ", "(Draft) ")
-    is_open, is_merged = item["state"] in ("opened", "locked"), item["state"] == "merged"
     return PullRequest(
-        item["iid"],
-        item["web_url"],
-        item["source_branch"],
-        item.get("sha") or "",
-        title,
-        item.get("description") or "",
-        is_open,
-        is_merged,
-        prefix,
+        number=item["iid"],
+        url=item["web_url"],
+        branch=item["source_branch"],
+        head=item.get("sha") or "",
+        title=title,
+        body=item.get("description") or "",
+        is_open=item["state"] in ("opened", "locked"),
+        is_merged=item["state"] == "merged",
+        draft_prefix=prefix,
     )

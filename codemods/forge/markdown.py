@@ -11,10 +11,14 @@ def _printable(text: str) -> str:
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
+def _longest_backticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
+
+
 def code(text: str) -> str:
     """Return a code span, which is also safe in a table's cell."""
     text = _printable(text).replace("|", "\N{BROKEN BAR}")
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    ticks = "`" * (_longest_backticks(text) + 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
@@ -31,5 +35,5 @@ def prose(text: str) -> str:
 
 
 def block(text: str) -> str:
-    ticks = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+    ticks = "`" * max(3, _longest_backticks(text) + 1)
     return f"{ticks}sh\n{_printable(text)}\n{ticks}"

@@ -2,12 +2,11 @@
 
 import contextlib
 import textwrap
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from codemods.forge.api import Forge, PullRequest
-from codemods.forge.batches import Batch
+from codemods.forge.batches import Batch, tally
 from codemods.forge.body import write_body
 from codemods.forge.branches import Branches
 from codemods.forge.client import ApiError
@@ -190,10 +189,7 @@ class Publisher:
 
     def _close(self, forge: Forge, pull: PullRequest, marker: Marker) -> str:
         left_out = [item for item in self._plan.left_out if item.change.transform == marker.transform]
-        tally = ", ".join(
-            f"{number} {verdict}" for verdict, number in Counter(item.verdict for item in left_out).items()
-        )
-        reason = f"verification left no change to propose ({tally})" if left_out else "nothing is left to do"
+        reason = f"verification left no change to propose ({tally(left_out)})" if left_out else "nothing is left to do"
         if (tip := self._branches.tip(pull.branch)) and not tip.is_generated:
             return f"left open, though {reason}: someone else has committed on it. {pull.url}"
         # No other pull request may be there to report these failures.

@@ -15,6 +15,8 @@ _GENERATED_TRAILER = "Codemods-Tree"
 _REVIEWED_TRAILER = "Codemods-Reviewed-Tree"
 _NEEDS_LOGIN = re.compile(r"could not read (Username|Password)|Authentication failed|terminal prompts disabled")
 _PLAIN_INDEX = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false")
+# GitPython then returns the status, the output as bytes, and the errors.
+_CAPTURE = {"with_extended_output": True, "with_exceptions": False, "stdout_as_string": False}
 
 
 class GitError(CodemodsError):
@@ -68,10 +70,9 @@ class Repository:
         environment: Mapping[str, str] | None = None,
         stdin: IO[bytes] | None = None,
     ) -> str:
-        options = {"with_extended_output": True, "with_exceptions": False, "stdout_as_string": False, "istream": stdin}
-        status, output, errors = self._execute(arguments, environment or {}, **options)
+        status, output, errors = self._execute(arguments, environment or {}, istream=stdin, **_CAPTURE)
         if status and self._login and _NEEDS_LOGIN.search(errors):
-            status, output, errors = self._execute(arguments, self._login, **options)
+            status, output, errors = self._execute(arguments, self._login, istream=stdin, **_CAPTURE)
         if status:
             detail = without_credentials(
                 "\n".join(line for line in errors.splitlines() if not line.startswith("hint:"))
@@ -80,6 +81,7 @@ class Repository:
         return os.fsdecode(output)
 
     def ask(self, *arguments: str) -> str | None:
+        """Return None where the command fails."""
         try:
             return self.run(*arguments)
         except GitError:
@@ -89,10 +91,9 @@ class Repository:
         """Git gets the token only if it has no login of its own. Other helpers are off then, so none stores it."""
         helper = '!f() { echo username=oauth2; echo "password=$CODEMODS_GIT_TOKEN"; }; f'
         first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-        self._login = {"CODEMODS_GIT_TOKEN": token, "GIT_CONFIG_COUNT": str(first + 2)}
-        for index, (key, value) in enumerate(
-            [("credential.helper", ""), (f"credential.{origin}.helper", helper)], first
-        ):
+        settings = [("credential.helper", ""), (f"credential.{origin}.helper", helper)]
+        self._login = {"CODEMODS_GIT_TOKEN": token, "GIT_CONFIG_COUNT": str(first + len(settings))}
+        for index, (key, value) in enumerate(settings, first):
             self._login |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
 
     @property
@@ -112,10 +113,14 @@ class Repository:
         return set(listing.split("\0")) - {""}
 
     def _entries(self, commit: str) -> dict[str, tuple[str, str]]:
-        rows = (
-            row.partition("\t") for row in self.run("ls-tree", "-r", "-z", "--full-tree", commit).split("\0") if row
-        )
-        return {path: (facts.split()[0], facts.split()[2]) for facts, _, path in rows if facts.split()[1] == "blob"}
+        """Return the mode and the blob's id for each file of the commit."""
+        entries = {}
+        for row in filter(None, self.run("ls-tree", "-r", "-z", "--full-tree", commit).split("\0")):
+            facts, _, path = row.partition("\t")
+            mode, kind, blob = facts.split()
+            if kind == "blob":
+                entries[path] = mode, blob
+        return entries
 
     def blobs(self, commit: str) -> Iterator[tuple[str, str, bytes]]:
         """Yield each file's path, mode and content as it is stored, with no filter or line-end conversion."""
@@ -134,14 +139,14 @@ class Repository:
 
     def checked_out(self, commit: str, path: Path) -> bytes:
         """The file's content goes through the filters and the line-end conversion of a checkout."""
-        options = {"with_extended_output": True, "with_exceptions": False, "stdout_as_string": False}
         arguments = ["cat-file", "--filters", f"{commit}:{path.as_posix()}"]
-        status, output, errors = self._execute(arguments, {}, strip_newline_in_stdout=False, **options)
+        status, output, errors = self._execute(arguments, {}, strip_newline_in_stdout=False, **_CAPTURE)
         if status:
             raise GitError(f"cannot read {path} at {commit[:10]}: {without_credentials(errors)}")
         return bytes(output)
 
     def require_identity(self) -> str:
+        """Return the committer as `Name <address>`."""
         advice = "git does not know who you are. Set user.name and user.email with `git config`"
         if not self.ask("var", "GIT_AUTHOR_IDENT") or not (committer := self.ask("var", "GIT_COMMITTER_IDENT")):
             raise CodemodsError(advice)
@@ -156,7 +161,8 @@ class Repository:
             for path, data in files.items():
                 Path(scratch, "blob").write_bytes(data)
                 blob = self.run("hash-object", "-w", "--no-filters", str(Path(scratch, "blob")))
-                rows.append(os.fsencode(f"{entries.get(path, ('100644',))[0]} {blob}\t{path}\0"))
+                mode = entries[path][0] if path in entries else "100644"
+                rows.append(os.fsencode(f"{mode} {blob}\t{path}\0"))
             Path(scratch, "rows").write_bytes(b"".join(rows))
             with open(Path(scratch, "rows"), "rb") as stdin:
                 self.run(*_PLAIN_INDEX, "update-index", "-z", "--index-info", environment=index, stdin=stdin)
