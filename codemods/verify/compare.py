@@ -7,7 +7,7 @@ from typing import NamedTuple
 from codemods.model import Effect, Verdict, count
 from codemods.verify.checks import dropped, widened
 from codemods.verify.edited import Edit
-from codemods.verify.pairing import Match
+from codemods.verify.matching import Match
 from codemods.verify.results import Result, Run, module_of, together
 from codemods.verify.tolerances import loosened
 

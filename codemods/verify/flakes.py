@@ -8,7 +8,7 @@ from typing import NamedTuple
 from codemods.model import Verdict
 from codemods.verify.compare import Finding, compare
 from codemods.verify.copies import Tree
-from codemods.verify.pairing import Match
+from codemods.verify.matching import Match
 from codemods.verify.pairs import Pair
 from codemods.verify.results import Run, module_of
 from codemods.verify.runner import Job, Runner

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from codemods.model import Verdict
 from codemods.verify.compare import Finding, Leeway, compare
 from codemods.verify.edited import Edit
-from codemods.verify.pairing import match_by_name
+from codemods.verify.matching import match_by_name
 from codemods.verify.recognition import match_by_work
 from codemods.verify.results import Result, Run, module_of
 from codemods.verify.selection import Selection

@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from codemods.verify.pairing import Match
+from codemods.verify.matching import Match
 from codemods.verify.results import Run, module_of, together
 
 _LEAST_SHARE = 0.7  # So much of the old test's work must be found again. An editor tidies up along the way.

@@ -20,8 +20,9 @@ from codemods.model import CodemodsError, Progress
 from codemods.verify.copies import Copy, Tree, Watcher
 from codemods.verify.launch import Launcher, Options, modules_with_tests, suite_folder, working_folder
 from codemods.verify.processes import Processes
-from codemods.verify.results import Result, Run, Transcript, last_words, module_of
+from codemods.verify.results import Result, Run, last_words, module_of
 from codemods.verify.selection import Selection
+from codemods.verify.transcript import Transcript
 from codemods.workspace.signals import termination_as_interrupt
 
 _LEAST_START_UP = 30  # A runner gets so many seconds to start, however short the time-out for one test is.
