@@ -6,6 +6,7 @@ import difflib
 import random
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from codemods.workspace.snapshot import Snapshot
 from codemods.workspace.source import SourceFile, Span, UnreadableError
@@ -15,7 +16,11 @@ _OPPOSITES: list[tuple[type, type]] = [
     *((ast.Eq, ast.NotEq), (ast.Lt, ast.LtE), (ast.Gt, ast.GtE), (ast.Is, ast.IsNot), (ast.In, ast.NotIn)),
 ]
 _SWAPS = dict(_OPPOSITES) | {right: left for left, right in _OPPOSITES}
-Fault = tuple[ast.expr | ast.stmt, str, object]  # This is a node, one of its fields, and a wrong value for that.
+
+
+class _Fault(NamedTuple):
+    node: ast.expr | ast.stmt
+    wrong: ast.AST  # This takes the node's place.
 
 
 @dataclass(frozen=True)
@@ -31,46 +36,49 @@ class Mutant:
         return "\n".join(difflib.unified_diff(old, new, f"a/{self.path}", f"b/{self.path}", n=1, lineterm=""))
 
 
-def _faults_in(node: ast.AST) -> Iterator[Fault]:
+def _with_field(node: ast.expr | ast.stmt, field: str, value: object) -> _Fault:
+    wrong = copy.copy(node)
+    setattr(wrong, field, value)
+    return _Fault(node, wrong)
+
+
+def _faults_at(node: ast.AST) -> Iterator[_Fault]:
     match node:
         case ast.BinOp(op=op) | ast.BoolOp(op=op) | ast.AugAssign(op=op) if type(op) in _SWAPS:
-            yield node, "op", _SWAPS[type(op)]()
+            yield _with_field(node, "op", _SWAPS[type(op)]())
         case ast.Compare(ops=[op]) if type(op) in _SWAPS:
-            yield node, "ops", [_SWAPS[type(op)]()]
+            yield _with_field(node, "ops", [_SWAPS[type(op)]()])
         case ast.Constant(value=bool(value)):
-            yield node, "value", not value
+            yield _with_field(node, "value", not value)
         case ast.Constant(value=int(value) | float(value)):
-            yield node, "value", value + 1
+            yield _with_field(node, "value", value + 1)
         case ast.Constant(value=str(value)):
-            yield node, "value", f"X{value}"
+            yield _with_field(node, "value", f"X{value}")
         case ast.Return(value=value) if value and not isinstance(value, ast.Constant):
-            yield node, "value", ast.Constant(None)
+            yield _with_field(node, "value", ast.Constant(None))
+        case ast.If(test=test) | ast.IfExp(test=test):
+            yield _Fault(test, ast.UnaryOp(ast.Not(), test))
 
 
-def faults(node: ast.AST, in_function: bool = False) -> Iterator[Fault]:
+def _faults_in(node: ast.AST, *, in_function: bool = False) -> Iterator[_Fault]:
     """Faults go only into the bodies of functions, since no single test covers what runs on import."""
     is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     if is_text or isinstance(node, ast.JoinedStr | ast.pattern):
         return
     if in_function:
-        yield from _faults_in(node)
-        if isinstance(node, ast.If | ast.IfExp):
-            yield node.test, "", ast.UnaryOp(ast.Not(), node.test)
+        yield from _faults_at(node)
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
         for statement in node.body:
-            yield from faults(statement, True)
+            yield from _faults_in(statement, in_function=True)
     else:
         for child in ast.iter_child_nodes(node):
             if child is not getattr(node, "annotation", None):
-                yield from faults(child, in_function)
+                yield from _faults_in(child, in_function=in_function)
 
 
-def _mutated(source: SourceFile, fault: Fault) -> SourceFile:
-    node, field, value = fault
-    wrong = copy.copy(node) if field else value
-    assert isinstance(wrong, ast.AST)
-    if field:
-        setattr(wrong, field, value)
+def _mutated(source: SourceFile, fault: _Fault) -> SourceFile:
+    """The wrong code gets parentheses only where it would mean something else without them."""
+    node, wrong = fault
 
     def with_text(text: str) -> SourceFile:
         return source.splice([Span(source.start(node), source.end(node), text)])
@@ -87,11 +95,11 @@ def _mutated(source: SourceFile, fault: Fault) -> SourceFile:
 
 def choose_mutants(snapshot: Snapshot, covered: Mapping[str, set[int]], count: int, seed: int = 0) -> list[Mutant]:
     """The same files and lines always give the same mutants."""
-    options: list[tuple[SourceFile, Fault]] = []
+    options: list[tuple[SourceFile, _Fault]] = []
     for path in sorted(covered):
         try:
             source = snapshot.source(path)
-            options += [(source, fault) for fault in faults(source.parse()) if fault[0].lineno in covered[path]]
+            options += [(source, fault) for fault in _faults_in(source.parse()) if fault.node.lineno in covered[path]]
         except (UnreadableError, RecursionError):
             continue
     random.Random(seed).shuffle(options)
@@ -104,5 +112,5 @@ def choose_mutants(snapshot: Snapshot, covered: Mapping[str, set[int]], count: i
             mutated.check_compiles()
         except (UnreadableError, UnicodeError):
             continue
-        mutants.append(Mutant(source.path, fault[0].lineno, source, mutated))
+        mutants.append(Mutant(source.path, fault.node.lineno, source, mutated))
     return mutants
