@@ -4,7 +4,7 @@ import difflib
 from collections import Counter
 from collections.abc import Mapping
 
-from codemods.verify.results import Result
+from codemods.verify.results import MESSAGE_SITE, Result
 
 Errors = frozenset[tuple[str, ...]]  # Each error is the name of its class, followed by those of its bases.
 _MOST_REWRITTEN = 30  # Each rewritten check is compared with each one that is gone.
@@ -38,7 +38,7 @@ def widened(old: Result, new: Result) -> str | None:
 def _written(result: Result, texts: Mapping[str, str]) -> Counter[str]:
     found: Counter[str] = Counter()
     for site in result.sites:
-        place = site.removesuffix(" (the message)")
+        place = site.removesuffix(MESSAGE_SITE)
         if text := texts.get(place):
             shown = f"`{text[:_LONGEST_CHECK]}...`" if len(text) > _LONGEST_CHECK + 3 else f"`{text}`"
             found[shown if place == site else f"the pattern in {shown}"] += 1

@@ -8,7 +8,7 @@ from codemods.model import Effect, Verdict, count
 from codemods.verify.checks import dropped, widened
 from codemods.verify.edited import Edit
 from codemods.verify.matching import Match
-from codemods.verify.results import Result, Run, module_of, together
+from codemods.verify.results import Result, Run, module_of
 from codemods.verify.tolerances import loosened
 
 _HYPOTHESIS_GAVE_UP = ("FailedHealthCheck", "Unsatisfiable")
@@ -43,8 +43,7 @@ class Leeway:
 
 
 def compare(match: Match, before: Run, after: Run, leeway: Leeway) -> Finding:
-    old = together([before.results.get(test) for test in match.olds])
-    new = together([after.results.get(test) for test in match.news])
+    old, new = before.result_of(match.olds), after.result_of(match.news)
     if not match.news:
         path = module_of(match.olds[0])
         cause = after.why_uncollected(path)
@@ -118,30 +117,39 @@ def _compare_runs(old: Result, new: Result, leeway: Leeway, *, is_one_test: bool
         return Finding(Verdict.REGRESSED, f"fails in another way: {new.summary}")
     if old.outcome == "passed" and new.may_fail and not old.may_fail:
         return Finding(Verdict.REGRESSED, "still passes, but is now marked xfail, so a failure would go unnoticed")
-    if old.generated or new.generated:
-        # Hypothesis may draw other examples, so only the number of different checks says anything.
-        if leeway.by_hand and old.outcome == "passed" and len(new.sites) < len(old.sites):
-            return _other_checks(len(old.sites), len(new.sites))
-    elif new.checks < old.checks and old.outcome != "skipped":
-        return _other_checks(old.checks, new.checks)
-    elif leeway.by_hand and old.outcome == "passed" and new.checks - new.any_error < old.checks - old.any_error:
-        return Finding(Verdict.REGRESSED, "now accepts any exception, where it expected a certain kind before")
-    elif leeway.by_hand and old.outcome == "passed":
-        if new.checks - new.with_itself < old.checks - old.with_itself:
-            return Finding(Verdict.REGRESSED, "now compares a value with itself, in place of another check")
-        if wider := widened(old, new):
-            return Finding(Verdict.REGRESSED, wider)
-    elif not (leeway.by_hand or leeway.stricter):
-        # A check may take two statements in another form. If the same ones run more often, the data is not the same.
-        if is_one_test and new.checks > old.checks and len(new.sites) <= len(old.sites):
-            return _other_checks(old.checks, new.checks)
-        if new.failures < old.failures:
-            return Finding(Verdict.REGRESSED, f"had {old.failures} failures before, and {new.failures} after")
+    if finding := _compare_checks(old, new, leeway, is_one_test=is_one_test):
+        return finding
     if old.outcome == "passed" and old.steps and not (new.steps or new.checks):
         return Finding(Verdict.REGRESSED, "no longer runs anything")
     if looser := loosened(old, new):
         return Finding(Verdict.REGRESSED, looser)
     return _kept_if_it_ran(new)
+
+
+def _compare_checks(old: Result, new: Result, leeway: Leeway, *, is_one_test: bool) -> Finding | None:
+    """The result is None if the new test checks as much as the old one did."""
+    may_be_weakened = leeway.by_hand and old.outcome == "passed"
+    if old.generated or new.generated:
+        # Hypothesis may draw other examples, so only the number of different checks says anything.
+        has_fewer_sites = len(new.sites) < len(old.sites)
+        return _other_checks(len(old.sites), len(new.sites)) if may_be_weakened and has_fewer_sites else None
+    if new.checks < old.checks and old.outcome != "skipped":
+        return _other_checks(old.checks, new.checks)
+    if may_be_weakened:
+        if new.checks - new.any_error < old.checks - old.any_error:
+            return Finding(Verdict.REGRESSED, "now accepts any exception, where it expected a certain kind before")
+        if new.checks - new.with_itself < old.checks - old.with_itself:
+            return Finding(Verdict.REGRESSED, "now compares a value with itself, in place of another check")
+        if wider := widened(old, new):
+            return Finding(Verdict.REGRESSED, wider)
+    if leeway.by_hand or leeway.stricter:
+        return None
+    # A check may take two statements in another form. If the same ones run more often, the data is not the same.
+    if is_one_test and new.checks > old.checks and len(new.sites) <= len(old.sites):
+        return _other_checks(old.checks, new.checks)
+    if new.failures < old.failures:
+        return Finding(Verdict.REGRESSED, f"had {old.failures} failures before, and {new.failures} after")
+    return None
 
 
 def _other_checks(old: int, new: int) -> Finding:

@@ -7,9 +7,11 @@ import ast
 import difflib
 import functools
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from codemods.index import syntax
 from codemods.model import Change
 from codemods.workspace.source import SourceFile, UnreadableError
 
@@ -43,9 +45,9 @@ def _name(key_or_id: str) -> str:
     return re.split(r"::|\.", key_or_id.partition("[")[0].removesuffix("."))[-1]
 
 
-def _members(node: ast.AST) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef]:
+def _members(node: ast.AST) -> Iterator[syntax.Definition]:
     for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        if isinstance(child, syntax.Definition):
             yield child
         elif not isinstance(child, ast.expr):
             yield from _members(child)
@@ -66,8 +68,7 @@ def _definitions(path: str, data: bytes | None) -> dict[str, _Definition]:
     def add(node: ast.AST, key: str, span: range) -> None:
         own = set(span)
         for member in () if is_function(key) else _members(node):
-            first = min(item.lineno for item in [member, *member.decorator_list])
-            inner = range(first, (member.end_lineno or first) + 1)
+            inner = range(syntax.first_line(member), syntax.last_line(member) + 1)
             own.difference_update(inner)
             dot = "." if isinstance(member, ast.ClassDef) else ""
             add(member, f"{key}{'::' if key == path else ''}{member.name}{dot}", inner)
@@ -80,7 +81,7 @@ def _definitions(path: str, data: bytes | None) -> dict[str, _Definition]:
     return found
 
 
-def edited_keys(path: str, versions: Versions) -> set[str]:
+def _edited_keys(path: str, versions: Versions) -> set[str]:
     if not path.endswith(".py"):
         return {path}
     old, new = ({key: item.text for key, item in _definitions(path, data).items()} for data in versions)
@@ -89,12 +90,9 @@ def edited_keys(path: str, versions: Versions) -> set[str]:
 
 def edits_of(changes: Sequence[Change], files: Mapping[str, Versions]) -> list[Edit]:
     """The changes were made together. Where several edit one file, each gets what lies at its line or has its names."""
-    edited = {path: edited_keys(path, versions) for path, versions in files.items()}
+    edited = {path: _edited_keys(path, versions) for path, versions in files.items()}
     claims: dict[Change, set[str]] = {}
-    sharing: dict[str, int] = {}
-    for change in changes:
-        for path in change.files:
-            sharing[path] = sharing.get(path, 0) + 1
+    sharing = Counter(path for change in changes for path in change.files)
     for change in changes:
         here = _keys_at(change, files[change.path][0], edited[change.path]) if change.path in files else set()
         names = set(map(_name, [*here, *change.renamed, *change.renamed.values(), *change.revived]))

@@ -74,6 +74,7 @@ class Judge:
         self._flakes = Flakes(runner)
         self._written: list[str] = []
         self._mutants: MutantCounts | None = None
+        self._latest: tuple[Tree, Tree, Job] | None = None  # Mutants are tried on what was judged last.
 
     def judge(
         self, before: Tree, after: Tree, edits: Sequence[Edit], focus: frozenset[str] | None = None
@@ -103,7 +104,7 @@ class Judge:
 
     def with_mutants(self, judgements: list[Judgement]) -> list[Judgement]:
         """The judgements are the latest that this judge gave."""
-        if not self._runner.options.mutants or not judgements:
+        if not self._runner.options.mutants or not judgements or not self._latest:
             return judgements
         judgements, counts = try_mutants(self._runner, *self._latest, judgements)
         self._mutants = self._mutants or counts
@@ -127,15 +128,17 @@ class Judge:
         for done, run in earlier:
             if done.selection.covers(job.selection) and done.edited >= job.edited and done.test_code >= job.test_code:
                 return run
-        earlier.append((job, self._runner.run(tree, job, task)))
-        return earlier[-1][1]
+        run = self._runner.run(tree, job, task)
+        earlier.append((job, run))
+        return run
 
     def _with_modules_that_clash(self, before: Tree, after: Tree, job: Job, old: Run, new: Run) -> tuple[Run, Run]:
         """Some suites can be collected only folder by folder. Their modules get another chance by themselves."""
         clashing = [
             path for path in modules_with_tests(before.project) if path in job.selection and old.failed_to_load(path)
         ]
-        if not clashing or not self._run(before, job := replace(job, focus=frozenset(clashing)), "Before").tests:
+        job = replace(job, focus=frozenset(clashing))
+        if not clashing or not self._run(before, job, "Before").tests:
             return old, new
         merged = Run(), Run()
         for result, whole, tree in zip(merged, (old, new), (before, after), strict=True):

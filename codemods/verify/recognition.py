@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from codemods.verify.matching import Match
-from codemods.verify.results import Run, module_of, together
+from codemods.verify.results import MESSAGE_SITE, Run, module_of
 
 _LEAST_SHARE = 0.7  # So much of the old test's work must be found again. An editor tidies up along the way.
 _MOST_WORDS_IF_SHORT = 15  # In a test this short, one other value makes it another test.
@@ -29,7 +29,7 @@ def _values(work: Iterable[str]) -> set[str]:
 def _wording(run: Run, tests: Iterable[str]) -> set[str]:
     """The result has the text of each check that ran. One whose text is unknown is known by its place."""
     sites = (site for test in tests if test in run.results for site in run.results[test].sites)
-    places = (site.partition(" (the message)") for site in sites)
+    places = (site.partition(MESSAGE_SITE) for site in sites)
     return {run.texts.get(place, place) + message for place, message, _ in places}
 
 
@@ -130,14 +130,13 @@ class _Recogniser:
     def _rank(self, old: str, new: str) -> tuple[float, ...]:
         was, now = self._before.results[old], self._after.results[new]
         one, other = _work(self._before, [old], with_set_up=True), _work(self._after, [new], with_set_up=True)
-        alike = difflib.SequenceMatcher(None, old, new).ratio
         same_result = (was.outcome, was.checks) == (now.outcome, now.checks)
         return (
             _share(set(was.work), other),
             _name(old) == _name(new),
             same_result,
             _share(one | other, one & other),
-            alike(),
+            difflib.SequenceMatcher(None, old, new).ratio(),
         )
 
     def _candidates(self) -> list[tuple[str, str]]:
@@ -183,8 +182,7 @@ class _Recogniser:
                 self.lost[match.olds[0]], self.added[new] = match, Match(news=[new])
 
     def _lacks_checks(self, match: Match) -> bool:
-        was = together([self._before.results.get(old) for old in match.olds])
-        now = together([self._after.results.get(new) for new in match.news])
+        was, now = self._before.result_of(match.olds), self._after.result_of(match.news)
         return bool(was and (not match.news or (now and now.checks < was.checks)))
 
     def _is_a_part(self, match: Match, new: str) -> bool:
@@ -244,8 +242,7 @@ class _Recogniser:
         return (brings_work or self._keeps_its_checks(old, match.news)) and self._does_the_work_of(old, match.news)
 
     def _has_spare_checks(self, match: Match) -> bool:
-        was = together([self._before.results.get(old) for old in match.olds])
-        now = together([self._after.results.get(new) for new in match.news])
+        was, now = self._before.result_of(match.olds), self._after.result_of(match.news)
         return bool(was and now and now.checks > was.checks)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from codemods.index.locator import folders_above
 
+MESSAGE_SITE = " (the message)"  # The recorder adds this to the site of a check on an error's message.
 _SEVERITY = ["passed", "xfailed", "skipped", "failed"]
 # Of several tests that stand for one, a skipped one counts least, as a skipped subtest does.
 _WEIGHT_AS_A_PART = ["skipped", "xfailed", "passed", "failed", None]
@@ -74,11 +75,8 @@ class Result:
             self.outcome, self.detail = outcome, detail
 
 
-def together(results: Sequence[Result | None]) -> Result | None:
+def _together(found: Sequence[Result]) -> Result:
     """Rows, or tests that became subtests, count as one test that is set up once."""
-    found = [result for result in results if result]
-    if len(found) != len(results) or len(found) < 2:
-        return found[0] if len(found) == len(results) == 1 else None
     worst = max(found, key=lambda result: _WEIGHT_AS_A_PART.index(result.outcome))
     return replace(
         worst,
@@ -116,6 +114,13 @@ class Run:
     strays: set[str] = field(default_factory=set)  # These files were imported from the user's tree.
     seconds: float = 0
     timed_out: bool = False  # The whole run met its time limit.
+
+    def result_of(self, tests: Sequence[str]) -> Result | None:
+        """The tests count as one. The result is None if there are none, or if any of them was not run."""
+        if not tests or any(test not in self.results for test in tests):
+            return None
+        found = [self.results[test] for test in tests]
+        return found[0] if len(found) == 1 else _together(found)
 
     def why_uncollected(self, path: str) -> str | None:
         return next((self.uncollected[at] for at in (path, *folders_above(path)) if at in self.uncollected), None)

@@ -12,7 +12,8 @@ def _counted(result: Result) -> Counter[Tolerance]:
     found: Counter[Tolerance] = Counter()
     for relative, absolute, times in result.tolerances:
         # One tolerance is computed in different ways, and `approx` has a floor that no one means.
-        tolerance = float(f"{relative:.6g}"), float(f"{absolute:.6g}") if absolute > 1e-12 or not relative else 0
+        is_floor = relative and absolute <= 1e-12
+        tolerance = (float(f"{relative:.6g}"), 0.0 if is_floor else float(f"{absolute:.6g}"))
         found[tolerance] = 1 if result.generated else found[tolerance] + int(times)
     return found
 
