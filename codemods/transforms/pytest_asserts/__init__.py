@@ -8,6 +8,7 @@ from codemods.transforms.pytest_asserts.context import Contexts
 from codemods.transforms.pytest_asserts.conversion import Conversion
 from codemods.transforms.pytest_asserts.methods import METHODS
 from codemods.transforms.pytest_asserts.runners import listed, unittest_runs
+from codemods.transforms.pytest_asserts.values import class_around
 
 KINDS = {
     "class": "The assertion methods of one class are converted.",
@@ -48,8 +49,7 @@ def pytest_asserts(file: File) -> Iterator[Finding]:
     by_scope: dict[ast.AST, list[ast.Attribute]] = {}
     for node in file.nodes(ast.Attribute):
         if node.attr in METHODS and isinstance(node.ctx, ast.Load):
-            classes = (outer for outer in file.ancestors(node) if isinstance(outer, ast.ClassDef))
-            by_scope.setdefault(next(filter(file.definition, classes), file.tree), []).append(node)
+            by_scope.setdefault(class_around(file, node) or file.tree, []).append(node)
     contexts = Contexts()
     for scope, methods in by_scope.items():
         conversion = Conversion(file, contexts, methods)

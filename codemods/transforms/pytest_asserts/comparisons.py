@@ -2,9 +2,9 @@
 
 import ast
 
+from codemods.transforms.pytest_asserts.almost_equal import almost_equal
 from codemods.transforms.pytest_asserts.code import NewCode, noun_for
 from codemods.transforms.pytest_asserts.methods import PARAMETERS, KeptError, bind
-from codemods.transforms.pytest_asserts.near import near
 from codemods.transforms.pytest_asserts.runners import has_linter
 from codemods.transforms.pytest_asserts.values import (
     equals_either_way,
@@ -60,7 +60,7 @@ def write_assert(code: NewCode, method: str) -> None:
     operands = [arguments.pop(name) for name in parameters[:2] if name in arguments]
     _require_stable_names(code, operands)
     if method.endswith("AlmostEqual"):
-        condition = near(code, *operands, is_negated="Not" in method, **arguments)
+        condition = almost_equal(code, *operands, is_negated="Not" in method, **arguments)
     else:
         condition = _condition(code, method, operands)
     text = ""
@@ -156,6 +156,7 @@ def _search(code: NewCode, text: ast.expr, pattern: ast.expr, prefix: str) -> st
 
 
 def _is_filled(code: NewCode, pattern: ast.expr) -> bool:
+    """This tells whether the pattern is known not to be empty."""
     file, node = origin(code.file, pattern)
     match node:
         case ast.Constant():
@@ -165,9 +166,9 @@ def _is_filled(code: NewCode, pattern: ast.expr) -> bool:
         case ast.BinOp(op=ast.Add()):
             return any(isinstance(side, ast.Constant) and side.value for side in (node.left, node.right))
         case ast.BinOp(op=ast.Mod(), left=ast.Constant(value=str(text))):
-            return text[:1] not in "%"
+            return bool(text) and not text.startswith("%")
         case ast.Call(func=ast.Attribute(value=ast.Constant(value=str(text)), attr="format")):
-            return text[:1] not in "{"
+            return bool(text) and not text.startswith("{")
         case ast.Call(args=[ast.Constant(value=value)]) if file.refers_to(node.func, "re.escape"):
             return bool(value)
     return type_of(file, node) == "pattern"

@@ -9,7 +9,7 @@ from enum import Flag, auto
 from itertools import pairwise
 
 from codemods.api import File
-from codemods.transforms.pytest_asserts.methods import last_name
+from codemods.transforms.pytest_asserts.methods import callee, last_name
 from codemods.transforms.pytest_asserts.values import FunctionNode, function_around, names_in
 
 
@@ -76,7 +76,7 @@ def _decorated(file: File, function: FunctionNode) -> Context:
     is_local_method = isinstance(owner, ast.ClassDef) and not file.definition(owner)
     found = Context.CALLBACK if is_local_method else Context.NONE
     for decorator in [*function.decorator_list, *(owner.decorator_list if isinstance(owner, ast.ClassDef) else ())]:
-        definition = file.definition(decorator.func if isinstance(decorator, ast.Call) else decorator)
+        definition = file.definition(callee(decorator))
         for node in ast.walk(definition.node if definition else decorator):
             if last_name(node) == "expectedFailure":
                 found |= Context.EXPECTS_FAILURE

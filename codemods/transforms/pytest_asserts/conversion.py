@@ -9,7 +9,15 @@ from codemods.transforms.pytest_asserts.code import NewCode
 from codemods.transforms.pytest_asserts.comparisons import write_assert
 from codemods.transforms.pytest_asserts.context import Context, Contexts
 from codemods.transforms.pytest_asserts.expecting import caught_reads, write_block, write_manager
-from codemods.transforms.pytest_asserts.methods import ALIASES, EXPECTING, PARAMETERS, KeptError, bind, last_name
+from codemods.transforms.pytest_asserts.methods import (
+    ALIASES,
+    EXPECTING,
+    PARAMETERS,
+    KeptError,
+    argument_values,
+    bind,
+    last_name,
+)
 from codemods.transforms.pytest_asserts.receivers import Receiver, receiver_of
 from codemods.transforms.pytest_asserts.runners import warnings_are_errors
 from codemods.transforms.pytest_asserts.values import function_around, imports_any, only_describes, type_of
@@ -101,7 +109,7 @@ class Conversion:
         elif method == "fail":
             _write_fail(code, is_caught=receiver.has_own_runner or bool(context & _MAY_CATCH_FAILURE))
         elif method == "skipTest":
-            _write_skip(code, receiver, context)
+            _convert_skip_test(code, receiver, context)
         else:
             write_assert(code, method)
             function = function_around(file, holder)
@@ -144,7 +152,7 @@ def _write_fail(code: NewCode, *, is_caught: bool) -> None:
         code.lines.append(f"{code.imported('pytest.fail')}({message})")
 
 
-def _write_skip(code: NewCode, receiver: Receiver, context: Context) -> None:
+def _convert_skip_test(code: NewCode, receiver: Receiver, context: Context) -> None:
     if receiver.has_own_runner:
         raise KeptError("own-runner", "The framework's own runner would take pytest.skip for an error.")
     if context & (Context.CATCHES_SKIP | Context.CALLBACK):  # pytest knows this exception too.
@@ -153,10 +161,10 @@ def _write_skip(code: NewCode, receiver: Receiver, context: Context) -> None:
     elif context & (Context.EXPECTS_FAILURE | Context.SUBTEST):
         raise KeptError("caught", "Under `subTest` or `expectedFailure`, pytest.skip has another outcome.")
     else:
-        write_skip(code)
+        write_pytest_skip(code)
 
 
-def write_skip(code: NewCode) -> None:
+def write_pytest_skip(code: NewCode) -> None:
     reason = code.hole(bind(code.call, PARAMETERS["skipTest"])["reason"])
     text = reason if _is_text(code) else f"{code.builtin('str')}({reason})"
     code.lines.append(f"{code.imported('pytest.skip')}({text})")
@@ -164,5 +172,4 @@ def write_skip(code: NewCode) -> None:
 
 def _is_text(code: NewCode) -> bool:
     """pytest takes only a string, whereas unittest is often given an exception."""
-    given = [*code.call.args, *(keyword.value for keyword in code.call.keywords)]
-    return all(type_of(code.file, node) == "str" for node in given)
+    return all(type_of(code.file, node) == "str" for node in argument_values(code.call))

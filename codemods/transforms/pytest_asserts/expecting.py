@@ -48,11 +48,12 @@ def caught_reads(file: File, item: ast.withitem, method: str) -> list[ast.Attrib
     if not isinstance(target, ast.Name) or not function:
         raise KeptError("context-is-used", f"What {method} returns is kept outside the function.")
     reads = []
+    family = method.removesuffix("Regex")  # One name may serve both forms of the method.
     for name in names_in(function, target.id):
         parent = file.ancestors(name)[0]
         if isinstance(parent, ast.Attribute) and parent.attr == "exception" and method.startswith("assertRaises"):
             reads.append(parent)
-        elif not isinstance(parent, ast.withitem) or not last_name(parent.context_expr).startswith(method[:11]):
+        elif not isinstance(parent, ast.withitem) or not last_name(parent.context_expr).startswith(family):
             raise KeptError("context-is-used", f"`{target.id}` is used in a way that pytest's object does not allow.")
     return reads
 

@@ -58,6 +58,15 @@ class KeptError(Exception):
         self.reason, self.message = reason, message
 
 
+def callee(node: ast.expr) -> ast.expr:
+    """The result is `a.b` for `a.b()` and for `a.b`, since a decorator may have either form."""
+    return node.func if isinstance(node, ast.Call) else node
+
+
+def argument_values(call: ast.Call) -> list[ast.expr]:
+    return [*call.args, *(keyword.value for keyword in call.keywords)]
+
+
 def last_name(node: ast.AST | None) -> str:
     """The result is `c` for `a.b.c` and for `a.b.c()`."""
     node = node.func if isinstance(node, ast.Call) else node

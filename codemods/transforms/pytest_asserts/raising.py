@@ -8,7 +8,7 @@ import io
 from collections.abc import Callable
 
 from codemods.api import File
-from codemods.transforms.pytest_asserts.methods import last_name
+from codemods.transforms.pytest_asserts.methods import argument_values, last_name
 from codemods.transforms.pytest_asserts.values import is_finite_number, is_literal, only_describes, origin, type_of
 
 # These are quick and change nothing, so a call with literals is simply tried.
@@ -86,15 +86,17 @@ def _succeeds(file: File, node: ast.expr) -> bool:
 
 def _is_standard(file: File, node: ast.expr, depth: int = 0) -> bool:
     """Only Python's own code runs on written-out values here, and that raises none of the project's exceptions."""
-    if (value := origin(file, node))[1] is not node:
-        return type_of(*value) in ("str", "bytes", "int", "float") and depth < 5 and _is_standard(*value, depth + 1)
+    home, value = origin(file, node)
+    if value is not node:
+        is_scalar = type_of(home, value) in ("str", "bytes", "int", "float")
+        return is_scalar and depth < 5 and _is_standard(home, value, depth + 1)
     match node:
         case ast.BinOp():
             parts = [node.left, node.right]
         case ast.Call(func=ast.Attribute(value=text)) if type_of(file, text) == "str":
-            parts = [text, *node.args, *(keyword.value for keyword in node.keywords)]
+            parts = [text, *argument_values(node)]
         case ast.Call() if file.qualified_name(node.func).partition(".")[0] in ("datetime", "decimal", "io", "math"):
-            parts = [*node.args, *(keyword.value for keyword in node.keywords)]
+            parts = argument_values(node)
         case ast.Tuple():
             parts = node.elts
         case _:

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from codemods.api import Definition, File, Suite
 from codemods.transforms.pytest_asserts.methods import ALIASES, METHODS, KeptError, last_name
-from codemods.transforms.pytest_asserts.values import FunctionNode, function_around, names_in, origin
+from codemods.transforms.pytest_asserts.values import FunctionNode, class_around, function_around, names_in, origin
 from codemods.transforms.pytest_asserts.versions import own_member
 
 TEST_CASE = "unittest.TestCase"
@@ -58,13 +58,15 @@ def receiver_of(file: File, node: ast.Attribute) -> Receiver | None:
         return None
     method = ALIASES.get(node.attr, node.attr)
     depends_on = {node.attr, method, "failureException", "fail", *(_BEHIND_EQUAL if method == "assertEqual" else ())}
+    if method == "skipTest":  # It reports no failure.
+        depends_on = {method}
     for cls in classes:
-        if changed := _changed_by(cls) & ({method} if method == "skipTest" else depends_on):
+        if changed := _changed_by(cls) & depends_on:
             if not externals:
                 return None
             raise KeptError("overridden", f"{cls.name} changes what {node.attr} does, through {min(changed)}.")
     patches = patched_members(file.suite)
-    if externals and (patched := patches.keys() & ({method} if method == "skipTest" else depends_on)):
+    if externals and (patched := patches.keys() & depends_on):
         raise KeptError("overridden", f"{patches[min(patched)]} replaces {min(patched)} on TestCase itself.")
     if any(method in _FRAMEWORKS[prefix] for prefix in frameworks):
         raise KeptError("overridden", f"The framework's base class has its own {node.attr}.")
@@ -157,8 +159,7 @@ def _set_in(file: File) -> set[tuple[int, str]]:
         _SET[file] = set()
         for node in file.nodes(ast.Attribute):
             if node.attr in _WATCHED and (isinstance(node.ctx, ast.Store) or node.attr == "addTypeEqualityFunc"):
-                classes = (item for item in file.ancestors(node) if isinstance(item, ast.ClassDef))
-                holder = next(filter(file.definition, classes), None)
+                holder = class_around(file, node)
                 _SET[file].add((holder.lineno if holder else 0, node.attr))
     return _SET[file]
 

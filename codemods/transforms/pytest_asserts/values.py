@@ -42,6 +42,12 @@ def function_around(file: File, node: ast.AST) -> FunctionNode | None:
     return next((outer for outer in file.ancestors(node) if isinstance(outer, FunctionNode)), None)
 
 
+def class_around(file: File, node: ast.AST) -> ast.ClassDef | None:
+    """A class inside a function does not count."""
+    classes = (outer for outer in file.ancestors(node) if isinstance(outer, ast.ClassDef))
+    return next(filter(file.definition, classes), None)
+
+
 def names_in(scope: ast.AST, name: str) -> list[ast.Name]:
     return [node for node in _spelled_in(scope).get(name, ()) if isinstance(node, ast.Name)]
 

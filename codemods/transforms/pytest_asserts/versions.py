@@ -8,6 +8,7 @@ from typing import Any
 from codemods.api import Definition, File
 
 _OLDEST = (3, 8, 0)  # pytest needs at least this version.
+# `== old` cannot hold either if the oldest version is above `old`.
 _BELOW: dict[type, Callable[[Any, Any], bool]] = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Eq: operator.le}
 
 
@@ -20,8 +21,9 @@ def own_member(cls: Definition, name: str) -> Definition | None:
 def old_python_block(member: Definition) -> ast.If | None:
     """The result is the `if` around it, if that holds only on a Python that is too old for pytest."""
     block = member.file.ancestors(member.node)[0]
-    is_old = isinstance(block, ast.If) and not block.orelse and _is_too_old(member.file, block.test)
-    return block if is_old and isinstance(block, ast.If) else None
+    if isinstance(block, ast.If) and not block.orelse and _is_too_old(member.file, block.test):
+        return block
+    return None
 
 
 def _is_too_old(file: File, test: ast.expr) -> bool:

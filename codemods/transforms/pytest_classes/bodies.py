@@ -6,7 +6,7 @@ from typing import Any
 from codemods.api import Definition, File
 from codemods.transforms.pytest_asserts.code import NewCode
 from codemods.transforms.pytest_asserts.context import Context, Contexts
-from codemods.transforms.pytest_asserts.conversion import Conversion, write_skip
+from codemods.transforms.pytest_asserts.conversion import Conversion, write_pytest_skip
 from codemods.transforms.pytest_asserts.methods import METHODS, KeptError, bind
 from codemods.transforms.pytest_asserts.values import names_in
 from codemods.transforms.pytest_classes.hierarchy import Access, Hierarchy
@@ -25,8 +25,9 @@ def convert_skips(hierarchy: Hierarchy, contexts: Contexts) -> None:
         call, statement = access.call, access.statement
         if not call or not statement or Context.CATCHES_SKIP in contexts.at(access.file, call):
             raise access.held("uses-testcase", "skipTest is used as a value, or its exception may be caught.")
+        code = NewCode(access.file, call)
         try:
-            write_skip(code := NewCode(access.file, call))
+            write_pytest_skip(code)
         except KeptError as kept:
             raise access.held("uses-testcase", kept.message) from None
         hierarchy.add(access.file, call, code.replacing(statement, {}))
@@ -45,7 +46,7 @@ def _convert_raised_skip(hierarchy: Hierarchy, contexts: Contexts, file: File, n
         return
     code = NewCode(file, call)
     try:
-        write_skip(code)
+        write_pytest_skip(code)
     except KeptError:
         return
     hierarchy.add(file, node, code.replacing(node, {}))

@@ -5,7 +5,7 @@ import ast
 from codemods.api import Definition, File
 from codemods.transforms.pytest_asserts.code import NewCode
 from codemods.transforms.pytest_asserts.comparisons import negation
-from codemods.transforms.pytest_asserts.methods import KeptError, bind, last_name
+from codemods.transforms.pytest_asserts.methods import KeptError, bind, callee, last_name
 from codemods.transforms.pytest_asserts.values import FunctionNode, origin, type_of
 from codemods.transforms.pytest_classes.handing_on import require_no_need
 from codemods.transforms.pytest_classes.hierarchy import HeldError, Hierarchy, reached_from
@@ -39,7 +39,7 @@ def convert_decorators(hierarchy: Hierarchy) -> None:
 
 
 def _name_of(file: File, decorator: ast.expr) -> str:
-    return file.qualified_name(decorator.func if isinstance(decorator, ast.Call) else decorator)
+    return file.qualified_name(callee(decorator))
 
 
 def _passes_mock(file: File, decorator: ast.expr) -> bool:
@@ -84,14 +84,14 @@ def _require_only_run(target: Definition, decorator: ast.expr) -> None:
             "decorator", file, decorator, f"Other code calls {target.name}, and a mark would not stop that."
         )
     for outer in node.decorator_list[: node.decorator_list.index(decorator)]:
-        wrapper = file.definition(outer.func if isinstance(outer, ast.Call) else outer)
+        wrapper = file.definition(callee(outer))
         parts = list(ast.walk(wrapper.node))[1:] if wrapper else []
         if any(isinstance(part, FunctionNode) for part in parts) and "wraps" not in map(last_name, parts):
             raise HeldError("decorator", file, outer, f"@{last_name(outer)} would hide the mark below it from pytest.")
 
 
 def _check_unknown(hierarchy: Hierarchy, target: Definition, decorator: ast.expr) -> None:
-    file, head = target.file, decorator.func if isinstance(decorator, ast.Call) else decorator
+    file, head = target.file, callee(decorator)
     label = f"@{file.code(head)}"
     if isinstance(target.node, ast.ClassDef):
         raise HeldError("decorator", file, decorator, f"{label} may work only on a TestCase.")

@@ -8,7 +8,7 @@ import math
 from fractions import Fraction
 
 from codemods.transforms.pytest_asserts.code import NewCode
-from codemods.transforms.pytest_asserts.methods import KeptError
+from codemods.transforms.pytest_asserts.methods import KeptError, argument_values
 from codemods.transforms.pytest_asserts.values import (
     imports_any,
     is_finite_number,
@@ -23,7 +23,7 @@ _DEFAULT_PLACES = 7
 _ARRAY_LIBRARIES = frozenset({"cupy", "jax", "numpy", "pandas", "scipy", "tensorflow", "torch", "xarray"})
 
 
-def near(
+def almost_equal(
     code: NewCode,
     first: ast.expr,
     second: ast.expr,
@@ -65,8 +65,7 @@ def _is_given(code: NewCode, bound: ast.expr) -> bool:
         return all((number_in(getattr(member and member.node, "value", None)) or 0) > 0 for member in members)
     if isinstance(node, ast.Call):
         return file.refers_to(node.func, "datetime.timedelta", "decimal.Decimal") and all(
-            is_literal(part) and not isinstance(part, ast.UnaryOp)
-            for part in (*node.args, *(keyword.value for keyword in node.keywords))
+            is_literal(part) and not isinstance(part, ast.UnaryOp) for part in argument_values(node)
         )
     if isinstance(node, ast.BinOp):
         return only_describes(node) and all(_is_given(code, side) for side in (node.left, node.right))
