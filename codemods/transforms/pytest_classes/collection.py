@@ -17,9 +17,8 @@ def require_same_tests(hierarchy: Hierarchy, suite: Suite) -> None:
     for cls in hierarchy.classes:
         if switch := cls.member("__test__"):
             raise HeldError("collection", switch.file, switch.node, f"`__test__` decides whether {cls.name} runs.")
-        for inner in filter(
-            None, (cls.file.definition(n) for n in class_node(cls).body if isinstance(n, ast.ClassDef))
-        ):
+        nested = (node for node in class_node(cls).body if isinstance(node, ast.ClassDef))
+        for inner in filter(None, map(cls.file.definition, nested)):
             if is_test_case(inner) or suite.is_test_class_name(inner.name):
                 raise HeldError("collection", cls.file, inner.node, f"pytest would start to collect {inner.name}.")
         if cls not in hierarchy.cases and cls.is_test:
@@ -61,7 +60,8 @@ def rename_classes(hierarchy: Hierarchy, suite: Suite, given: Mapping[str, str])
             if not suite.is_test_class_name(alias):
                 raise HeldError("collection", cls.file, cls.node, f"pytest would not collect {cls.name} as {alias}.")
         if not suite.is_test_class_name(cls.name):
-            invented.append(name := _new_name(suite, cls, taken))
+            name = _new_name(suite, cls, taken)
+            invented.append(name)
             name = given.get(name, name)
             if not suite.is_test_class_name(name):
                 raise HeldError("no-good-name", cls.file, cls.node, f"pytest would not collect a class named {name}.")

@@ -8,6 +8,7 @@ from codemods.transforms.pytest_asserts.methods import last_name
 from codemods.transforms.pytest_asserts.values import origin
 from codemods.transforms.pytest_classes.hierarchy import Access, HeldError, Hierarchy, class_node, function_node
 
+FIXTURE_HOOKS = {"setUp": "set_up", "tearDown": "tear_down"}  # These are the new names in `Form.FIXTURE`.
 _PYTEST = ["import pytest"]
 _STACK = "cleanups"
 _STACK_METHODS = {"addCleanup": "callback", "enterContext": "enter_context"}
@@ -126,7 +127,7 @@ def _write_driver(hierarchy: Hierarchy, root: Definition, earlier: list[str], *,
     """An `ExitStack` runs the clean-ups last first, and also when the set-up has failed."""
     heirs = [cls for cls in hierarchy.cases if cls is root or root in cls.bases]
     steps, defaults = ["yield"], []
-    for old, new in (("setUp", "set_up"), ("tearDown", "tear_down")):
+    for old, new in FIXTURE_HOOKS.items():
         if any(cls.member(old) for cls in heirs):
             steps.insert(0 if old == "setUp" else len(steps), f"self.{new}()")
             defaults += [] if root.member(old) else [f"def {new}(self):\n    pass"]

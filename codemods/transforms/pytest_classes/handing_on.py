@@ -42,7 +42,8 @@ def _bare_selves(hierarchy: Hierarchy) -> Iterator[tuple[File, ast.Name]]:
         for node in ast.walk(method.node):
             if isinstance(node, ast.Name) and node.id == "self":
                 is_bare = not isinstance(file.ancestors(node)[0], ast.Attribute | ast.Compare | ast.FormattedValue)
-                yield from [(file, node)] if is_bare and classes_behind(file, node) else []
+                if is_bare and classes_behind(file, node):
+                    yield file, node
 
 
 def _is_unknown(file: File, receiver: ast.expr) -> bool:
@@ -61,8 +62,11 @@ def require_no_need(callee: Definition, file: File, node: ast.AST) -> None:
     for definition in reached_from(callee):
         home = definition.file
         for part in ast.walk(definition.node):
-            is_member = isinstance(part, ast.Attribute) and part.attr in _TELLING
-            is_member = is_member and home.qualified_name(getattr(part, "value", part)) in ("", TEST_CASE)
+            is_member = (
+                isinstance(part, ast.Attribute)
+                and part.attr in _TELLING
+                and home.qualified_name(part.value) in ("", TEST_CASE)
+            )
             is_named = last_name(part) in ("TestCase", "expectedFailure")
             if is_member or (is_named and not isinstance(home.ancestors(part)[0], ast.arg)):
                 message = f"{callee.name} is handed the test, and {definition.name} uses unittest's {last_name(part)}."

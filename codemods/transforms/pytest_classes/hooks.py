@@ -9,7 +9,7 @@ import ast
 from codemods.api import Definition, Suite, Use
 from codemods.transforms.pytest_asserts.methods import last_name
 from codemods.transforms.pytest_asserts.receivers import TEST_CASE
-from codemods.transforms.pytest_classes.fixtures import Form, write_fixtures
+from codemods.transforms.pytest_classes.fixtures import FIXTURE_HOOKS, Form, write_fixtures
 from codemods.transforms.pytest_classes.hierarchy import (
     Access,
     HeldError,
@@ -24,7 +24,6 @@ HOOKS = {
     "setUpClass": "setup_class",
     "tearDownClass": "teardown_class",
 }
-_UNDER_A_FIXTURE = {"setUp": "set_up", "tearDown": "tear_down"}
 
 
 def hooks_used_by_name(suite: Suite) -> dict[Definition, list[Use]]:
@@ -49,7 +48,7 @@ def convert_hooks(hierarchy: Hierarchy, by_name: dict[Definition, list[Use]]) ->
             if (member := cls.member(name)) and member.owner is cls:
                 _require_plain(member)
     form = write_fixtures(hierarchy)
-    names = HOOKS if form is Form.HOOKS else HOOKS | _UNDER_A_FIXTURE
+    names = HOOKS if form is Form.HOOKS else HOOKS | FIXTURE_HOOKS
     for name in sorted({hook.name for hook in hierarchy.defining(*HOOKS)}):
         _require_free(hierarchy, name, names[name])
     calls = {access: _targets(hierarchy, access) for access in hierarchy.accesses(*HOOKS)}
@@ -58,7 +57,7 @@ def convert_hooks(hierarchy: Hierarchy, by_name: dict[Definition, list[Use]]) ->
     for hook in hierarchy.defining(*HOOKS):
         node = function_node(hook)
         is_empty = all(item in idle or isinstance(item, ast.Pass) for item in node.body)
-        hides = is_empty and any(_next_definition(cls, hook) for cls in hierarchy.cases)
+        hides = is_empty and any(_next_definition(cls, hook.owner, hook.name) for cls in hierarchy.cases)
         if is_empty and form is Form.HOOKS and hook not in called and not hides and not hook.file.comments(node):
             hierarchy.add(hook.file, node, hook.file.remove(node))
             calls = {access: targets for access, targets in calls.items() if access.statement not in node.body}
@@ -96,9 +95,8 @@ def _require_free(hierarchy: Hierarchy, old: str, new: str) -> None:
             raise HeldError("name-taken", member.file, member.node, f"{cls.name} has both {old} and {member.name}.")
 
 
-def _next_definition(cls: Definition, after: Definition, name: str = "") -> Definition | None:
-    """The result is the project's hook that `super()` finds, in a method of `after` or in the hook `after`."""
-    owner, name = (after, name) if name else (after.owner, after.name)
+def _next_definition(cls: Definition, owner: Definition | None, name: str) -> Definition | None:
+    """The result is the project's hook that `super()` finds for an instance of `cls`, in a method of `owner`."""
     order = cls.mro
     for base in order[order.index(owner) + 1 :] if owner in order else ():
         if isinstance(base, Definition) and (member := base.member(name)) and member.owner is base:

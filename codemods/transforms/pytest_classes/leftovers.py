@@ -1,4 +1,4 @@
-"""This module finds the code of a module that only serves unittest's runner."""
+"""This module finds and removes the code of a module or a class that only serves unittest."""
 
 import ast
 import re
@@ -6,7 +6,9 @@ import re
 from codemods.api import Definition, File, Operation
 from codemods.transforms.pytest_asserts.methods import last_name
 from codemods.transforms.pytest_asserts.values import names_in
-from codemods.transforms.pytest_classes.hierarchy import is_test_case
+from codemods.transforms.pytest_asserts.versions import old_python_block
+from codemods.transforms.pytest_classes.hierarchy import OF_TEST_CASE, Hierarchy, is_test_case
+from codemods.transforms.pytest_classes.obstacles import MESSAGE_SETTINGS
 
 _RUNNING = tuple(
     f"unittest.{name}"
@@ -27,7 +29,7 @@ _GATHERING = frozenset(
     }
     | {name.rpartition(".")[2] for name in _RUNNING}
 )
-MODULE_HOOKS = {"setUpModule": "setup_module", "tearDownModule": "teardown_module"}
+_MODULE_HOOKS = {"setUpModule": "setup_module", "tearDownModule": "teardown_module"}
 
 
 def runner_code(file: File) -> list[ast.stmt]:
@@ -59,11 +61,31 @@ def tidy_module(file: File, statements: list[ast.stmt]) -> list[Operation]:
     """This is for a module that has no `TestCase` left."""
     operations = [file.remove(node) for node in statements]
     for node in file.tree.body:
-        if isinstance(node, ast.FunctionDef) and (name := MODULE_HOOKS.get(node.name)) and not file.binds(name, node):
+        if isinstance(node, ast.FunctionDef) and (name := _MODULE_HOOKS.get(node.name)) and not file.binds(name, node):
             hook = file.definition(node)
             if hook and not node.decorator_list and not hook.is_mentioned:
                 operations.append(file.replace_name(node, name))
     return operations
+
+
+def remove_message_settings(hierarchy: Hierarchy) -> None:
+    """`maxDiff` only shaped the messages of unittest's assertions."""
+    statements = [(item.file, item.file.ancestors(item.node)[0]) for item in hierarchy.accesses(*MESSAGE_SETTINGS)]
+    members = {cls.member(name) for cls in hierarchy.cases for name in MESSAGE_SETTINGS}
+    statements += [(member.file, member.node) for member in members if member and member.owner in hierarchy.cases]
+    for file, node in statements:
+        if isinstance(node, ast.Assign) and len(node.targets) == 1 and isinstance(node.value, ast.Constant):
+            hierarchy.add(file, node, file.remove(node))
+
+
+def remove_stand_ins(hierarchy: Hierarchy) -> None:
+    """A block for Python 2 goes if all that it defines are members of `TestCase`."""
+    blocks = {old_python_block(method): method.file for method in hierarchy.methods if method.name in OF_TEST_CASE}
+    for block, file in blocks.items():
+        if block and all(
+            isinstance(node, ast.Import) or getattr(node, "name", "") in OF_TEST_CASE for node in block.body
+        ):
+            hierarchy.add(file, block, file.remove(block))
 
 
 def _is_main_block(node: ast.stmt) -> bool:

@@ -8,7 +8,7 @@ from codemods.api import Definition, File, Finding, Suite
 from codemods.transforms.pytest_asserts.context import Contexts
 from codemods.transforms.pytest_asserts.receivers import TEST_CASE
 from codemods.transforms.pytest_asserts.runners import listed, unittest_runs
-from codemods.transforms.pytest_classes import bodies, collection, obstacles
+from codemods.transforms.pytest_classes import bodies, collection, leftovers, obstacles
 from codemods.transforms.pytest_classes.decorators import convert_decorators
 from codemods.transforms.pytest_classes.handing_on import follow_self
 from codemods.transforms.pytest_classes.hierarchy import (
@@ -20,7 +20,6 @@ from codemods.transforms.pytest_classes.hierarchy import (
     is_test_case,
 )
 from codemods.transforms.pytest_classes.hooks import convert_hooks, hooks_used_by_name
-from codemods.transforms.pytest_classes.leftovers import classes_named, name_of, runner_code, tidy_module
 from codemods.transforms.pytest_classes.order import doubt_order
 from codemods.transforms.pytest_classes.surroundings import doubt_surroundings, type_checks
 
@@ -30,8 +29,8 @@ _MOST_DOUBTS = 4
 class Migration:
     def __init__(self, suite: Suite) -> None:
         self._suite, self._contexts = suite, Contexts()
-        self._runner_code = {file: runner_code(file) for file in suite.files}
-        self._named = {file: classes_named(file, code) for file, code in self._runner_code.items()}
+        self._runner_code = {file: leftovers.runner_code(file) for file in suite.files}
+        self._named = {file: leftovers.classes_named(file, code) for file, code in self._runner_code.items()}
         self._hooks_by_name = hooks_used_by_name(suite)
         self._type_checks = type_checks(suite)
         self.hierarchies = list(hierarchies(suite, [classes for classes in self._named.values() if classes]))
@@ -41,7 +40,7 @@ class Migration:
         gathering = {file for file, classes in self._named.items() if classes}
         for file in self._suite.files:
             is_done = file not in gathering and file.is_collected_by_pytest and not _has_test_case(file, set())
-            if is_done and (operations := tidy_module(file, self._runner_code[file])):
+            if is_done and (operations := leftovers.tidy_module(file, self._runner_code[file])):
                 title = f"Remove what only served unittest from {file.path}"
                 yield file.change(
                     file.tree,
@@ -101,8 +100,8 @@ class Migration:
         bodies.convert_skips(hierarchy, self._contexts)
         bodies.convert_assertions(hierarchy, self._contexts)
         follow_self(hierarchy)
-        obstacles.remove_message_settings(hierarchy)
-        obstacles.remove_stand_ins(hierarchy)
+        leftovers.remove_message_settings(hierarchy)
+        leftovers.remove_stand_ins(hierarchy)
         doubt_order(hierarchy)
         doubt_surroundings(hierarchy, self._type_checks)
         return collection.rename_classes(hierarchy, self._suite, given)
@@ -115,7 +114,7 @@ class Migration:
         for file in dict.fromkeys([*(cls.file for cls in hierarchy.cases), *gathering]):
             statements = self._runner_code[file]
             if file in gathering or not (self._named[file] or _has_test_case(file, cases)):
-                hierarchy.add(file, file.tree, *tidy_module(file, statements))
+                hierarchy.add(file, file.tree, *leftovers.tidy_module(file, statements))
                 going.update(statements)
                 hierarchy.doubts += _doubt_builders(statements)
                 for call in file.calls("unittest.main"):
@@ -125,7 +124,7 @@ class Migration:
 
 
 def _doubt_builders(statements: list[ast.stmt]) -> list[str]:
-    names = filter(None, map(name_of, statements))
+    names = filter(None, map(leftovers.name_of, statements))
     return [f"`{name}`, which gathers tests for unittest, goes; see that no script asks for it." for name in names]
 
 

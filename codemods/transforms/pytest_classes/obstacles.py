@@ -5,7 +5,7 @@ import ast
 from codemods.api import Definition, File, Suite
 from codemods.transforms.pytest_asserts.methods import METHODS, last_name
 from codemods.transforms.pytest_asserts.receivers import NEUTRAL_BASES, TEST_CASE, classes_behind, patched_members
-from codemods.transforms.pytest_asserts.versions import old_python_block, own_member
+from codemods.transforms.pytest_asserts.versions import own_member
 from codemods.transforms.pytest_classes.hierarchy import (
     OF_TEST_CASE,
     HeldError,
@@ -27,6 +27,9 @@ _CONVERTED = {
     "assertLogs",
     "assertNoLogs",
 }
+_MAY_NOT_OVERRIDE = sorted(
+    {*OF_TEST_CASE, "__init__", "__new__", "__init_subclass__", "runTest"} - {*HOOKS, *MESSAGE_SETTINGS}
+)
 # Any object may have an attribute of one of these names.
 COMMON_WORDS = {"debug", "id", "run", "__call__"}
 
@@ -46,9 +49,7 @@ def require_plain_bases(hierarchy: Hierarchy) -> None:
 def require_same_lookup(hierarchy: Hierarchy) -> None:
     """Every class must find the same members as before, and none of them may be one that `TestCase` calls."""
     for cls in hierarchy.classes:
-        for name in sorted(
-            {*OF_TEST_CASE, "__init__", "__new__", "__init_subclass__", "runTest"} - {*HOOKS, *MESSAGE_SETTINGS}
-        ):
+        for name in _MAY_NOT_OVERRIDE:
             if member := own_member(cls, name):
                 raise HeldError("overrides", cls.file, member.node, f"{cls.name} has its own {name}.")
     copies: dict[Definition, type] = {}
@@ -88,7 +89,7 @@ def require_no_other_members(hierarchy: Hierarchy) -> None:
 def require_no_patched_members(hierarchy: Hierarchy, suite: Suite) -> None:
     """What other code adds to `TestCase` goes with it. A method that nothing defines may have come in that way."""
     patches, first = patched_members(suite), hierarchy.cases[0]
-    if replaced := patches.keys() & OF_TEST_CASE - {*MESSAGE_SETTINGS, *METHODS}:
+    if replaced := patches.keys() & (OF_TEST_CASE - {*MESSAGE_SETTINGS, *METHODS}):
         message = f"{patches[min(replaced)]} replaces {min(replaced)} on TestCase itself."
         raise HeldError("overrides", first.file, first.node, message)
     found = [(cls.file, node) for cls in hierarchy.classes for node in ast.walk(cls.node)]
@@ -100,26 +101,6 @@ def require_no_patched_members(hierarchy: Hierarchy, suite: Suite) -> None:
         is_called = node.attr not in known and getattr(file.ancestors(node)[0], "func", None) is node
         if is_called and classes_behind(file, node.value) and not any(c.member(node.attr) for c in hierarchy.classes):
             hierarchy.doubts.append(f"No class defines {node.attr}; see that it does not come with TestCase.")
-
-
-def remove_message_settings(hierarchy: Hierarchy) -> None:
-    """`maxDiff` only shaped the messages of unittest's assertions."""
-    statements = [(item.file, item.file.ancestors(item.node)[0]) for item in hierarchy.accesses(*MESSAGE_SETTINGS)]
-    members = {cls.member(name) for cls in hierarchy.cases for name in MESSAGE_SETTINGS} - {None}
-    statements += [(member.file, member.node) for member in members if member and member.owner in hierarchy.cases]
-    for file, node in statements:
-        if isinstance(node, ast.Assign) and len(node.targets) == 1 and isinstance(node.value, ast.Constant):
-            hierarchy.add(file, node, file.remove(node))
-
-
-def remove_stand_ins(hierarchy: Hierarchy) -> None:
-    """A block for Python 2 goes if all that it defines are members of `TestCase`."""
-    blocks = {old_python_block(method): method.file for method in hierarchy.methods if method.name in OF_TEST_CASE}
-    for block, file in blocks.items():
-        if block and all(
-            isinstance(node, ast.Import) or getattr(node, "name", "") in OF_TEST_CASE for node in block.body
-        ):
-            hierarchy.add(file, block, file.remove(block))
 
 
 def require_own_streams(hierarchy: Hierarchy) -> None:

@@ -3,6 +3,7 @@
 import ast
 
 from codemods.api import Definition, File
+from codemods.transforms.pytest_asserts.methods import callee
 from codemods.transforms.pytest_asserts.values import origin
 from codemods.transforms.pytest_classes.hierarchy import HeldError, Hierarchy, class_node, function_node
 
@@ -12,7 +13,7 @@ TABLE_DECORATORS = frozenset({_EXPAND, _DATA, _UNPACK})
 
 def write_table(hierarchy: Hierarchy, test: Definition, mocks: int) -> None:
     file, node = test.file, function_node(test)
-    named = [(file.qualified_name(getattr(item, "func", item)), item) for item in node.decorator_list]
+    named = [(file.qualified_name(callee(item)), item) for item in node.decorator_list]
     tables = [(name, item) for name, item in named if name in (_EXPAND, _DATA)]
     unpacking = [item for name, item in named if name == _UNPACK]
     parameters = [item.arg for item in node.args.args[1:]]
@@ -40,12 +41,9 @@ def write_table(hierarchy: Hierarchy, test: Definition, mocks: int) -> None:
     if is_whole and len(parameters) > 1:
         raise held("they do not fill exactly its parameters")
     are_strings = not is_ddt and all(isinstance(row, ast.Constant) and isinstance(row.value, str) for row in rows)
-    if not is_whole and not (are_strings and len(parameters) == 1):
-        if not all(isinstance(row, ast.Tuple | ast.List) and len(_items(file, row)) == len(parameters) for row in rows):
-            raise held("they do not fill exactly its parameters")
-        is_unpacked = True
-    else:
-        is_unpacked = False
+    is_unpacked = not is_whole and not (are_strings and len(parameters) == 1)
+    if is_unpacked and not all(_is_row_of(file, row, len(parameters)) for row in rows):
+        raise held("they do not fill exactly its parameters")
     names = _names(file, parameters)
     inner: dict[ast.expr, str] = {}
     if is_unpacked and len(parameters) == 1:
@@ -69,6 +67,10 @@ def _names(file: File, parameters: list[str]) -> str:
     if len(parameters) == 1 or any(isinstance(node, ast.Constant) and "," in str(node.value) for node in firsts):
         return file.literal(", ".join(parameters))
     return f"({', '.join(map(file.literal, parameters))})"
+
+
+def _is_row_of(file: File, row: ast.expr, length: int) -> bool:
+    return isinstance(row, ast.Tuple | ast.List) and len(_items(file, row)) == length
 
 
 def _items(file: File, node: ast.expr) -> list[ast.expr]:
