@@ -166,11 +166,10 @@ def _with_locals(origins: Origins) -> Origins:
             isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(targets[0], ast.Name) and not place.parent
         )
         if is_plain and len(names) == 1 and not names & bound:
-            is_draw = (
-                isinstance(value, ast.Call) and syntax.last_name(value.func) == "draw" and value.args and is_dependent
-            )
-            strategy = Strategy(origins.function, value.args[0]) if is_draw and isinstance(value, ast.Call) else None
-            origins.values[min(names)] = strategy or Computed(origins, value)
+            origin: Strategy | Computed = Computed(origins, value)
+            if is_dependent and isinstance(value, ast.Call) and syntax.last_name(value.func) == "draw" and value.args:
+                origin = Strategy(origins.function, value.args[0])
+            origins.values[min(names)] = origin
         bound |= names
     return origins
 

@@ -17,7 +17,7 @@ from codemods.index.conditions import simplified, split_condition
 from codemods.index.flow import Condition
 from codemods.index.project import Project
 from codemods.operations.early_exits import CallSite
-from codemods.operations.reject_example.drawn import Computed, Origins, Strategy, origins_in_callee, result_of
+from codemods.operations.reject_example.drawn import Computed, Origins, origins_in_callee, result_of
 from codemods.operations.reject_example.rejections import Rejection
 from codemods.operations.reject_example.strategies import Scale, constant, samples
 from codemods.operations.reject_example.values import UnknownError, evaluate
@@ -43,14 +43,16 @@ class _Filter:
 
     path: list[Term]
     alternatives: list[Term]
+    statement: ast.stmt
+    rejects_already: bool  # It is an `assume` or a `reject()`, and not a skip or a `return`.
 
 
 def estimate(project: Project, test: Origins, own: Rejection) -> Estimate:
     """`test` is the `@given` test, and `own` is the rejection to be made, in it or in a helper."""
-    found = list(_rejections(project, test, [], own, []))
-    last = max((index for index, (node, _, _) in enumerate(found) if node is own.place.statement), default=len(found))
+    found = list(_filters(project, test, [], own, []))
+    last = max((index for index, item in enumerate(found) if item.statement is own.place.statement), default=len(found))
     # A skip further on ends the test and so starves nothing. Those on the way may become rejections too.
-    filters = [item for index, (_, rejects, item) in enumerate(found) if rejects or index <= last]
+    filters = [item for index, item in enumerate(found) if item.rejects_already or index <= last]
     if last == len(found):
         return Estimate(0, 1, ["the call that leads here"])
     models = [_Model(project, filters, scale) for scale in Scale]
@@ -59,10 +61,10 @@ def estimate(project: Project, test: Origins, own: Rejection) -> Estimate:
     return Estimate(min(low for low, _ in bounds), max(high for _, high in bounds), unknown)
 
 
-def _rejections(
+def _filters(
     project: Project, origins: Origins, outer: list[Term], own: Rejection, calls: list[ast.Call]
-) -> Iterator[tuple[ast.stmt, bool, _Filter]]:
-    """Each statement that drops examples comes in the order of a run, with whether it rejects them already."""
+) -> Iterator[_Filter]:
+    """Each statement that drops examples comes in the order of a run."""
     function = origins.function
     for place in flow.places(function.node.body):
         node, call = place.statement, syntax.call_in(place.statement)
@@ -73,7 +75,7 @@ def _rejections(
             path.append((origins, Condition(ast.Name("an exception", lineno=0), True)))
         if call and call.args and name == "hypothesis.assume":
             if origins.reads_drawn(call) or any(holder.reads_drawn(item.test) for holder, item in path):
-                yield node, True, _Filter(path, [(origins, Condition(call.args[0], False))])
+                yield _Filter(path, [(origins, Condition(call.args[0], False))], node, rejects_already=True)
         elif path and (name == "hypothesis.reject" or is_own or skips.skip_call(project, function, node)):
             *around, (holder, last) = path
             parts = [(holder, part) for part in split_condition(last, any_of=True)]
@@ -82,14 +84,14 @@ def _rejections(
                 may_stay = own.halves()[0] if is_own else [part for _, part in parts]
                 parts = [(holder, part) for _, part in parts if holder.reads_drawn(part.test) or part not in may_stay]
             if parts:
-                yield node, name == "hypothesis.reject", _Filter(around, parts)
+                yield _Filter(around, parts, node, rejects_already=name == "hypothesis.reject")
         elif not hasattr(node, "body"):
             for inner in (part for part in syntax.walk(node) if isinstance(part, ast.Call)):
                 for callee in project.checks.callees_in(function, [ast.Call(inner.func, [], [])]):
                     if len(calls) < _MOST_CALLS and not origins.passes_through(callee):
                         calls.append(inner)
                         called = origins_in_callee(origins, CallSite(function, place, inner, callee))
-                        yield from _rejections(project, called, path, own, calls)
+                        yield from _filters(project, called, path, own, calls)
 
 
 def _is_exception(node: ast.expr) -> bool:
@@ -153,7 +155,7 @@ class _Model:
             self._collected.add((origins, node.id))
             if isinstance(origin, Computed):
                 self._collect(origin.origins, origin.node)
-            elif isinstance(origin, Strategy):
+            else:
                 try:
                     small, large = (samples(self._project, origin.scope, origin.node, scale) for scale in Scale)
                 except UnknownError:

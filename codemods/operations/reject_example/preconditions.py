@@ -134,13 +134,14 @@ def _decorators(project: Project, rejection: Rejection) -> Iterator[Concern]:
 def _too_few_remain(project: Project, rejection: Rejection) -> Iterator[Concern]:
     for test in {origins.test.function: origins.test for origins in rejection.origins}.values():
         result = estimate(project, test, rejection)
+        may_be_too_few = result.at_least < _ENOUGH - 1e-9  # A share of exactly a quarter may be rounded down.
         if result.at_most < _NEARLY_NONE:
             yield Decline("rejects-nearly-all", "Nearly every example would be rejected; narrow the strategy instead.")
-        elif result.at_least < _ENOUGH - 1e-9 and result.unknown:
+        elif may_be_too_few and result.unknown:
             yield Doubt(
                 f"The source does not show how often {result.unknown[0]} holds; see that enough examples remain."
             )
-        elif result.at_least < _ENOUGH - 1e-9:
+        elif may_be_too_few:
             yield Doubt(
                 f"As few as {result.at_least:.0%} of examples may remain, which can fail Hypothesis's health check."
             )
