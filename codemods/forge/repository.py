@@ -48,7 +48,7 @@ class Repository:
         try:
             import git
         except ImportError:
-            raise CodemodsError("`codemods pr` needs git, which is not on PATH") from None
+            raise CodemodsError("this command needs git, which is not on PATH") from None
         self._git = git.Git(folder)
         self._login: dict[str, str] = {}
         try:
