@@ -243,7 +243,7 @@ def _of_callee(function: Function, call: ast.Call, hole: Hole) -> Iterator[HoleN
         shared = [snake_case(word) for word in common_words(lasts)]
         if len(shared) > 1 and all(name.startswith(shared[0]) for name in lasts):
             yield HoleName("_".join(shared))  # `clear_solr_index` and `clear_sql_index` clear an index.
-        yield from (HoleName(f"{word}_func") for word in shared[-1:])
+        yield from (HoleName(f"{word}_func", is_guess=len(shared) > 2) for word in shared[-1:])
         return
     if len(target) > 2 and target not in _SAYS_NOTHING:
         yield HoleName(f"{snake_case(target)}_class", is_guess=is_throwaway(target))

@@ -78,15 +78,22 @@ def _candidates(project: Project, family: Family, value: Value, is_method: bool)
     if len({template for template, _ in value.holes}) == 1:
         nouns += _after_the_test(project, value.holes[0][0].copies[0], nouns)
     verb = "make_" if isinstance(value.holes[0][1].values[0], ast.Call) else "get_"
-    names = []
+    names, is_object = [], bool(syntax.dotted(value.holes[0][1].values[0]))
     for noun in nouns:
         text = verb + noun.text if is_method and not noun.text.startswith(("expected", "make_")) else noun.text
         is_misleading = is_method and text.startswith("expected") and _reads_the_test(value)
+        is_misleading = is_misleading or (is_object and _names_one_member(family, text))
         names.append(HoleName(text, noun.is_guess or is_misleading or bool(_SAYS_NOTHING.fullmatch(text))))
     yield from sorted(names, key=lambda name: name.is_guess)
     test = snake_case(value.holes[0][0].copies[0].name).removeprefix("test_")
     yield from (HoleName(f"{name.text}_for_{test}", is_guess=True) for name in names)
     yield from (HoleName(f"{names[0].text}_{number}", is_guess=True) for number in range(2, len(family.values) + 2))
+
+
+def _names_one_member(family: Family, name: str) -> bool:
+    """An object called `flow_property` is wrong in every class but `TestFlowProperty`."""
+    members = [set(words_in(cls.name)) for cls in family.members]
+    return any(sum(word in own for own in members) == 1 for word in words_in(name))
 
 
 def _reads_the_test(value: Value) -> bool:
