@@ -4,7 +4,7 @@ import ast
 import re
 import sys
 from collections.abc import Callable, Collection, Hashable, Iterable
-from typing import NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 from codemods.index import syntax
 from codemods.index.attribute_name import AttributeName
@@ -16,8 +16,10 @@ _READS_LOCAL_NAMES = re.compile(r"[ (\[{*=](?:locals|vars|eval|exec|dir)\(|f_loc
 _REFLECTIVE = frozenset(["locals", "vars", "eval", "exec", "dir", "f_locals"])
 _SEQUENCES = (ast.Tuple, ast.List, ast.Set)
 _VALUES = frozenset([ast.Constant, ast.Name, ast.Attribute, ast.UnaryOp, ast.Dict, *_SEQUENCES])
-_COMPUTED = _VALUES - {ast.Constant, ast.Name} | {ast.Call, ast.BinOp, ast.Subscript}
-_MAY_BE_LEAVES = {False: _VALUES, True: _VALUES | _COMPUTED}  # by whether it is an argument or an assigned value
+_COMPUTED = _VALUES | {ast.Call, ast.BinOp, ast.Subscript}
+_MAY_BE_LEAVES = {False: _VALUES, True: _COMPUTED}  # by whether it is an argument or an assigned value
+_NAMELESS = _COMPUTED | {ast.keyword, ast.Assign, ast.Expr}
+_RIGID = frozenset([*syntax.INTERPOLATED_STRINGS, *ast.pattern.__subclasses__()])
 _TIED_TO_ITS_PLACE = frozenset([ast.Await, ast.Yield, ast.NamedExpr, ast.Lambda])
 
 
@@ -30,7 +32,7 @@ class Fingerprint(NamedTuple):
 
 def value_key(node: ast.expr) -> str:
     """`1`, `1.0` and `True` differ; `1e-3` and `0.001` do not."""
-    return syntax.structure(node)
+    return f".{node.value!r}" if type(node) is AttributeName else syntax.structure(node)
 
 
 def fingerprint(
@@ -97,7 +99,7 @@ def group_by(items: Iterable[Item], *keys: Callable[[Item], Hashable]) -> list[l
 def _local_names(function: Function) -> tuple[frozenset[str], frozenset[str]]:
     """The result holds all of them, and then those that may have another name in a copy."""
     stored = frozenset(node.id for node in function.name_nodes if type(node.ctx) is not ast.Load)
-    nodes = [] if function.is_flat else function.nodes
+    nodes = [] if function.is_flat else [node for node in function.nodes if type(node) not in _NAMELESS]
     fixed = {*function.parameters, *(name for node in nodes if (name := _name_given_by(node)))}
     shared = {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
     is_reflective = not _REFLECTIVE.isdisjoint(function.module.words) and _READS_LOCAL_NAMES.search(function.text)
@@ -133,10 +135,9 @@ class _Flattener:
         self._visit_all(function.body, False)
 
     def fingerprint(self) -> Fingerprint:
-        return Fingerprint(" ".join(self._out), tuple(map(sys.intern, map(value_key, self.leaves))))
+        return Fingerprint(" ".join(self._out), tuple([sys.intern(value_key(leaf)) for leaf in self.leaves]))
 
     def _visit_all(self, nodes: Iterable[object], is_rigid: bool, is_slot: bool = False) -> None:
-        self._out.append("[")
         for node in nodes:
             if isinstance(node, ast.AST):
                 self._visit(node, is_rigid, is_slot)
@@ -144,37 +145,45 @@ class _Flattener:
                 self._out.append(repr(node))
         self._out.append("]")
 
-    def _visit(self, node: ast.AST, is_rigid: bool, is_slot: bool) -> None:
-        """Nothing inside an f-string, a template string, a pattern or a target is a leaf: those are rigid."""
+    def _visit(self, node: Any, is_rigid: bool, is_slot: bool) -> None:
+        """Nothing inside an f-string, a template string, a pattern or a target is a leaf: those are rigid.
+
+        A slot is an argument or an assigned value, where those may be computed.
+        """
         kind, out = type(node), self._out
         if node in self._left_out:
             return
-        if type(node) is ast.Name and (node.id in self._renamed or node.id in self._numbers):
-            if node.id not in self._numbers:
-                self._numbers[node.id] = f"#{len(self._numbers)}"
-            out.append(self._numbers[node.id])
-        elif kind in _MAY_BE_LEAVES[is_slot] and not is_rigid and self._is_leaf(node, is_slot):
+        if kind is ast.Name and (node.id in self._numbers or node.id in self._renamed):
+            out.append(self._numbers.get(node.id) or self._numbers.setdefault(node.id, f"#{len(self._numbers)}"))
+        elif not is_rigid and (
+            kind is ast.Constant or (kind in _MAY_BE_LEAVES[is_slot] and self._is_leaf(node, is_slot))
+        ):
             out.append("?")
-            self.leaves.append(cast(ast.expr, node))
-        elif type(node) is ast.Attribute:
+            self.leaves.append(node)
+        elif kind is ast.Attribute:
             if self._attributes and not is_rigid and name_may_differ(self._function, node):
                 out.append(".?")
                 self.leaves.append(AttributeName.of(node))
             else:
                 out.append(f".{node.attr}")
             self._visit(node.value, is_rigid, False)
-        elif type(node) is ast.Call:
+        elif kind is ast.Call:
             out.append("(")
             self._visit(node.func, is_rigid, False)
-            self._visit_all(node.args, is_rigid, self._computed)
-            self._visit_all(node.keywords, is_rigid)
-        elif type(node) is ast.keyword:
+            for argument in node.args + node.keywords:
+                self._visit(argument, is_rigid, self._computed)
+            out.append(")")
+        elif kind is ast.keyword:
             out.append(f"={node.arg}")
             self._visit(node.value, is_rigid, self._computed)
-        elif type(node) is ast.Constant:
+        elif kind is ast.Assign:
+            out.append("Assign")
+            self._visit_all(node.targets, is_rigid)
+            self._visit(node.value, is_rigid, self._computed)
+        elif kind is ast.Constant:
             out.append(f"!{node.value!r}")
         else:
-            self._visit_fields(node, is_rigid or kind in syntax.INTERPOLATED_STRINGS or isinstance(node, ast.pattern))
+            self._visit_fields(node, is_rigid or kind in _RIGID)
 
     def _visit_fields(self, node: ast.AST, is_rigid: bool) -> None:
         kind = type(node)
@@ -183,27 +192,28 @@ class _Flattener:
             if name in syntax.IGNORED_FIELDS:
                 continue
             child = getattr(node, name, None)
-            is_slot = self._computed and (name == "args" or (name == "value" and kind is ast.Assign))
-            if isinstance(child, ast.AST):
-                self._visit(child, is_rigid, is_slot)
-            elif type(child) is list:
-                self._visit_all(child, is_rigid or (kind is ast.ClassDef and name == "body"), is_slot)
+            if type(child) is list:
+                self._out.append("[")
+                self._visit_all(child, is_rigid or (kind is ast.ClassDef and name == "body"))
+            elif child is not None and isinstance(child, ast.AST):
+                self._visit(child, is_rigid, False)
             else:
                 self._out.append(repr(child))
 
-    def _is_leaf(self, node: ast.AST, is_slot: bool) -> bool:
+    def _is_leaf(self, node: ast.expr, is_slot: bool) -> bool:
         if self._is_value(node):
             return type(getattr(node, "ctx", None)) not in (ast.Store, ast.Del)
-        return (
-            is_slot
-            and type(node) in _COMPUTED
-            and not any(
-                type(part) in _TIED_TO_ITS_PLACE or (type(part) is ast.Name and not self._is_value(part))
-                for part in syntax.walk(node)
-            )
-        )
+        return is_slot and self._can_be_computed_elsewhere(node)
 
-    def _is_value(self, node: ast.AST | None) -> bool:
+    def _can_be_computed_elsewhere(self, node: ast.expr) -> bool:
+        parts: list[ast.AST] = [node]
+        for part in parts:
+            if type(part) in _TIED_TO_ITS_PLACE or (type(part) is ast.Name and not self._is_value(part)):
+                return False
+            parts += syntax.children(part)
+        return True
+
+    def _is_value(self, node: Any) -> bool:
         if type(node) is ast.Constant:
             return True
         while type(node) is ast.Attribute:
@@ -216,7 +226,7 @@ class _Flattener:
             return type(node.op) is ast.USub and type(node.operand) is ast.Constant
         if type(node) is ast.Dict:
             return all(map(self._is_value, (*node.keys, *node.values)))
-        return isinstance(node, _SEQUENCES) and all(map(self._is_value, node.elts))
+        return type(node) in _SEQUENCES and all(map(self._is_value, node.elts))
 
 
 def _name_given_by(node: ast.AST) -> str | None:

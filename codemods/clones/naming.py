@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import takewhile
+from itertools import accumulate
 
 
 @cache
@@ -28,9 +28,10 @@ def common_words(names: Sequence[str], noise: Iterable[str] = ()) -> list[str]:
 @cache
 def _common_words(names: tuple[str, ...], noise: frozenset[str]) -> list[str]:
     split = [_words(name) for name in names]
-    same_letters = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
-    prefix = "".join(letters[0] for letters in same_letters).replace("_", "")
+    first, last = min(names), max(names)  # What these two begin with, all do.
+    same = next((index for index, letter in enumerate(first) if letter != last[index]), len(first))
+    prefix = first[:same].replace("_", "")
     shared = set(map(str.lower, split[0])).intersection(*(map(str.lower, words) for words in split[1:]))
-    opening = [word for index, word in enumerate(split[0]) if prefix.startswith("".join(split[0][: index + 1]))]
+    opening = [word for word, start in zip(split[0], accumulate(split[0]), strict=True) if prefix.startswith(start)]
     shared = (shared | {word.lower() for word in opening}) - noise
     return list(dict.fromkeys(word for word in split[0] if word.lower() in shared))

@@ -79,4 +79,4 @@ def _callees(project: Project, function: Function) -> list[Function]:
         else:
             symbol = project.names.resolve_dotted(function, name)
             found.append(symbol.own("__init__") if isinstance(symbol, Class) else symbol)
-    return [item for item in dict.fromkeys(found) if isinstance(item, Function)]
+    return list({item: None for item in found if type(item) is Function})

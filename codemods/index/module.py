@@ -8,6 +8,7 @@ import sys
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from codemods.index import bodies, syntax
@@ -32,8 +33,7 @@ _BETWEEN_WORDS = {code: " " for code in range(128) if not (chr(code).isalnum() o
 _TEXT_MEMOS: WeakValueDictionary[tuple[str, bool], Memo] = WeakValueDictionary()
 
 
-@dataclass(frozen=True)
-class External:
+class External(NamedTuple):
     """This is something outside the root, by its dotted name."""
 
     name: str

@@ -35,20 +35,20 @@ class Names:
         self._starred: dict[tuple[Module, str], Symbol | None] = {}
 
     def resolve(self, scope: Scope, node: ast.AST) -> Symbol | None:
-        if isinstance(node, ast.Name):
+        if type(node) is ast.Name:
             return self.lookup(scope, node.id, node.lineno)
-        if isinstance(node, ast.Attribute):
+        if type(node) is ast.Attribute:
             base = self.resolve(scope, node.value)
             return self.member(base, node.attr) if base else None
         return None
 
     def resolve_dotted(self, function: Function, dotted: str) -> Symbol | None:
         """This is `resolve` for a name such as `a.b.c` in the function's body."""
-        root, *attributes = dotted.split(".")
-        symbol = self.lookup(function, root)
-        for name in attributes:
-            symbol = self.member(symbol, name) if symbol else None
-        return symbol
+        holder, _, name = dotted.rpartition(".")
+        if not holder:
+            return self.lookup(function, name)
+        base = self.resolve_dotted(function, holder)
+        return self.member(base, name) if base else None
 
     def qualified(self, scope: Scope, node: ast.AST) -> str:
         """The result is the dotted name of something outside the root, or else empty."""

@@ -3,16 +3,18 @@
 import ast
 import builtins
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from keyword import iskeyword
-from typing import TypeGuard, get_args
+from typing import Any, TypeGuard, get_args
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = FunctionNode | ast.ClassDef
 # Two nodes that differ only in these fields are the same code.
 IGNORED_FIELDS = frozenset(["ctx", "kind", "type_comment"])
+_BUILTINS = frozenset([*dir(builtins), *dir(type(builtins))])
 _SIMPLE = frozenset([ast.Assign, ast.Expr, ast.Assert, ast.Return, ast.ImportFrom, ast.Import])
-_BIND_NOTHING = frozenset([ast.Constant, ast.Attribute, ast.Call, ast.keyword, ast.Assign, ast.Expr])
+_BIND_NOTHING = frozenset([ast.Constant, ast.Attribute, ast.Call, ast.keyword, ast.Assign, ast.Expr, ast.Tuple])
+_NAMED = Definition | ast.ExceptHandler | ast.MatchAs | ast.MatchStar
 _SCOPES = (*get_args(Definition), ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SHOWS_TEXT = frozenset(
     [
@@ -29,20 +31,19 @@ INTERPOLATIONS = (ast.FormattedValue, getattr(ast, "Interpolation", ast.Formatte
 
 def dotted(node: ast.AST) -> str | None:
     """The result is `a.b.c` for a chain of attributes on a name."""
-    parts = []
-    while isinstance(node, ast.Attribute):
-        parts.append(node.attr)
-        node = node.value
-    return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else None
+    attributes = ""
+    while type(node) is ast.Attribute:
+        attributes, node = f".{node.attr}{attributes}", node.value
+    return node.id + attributes if type(node) is ast.Name else None
 
 
 def last_name(node: ast.AST) -> str:
     """The result is `c` for `a.b.c`, `a().c` or `c`."""
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+    return node.attr if type(node) is ast.Attribute else node.id if type(node) is ast.Name else ""
 
 
 def callee(node: ast.expr) -> ast.expr:
-    return node.func if isinstance(node, ast.Call) else node
+    return node.func if type(node) is ast.Call else node
 
 
 def is_name(text: str) -> bool:
@@ -50,7 +51,7 @@ def is_name(text: str) -> bool:
 
 
 def is_builtin(name: str) -> bool:
-    return hasattr(builtins, name)
+    return name in _BUILTINS
 
 
 def string_value(node: ast.AST | None) -> str | None:
@@ -67,12 +68,12 @@ def is_bare_return(node: ast.AST) -> bool:
 
 def is_filler(node: ast.stmt) -> bool:
     """A filler is a statement that does nothing: `pass`, `...` or a string."""
-    return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+    return type(node) is ast.Pass or (type(node) is ast.Expr and isinstance(node.value, ast.Constant))
 
 
 def has_docstring(node: Definition | ast.Module) -> bool:
     first = node.body[0] if node.body else None
-    return isinstance(first, ast.Expr) and string_value(first.value) is not None
+    return type(first) is ast.Expr and string_value(first.value) is not None
 
 
 def body_of(node: Definition) -> list[ast.stmt]:
@@ -103,7 +104,8 @@ def unpacks_arguments(call: ast.Call) -> bool:
 
 def first_line(node: ast.stmt) -> int:
     """A definition's `lineno` leaves out its decorators."""
-    return node.decorator_list[0].lineno if isinstance(node, Definition) and node.decorator_list else node.lineno
+    decorators: list[ast.expr] | None = getattr(node, "decorator_list", None)
+    return decorators[0].lineno if decorators else node.lineno
 
 
 def last_line(node: ast.stmt | ast.expr) -> int:
@@ -120,14 +122,13 @@ def changes_object(node: ast.AST) -> TypeGuard[ast.Attribute | ast.Subscript]:
     return (type(node) is ast.Attribute or type(node) is ast.Subscript) and type(node.ctx) is not ast.Load
 
 
-def blocks_of(node: ast.stmt) -> Iterator[list[ast.stmt]]:
+def blocks_of(node: ast.stmt) -> list[list[ast.stmt]]:
     """The result holds the blocks of a compound statement."""
-    if isinstance(node, ast.Match):
-        yield from (case.body for case in node.cases)
-    elif body := getattr(node, "body", None):
-        yield body
-        yield from (handler.body for handler in getattr(node, "handlers", ()))
-        yield from filter(None, (getattr(node, "orelse", None), getattr(node, "finalbody", None)))
+    if type(node) is ast.Try or type(node) is ast.TryStar:
+        return [*filter(None, [node.body, *(handler.body for handler in node.handlers), node.orelse, node.finalbody])]
+    if not (body := getattr(node, "body", None)):
+        return [case.body for case in node.cases] if type(node) is ast.Match else []
+    return [body, orelse] if (orelse := getattr(node, "orelse", None)) else [body]
 
 
 def statements(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
@@ -139,47 +140,49 @@ def statements(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
                 yield from statements(inner)
 
 
-def children(node: ast.AST) -> list[ast.AST]:
-    """This is like `ast.iter_child_nodes`, without the load and store markers, and several times as quick."""
-    if type(node) is ast.Name or type(node) is ast.Constant:
-        return []
-    if type(node) is ast.Attribute or type(node) is ast.keyword or type(node) is ast.Expr:
-        return [node.value]
-    if type(node) is ast.Call:
-        return [node.func, *node.args, *node.keywords]
-    if type(node) is ast.Assign:
-        return [*node.targets, node.value]
-    if type(node) is ast.Tuple or type(node) is ast.List:
-        return [*node.elts]
-    if type(node) is ast.Assert:
-        return [node.test, node.msg] if node.msg else [node.test]
-    if type(node) is ast.Compare:
-        return [node.left, *node.ops, *node.comparators]
-    if type(node) is ast.UnaryOp:
-        return [node.op, node.operand]
-    if type(node) is ast.Subscript:
-        return [node.value, node.slice]
-    if type(node) is ast.BinOp:
-        return [node.left, node.op, node.right]
+def _children_in_fields(node: ast.AST) -> list[ast.AST]:
     found: list[ast.AST] = []
     for name in node._fields:
         child = getattr(node, name, None)
         if type(child) is list:
             if child:
                 found += [item for item in child if isinstance(item, ast.AST)]
-        elif name != "ctx" and isinstance(child, ast.AST):
+        elif child is not None and name != "ctx" and isinstance(child, ast.AST):
             found.append(child)
     return found
+
+
+# These are the commonest nodes. Each gives what `_children_in_fields` would.
+_CHILDREN: dict[type, Callable[[Any], list[ast.AST]]] = {
+    **dict.fromkeys([ast.Name, ast.Constant], lambda _: []),
+    **dict.fromkeys([ast.Attribute, ast.keyword, ast.Expr], lambda node: [node.value]),
+    **dict.fromkeys([ast.Tuple, ast.List], lambda node: [*node.elts]),
+    ast.Call: lambda node: [node.func, *node.args, *node.keywords],
+    ast.Assign: lambda node: [*node.targets, node.value],
+    ast.Assert: lambda node: [node.test, node.msg] if node.msg else [node.test],
+    ast.Compare: lambda node: [node.left, *node.ops, *node.comparators],
+    ast.UnaryOp: lambda node: [node.op, node.operand],
+    ast.Subscript: lambda node: [node.value, node.slice],
+    ast.BinOp: lambda node: [node.left, node.op, node.right],
+    ast.Dict: lambda node: [*filter(None, node.keys), *node.values],
+    ast.If: lambda node: [node.test, *node.body, *node.orelse],
+    ast.For: lambda node: [node.target, node.iter, *node.body, *node.orelse],
+    ast.With: lambda node: [*node.items, *node.body],
+    ast.arg: lambda node: [node.annotation] if node.annotation else [],
+}
+
+
+def children(node: ast.AST) -> list[ast.AST]:
+    """This is like `ast.iter_child_nodes`, without the load and store markers, and several times as quick."""
+    return _CHILDREN.get(type(node), _children_in_fields)(node)
 
 
 def walk(*roots: ast.AST) -> list[ast.AST]:
     """This is like `ast.walk`, level by level, without the load and store markers."""
     nodes = list(roots)
     for node in nodes:
-        if type(node) is ast.Attribute or type(node) is ast.keyword:
-            nodes.append(node.value)
-        elif type(node) is not ast.Name and type(node) is not ast.Constant:
-            nodes += children(node)
+        if (kind := type(node)) is not ast.Name and kind is not ast.Constant:
+            nodes += _CHILDREN.get(kind, _children_in_fields)(node)
     return nodes
 
 
@@ -191,30 +194,30 @@ def structure(node: object) -> str:
         return node.id
     if type(node) is ast.Attribute:
         return f"Attribute({structure(node.value)},{node.attr!r})"
+    if type(node) is list:
+        return f"[{','.join([structure(item) for item in node])}]" if node else "[]"
     if type(node) is ast.Call:
         return f"Call({structure(node.func)},{structure(node.args)},{structure(node.keywords)})"
     if type(node) is ast.keyword:
-        return f"keyword({structure(node.arg)},{structure(node.value)})"
-    if type(node) is list:
-        return f"[{','.join(map(structure, node))}]"
+        return f"keyword({repr(node.arg) if node.arg else '-'},{structure(node.value)})"
+    if type(node) is ast.Tuple or type(node) is ast.List:
+        return f"{type(node).__name__}({structure(node.elts)})"
     if not isinstance(node, ast.AST):
         return "-" if node is None else repr(node)
     fields = [structure(getattr(node, name, None)) for name in node._fields if name != "ctx"]
     return f"{type(node).__name__}({','.join(fields)})"
 
 
-def walk_scope(*roots: ast.AST) -> Iterator[ast.AST]:
+def walk_scope(*roots: ast.AST) -> list[ast.AST]:
     """This is like `ast.walk`, but the bodies of nested functions and classes are left out."""
-    pending = list(roots)
+    nodes, pending = [], list(roots)
     while pending:
-        node = pending.pop()
-        yield node
-        if type(node) is ast.Name or type(node) is ast.Constant:
-            continue
-        if isinstance(node, Definition):
-            pending.extend(node.decorator_list)
+        nodes.append(node := pending.pop())
+        if (kind := type(node)) in _CHILDREN:
+            pending += _CHILDREN[kind](node)
         else:
-            pending += children(node)
+            pending += node.decorator_list if isinstance(node, Definition) else _children_in_fields(node)
+    return nodes
 
 
 def names_read(*roots: ast.AST) -> set[str]:
@@ -232,19 +235,20 @@ def names_bound(*roots: ast.AST) -> set[str]:
     for node in walk_scope(*roots):
         if type(node) in _BIND_NOTHING:
             continue
-        if isinstance(node, ast.comprehension):  # Its variable is its own.
+        if type(node) is ast.Name:
+            if type(node.ctx) is not ast.Load and node not in apart:
+                names.add(node.id)
+        elif isinstance(node, ast.comprehension):  # Its variable is its own.
             apart.update(walk(node.target))
         elif isinstance(node, ast.Lambda):
             apart.update(walk(node.args))
         elif node in apart:
             continue
-        elif isinstance(node, ast.Name):
-            names.update(() if isinstance(node.ctx, ast.Load) else [node.id])
         elif isinstance(node, ast.alias):
             names.add(bound_name(node))
         elif isinstance(node, ast.arg):
             names.add(node.arg)
-        elif isinstance(node, Definition | ast.ExceptHandler | ast.MatchAs | ast.MatchStar) and node.name:
+        elif isinstance(node, _NAMED) and node.name:
             names.add(node.name)
         elif isinstance(node, ast.MatchMapping) and node.rest:
             names.add(node.rest)
@@ -257,7 +261,7 @@ def free_names(node: ast.AST) -> set[str]:
     for part in pending:
         if type(part) is ast.Name:
             names.add(part.id)
-        elif type(part) is not ast.Constant and isinstance(part, _SCOPES):
+        elif type(part) not in _CHILDREN and isinstance(part, _SCOPES):
             names |= _free_in_scope(part)
         else:
             pending += children(part)

@@ -145,7 +145,7 @@ class SourceFile:
         return self.text[self.line_start(first) : self.line_start(last + 1)]
 
     def line_start(self, number: int) -> int:
-        return self._starts[min(number, len(self._starts)) - 1]
+        return self._starts[number - 1] if number <= len(self._starts) else len(self.text)
 
     def line_end(self, number: int) -> int:
         """The result is the offset before the line's end-of-line characters."""
