@@ -2,15 +2,16 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import cached_property
+from typing import NamedTuple
 
 from codemods.index import syntax
 from codemods.index.files import Files, stem_of
 from codemods.index.hierarchy import Hierarchy
-from codemods.index.memo import remembered
-from codemods.index.module import Class, Function, Module, Variable
+from codemods.index.memo import Memo, remembered
+from codemods.index.module import Class, External, Function, Module, Variable
 from codemods.index.receivers import receiver_kind
 
 _ASSERTION = re.compile(r"_*(assert|fail($|[A-Z_])|raises$|warns$|deprecated_call$|Raises(Group|Exc)$)")
@@ -27,19 +28,27 @@ class Checking(IntEnum):
     YES = 2
 
 
+class _Leads(NamedTuple):
+    """This is what some code shows by itself, before any name in it is resolved."""
+
+    asserts: bool
+    raises: bool  # It raises an error that is no assertion by its name.
+    nodes: list[ast.expr]  # These are its calls, and the other names that may stand for a function or an assertion.
+
+
 class Checks:
     def __init__(self, files: Files, hierarchy: Hierarchy) -> None:
         self._files, self._names, self._hierarchy = files, files.names, hierarchy
-        self._direct: dict[Function, tuple[Checking, list[Function]]] = {}
-        self._scanned: dict[tuple[Function, tuple[ast.AST, ...], bool], tuple[Checking, list[Function]]] = {}
-        self._nearby: dict[Module, dict[str, list[Function]]] = {}
+        self.memo = Memo()
 
     def in_code(self, function: Function, nodes: Iterable[ast.AST]) -> Checking:
         """The result says whether these parts of the function make a check."""
-        result, callees = self._scan(function, nodes, raising_checks=True)
+        roots = tuple(nodes)
+        result = self._directly(function, roots, True)
+        callees = self.callees_in(function, roots) if result < Checking.YES else []
         seen = set(callees)
         while callees and result < Checking.YES:
-            own, further = self._scan_whole(callees.pop())
+            own, further = self._in_whole(callees.pop())
             result = max(result, own)
             callees += [callee for callee in further if callee not in seen]
             seen.update(further)
@@ -47,47 +56,40 @@ class Checks:
 
     def callees_in(self, function: Function, nodes: Iterable[ast.AST]) -> list[Function]:
         """The result is the test code that these parts of the function call or hand on."""
-        return self._scan(function, nodes)[1]
+        found = self._followed(function, tuple(nodes)).values()
+        return list({target: None for targets in found for target in targets})
 
-    def _scan_whole(self, function: Function) -> tuple[Checking, list[Function]]:
-        if function not in self._direct:
-            # Elsewhere, `raise ValueError` rejects bad arguments rather than a wrong result.
-            sounds_like_check = bool(_SOUNDS_LIKE_CHECK.match(function.name)) and not _gives_an_answer(function)
-            raising_checks = sounds_like_check or "test" in function.name
-            self._direct[function] = self._scan(function, function.node.body, raising_checks=raising_checks)
-        return self._direct[function]
+    @remembered
+    def _in_whole(self, function: Function) -> tuple[Checking, list[Function]]:
+        """The callees are left out if the function makes a check itself."""
+        # Elsewhere, `raise ValueError` rejects bad arguments rather than a wrong result.
+        sounds_like_check = bool(_SOUNDS_LIKE_CHECK.match(function.name)) and not _gives_an_answer(function)
+        result = self._directly(function, tuple(function.node.body), sounds_like_check or "test" in function.name)
+        return result, self.callees_in(function, function.node.body) if result < Checking.YES else []
 
-    def _scan(
-        self, function: Function, roots: Iterable[ast.AST], *, raising_checks: bool = False
-    ) -> tuple[Checking, list[Function]]:
-        key = function, tuple(roots), raising_checks
-        if key not in self._scanned:
-            self._scanned[key] = self._scan_nodes(function, _telling_nodes(function, key[1]), raising_checks)
-        result, callees = self._scanned[key]
-        return result, list(callees)
+    def _directly(self, function: Function, roots: tuple[ast.AST, ...], raising_checks: bool) -> Checking:
+        leads, result = _leads_in(function, roots), Checking.NO
+        if leads.asserts or (leads.raises and raising_checks):
+            return Checking.YES
+        followed = self._followed(function, roots)
+        for node in leads.nodes:
+            if type(node) is not ast.Call:  # It may be `eq = self.assertEqual`, or be handed to `map`.
+                if type(node) is ast.Attribute and node.attr.startswith("assert") and node not in followed:
+                    return Checking.YES
+            elif node not in followed:
+                result = max(result, self._by_name(function, node, node.func))
+            elif syntax.last_name(node.func).lstrip("_").startswith("assert"):
+                return Checking.YES
+        return result
 
-    def _scan_nodes(
-        self, function: Function, nodes: list[ast.AST], raising_checks: bool
-    ) -> tuple[Checking, list[Function]]:
-        result, callees = Checking.NO, []
-        for node in nodes:
-            if type(node) is ast.Assert or type(node) is ast.Constant:
-                result = Checking.YES
-            elif type(node) is ast.Raise:
-                result = Checking.YES if raising_checks or _raises_assertion(node) else result
-            elif isinstance(node, ast.expr):
-                head = syntax.callee(node)
-                targets = self._targets(function, head, is_called=head is not node)
-                callees += targets
-                if result is Checking.YES:
-                    continue
-                if head is not node and not targets:
-                    result = max(result, self._by_name(function, node, head))
-                elif isinstance(node, ast.Attribute) and node.attr.startswith("assert") and not targets:
-                    result = Checking.YES  # `eq = self.assertEqual`, or handed to `map`
-                elif head is not node and syntax.last_name(head).lstrip("_").startswith("assert"):
-                    result = Checking.YES
-        return result, list(dict.fromkeys(callees))
+    @remembered
+    def _followed(self, function: Function, roots: tuple[ast.AST, ...]) -> dict[ast.expr, list[Function]]:
+        """Each call or name that leads into test code comes with the functions there."""
+        return {
+            node: targets
+            for node in _leads_in(function, roots).nodes
+            if (targets := self._targets(function, syntax.callee(node), is_called=type(node) is ast.Call))
+        }
 
     def _by_name(self, function: Function, call: ast.AST, head: ast.expr) -> Checking:
         name = syntax.last_name(head)
@@ -111,15 +113,17 @@ class Checks:
         if (members := self._hierarchy.dispatch_on_self(function, node)) is not None:
             symbols += members
         elif isinstance(node, ast.Name) and node.id in function.parameters:
-            symbols += self._near(function.module).get(node.id, []) if is_called else []  # a fixture
+            symbols += self._named_near(function.module, node.id) if is_called else []  # a fixture
         elif symbol := self._names.resolve(function, node):
-            symbols.append(symbol)
+            symbols += [] if type(symbol) is External else [symbol]
         elif isinstance(node, ast.Attribute) and is_called:
             base = self._names.resolve(function, node.value)
             if isinstance(base, Class):
                 symbols.append(self._hierarchy.find(base, node.attr))
             else:  # an object of unknown type: any method of that name nearby
-                symbols += [method for method in self._near(function.module).get(node.attr, []) if method.owner]
+                symbols += [method for method in self._named_near(function.module, node.attr) if method.owner]
+        if not symbols:
+            return []
         return [
             target
             for symbol in symbols
@@ -143,19 +147,26 @@ class Checks:
             return [method for method in methods if isinstance(method, Function)]
         return [symbol] if isinstance(symbol, Function) else []
 
-    def _near(self, module: Module) -> dict[str, list[Function]]:
-        if module not in self._nearby:
-            own = [module] if self._files.is_parsed(module.path) else []
-            table: dict[str, list[Function]] = {}
-            for other in sorted({*own, *self._files.imported_by(module), *self._conftests}, key=lambda m: m.path):
-                for function in other.all_functions:
-                    table.setdefault(function.name, []).append(function)
-            self._nearby[module] = table
-        return self._nearby[module]
+    @remembered
+    def _near(self, module: Module) -> list[Module]:
+        own = [module] if self._files.is_parsed(module.path) else []
+        return sorted({*own, *self._files.imported_by(module), *self._conftests}, key=lambda other: other.path)
+
+    @remembered
+    def _named_near(self, module: Module, name: str) -> list[Function]:
+        return [function for other in self._near(module) for function in _by_names(other).get(name, ())]
 
     @cached_property
     def _conftests(self) -> list[Module]:
         return [module for module in self._files.modules if stem_of(module.path) == "conftest"]
+
+
+@remembered
+def _by_names(module: Module) -> dict[str, list[Function]]:
+    found: dict[str, list[Function]] = {}
+    for function in module.all_functions:
+        found.setdefault(function.name, []).append(function)
+    return found
 
 
 def _is_in_condition(function: Function, call: ast.AST) -> bool:
@@ -171,40 +182,53 @@ def _gives_an_answer(function: Function) -> bool:
 
 
 @remembered
-def _telling_nodes(function: Function, roots: tuple[ast.AST, ...]) -> list[ast.AST]:
-    """These nodes run, and are a check or may lead to one. Of a name that stands several times, one is enough."""
-    found: dict[object, ast.AST] = {}
+def _leads_in(function: Function, roots: tuple[ast.AST, ...]) -> _Leads:
+    """Of a name that stands several times one is enough, and a call of it stands for the name too."""
+    asserts = raises = False
+    nodes: list[ast.expr] = []
+    seen: set[object] = {*function.locals.difference(function.local_imports)}  # No variable can be resolved.
     for node in _run_by(function, roots):
-        if type(node) is ast.Name or type(node) is ast.Attribute:
-            found.setdefault(syntax.dotted(node) or node, node)
+        if type(node) is ast.Name:
+            if node.id not in seen:
+                seen.add(node.id)
+                nodes.append(node)
+        elif type(node) is ast.Call:
+            seen.update((node.func, syntax.dotted(node.func)))
+            nodes.append(node)
+        elif type(node) is ast.Attribute:
+            if node not in seen and (name := syntax.dotted(node) or node) not in seen:
+                seen.add(name)
+                nodes.append(node)
         elif type(node) is ast.Constant:
-            if isinstance(node.value, str) and _NAME_OF_ASSERTION.fullmatch(node.value):
-                found[node] = node
-        elif type(node) is ast.Call or type(node) is ast.Assert or _raises_failure(node):
-            found[node] = node
-    return list(found.values())
+            asserts = asserts or (type(node.value) is str and bool(_NAME_OF_ASSERTION.fullmatch(node.value)))
+        elif type(node) is ast.Assert:
+            asserts = True
+        elif type(node) is ast.Raise and _raises_failure(node):
+            asserts, raises = asserts or _raises_assertion(node), True
+    return _Leads(asserts, raises, nodes)
 
 
-def _run_by(function: Function, roots: Iterable[ast.AST]) -> Iterator[ast.AST]:
+def _run_by(function: Function, roots: Iterable[ast.AST]) -> list[ast.AST]:
     """The result holds the nodes, and those of each nested function that they name. Defining one runs nothing."""
     nested: dict[str, list[ast.AST]] = {}
-    for statement in syntax.statements(function.node.body):
+    for statement in () if function.is_flat else syntax.statements(function.node.body):
         if isinstance(statement, syntax.Definition):
             nested.setdefault(statement.name, []).append(statement)
         elif isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Lambda):
             nested.setdefault(syntax.last_name(statement.targets[0]), []).append(statement.value)
     if not nested:
-        yield from syntax.walk_scope(*roots)
-        return
+        return syntax.walk_scope(*roots)
     lambdas = {id(node) for nodes in nested.values() for node in nodes if isinstance(node, ast.Lambda)}
     pending = [root for root in roots if id(getattr(root, "value", None)) not in lambdas]
+    found = []
     for node in syntax.walk_scope(*pending):
-        yield node
+        found.append(node)
         named = [node.id] if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) else []
         while named:
             for definition in nested.pop(named.pop(), []):
-                yield from syntax.walk(definition)
+                found += syntax.walk(definition)
                 named += syntax.names_read(definition)
+    return found
 
 
 def _raises_failure(node: ast.AST) -> bool:
