@@ -15,6 +15,7 @@ from codemods.index.project import Project
 _HANDLES = ("cls", "instance", "obj", "_testcase")
 _BY_NAME = ("getattr", "setattr", "hasattr", "delattr")
 _LISTS_ATTRIBUTES = ("builtins.vars", "builtins.dir", "inspect.getmembers")
+_USERS = frozenset([ast.Assign, ast.Attribute, ast.Call])
 _DEEPEST = 4
 
 
@@ -115,24 +116,29 @@ def _uses_of_object(function: Function, holders: frozenset[str]) -> _ObjectUses:
         if type(node) is ast.Name:
             return node.id in holders
         if type(node) is ast.Call:
-            return len(node.args) == 1 and is_it(node.args[0]) and syntax.dotted(node.func) == "type"
+            return getattr(node.func, "id", "") == "type" and len(node.args) == 1 and is_it(node.args[0])
         if type(node) is not ast.Attribute:
             return False
         if node.attr == "__class__":
             return is_it(node.value)
         return node.attr in "".join(holders) and syntax.structure(node) in holders
 
-    for node in function.nodes:
+    nodes = [node for node in function.nodes if type(node) in _USERS]
+    for node in nodes:
         if type(node) is ast.Assign and is_it(node.value):
             holders = holders | {syntax.structure(target) for target in node.targets}
             if stored := [target for target in node.targets if isinstance(target, ast.Attribute)]:
                 uses.stores.append(set(map(syntax.structure, stored)))
-    for node in function.nodes:
+    for node in nodes:
         if type(node) is ast.Attribute and is_it(node.value):
             uses.places.append((node, None))
         elif type(node) is ast.Call:
-            uses.places.extend([(node, position) for position, value in enumerate(node.args) if is_it(value)])
-            uses.places.extend([(node, keyword.arg) for keyword in node.keywords if is_it(keyword.value)])
+            for position, value in enumerate(node.args):
+                if is_it(value):
+                    uses.places.append((node, position))
+            for keyword in node.keywords:
+                if is_it(keyword.value):
+                    uses.places.append((node, keyword.arg))
     return uses
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from codemods.index import flow, known, syntax
 from codemods.index.decorators import Behavior
-from codemods.index.memo import remembered
+from codemods.index.memo import by_text, remembered
 from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
 
@@ -67,11 +67,16 @@ def calls_skip(project: Project, function: Function) -> bool:
     """It names a skip or an xfail, itself or in the test code that it calls."""
     reached = [function]
     for current in reached:
-        names = (syntax.last_name(node).lower() for node in current.nodes)
-        if any("skip" in name or name == "xfail" for name in names):
+        if _names_a_skip(current):
             return True
         reached += [callee for callee in project.checks.callees_in(current, current.body) if callee not in reached]
     return False
+
+
+@by_text
+def _names_a_skip(function: Function) -> bool:
+    names = {syntax.last_name(node) for node in function.nodes}
+    return any("skip" in name or name == "xfail" for name in map(str.lower, names))
 
 
 def catchers_of(function: Function, node: ast.expr, *, any_error: bool) -> Iterator[ast.expr | flow.Try]:

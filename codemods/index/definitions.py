@@ -1,7 +1,7 @@
 """These functions answer small questions about one function or class."""
 
 import ast
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 from codemods.index import syntax
 from codemods.index.memo import by_text, remembered
@@ -62,16 +62,27 @@ def nodes_spelling(function: Function, *words: str) -> list[ast.AST]:
     return function.nodes if _may_spell(function, words) else []
 
 
+def _may_spell(function: Function, words: Iterable[str]) -> bool:
+    return not function.text.isascii() or any(map(function.text.__contains__, words))
+
+
 @by_text
-def _may_spell(function: Function, words: tuple[str, ...]) -> bool:
-    text = function.text
-    return not text.isascii() or any(word in text for word in words)
+def spells(function: Function, names: frozenset[str]) -> bool:
+    """One of the names stands in its parameters or body, alone or after a dot."""
+    return any(syntax.last_name(node) in names for node in nodes_spelling(function, *names))
 
 
 @by_text
 def attributes_in(function: Function) -> frozenset[str]:
     """Its parameters and body spell these attributes, of any object."""
     return frozenset(node.attr for node in function.for_a_glance().attribute_nodes)
+
+
+def spells_attribute(function: Function, names: frozenset[str]) -> bool:
+    """Its parameters or body spell one of these attributes, of any object."""
+    if function.text.isascii() and function.module.words.isdisjoint(names):
+        return False
+    return _may_spell(function, names) and not names.isdisjoint(attributes_in(function))
 
 
 @by_text
@@ -102,8 +113,14 @@ def attributes_read_by(method: Function) -> frozenset[str]:
 @by_text
 def attributes_set_by(method: Function) -> list[str]:
     """The method assigns to these attributes of `self` or `cls`."""
-    stores = (node for node in method.nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
+    stores = (node for node in method.attribute_nodes if type(node.ctx) is ast.Store)
     return list(dict.fromkeys(node.attr for node in stores if receiver_kind(method, node.value)))
+
+
+@remembered
+def sets_attribute(cls: Class, name: str) -> bool:
+    """One of its methods assigns to that attribute of `self` or `cls`."""
+    return any(_may_spell(method, [name]) and name in attributes_set_by(method) for method in cls.functions)
 
 
 @remembered
@@ -114,14 +131,15 @@ def attributes_defined_by(cls: Class) -> frozenset[str]:
 
 def _super_calls(function: Function) -> list[ast.AST]:
     """The result holds each attribute of a `super()`, and each name `super`, outside the classes that it defines."""
-    nodes = nodes_spelling(function, "super")
-    nested = {inner for node in nodes if isinstance(node, ast.ClassDef) for inner in syntax.walk(node)}
+    if not (nodes := nodes_spelling(function, "super")):
+        return []
+    nested = {inner for node in nodes if type(node) is ast.ClassDef for inner in syntax.walk(node)}
     return [
         node
         for node in nodes
         if node not in nested
-        if (isinstance(node, ast.Name) and node.id == "super")
-        or (isinstance(node, ast.Attribute) and receiver_kind(function, node.value) == "super")
+        if (type(node) is ast.Name and node.id == "super")
+        or (type(node) is ast.Attribute and receiver_kind(function, node.value) == "super")
     ]
 
 

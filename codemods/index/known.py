@@ -1,6 +1,5 @@
 """This module holds what we know about code outside the root."""
 
-import re
 import sys
 import unittest
 from functools import cache
@@ -67,6 +66,11 @@ MODULE_HOOKS = frozenset(
 CALL_HOOKS = frozenset({"pytest_runtest_call", "pytest_pyfunc_call"})
 # A class that defines one of these stands between the runner and its tests.
 INTERCEPTORS = frozenset(["run", "__call__", "_callTestMethod", "__getattribute__", "__init_subclass__"])
+# `IsolatedAsyncioTestCase` adds these. To ask it would import `asyncio`, which is slow.
+_OF_ASYNC_TEST_CASE = frozenset(
+    {"asyncSetUp", "asyncTearDown", "addAsyncCleanup", "enterAsyncContext", "loop_factory"}
+    | {"_callAsync", "_callMaybeAsync", "_setupAsyncioRunner", "_tearDownAsyncioRunner"}
+)
 
 
 @cache
@@ -85,9 +89,5 @@ def is_unresolved_base(name: str) -> bool:
     return name not in TEST_CASES and not is_standard(name)
 
 
-@cache
 def is_of_test_case(name: str) -> bool:
-    if hasattr(unittest.TestCase, name):
-        return True
-    is_for_asyncio = bool(re.search("(?i)async|loop", name)) and not name.startswith("test")  # It is slow to import.
-    return is_for_asyncio and hasattr(unittest.IsolatedAsyncioTestCase, name)
+    return name in _OF_ASYNC_TEST_CASE or hasattr(unittest.TestCase, name)

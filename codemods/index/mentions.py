@@ -13,8 +13,7 @@ from codemods.index.module import Function, Module, Scope
 
 SPACE = r"(?:[\s\\]|#[^\r\n]*+)"  # This may stand between two tokens.
 _SPACE_AFTER_A_DOT = re.compile(rf"\.(?=({SPACE}++))")
-_WORD_CHARACTER = re.compile(r"\w")
-_DEFINING = (" def ", "\ndef ", "\nclass ", " class ")
+_USED_WORD = re.compile(r"(?<!\w)(?<![ \n]def )(?<![ \n]class )\w+")
 _MANY_DEFINITIONS = 1000
 _HAS_LONG_BODY = (ast.Module, ast.ClassDef, ast.FunctionDef)
 _LAST_LINE = attrgetter("end_lineno")
@@ -62,16 +61,22 @@ def has_name_node(module: Module, name: str) -> bool:
 
 
 @remembered
+def is_used_as_word(module: Module, name: str) -> bool:
+    """The name stands somewhere in the text other than after `def` or `class`, if only in a comment."""
+    return any(_lines_with(module, name, None))
+
+
+@remembered
 def _find(module: Module, name: str, sieve: Sieve | None) -> Sequence[Mention]:
     lines = sorted(set(_lines_with(module, name, sieve)))
     return tuple(_search(module, name, lines)) if lines else ()
 
 
 def _lines_with(module: Module, name: str, sieve: Sieve | None) -> Iterator[int]:
-    source = module.source
+    source, length = module.source, len(name)
     for start in _offsets_of(module, name):
-        end = start + len(name)
-        if _is_whole_word(source.text, start, end) and (not sieve or sieve(module, start, end)):
+        word = _USED_WORD.match(source.text, start)
+        if word and word.end() <= start + length and (not sieve or sieve(module, start, start + length)):
             yield source.line_of(start)
 
 
@@ -91,11 +96,6 @@ def _offsets_by_word(module: Module) -> dict[str, list[int]]:
     for hit in re.finditer(r"\w+", module.source.text):
         offsets.setdefault(hit[0], []).append(hit.start())
     return offsets
-
-
-def _is_whole_word(text: str, start: int, end: int) -> bool:
-    is_part = _WORD_CHARACTER.match(text, end) or (start and _WORD_CHARACTER.match(text, start - 1))
-    return not is_part and not text.endswith(_DEFINING, 0, start)
 
 
 def is_near(module: Module, offset: int, clues: tuple[str, ...]) -> bool:

@@ -62,6 +62,7 @@ class Runner:
         relative = posixpath.relpath(path.as_posix(), self._workspace.root.as_posix())
         return "" if relative == "." else relative
 
+    @remembered
     def selections(self, module: Module) -> list[Selection]:
         """These options in `addopts` may decide which of the module's tests run."""
         found = []
@@ -93,6 +94,7 @@ class Runner:
     def _existing(self, paths: Iterator[str]) -> list[Module]:
         return list(filter(None, map(self._files.module_at, paths)))
 
+    @remembered
     def conftests(self, module: Module) -> list[Module]:
         """The nearest comes first."""
         return self.conftests_of(posixpath.dirname(module.path))
@@ -138,8 +140,7 @@ class Runner:
 
     def hooks(self, module: Module, *names: str) -> list[Hook]:
         """The result holds the hooks with these names, or all hooks, that pytest calls for the module's tests."""
-        found = list(self._hooks_for(module))
-        return [hook for hook in found if hook.name in names] if names else found
+        return [hook for hook in self._hooks_for(module) if not names or hook.name in names]
 
     @remembered
     def _hooks_for(self, module: Module) -> list[Hook]:

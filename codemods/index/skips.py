@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from codemods.index import syntax
 from codemods.index.decorators import Behavior
 from codemods.index.flow import Condition
-from codemods.index.memo import by_text, remembered
-from codemods.index.module import Function, Module, Scope, Variable
+from codemods.index.memo import remembered
+from codemods.index.module import Function, Import, Module, Scope, Variable
 from codemods.index.names import sole_value
 from codemods.index.project import Project
 from codemods.index.receivers import receiver_kind
@@ -54,22 +54,28 @@ def nested_hypothesis_tests(project: Project, function: Function) -> list[Functi
     return [inner for inner in function.nested if Behavior.GIVEN in project.decorators.behavior_on(inner)]
 
 
-@by_text
+@remembered
 def _may_build_skip(function: Function) -> bool:
-    return "kip" in function.text and bool(_UNRAISED_SKIP.search(function.body_text))
+    return "kip" in (text := function.body_text) and bool(_UNRAISED_SKIP.search(text))
 
 
 @remembered
 def _renames_a_skip(module: Module) -> bool:
-    return any("kip" not in name and _may_name_skip(module, ast.Name(name)) for name in module.bindings)
+    return any("kip" not in name and "skip" in f"{name} {_origin(module, name)}".lower() for name in module.bindings)
 
 
 def _may_name_skip(module: Module, node: ast.expr) -> bool:
     """This spares resolving the name of every call."""
-    target = module.own(node.id) if isinstance(node, ast.Name) else None
-    is_alias = isinstance(target, Variable) and target.value
-    origin = syntax.last_name(getattr(target, "value", node)) if is_alias else getattr(target, "member", "")
+    origin = _origin(module, node.id) if isinstance(node, ast.Name) else ""
     return "skip" in f"{syntax.last_name(node)} {origin}".lower()
+
+
+def _origin(module: Module, name: str) -> str:
+    """The result is the last name of what the global is imported as, or is assigned from."""
+    target = module.own(name)
+    if isinstance(target, Import):
+        return target.member or ""
+    return syntax.last_name(target.value) if isinstance(target, Variable) and target.value else ""
 
 
 def skip_call(project: Project, function: Function, statement: ast.stmt) -> ast.expr | None:

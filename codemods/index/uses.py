@@ -10,7 +10,7 @@ from codemods.index import syntax
 from codemods.index.files import Files, stem_of
 from codemods.index.hierarchy import Hierarchy, Member
 from codemods.index.memo import Memo, remembered
-from codemods.index.mentions import Mention, Sieve, mentions
+from codemods.index.mentions import Mention, Sieve, is_used_as_word, mentions
 from codemods.index.module import Class, External, Function, Module
 from codemods.index.patches import is_patched_in
 from codemods.index.receivers import receiver_kind
@@ -78,10 +78,9 @@ class Uses:
     def is_mentioned(self, definition: Function | Class) -> bool:
         """Its name stands somewhere other than after `def` or `class`, or a computed name may find it."""
         name, owner = definition.name, definition.owner
-        word = re.compile(rf"{name}\b(?<!\w{name})(?<!def {name})(?<!class {name})")
         relatives = (cls.module for cls in self._hierarchy.family(owner)) if owner else ()
         modules = itertools.chain(self._files.with_word(name), relatives, self._others(name, [definition.module]))
-        if any(word.search(module.source.text) for module in modules) or self._files.unreadable_with(name):
+        if any(is_used_as_word(module, name) for module in modules) or self._files.unreadable_with(name):
             return True
         return isinstance(definition, Function) and self.computed_lookup(definition) is not None
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from codemods.index import flow, known, syntax
 from codemods.index.decorators import Behavior
-from codemods.index.definitions import attributes_in, has_metaclass, header_nodes
+from codemods.index.definitions import has_metaclass, header_nodes, spells_attribute
 from codemods.index.flow import Place
 from codemods.index.hooks import is_hook
 from codemods.index.memo import remembered
@@ -98,7 +98,7 @@ def _reads_the_tests_name(cls: Class) -> bool:
     parts = syntax.walk(*node.decorator_list, *node.bases, *node.keywords, *others, *headers)
     if any(type(part) is ast.Attribute and part.attr in _OWN_NAME for part in parts):
         return True
-    return any(not _OWN_NAME.isdisjoint(attributes_in(method)) for method in cls.functions)
+    return any(spells_attribute(method, _OWN_NAME) for method in cls.functions)
 
 
 def _on_rank(place: Place) -> Iterator[Concern]:
@@ -219,18 +219,22 @@ def _outcome_readers(project: Project, tests: list[Test]) -> Iterator[Concern]:
         around = [function for _, function in set_up_of(project, test.module, test.cls)]
         around += [item.function for item in project.fixtures.used_by(test).fixtures if item.function]
         for function in around:
-            if not _OUTCOMES.isdisjoint(attributes_in(function)):
+            if spells_attribute(function, _OUTCOMES):
                 yield Doubt(f"{function.qualname} may read the outcome; see that it takes a skip as it takes a pass.")
     for module in dict.fromkeys(test.module for test in tests):
         for option in project.runner.config(module.path).options.get("addopts", ()):
             if _OPTION_ABOUT_SKIPS.match(option):
                 yield Doubt(f"pytest runs with {option}; see that one more skip fails no run.")
         for hook in project.runner.hooks(module):
-            if not hook.function:
-                continue
-            stored = {node.attr for node in hook.function.attribute_nodes if type(node.ctx) is ast.Store}
-            words = (syntax.string_value(node) or syntax.last_name(node) for node in hook.function.nodes)
-            if stored & {"obj", "_obj", "runtest"}:
-                yield Doubt(f"{hook.name} in {hook.module.path} wraps tests; see that it calls each one once.")
-            elif hook.name in ("pytest_sessionfinish", "pytest_terminal_summary") and "skipped" in words:
-                yield Doubt(f"{hook.name} in {hook.module.path} counts skips; see that one more fails no run.")
+            if hook.function and (note := _note_on_hook(hook.function, hook.name)):
+                yield Doubt(f"{hook.name} in {hook.module.path} {note}")
+
+
+@remembered
+def _note_on_hook(function: Function, name: str) -> str | None:
+    stored = {node.attr for node in function.attribute_nodes if type(node.ctx) is ast.Store}
+    words = (syntax.string_value(node) or syntax.last_name(node) for node in function.nodes)
+    if stored & {"obj", "_obj", "runtest"}:
+        return "wraps tests; see that it calls each one once."
+    is_counting = name in ("pytest_sessionfinish", "pytest_terminal_summary") and "skipped" in words
+    return "counts skips; see that one more fails no run." if is_counting else None

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from codemods.edits.excerpts import has_own_lines
 from codemods.index import syntax
 from codemods.index.decorators import Behavior
-from codemods.index.definitions import has_metaclass
+from codemods.index.definitions import has_metaclass, spells
 from codemods.index.frames import frame_reader, reads_callers_code
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function
@@ -22,7 +22,7 @@ from codemods.operations.operation import Concern, Doubt
 from codemods.operations.rename import new_name_concerns, removal_concerns
 
 # Python has no other way to ask what refers to an object.
-_COUNT_REFERENCES = ("getrefcount", "get_referrers")
+_COUNT_REFERENCES = frozenset({"getrefcount", "get_referrers"})
 _DECORATORS = {
     Form.MARK: "pytest.mark.parametrize",
     Form.EXPAND: "parameterized.parameterized.expand",
@@ -54,7 +54,7 @@ def table_concerns(project: Project, test: Function, form: Form) -> Iterator[Con
     yield from own_name_concerns(project, test)
     for hook in project.runner.hooks(test.module, "pytest_make_parametrize_id") if form is Form.MARK else ():
         yield Doubt(f"{hook.module.path} makes the ids of rows; see that it can take these values.")
-    if any(syntax.last_name(node) in _COUNT_REFERENCES for node in test.nodes):
+    if spells(test, _COUNT_REFERENCES):
         yield Doubt(f"{test.name} counts references, and a table holds more of them; see that it allows for that.")
     if (reader := frame_reader(project, test)) and reads_callers_code(reader):
         yield Doubt(f"{reader.qualname} reads the code or the locals of its caller; see that parameters suit it.")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from codemods.clones.template import is_literal, is_mutable
 from codemods.index import flow, known, syntax
 from codemods.index.decorators import Behavior
+from codemods.index.definitions import attributes_set_by, spells
 from codemods.index.fixtures import parametrized_names
 from codemods.index.loops import CaseLoop
 from codemods.index.module import Function
@@ -19,6 +20,7 @@ from codemods.operations.tables.concerns import is_only_compared
 from codemods.operations.tables.row_boundaries import row_boundary_doubts
 
 _FILTERS = ("warnings.filterwarnings", "warnings.simplefilter")
+_CLEAN_UP = frozenset({"addCleanup", "enterContext"})
 _REASON = "dependent-turns"
 _ENDS_THE_TEST = frozenset({"skip", "skipTest", "SkipTest", "xfail", "importorskip"})
 _FOR_EACH_TEST = known.CLASS_HOOKS - {"setUpClass", "tearDownClass", "setup_class", "teardown_class", "setUpTestData"}
@@ -69,7 +71,7 @@ def _name_concerns(loop: CaseLoop) -> Iterator[Decline]:
     outside = {*test.parameters, *syntax.names_bound(*loop.set_up), *syntax.names_read(*loop.set_up)}
     if names & outside or len(names) < len(loop.names):
         yield Decline(_REASON, f"A name of the loop is used outside it too, in {test.name}.")
-    if any(isinstance(node, ast.Global | ast.Nonlocal) for node in test.nodes):
+    if not {ast.Global, ast.Nonlocal}.isdisjoint(map(type, test.nodes)):
         yield Decline(_REASON, f"{test.name} sets a name of an outer scope.")
     rebound = syntax.names_bound(*loop.turn)
     # An inner turn that sets a name of an outer loop sets it for the next inner turn too.
@@ -116,9 +118,7 @@ def _object_concerns(project: Project, loop: CaseLoop) -> Iterator[Concern]:
         ):
             yield Doubt(f"Each row gets its own {ast.unparse(node)}; see that no case needs an earlier one's.")
     for helper in _helpers_on_self(project, test, loop.turn):
-        stores = (node for node in helper.nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
-        cleans_up = any(syntax.last_name(node) in ("addCleanup", "enterContext") for node in helper.nodes)
-        if cleans_up or any(receiver_kind(helper, node.value) for node in stores):
+        if spells(helper, _CLEAN_UP) or attributes_set_by(helper):
             yield Doubt(f"{helper.name} keeps state on the test; see that no case needs what an earlier one left.")
 
 

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from codemods.api import File
@@ -68,6 +69,7 @@ def is_check(statement: ast.AST) -> bool:
     return isinstance(statement, ast.Assert)
 
 
+@cache
 def sounds_like_question(name: str) -> bool:
     return bool(_QUESTION.search(name))
 

@@ -3,7 +3,7 @@
 import ast
 
 from codemods.index import syntax
-from codemods.index.definitions import attributes_set_by
+from codemods.index.definitions import sets_attribute
 from codemods.index.module import Class, Function, Variable
 from codemods.index.names import sole_value
 from codemods.index.project import Project
@@ -26,6 +26,6 @@ def switch_values(project: Project, function: Function, node: ast.expr) -> list[
 def _written_value(project: Project, cls: Class, name: str) -> ast.expr | None:
     """A class decorator may make copies of the class with other values."""
     lineage, found = project.hierarchy.lineage(cls), project.hierarchy.find(cls, name)
-    is_set_later = any(name in attributes_set_by(method) for base in lineage for method in base.functions)
+    is_set_later = any(sets_attribute(base, name) for base in lineage)
     is_decorated = any(base.node.decorator_list for base in lineage)
     return sole_value(found) if isinstance(found, Variable) and not is_set_later and not is_decorated else None
