@@ -2,7 +2,6 @@
 
 import ast
 import re
-import sys
 from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
@@ -26,8 +25,21 @@ _TIED_TO_ITS_PLACE = frozenset([ast.Await, ast.Yield, ast.NamedExpr, ast.Lambda]
 class Fingerprint(NamedTuple):
     """Copies have the same `shape`. They are exact if their `values` are the same too."""
 
-    shape: str
-    values: tuple[str, ...]  # literals, literal containers and dotted global names, in order
+    shape: Hashable
+    values: Hashable  # These are the literals, literal containers and dotted global names.
+
+
+class _Flat(NamedTuple):
+    """One walk serves both kinds of fingerprint, since the names of attributes stand apart."""
+
+    code: str
+    attribute_names: str
+    values: str
+
+    def fingerprint(self, attributes: bool) -> Fingerprint:
+        if attributes:
+            return Fingerprint(self.code, (self.values, self.attribute_names))
+        return Fingerprint((self.code, self.attribute_names), self.values)
 
 
 def value_key(node: ast.expr) -> str:
@@ -36,36 +48,44 @@ def value_key(node: ast.expr) -> str:
 
 
 def fingerprint(
-    function: Function, left_out: Collection[ast.AST | None] = (), *, computed: bool = False, attributes: bool = False
+    function: Function, left_out: Collection[ast.AST | None] = (), *, attributes: bool = False
 ) -> Fingerprint:
-    """With `computed`, any argument or assigned value that reads no local is a value.
+    """With `attributes`, the name of an attribute that is read is a value too, unless it belongs to `self` or asserts.
 
-    With `attributes`, the name of an attribute that is read is a value too, unless it belongs to `self` or asserts.
     Copies may differ in the arguments and operands that are `left_out`, or in having them at all.
     """
+    return _flat(function, left_out, computed=False).fingerprint(attributes)
+
+
+def shape_of(
+    function: Function, left_out: Collection[ast.AST | None] = (), *, computed: bool = False, attributes: bool = False
+) -> Hashable:
+    """This is a fingerprint's shape. With `computed`, any argument or assigned value that reads no local is a value."""
+    return _flat(function, left_out, computed=computed).fingerprint(attributes).shape
+
+
+def _flat(function: Function, left_out: Collection[ast.AST | None], *, computed: bool) -> _Flat:
     if left_out:
-        return _partial_fingerprint(function, computed, attributes, frozenset(left_out))
-    return _whole_fingerprint(function, computed, attributes, renamable_locals(function))
+        return _flat_part(function, computed, frozenset(left_out))
+    return _flat_whole(function, computed, renamable_locals(function))
 
 
 @remembered
-def _partial_fingerprint(
-    function: Function, computed: bool, attributes: bool, left_out: frozenset[ast.AST | None]
-) -> Fingerprint:
-    return _Flattener(function, computed, attributes, left_out).fingerprint()
+def _flat_part(function: Function, computed: bool, left_out: frozenset[ast.AST | None]) -> _Flat:
+    return _Flattener(function, computed, left_out).flat()
 
 
 @by_text
-def _whole_fingerprint(function: Function, computed: bool, attributes: bool, renamed: frozenset[str]) -> Fingerprint:
+def _flat_whole(function: Function, computed: bool, renamed: frozenset[str]) -> _Flat:
     """`renamed` is all that it depends on besides the text."""
-    return _Flattener(function, computed, attributes).fingerprint()
+    return _Flattener(function, computed).flat()
 
 
 def leaves_of(
     function: Function, left_out: Collection[ast.AST | None] = (), *, computed: bool = False, attributes: bool = False
 ) -> list[ast.expr]:
-    """The result holds the node of each of the fingerprint's values. An attribute's name is an `AttributeName`."""
-    return _Flattener(function, computed, attributes, left_out).leaves
+    """The result holds the node of each value. An attribute's name is an `AttributeName`."""
+    return _Flattener(function, computed, left_out).leaves(attributes)
 
 
 def name_may_differ(function: Function, node: ast.Attribute) -> bool:
@@ -120,22 +140,29 @@ def renamable_locals(function: Function) -> frozenset[str]:
 
 
 class _Flattener:
-    def __init__(
-        self, function: Function, computed: bool, attributes: bool, left_out: Collection[ast.AST | None] = ()
-    ) -> None:
-        self._function, self._attributes = function, attributes
+    def __init__(self, function: Function, computed: bool, left_out: Collection[ast.AST | None] = ()) -> None:
+        self._function = function
         self._computed, self._left_out = computed, left_out
         self._locals, self._renamed = _local_names(function)[0], renamable_locals(function)
         self._numbers: dict[str, str] = {function.receiver: "#self"} if function.receiver else {}
-        self.leaves: list[ast.expr] = []
+        self._values: list[ast.expr] = []
+        self._attributes: list[tuple[int, ast.Attribute]] = []  # Each comes after that many values.
         arguments = function.node.args
         kinds = (len(arguments.posonlyargs), len(arguments.args), bool(arguments.vararg), bool(arguments.kwarg))
         names = [name for name in function.parameters if name != function.receiver]
         self._out = [str(function.is_async), str(kinds), *names]
         self._visit_all(function.body, False)
 
-    def fingerprint(self) -> Fingerprint:
-        return Fingerprint(" ".join(self._out), tuple([sys.intern(value_key(leaf)) for leaf in self.leaves]))
+    def flat(self) -> _Flat:
+        """Computed values are long, and nothing compares them."""
+        values = [] if self._computed else [syntax.structure(node) for node in self._values]
+        return _Flat(" ".join(self._out), " ".join([node.attr for _, node in self._attributes]), "\0".join(values))
+
+    def leaves(self, attributes: bool) -> list[ast.expr]:
+        leaves = list(self._values)
+        for index, node in reversed(self._attributes) if attributes else ():
+            leaves.insert(index, AttributeName.of(node))
+        return leaves
 
     def _visit_all(self, nodes: Iterable[object], is_rigid: bool, is_slot: bool = False) -> None:
         for node in nodes:
@@ -159,11 +186,11 @@ class _Flattener:
             kind is ast.Constant or (kind in _MAY_BE_LEAVES[is_slot] and self._is_leaf(node, is_slot))
         ):
             out.append("?")
-            self.leaves.append(node)
+            self._values.append(node)
         elif kind is ast.Attribute:
-            if self._attributes and not is_rigid and name_may_differ(self._function, node):
+            if not is_rigid and name_may_differ(self._function, node):
                 out.append(".?")
-                self.leaves.append(AttributeName.of(node))
+                self._attributes.append((len(self._values), node))
             else:
                 out.append(f".{node.attr}")
             self._visit(node.value, is_rigid, False)

@@ -11,6 +11,5 @@ class AttributeName(ast.Constant):
     @staticmethod
     def of(attribute: ast.Attribute) -> "AttributeName":
         name = AttributeName(attribute.attr)
-        name.attribute, name.lineno, name.col_offset = attribute, attribute.lineno, attribute.col_offset
-        name.end_lineno, name.end_col_offset = attribute.end_lineno, attribute.end_col_offset
-        return name
+        name.attribute = attribute
+        return ast.copy_location(name, attribute)

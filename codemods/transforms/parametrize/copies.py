@@ -1,10 +1,10 @@
 """These functions line copies up: the values in which they differ, and what each calls its locals."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from enum import Enum, auto
 
-from codemods.clones.fingerprint import Fingerprint, fingerprint, leaves_of, value_key
+from codemods.clones.fingerprint import leaves_of, shape_of, value_key
 from codemods.clones.template import Hole, generalise, is_literal, is_mutable
 from codemods.index import syntax
 from codemods.index.attribute_name import AttributeName
@@ -32,7 +32,7 @@ class Difference(Enum):
 def _optional_keywords(project: Project, test: Function) -> list[tuple[ast.Call, dict[str, ast.expr]]]:
     """Each call of a helper comes with the constant defaults of the parameters that no other argument can fill."""
     found: list[tuple[ast.Call, dict[str, ast.expr]]] = []
-    for call in (node for node in test.nodes if isinstance(node, ast.Call)):
+    for call in test.call_nodes:
         helper = helper_called(project, test, call)
         if not helper or helper.node.decorator_list:
             continue
@@ -46,15 +46,15 @@ def _optional_keywords(project: Project, test: Function) -> list[tuple[ast.Call,
     return found
 
 
+@remembered
 def _left_out(project: Project, test: Function) -> set[ast.keyword]:
     """A keyword that a copy may leave out, because its default is known, is no part of the shape."""
     optional = _optional_keywords(project, test)
     return {item for call, defaults in optional for item in call.keywords if item.arg in defaults}
 
 
-@remembered
-def fingerprint_of(project: Project, test: Function, difference: Difference) -> Fingerprint:
-    return fingerprint(test, _left_out(project, test), **difference.options)
+def shape_apart_from(project: Project, test: Function, difference: Difference) -> Hashable:
+    return shape_of(test, _left_out(project, test), **difference.options)
 
 
 def unnamed_columns(project: Project, copies: Sequence[Function], difference: Difference) -> list[Column] | None:

@@ -15,7 +15,7 @@ from codemods.model import Decline
 from codemods.operations.mark_row import row_mark_name
 from codemods.operations.tables.fold import copy_concerns, source_order
 from codemods.transforms.parametrize import worth
-from codemods.transforms.parametrize.copies import Difference, fingerprint_of
+from codemods.transforms.parametrize.copies import Difference, shape_apart_from
 from codemods.transforms.parametrize.duplicates import duplicates_in, report_duplicates
 from codemods.transforms.parametrize.proposal import propose_fold, taken_by
 from codemods.transforms.parametrize.titles import split_names, words_in
@@ -45,7 +45,7 @@ class Groups:
         return syntax.structure(shared), header_key(test)[1]
 
     def _with_one_shape(self, tests: list[Function], difference: Difference) -> list[list[Function]]:
-        return group_by(tests, lambda test: fingerprint_of(self.project, test, difference).shape)
+        return group_by(tests, lambda test: shape_apart_from(self.project, test, difference))
 
     def _of_alike(self, alike: list[Function]) -> Iterator[Result]:
         """Tests that differ in an attribute's name are folded only where no plainer table takes any of them."""
