@@ -15,7 +15,6 @@ from codemods.index.project import Project
 _HANDLES = ("cls", "instance", "obj", "_testcase")
 _BY_NAME = ("getattr", "setattr", "hasattr", "delattr")
 _LISTS_ATTRIBUTES = ("builtins.vars", "builtins.dir", "inspect.getmembers")
-_USERS = frozenset([ast.Assign, ast.Attribute, ast.Call])
 _DEEPEST = 4
 
 
@@ -66,22 +65,30 @@ def _is_runner_object(function: Function, node: ast.AST) -> bool:
     return root == "request" or (function.name.startswith("pytest_") and root != function.receiver)
 
 
-@remembered
 def _through_parameter(project: Project, function: Function, parameter: str, depth: int) -> Touched:
-    if (lines := _only_attributes(function, parameter)) is None:
-        return _through(project, function, {parameter}, depth)
+    return _attributes_only(function, parameter) or _through_other_code(project, function, parameter, depth)
+
+
+@remembered
+def _through_other_code(project: Project, function: Function, parameter: str, depth: int) -> Touched:
+    return _through(project, function, {parameter}, depth)
+
+
+@remembered
+def _attributes_only(function: Function, parameter: str) -> Touched | None:
+    """Most methods only name attributes of `self`, and what they touch depends on no other code."""
+    if (lines := _lines_of_attributes(function, parameter)) is None:
+        return None
     return Touched({name: f"{function.module.path}:{function.node.lineno + line}" for name, line in lines.items()})
 
 
 @by_text
-def _only_attributes(function: Function, parameter: str) -> dict[str, int] | None:
-    """Most methods only name attributes of `self`. Each comes with its first line, counted from the `def`."""
-    uses, lines = _uses_of_object(function, frozenset([parameter])), dict[str, int]()
-    for node, _ in uses.places:
-        if isinstance(node, ast.Call) or node.attr == "__dict__":
-            return None
-        lines.setdefault(node.attr, node.lineno - function.node.lineno)
-    return None if uses.stores else lines
+def _lines_of_attributes(function: Function, parameter: str) -> dict[str, int] | None:
+    """Each comes with its first line, counted from the `def`. The result is None if the object has other uses."""
+    uses = {node for node in function.name_nodes if node.id == parameter}
+    nodes = [node for node in function.attribute_nodes if node.value in uses]
+    lines = {node.attr: node.lineno - function.node.lineno for node in reversed(nodes)}
+    return lines if len(nodes) == len(uses) and "__class__" not in lines and "__dict__" not in lines else None
 
 
 def _through(project: Project, function: Function, holders: set[str], depth: int) -> Touched:
@@ -123,13 +130,12 @@ def _uses_of_object(function: Function, holders: frozenset[str]) -> _ObjectUses:
             return is_it(node.value)
         return node.attr in "".join(holders) and syntax.structure(node) in holders
 
-    nodes = [node for node in function.nodes if type(node) in _USERS]
-    for node in nodes:
+    for node in function.nodes:
         if type(node) is ast.Assign and is_it(node.value):
             holders = holders | {syntax.structure(target) for target in node.targets}
             if stored := [target for target in node.targets if isinstance(target, ast.Attribute)]:
                 uses.stores.append(set(map(syntax.structure, stored)))
-    for node in nodes:
+    for node in function.nodes:
         if type(node) is ast.Attribute and is_it(node.value):
             uses.places.append((node, None))
         elif type(node) is ast.Call:

@@ -63,14 +63,11 @@ def _runner_goes_by(project: Project, module: Module) -> str | None:
             return f"The warning filter for {pattern}"
     hooks = [hook.function for hook in project.runner.hooks(module)]
     fixtures = [item.function for items in project.fixtures.visible(module, None).values() for item in items]
-    for function in filter(None, [*hooks, *fixtures]):
-        for node in function.nodes:
-            if isinstance(node, ast.Attribute) and node.attr in _OF_AN_ITEM:
-                subject: ast.AST = node.value
-            elif isinstance(node, ast.Call) and syntax.last_name(node.func) in _FIND_SOURCE:
-                subject = node
-            else:
-                continue
-            if syntax.names_read(subject) & {"request", "item", "metafunc", "pyfuncitem"}:
-                return function.qualname
-    return None
+    return next((item.qualname for item in filter(None, [*hooks, *fixtures]) if _asks_for_the_file(item)), None)
+
+
+@remembered
+def _asks_for_the_file(function: Function) -> bool:
+    subjects: list[ast.expr] = [node.value for node in function.attribute_nodes if node.attr in _OF_AN_ITEM]
+    subjects += [node for node in function.call_nodes if syntax.last_name(node.func) in _FIND_SOURCE]
+    return not syntax.names_read(*subjects).isdisjoint(("request", "item", "metafunc", "pyfuncitem"))

@@ -1,7 +1,7 @@
 """These functions answer small questions about one function or class."""
 
 import ast
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable
 
 from codemods.index import syntax
 from codemods.index.memo import by_text, remembered
@@ -62,7 +62,8 @@ def nodes_spelling(function: Function, *words: str) -> list[ast.AST]:
     return function.nodes if _may_spell(function, words) else []
 
 
-def _may_spell(function: Function, words: Iterable[str]) -> bool:
+@by_text
+def _may_spell(function: Function, words: Collection[str]) -> bool:
     return not function.text.isascii() or any(map(function.text.__contains__, words))
 
 
@@ -120,7 +121,7 @@ def attributes_set_by(method: Function) -> list[str]:
 @remembered
 def sets_attribute(cls: Class, name: str) -> bool:
     """One of its methods assigns to that attribute of `self` or `cls`."""
-    return any(_may_spell(method, [name]) and name in attributes_set_by(method) for method in cls.functions)
+    return any(name in attributes_set_by(method) for method in cls.functions if _may_spell(method, (name,)))
 
 
 @remembered

@@ -29,7 +29,7 @@ _BINDERS = frozenset(
         ast.Match,
     ]
 )
-_BETWEEN_WORDS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) == "_")}
+_BETWEEN_WORDS = re.sub(rb"[^\w\x80-\xff]", b" ", bytes(range(256)))  # This table blanks all ASCII that is in no word.
 _TEXT_MEMOS: WeakValueDictionary[tuple[str, bool], Memo] = WeakValueDictionary()
 
 
@@ -129,7 +129,7 @@ class Function:
         return isinstance(self.node, ast.AsyncFunctionDef)
 
     def is_decorated(self, builtin: str) -> bool:
-        return any(syntax.last_name(decorator) == builtin for decorator in self.node.decorator_list)
+        return builtin in map(syntax.last_name, self.node.decorator_list)
 
     @cached_property
     def receiver(self) -> str | None:
@@ -194,7 +194,8 @@ class Function:
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
-        return {child: node for node in (self.node, *self.nodes) for child in syntax.children(node)}
+        inner = [node for node in self.nodes if type(node) is not ast.Name and type(node) is not ast.Constant]
+        return {child: node for node in (self.node, *inner) for child in syntax.children(node)}
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         """The node's parent comes first. The function itself is left out."""
@@ -325,9 +326,10 @@ class Module(_Namespace):
 
     @cached_property
     def words(self) -> frozenset[str]:
-        text = self.source.text
-        found = text.translate(_BETWEEN_WORDS).split() if text.isascii() else re.findall(r"\w+", text)
-        return frozenset(set(map(sys.intern, set(found))))  # A copy of a set has no room to spare.
+        pieces = set(self.source.text.encode("utf-8", "surrogatepass").translate(_BETWEEN_WORDS).split())
+        text = b" ".join(pieces).decode("utf-8", "surrogatepass")
+        found = text.split() if text.isascii() else re.findall(r"\w+", text)
+        return frozenset(set(map(sys.intern, found)))  # A copy of a set has no room to spare.
 
     @cached_property
     def scopes(self) -> dict[ast.AST, Class | Function]:

@@ -44,11 +44,11 @@ class Names:
 
     def resolve_dotted(self, function: Function, dotted: str) -> Symbol | None:
         """This is `resolve` for a name such as `a.b.c` in the function's body."""
-        holder, _, name = dotted.rpartition(".")
-        if not holder:
-            return self.lookup(function, name)
-        base = self.resolve_dotted(function, holder)
-        return self.member(base, name) if base else None
+        root, *attributes = dotted.split(".")
+        symbol = self.lookup(function, root)
+        for name in attributes:
+            symbol = self.member(symbol, name) if symbol else None
+        return symbol
 
     def qualified(self, scope: Scope, node: ast.AST) -> str:
         """The result is the dotted name of something outside the root, or else empty."""

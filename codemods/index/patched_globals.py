@@ -22,7 +22,7 @@ def is_rebound(project: Project, module: Module, name: str) -> bool:
     if any(isinstance(mention.node, ast.Global) for mention in own):
         return True
     stem = stem_of(module.path)
-    places = [module, *project.files.with_word(stem if stem.isidentifier() else name)]
+    places = [module, *(_may_name(project, stem) if stem.isidentifier() else project.files.with_word(name))]
     return any(
         _NAMES_ANY_MODULE.search(call)
         or (stem in call and re.search(rf"\b{re.escape(stem)}\b", call))
@@ -36,6 +36,18 @@ def is_rebound(project: Project, module: Module, name: str) -> bool:
 @remembered
 def _has_global_statement(module: Module) -> bool:
     return "global" in module.words and bool(re.search(r"[\s;:]global\s", module.source.text))
+
+
+@remembered
+def _may_name(project: Project, stem: str) -> list[Module]:
+    return [module for module in project.files.with_word(stem) if _is_beyond_imports(module, stem)]
+
+
+@remembered
+def _is_beyond_imports(module: Module, stem: str) -> bool:
+    """Most modules spell the name of another only to import from it."""
+    sources = {item.node for item in module.imports if item.member and stem in item.module}
+    return module.source.text.count(stem) > len(sources)
 
 
 @remembered

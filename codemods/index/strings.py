@@ -29,14 +29,13 @@ def names_in_strings_of(function: Function) -> frozenset[str]:
 
 def _read_by_strings(nodes: list[ast.AST]) -> set[str]:
     """Doctests, conditions of marks and types are code. So are a formula `y ~ f(x)` and a query `x > @limit`."""
-    evaluates = any(isinstance(node, ast.Name) and node.id in _EVALUATORS for node in nodes)
-    found: set[str] = set()
+    evaluates = not _EVALUATORS.isdisjoint([node.id for node in nodes if type(node) is ast.Name])
+    texts = {node: node.value for node in nodes if type(node) is ast.Constant and type(node.value) is str}
+    code = [text if evaluates else doctest_code(text) for text in texts.values()]
     for node in nodes:
-        if isinstance(node, ast.Call):
-            found.update(*map(_NAME.findall, _code_in(node)))
-        elif text := syntax.string_value(node):
-            found.update(_NAME.findall(text if evaluates else doctest_code(text)))
-    return found
+        if type(node) is ast.Call and (node.keywords or not texts.keys().isdisjoint(node.args)):
+            code += _code_in(node)
+    return set(_NAME.findall(" ".join(code)))
 
 
 def _code_in(call: ast.Call) -> Iterator[str]:

@@ -178,8 +178,8 @@ def _reference(project: Project, function: Function, node: ast.expr) -> Iterator
         yield Doubt(f"{ast.unparse(node)} will be read at import, and {why}; see that it is the same then.")
     if not isinstance(node, ast.Attribute):
         return
-    text, symbol = ast.unparse(node), project.names.resolve(function, node)
-    root = (syntax.dotted(node) or "").partition(".")[0]
+    text, symbol = syntax.dotted(node) or "", project.names.resolve(function, node)
+    root = text.partition(".")[0]
     has_fallback = len({type(binding.target) for binding in function.module.bindings.get(root, [])}) > 1
     if has_fallback:
         yield Decline(_REASON, f"{root} has a fallback, which may have no attribute {node.attr}.")
@@ -230,7 +230,7 @@ def _is_computed(project: Project, function: Function, node: ast.Attribute) -> b
 
 
 def _is_not_replaced(project: Project, function: Function, node: ast.expr) -> Iterator[Concern]:
-    text, symbol = ast.unparse(node), project.names.resolve(function, node)
+    text, symbol = syntax.dotted(node) or "", project.names.resolve(function, node)
     homes = [symbol.scope.module] if isinstance(symbol, Variable) else []
     imported = function.module.own(text.partition(".")[0])
     names = {*text.split("."), getattr(symbol, "name", "").rpartition(".")[2]}

@@ -213,12 +213,14 @@ class SourceFile:
         return self._tokens.string_lines
 
     def comments_in(self, first: int, last: int) -> list[Comment]:
-        return [self.comments[line] for line in range(first, last + 1) if line in self.comments]
+        """The file is scanned for comments only once some line may hold one."""
+        lines = range(first, last + 1) if "#" in self.text_of_lines(max(first, 1), last) else ()
+        return [self.comments[line] for line in lines if line in self.comments]
 
     def comments_above(self, number: int) -> list[Comment]:
         """The result is the block of comment lines that ends right above that line."""
         first = number
-        while (comment := self.comments.get(first - 1)) and comment.own_line:
+        while "#" in self.line(first - 1) and (comment := self.comments.get(first - 1)) and comment.own_line:
             first -= 1
         return self.comments_in(first, number - 1)
 
