@@ -6,13 +6,13 @@ They may pick too many, and so decide nothing about safety.
 import re
 from collections import Counter
 from collections.abc import Hashable
+from itertools import filterfalse
 
 from codemods.index.memo import by_text, remembered
 from codemods.index.module import Class, Function
 
 _NUMBER = re.compile(r"(?:[<=,]) ?((?:\d*+\.)?\d++(?:[eE]-?\d+)?)(?=[,)\s])")
-_FRACTION = re.compile(r"(?:[<=,]) ?(\d*+\.\d++(?:[eE]-?\d+)?|\d++[eE]-?\d+)(?=[,)\s])")
-_OF_COMPARISONS = ("tol", "delta", "places", "decimal", "lmost", "lose", "approx", "Less", "Greater", "<", "max_diff")
+_MAY_COMPARE = re.compile(r"tol|delta|places|decimal|lmost|lose|approx|Less|Greater|<|max_diff")
 _ATTRIBUTE = re.compile(r"\.[^\W\deE]\w*")
 _COMMENT = re.compile(r"#.*")
 
@@ -27,11 +27,13 @@ def may_repeat_a_tolerance(cls: Class, times: int, extra_keywords: tuple[str, ..
 @by_text
 def _numbers_in(method: Function, extra_keywords: tuple[str, ...]) -> frozenset[float]:
     text = method.text
-    words = [word for word in _OF_COMPARISONS if word in text]
-    if not (words or "e-" in text or any(word in text for word in extra_keywords)):
+    if not ("e-" in text or _MAY_COMPARE.search(text) or any(word in text for word in extra_keywords)):
         return frozenset()
-    comparing = "".join(line for line in text.splitlines(True) for word in words if word in line)
-    return frozenset(map(float, {*_FRACTION.findall(text), *_NUMBER.findall(comparing)}))
+    found: set[float] = set()
+    for line in text.splitlines(True):
+        if numbers := _NUMBER.findall(line):
+            found.update(map(float, numbers if _MAY_COMPARE.search(line) else filterfalse(str.isdecimal, numbers)))
+    return frozenset(found)
 
 
 @by_text
