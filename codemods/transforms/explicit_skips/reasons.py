@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -32,7 +32,7 @@ def reason_for(project: Project, exit: Exit) -> Reason:
         return (
             Reason(expression=message) if message and not _text(message) else Reason(_text(message) or _derived(exit))
         )
-    printed, derived = _printed(exit), _with_switch_value(project, exit, _derived(exit))
+    printed, derived = _printed(exit), _derived(exit, _values_of_switch(project, exit))
     if printed and (printed.expression or prose.says_more(printed.words, derived)):
         return printed
     comments = (_from_comment(exit, block, derived) for block in _explaining_comments(exit))
@@ -159,31 +159,22 @@ def _from_docstring(exit: Exit) -> Reason | None:
     return Reason(words) if is_about_exit and prose.may_be_reason(words) else None
 
 
-def _derived(exit: Exit) -> str:
+def _derived(exit: Exit, values: Sequence[object] = ()) -> str:
     if exit.attempt:
         names = dict.fromkeys(_imported_by(exit.function, exit.attempt))
         outermost = (name for name in names if not name.startswith(tuple(f"{other}." for other in names)))
         return f"requires {' and '.join(outermost)}"
     if not all(isinstance(condition.test, ast.Constant) for condition in exit.conditions):
-        return condition_in_words(exit.function, _telling_conditions(exit))
+        return condition_in_words(exit.function, _telling_conditions(exit), values)
     what = "empty test" if exit.kind is Kind.EMPTY_TEST else "disabled"
     if _has_unused_explanation(exit):
         return f"{what}, {SEE_THE_COMMENT}"
     return f"{what}, no reason given"
 
 
-def _with_switch_value(project: Project, exit: Exit, derived: str) -> str:
-    """An attribute that is 0 or empty is set all the same."""
-    found = re.fullmatch(r"runs only when (\w+) is set", derived) if len(exit.conditions) == 1 else None
-    values = switch_values(project, exit.function, simplified(exit.conditions[0]).test) if found else []
-    states = {"empty" if isinstance(value, Sized) else repr(value) for value in values if not value}
-    if not found or len(states) != 1 or states == {"None"}:
-        return derived
-    return (
-        f"runs only when {found[1]} is true"
-        if states == {"False"}
-        else f"does not run when {found[1]} is {min(states)}"
-    )
+def _values_of_switch(project: Project, exit: Exit) -> list[object]:
+    conditions = exit.conditions
+    return switch_values(project, exit.function, simplified(conditions[0]).test) if len(conditions) == 1 else []
 
 
 def _telling_conditions(exit: Exit) -> list[Condition]:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Sequence, Sized
 
 from codemods.index import syntax
 from codemods.index.conditions import simplified, split_condition
@@ -27,7 +28,8 @@ _ORDERINGS = {ast.Lt: "below", ast.LtE: "at most", ast.Gt: "above", ast.GtE: "at
 _VERBS = {ast.Eq: "is", ast.NotEq: "is not", ast.Is: "is", ast.IsNot: "is not"}
 
 
-def condition_in_words(function: Function, conditions: list[Condition]) -> str:
+def condition_in_words(function: Function, conditions: list[Condition], values: Sequence[object] = ()) -> str:
+    """Where the one condition reads a switch, `values` are those that the classes give it."""
     parts = [simplified(part) for condition in conditions for part in split_condition(condition, any_of=False)]
     if len(parts) > 1:
         needs = [_requirement(function, part) for part in parts]
@@ -50,7 +52,7 @@ def condition_in_words(function: Function, conditions: list[Condition]) -> str:
     if subject := _named_subject(parts[0]):
         name, is_that_one = subject
         return f"does not run for {name}" if is_that_one else f"runs only for {name}"
-    clause = _clause(function, parts[0])
+    clause = _clause(function, parts[0], values)
     if len(alternatives) == 1 and clause.count(" is not ") == 1:  # Two negations would be hard to read.
         return f"runs only when {clause.replace(' is not ', ' is ')}"
     if len(alternatives) == 1 and clause.endswith(" is false"):
@@ -166,7 +168,7 @@ def _is_imported_module(function: Function, name: str) -> bool:
     return any(isinstance(binding.statement, ast.Import) for binding in function.module.bindings.get(name, ()))
 
 
-def _clause(function: Function, condition: Condition, *, is_nested: bool = False) -> str:
+def _clause(function: Function, condition: Condition, values: Sequence[object] = (), *, is_nested: bool = False) -> str:
     test, holds = condition.test, condition.holds
     negation = "" if holds else " not"
     if isinstance(test, ast.BoolOp):
@@ -215,8 +217,14 @@ def _clause(function: Function, condition: Condition, *, is_nested: bool = False
     if not holds and not isinstance(test, ast.Compare) and (feature := _requirement(function, condition)):
         return f"{feature} is missing"
     if not holds and syntax.dotted(test) and not _SWITCH.search(syntax.last_name(test)):
-        return f"{_spelled(function, test)} is not set"
+        return f"{_spelled(function, test)} is {_when_off(values)}"
     return f"{_spelled(function, test)} is {'true' if holds else 'false'}"
+
+
+def _when_off(values: Sequence[object]) -> str:
+    """An attribute that is 0 or empty is set all the same."""
+    states = {"empty" if isinstance(value, Sized) else repr(value).lower() for value in values if not value}
+    return min(states) if len(states) == 1 and states != {"none"} else "not set"
 
 
 def _is_getenv(node: ast.expr) -> bool:
