@@ -13,6 +13,12 @@ from codemods.index.suite import is_fixture
 
 
 def helper_called(project: Project, function: Function, call: ast.Call) -> Function | None:
+    """This is `function_called`, but a method that is named like an assertion is no helper."""
+    is_assertion = isinstance(call.func, ast.Attribute) and call.func.attr.startswith("assert")
+    return None if is_assertion else function_called(project, function, call)
+
+
+def function_called(project: Project, function: Function, call: ast.Call) -> Function | None:
     """The result is the function of the test code, or the one method, that the call reaches."""
     head = call.func
     found: list[object] = []
@@ -21,7 +27,7 @@ def helper_called(project: Project, function: Function, call: ast.Call) -> Funct
         location = project.names.location(function.module, target) if isinstance(target, Import) else None
         found = [project.names.resolve(function, head) if project.files.is_parsed(location or "") else target]
     elif isinstance(head, ast.Attribute) and function.owner and syntax.dotted(head.value) == function.receiver:
-        found = [] if head.attr.startswith("assert") else [*project.hierarchy.dispatch(function.owner, head.attr)]
+        found = [*project.hierarchy.dispatch(function.owner, head.attr)]
     return found[0] if len(found) == 1 and isinstance(found[0], Function) else None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from codemods.clones.fingerprint import outline
 from codemods.index import syntax
-from codemods.index.callees import helper_called
+from codemods.index.callees import function_called
 from codemods.index.memo import remembered
 from codemods.index.module import Function
 from codemods.index.project import Project
@@ -45,10 +45,7 @@ def _left_with_one_caller(project: Project, fold: Fold) -> Function | None:
     assignments = {column.assignment for column in fold.columns}
     work = [node for node in fold.kept.body if node not in assignments]
     call = syntax.call_in(work[0]) if len(work) == 1 and not fold.inlined else None
-    helper = helper_called(project, fold.kept, call) if call else None
-    if call and not helper and fold.kept.owner:  # It may be named like an assertion.
-        found = fold.kept.owner.own(syntax.last_name(call.func))
-        helper = found if isinstance(found, Function) else None
+    helper = function_called(project, fold.kept, call) if call else None
     is_near = helper and helper.owner is fold.kept.owner and helper.module is fold.kept.module
     return helper if helper and is_near and all(use.scope in fold.copies for use in project.uses.of(helper)) else None
 

@@ -107,9 +107,8 @@ def fold_concerns(project: Project, fold: Fold, split: Split) -> Iterator[Concer
     old, new = _lines_before(fold), _lines_after(project, fold)
     if len(fold.copies) == 2 and not fold.inlined:
         is_long = syntax.last_line(kept.node) - kept.body[0].lineno + 1 >= _LONG_BODY
-        is_numbered = split.is_numbered
-        if not (is_long and (split.is_shared or is_numbered)) or new >= old:
-            yield _two_short_tests(project, fold, split, is_numbered=is_numbered)
+        if not (is_long and (split.is_shared or split.is_numbered)) or new >= old:
+            yield _two_short_tests(project, fold, split)
         elif new > old - _WORTH_TWO_ROWS or not _are_two_of_a_kind(fold, split) or fold.comments.rows[kept]:
             yield Doubt("Only two tests become one; see that the rows say as much as their names did.")
     elif len(fold.copies) == 2 and "default" in split.labels and not split.is_numbered:
@@ -219,11 +218,11 @@ def _are_two_of_a_kind(fold: Fold, split: Split) -> bool:
     return are_short and not split.is_numbered and len(fold.columns) <= 3
 
 
-def _two_short_tests(project: Project, fold: Fold, split: Split, *, is_numbered: bool) -> Concern:
+def _two_short_tests(project: Project, fold: Fold, split: Split) -> Concern:
     call = syntax.call_in(fold.kept.body[0]) if len(fold.kept.body) == 1 else None
     calls_helper = bool(call and helper_called(project, fold.kept, call))
     has_header = bool(fold.kept.node.decorator_list) or len(fold.kept.body) > 1
-    if has_header and (is_numbered or (split.is_shared and calls_helper)):
+    if has_header and (split.is_numbered or (split.is_shared and calls_helper)):
         return Doubt("Two short tests become one; see that the table is easier to read.")
     return _TOO_FEW
 
