@@ -85,6 +85,13 @@ def leaves_of(
     function: Function, left_out: Collection[ast.AST | None] = (), *, computed: bool = False, attributes: bool = False
 ) -> list[ast.expr]:
     """The result holds the node of each value. An attribute's name is an `AttributeName`."""
+    return _leaves(function, computed, attributes, frozenset(left_out))
+
+
+@remembered
+def _leaves(
+    function: Function, computed: bool, attributes: bool, left_out: frozenset[ast.AST | None]
+) -> list[ast.expr]:
     return _Flattener(function, computed, left_out).leaves(attributes)
 
 

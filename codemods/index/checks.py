@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from enum import IntEnum
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from codemods.index import syntax
@@ -56,8 +57,7 @@ class Checks:
 
     def callees_in(self, function: Function, nodes: Iterable[ast.AST]) -> list[Function]:
         """The result is the test code that these parts of the function call or hand on."""
-        found = self._followed(function, tuple(nodes)).values()
-        return list({target: None for targets in found for target in targets})
+        return list(dict.fromkeys(chain.from_iterable(self._followed(function, tuple(nodes)).values())))
 
     @remembered
     def _in_whole(self, function: Function) -> tuple[Checking, list[Function]]:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Collection, Hashable
+from typing import NamedTuple
 
 from codemods.index import syntax
 from codemods.index.memo import by_text, remembered
@@ -132,8 +133,7 @@ def attributes_defined_by(cls: Class) -> frozenset[str]:
 
 def _super_calls(function: Function) -> list[ast.AST]:
     """The result holds each attribute of a `super()`, and each name `super`, outside the classes that it defines."""
-    if not (nodes := nodes_spelling(function, "super")):
-        return []
+    nodes = nodes_spelling(function, "super")
     nested = {inner for node in nodes if type(node) is ast.ClassDef for inner in syntax.walk(node)}
     return [
         node
@@ -147,21 +147,31 @@ def _super_calls(function: Function) -> list[ast.AST]:
 @remembered
 def own_class_in_super(function: Function) -> list[ast.expr]:
     """The result holds the `Own` of each `super(Own, self)`, which is the long way to write `super()`."""
-    calls = (node.value for node in _super_calls(function) if isinstance(node, ast.Attribute))
+    found = _super_calls(function) if _uses_of_super(function).with_arguments else []
+    calls = (node.value for node in found if isinstance(node, ast.Attribute))
     expected = [function.owner.name if function.owner else None, function.receiver]
     return [
         call.args[0] for call in calls if isinstance(call, ast.Call) and [*map(syntax.dotted, call.args)] == expected
     ]
 
 
-@remembered
 def super_names(function: Function) -> frozenset[str] | None:
     """It takes these attributes from `super()`. The result is None if it uses `super` in any other way."""
+    names, with_arguments = _uses_of_super(function)
+    return names if not with_arguments or with_arguments == len(own_class_in_super(function)) else None
+
+
+class _UsesOfSuper(NamedTuple):
+    names: frozenset[str] | None  # This is None if some `super` is not followed by an attribute.
+    with_arguments: int
+
+
+@by_text
+def _uses_of_super(function: Function) -> _UsesOfSuper:
     found = _super_calls(function)
     reads = [node for node in found if isinstance(node, ast.Attribute)]
-    with_arguments = sum(bool(getattr(node.value, "args", None)) for node in reads)
-    is_plain = 2 * len(reads) == len(found) and with_arguments == len(own_class_in_super(function))
-    return frozenset(node.attr for node in reads) if is_plain else None
+    names = frozenset(node.attr for node in reads) if 2 * len(reads) == len(found) else None
+    return _UsesOfSuper(names, sum(bool(getattr(node.value, "args", None)) for node in reads))
 
 
 @remembered

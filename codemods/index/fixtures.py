@@ -129,7 +129,7 @@ class Fixtures:
     def defined_in(self, holder: Module | Class) -> list[Fixture]:
         """The result includes the fixtures that are imported there, and those that a call makes."""
         found = []
-        for name in self._names.visible(holder) if isinstance(holder, Module) else holder.bindings:
+        for name in self._names.visible(holder) if isinstance(holder, Module) else _candidates_in(holder):
             target = holder.own(name)
             if isinstance(target, Import) and not self._may_offer_fixtures(holder.module, target):
                 continue
@@ -174,6 +174,13 @@ class Fixtures:
             yield _fixture(name, holder, function if isinstance(function, Function) else None, options)
         elif isinstance(factory, External) and factory.name.startswith("pytest_"):
             yield Fixture(name, holder, None, scope="")
+
+
+@remembered
+def _candidates_in(cls: Class) -> list[str]:
+    """Most members of a class are methods without a decorator, which are no fixtures."""
+    members = {name: cls.own(name) for name in cls.bindings}
+    return [name for name, member in members.items() if not isinstance(member, Function) or member.node.decorator_list]
 
 
 def _has_marks(cls: Class) -> bool:

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from codemods.index.locator import folders_above
+from codemods.index.locator import Locator, folders_above
 from codemods.index.memo import remembered
 from codemods.index.module import Module
 from codemods.index.project import Project
@@ -10,14 +10,19 @@ from codemods.index.project import Project
 
 def import_path(project: Project, importer: Module, target: str) -> str | None:
     """The result is how the importer would spell the target, which need not exist yet. It is None if it cannot."""
-    locator = project.names.locator
-    for item in importer.imports:
-        if item.member and locator.find(importer.path, item.module, item.level) == target:
-            return "." * item.level + item.module
+    if spelling := _spellings(importer, project.names.locator).get(target):
+        return spelling
     relative, absolute = _relative(project, importer, target), _absolute(project, importer, target)
     if relative and (not absolute or _prefers_relative(project, importer, absolute)):
         return relative
     return _like_a_neighbour(project, importer, target) or absolute
+
+
+@remembered
+def _spellings(importer: Module, locator: Locator) -> dict[str | None, str]:
+    """Each location from which the module imports names comes with its first spelling."""
+    items = (item for item in reversed(importer.imports) if item.member)
+    return {locator.find(importer.path, item.module, item.level): "." * item.level + item.module for item in items}
 
 
 def _stem(path: str) -> str:

@@ -56,8 +56,12 @@ def mentions(module: Module, name: str, sieve: Sieve | None = None) -> Sequence[
 @remembered
 def has_name_node(module: Module, name: str) -> bool:
     """The result says whether the name stands by itself somewhere, and not only in an import or after a dot."""
-    found = (mention for line in _lines_with(module, name, None) for mention in _search(module, name, [line]))
-    return any(isinstance(mention.node, ast.Name) for mention in found)
+    for line in _lines_with(module, name, None):
+        if (function := module.function_at(line)) and name in function.globals:  # This spares reading its body again.
+            return True
+        if any(isinstance(mention.node, ast.Name) for mention in _search(module, name, [line])):
+            return True
+    return False
 
 
 @remembered

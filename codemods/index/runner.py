@@ -138,6 +138,7 @@ class Runner:
                 unknown[name or f"pytest_plugins in {importer}"] = None
         return Plugins(tuple(modules), tuple(unknown))
 
+    @remembered
     def hooks(self, module: Module, *names: str) -> list[Hook]:
         """The result holds the hooks with these names, or all hooks, that pytest calls for the module's tests."""
         return [hook for hook in self._hooks_for(module) if not names or hook.name in names]
