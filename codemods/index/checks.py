@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from enum import IntEnum
 from functools import cached_property
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 from codemods.index import syntax
@@ -72,14 +72,11 @@ class Checks:
         if leads.asserts or (leads.raises and raising_checks):
             return Checking.YES
         followed = self._followed(function, roots)
-        for node in leads.nodes:
-            if type(node) is not ast.Call:  # It may be `eq = self.assertEqual`, or be handed to `map`.
-                if type(node) is ast.Attribute and node.attr.startswith("assert") and node not in followed:
-                    return Checking.YES
-            elif node not in followed:
+        for node in filterfalse(followed.__contains__, leads.nodes):
+            if type(node) is ast.Call:
                 result = max(result, self._by_name(function, node, node.func))
-            elif syntax.last_name(node.func).lstrip("_").startswith("assert"):
-                return Checking.YES
+            elif type(node) is ast.Attribute and node.attr.startswith("assert"):
+                return Checking.YES  # It may be `eq = self.assertEqual`, or be handed to `map`.
         return result
 
     @remembered
@@ -193,6 +190,7 @@ def _leads_in(function: Function, roots: tuple[ast.AST, ...]) -> _Leads:
                 seen.add(node.id)
                 nodes.append(node)
         elif type(node) is ast.Call:
+            asserts = asserts or syntax.last_name(node.func).lstrip("_").startswith("assert")
             seen.update((node.func, syntax.dotted(node.func)))
             nodes.append(node)
         elif type(node) is ast.Attribute:

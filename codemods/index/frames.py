@@ -60,9 +60,10 @@ def _can_read_frames(module: Module) -> bool:
     return any(name.rpartition(".")[2] in module.words for name in _FRAME_FUNCTIONS)
 
 
-@remembered
 def _reads_frames(project: Project, function: Function) -> bool:
-    names = names_called(function) if _can_read_frames(function.module) else ()
+    if not _can_read_frames(function.module):
+        return False
+    names = names_called(function)
     symbols = (project.names.resolve_dotted(function, name) for name, receiver in names if not receiver)
     return any(isinstance(symbol, External) and symbol.name in _FRAME_FUNCTIONS for symbol in symbols)
 

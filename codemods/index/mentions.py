@@ -139,6 +139,12 @@ def _children_near(node: ast.AST, lines: list[int]) -> list[ast.AST]:
     if not isinstance(node, _HAS_LONG_BODY):
         is_one_line = isinstance(node, ast.expr) and node.lineno == node.end_lineno
         return syntax.children(node) if is_one_line else _reaching(syntax.children(node), lines)
+    if isinstance(node, ast.Module):
+        return [*_statements_near(node.body, lines)]
+    if not _has_between(lines, node.lineno, syntax.last_line(node)):  # A body that is set aside can stay so.
+        return _reaching(node.decorator_list, lines)
+    if not _has_between(lines, syntax.first_line(node), node.body[0].lineno):
+        return [*_statements_near(node.body, lines)]
     near: list[ast.AST] = []
     for field in node._fields:
         if field == "body":
@@ -146,6 +152,10 @@ def _children_near(node: ast.AST, lines: list[int]) -> list[ast.AST]:
         elif (child := getattr(node, field, None)) and not isinstance(child, str):
             near += _reaching(child if isinstance(child, list) else [child], lines)
     return near
+
+
+def _has_between(lines: list[int], first: int, last: int) -> bool:
+    return bisect_left(lines, first) < bisect_right(lines, last)
 
 
 def _statements_near(body: list[ast.stmt], lines: list[int]) -> Iterator[ast.stmt]:

@@ -29,7 +29,7 @@ _BINDERS = frozenset(
         ast.Match,
     ]
 )
-_BETWEEN_WORDS = re.sub(rb"[^\w\x80-\xff]", b" ", bytes(range(256)))  # This table blanks all ASCII that is in no word.
+_BETWEEN_WORDS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) == "_")}
 _TEXT_MEMOS: WeakValueDictionary[tuple[str, bool], Memo] = WeakValueDictionary()
 
 
@@ -326,10 +326,9 @@ class Module(_Namespace):
 
     @cached_property
     def words(self) -> frozenset[str]:
-        pieces = set(self.source.text.encode("utf-8", "surrogatepass").translate(_BETWEEN_WORDS).split())
-        text = b" ".join(pieces).decode("utf-8", "surrogatepass")
-        found = text.split() if text.isascii() else re.findall(r"\w+", text)
-        return frozenset(set(map(sys.intern, found)))  # A copy of a set has no room to spare.
+        text = self.source.text
+        found = text.translate(_BETWEEN_WORDS).split() if text.isascii() else re.findall(r"\w+", text)
+        return frozenset(set(map(sys.intern, set(found))))  # A copy of a set has no room to spare.
 
     @cached_property
     def scopes(self) -> dict[ast.AST, Class | Function]:

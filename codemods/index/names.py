@@ -110,9 +110,8 @@ class Names:
 
     def exported(self, module: Module) -> list[str]:
         """A star import of the module brings these names."""
-        listed = module.own("__all__")
-        if isinstance(listed, Variable) and isinstance(listed.value, ast.List | ast.Tuple):
-            return [name for item in listed.value.elts if (name := syntax.string_value(item))]
+        if (listed := _listed_in_all(module)) is not None:
+            return listed
         return [name for name in self.visible(module) if not name.startswith("_")]
 
     def visible(self, module: Module) -> list[str]:
@@ -195,6 +194,14 @@ def _external_member(base: str, name: str) -> External:
 def _locations(module: Module, locator: Locator) -> Collection[str]:
     found = (locator.find_member(module.path, item.module, item.level, item.member) for item in module.imports)
     return dict.fromkeys(filter(None, found))
+
+
+@remembered
+def _listed_in_all(module: Module) -> list[str] | None:
+    listed = module.own("__all__")
+    if isinstance(listed, Variable) and isinstance(listed.value, ast.List | ast.Tuple):
+        return [name for item in listed.value.elts if (name := syntax.string_value(item))]
+    return None
 
 
 def _is_placeholder(binding: Binding) -> bool:
