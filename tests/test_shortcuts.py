@@ -2,9 +2,11 @@
 
 import ast
 import contextlib
+import inspect
 import io
 import textwrap
 import tokenize
+import unittest
 from collections import Counter
 from itertools import filterfalse, pairwise
 from operator import attrgetter
@@ -16,8 +18,9 @@ from codemods.clones.fingerprint import fingerprint
 from codemods.edits import matching_lines
 from codemods.edits.formatter import Rewrite, keep_formatted
 from codemods.edits.imports_added import parse_imports
-from codemods.index import files, mentions, readings, syntax
+from codemods.index import attributes, files, known, mentions, readings, syntax
 from codemods.index.module import Module
+from codemods.index.patched_globals import is_rebound
 from codemods.index.patches import is_patched_in
 from codemods.operations.add_attribute import is_free_attribute
 from codemods.plan.planner import open_project
@@ -65,6 +68,43 @@ def test_a_fixture_is_rewritten_alike_as_part_of_a_large_suite(case, tmp_path, m
     assert case.args or findings(root, "-t", case.transform) == whole
     invoke(root, *case.command)
     assert read(root) == case.expected
+
+
+def test_a_body_stays_aside_when_only_its_decorator_is_searched():
+    module = module_of(METHOD)
+    module.set_bodies_aside()
+    assert [mention.line for mention in mentions.mentions(module, "mark")] == [2]
+    assert "body" not in vars(module.all_functions[0].node)
+
+
+@pytest.mark.parametrize("source", [ast, textwrap, tokenize, syntax], ids=attrgetter("__name__"))
+def test_the_table_of_children_agrees_with_the_fields(source):
+    for node in ast.walk(ast.parse(inspect.getsource(source) + "\n{**a, b: c}")):
+        expected = [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr_context)]
+        assert syntax.children(node) == expected
+
+
+def test_what_an_asynchronous_test_case_offers_is_known():
+    names = [name for name in dir(unittest.IsolatedAsyncioTestCase) if not name.startswith("_")]
+    assert all(map(known.is_of_test_case, names))
+
+
+def test_a_method_that_only_names_attributes_touches_what_a_full_reading_shows():
+    project = open_project(Workspace([FIXTURES / "merge-classes"]))
+    methods = [item for module in project.files.modules for item in module.all_functions if item.receiver]
+    quick = {method: attributes._attributes_only(method, method.receiver) for method in methods}
+    assert None in quick.values() and any(quick.values())
+    for method, touched in quick.items():
+        assert touched in (None, attributes._through(project, method, {method.receiver}, 0))
+
+
+def test_a_module_that_imports_from_another_may_patch_it_too(root):
+    user = "from test_shop import LIMIT, SIZE\ndef test():\n    patch('test_shop.LIMIT')\n"
+    write(root, {"test_shop.py": "LIMIT = SIZE = 1\n", "test_user.py": user})
+    project = open_project(Workspace([root]))
+    shop = project.files.load("test_shop.py")
+    assert is_rebound(project, shop, "LIMIT")
+    assert not is_rebound(project, shop, "SIZE")
 
 
 def test_a_function_that_is_passed_over_reads_nothing_of_a_test():

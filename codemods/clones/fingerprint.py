@@ -29,17 +29,7 @@ class Fingerprint(NamedTuple):
     values: Hashable  # These are the literals, literal containers and dotted global names.
 
 
-class _Flat(NamedTuple):
-    """One walk serves both kinds of fingerprint, since the names of attributes stand apart."""
-
-    code: str
-    attribute_names: str
-    values: str
-
-    def fingerprint(self, attributes: bool) -> Fingerprint:
-        if attributes:
-            return Fingerprint(self.code, (self.values, self.attribute_names))
-        return Fingerprint((self.code, self.attribute_names), self.values)
+_Both = dict[bool, Fingerprint]  # The key says whether the names of attributes are values. One walk gives both.
 
 
 def value_key(node: ast.expr) -> str:
@@ -54,31 +44,31 @@ def fingerprint(
 
     Copies may differ in the arguments and operands that are `left_out`, or in having them at all.
     """
-    return _flat(function, left_out, computed=False).fingerprint(attributes)
+    return _fingerprints(function, left_out, computed=False)[attributes]
 
 
 def shape_of(
     function: Function, left_out: Collection[ast.AST | None] = (), *, computed: bool = False, attributes: bool = False
 ) -> Hashable:
     """This is a fingerprint's shape. With `computed`, any argument or assigned value that reads no local is a value."""
-    return _flat(function, left_out, computed=computed).fingerprint(attributes).shape
+    return _fingerprints(function, left_out, computed=computed)[attributes].shape
 
 
-def _flat(function: Function, left_out: Collection[ast.AST | None], *, computed: bool) -> _Flat:
+def _fingerprints(function: Function, left_out: Collection[ast.AST | None], *, computed: bool) -> _Both:
     if left_out:
-        return _flat_part(function, computed, frozenset(left_out))
-    return _flat_whole(function, computed, renamable_locals(function))
+        return _partial_fingerprints(function, computed, frozenset(left_out))
+    return _whole_fingerprints(function, computed, renamable_locals(function))
 
 
 @remembered
-def _flat_part(function: Function, computed: bool, left_out: frozenset[ast.AST | None]) -> _Flat:
-    return _Flattener(function, computed, left_out).flat()
+def _partial_fingerprints(function: Function, computed: bool, left_out: frozenset[ast.AST | None]) -> _Both:
+    return _Flattener(function, computed, left_out).fingerprints()
 
 
 @by_text
-def _flat_whole(function: Function, computed: bool, renamed: frozenset[str]) -> _Flat:
+def _whole_fingerprints(function: Function, computed: bool, renamed: frozenset[str]) -> _Both:
     """`renamed` is all that it depends on besides the text."""
-    return _Flattener(function, computed).flat()
+    return _Flattener(function, computed).fingerprints()
 
 
 def leaves_of(
@@ -160,10 +150,11 @@ class _Flattener:
         self._out = [str(function.is_async), str(kinds), *names]
         self._visit_all(function.body, False)
 
-    def flat(self) -> _Flat:
+    def fingerprints(self) -> _Both:
         """Computed values are long, and nothing compares them."""
-        values = [] if self._computed else [syntax.structure(node) for node in self._values]
-        return _Flat(" ".join(self._out), " ".join([node.attr for _, node in self._attributes]), "\0".join(values))
+        code, names = " ".join(self._out), " ".join([node.attr for _, node in self._attributes])
+        values = "" if self._computed else "\0".join([syntax.structure(node) for node in self._values])
+        return {True: Fingerprint(code, (values, names)), False: Fingerprint((code, names), values)}
 
     def leaves(self, attributes: bool) -> list[ast.expr]:
         leaves = list(self._values)

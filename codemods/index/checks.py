@@ -45,7 +45,7 @@ class Checks:
     def in_code(self, function: Function, nodes: Iterable[ast.AST]) -> Checking:
         """The result says whether these parts of the function make a check."""
         roots = tuple(nodes)
-        result = self._directly(function, roots, True)
+        result = self._directly(function, roots, raising_checks=True)
         callees = self.callees_in(function, roots) if result < Checking.YES else []
         seen = set(callees)
         while callees and result < Checking.YES:

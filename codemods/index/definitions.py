@@ -82,7 +82,7 @@ def attributes_in(function: Function) -> frozenset[str]:
 
 def spells_attribute(function: Function, names: frozenset[str]) -> bool:
     """Its parameters or body spell one of these attributes, of any object."""
-    if function.text.isascii() and function.module.words.isdisjoint(names):
+    if function.module.words.isdisjoint(names) and function.text.isascii():
         return False
     return _may_spell(function, names) and not names.isdisjoint(attributes_in(function))
 
