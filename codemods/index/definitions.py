@@ -1,7 +1,8 @@
 """These functions answer small questions about one function or class."""
 
 import ast
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
+from typing import NamedTuple
 
 from codemods.index import syntax
 from codemods.index.memo import by_text, remembered
@@ -63,15 +64,27 @@ def nodes_spelling(function: Function, *words: str) -> list[ast.AST]:
 
 
 @by_text
-def _may_spell(function: Function, words: tuple[str, ...]) -> bool:
-    text = function.text
-    return not text.isascii() or any(word in text for word in words)
+def _may_spell(function: Function, words: Collection[str]) -> bool:
+    return not function.text.isascii() or any(map(function.text.__contains__, words))
+
+
+@by_text
+def spells(function: Function, names: frozenset[str]) -> bool:
+    """One of the names stands in its parameters or body, alone or after a dot."""
+    return any(syntax.last_name(node) in names for node in nodes_spelling(function, *names))
 
 
 @by_text
 def attributes_in(function: Function) -> frozenset[str]:
     """Its parameters and body spell these attributes, of any object."""
     return frozenset(node.attr for node in function.for_a_glance().attribute_nodes)
+
+
+def spells_attribute(function: Function, names: frozenset[str]) -> bool:
+    """Its parameters or body spell one of these attributes, of any object."""
+    if function.module.words.isdisjoint(names) and function.text.isascii():
+        return False
+    return _may_spell(function, names) and not names.isdisjoint(attributes_in(function))
 
 
 @by_text
@@ -102,8 +115,14 @@ def attributes_read_by(method: Function) -> frozenset[str]:
 @by_text
 def attributes_set_by(method: Function) -> list[str]:
     """The method assigns to these attributes of `self` or `cls`."""
-    stores = (node for node in method.nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
+    stores = (node for node in method.attribute_nodes if type(node.ctx) is ast.Store)
     return list(dict.fromkeys(node.attr for node in stores if receiver_kind(method, node.value)))
+
+
+@remembered
+def sets_attribute(cls: Class, name: str) -> bool:
+    """One of its methods assigns to that attribute of `self` or `cls`."""
+    return any(name in attributes_set_by(method) for method in cls.functions if _may_spell(method, (name,)))
 
 
 @remembered
@@ -115,34 +134,44 @@ def attributes_defined_by(cls: Class) -> frozenset[str]:
 def _super_calls(function: Function) -> list[ast.AST]:
     """The result holds each attribute of a `super()`, and each name `super`, outside the classes that it defines."""
     nodes = nodes_spelling(function, "super")
-    nested = {inner for node in nodes if isinstance(node, ast.ClassDef) for inner in syntax.walk(node)}
+    nested = {inner for node in nodes if type(node) is ast.ClassDef for inner in syntax.walk(node)}
     return [
         node
         for node in nodes
         if node not in nested
-        if (isinstance(node, ast.Name) and node.id == "super")
-        or (isinstance(node, ast.Attribute) and receiver_kind(function, node.value) == "super")
+        if (type(node) is ast.Name and node.id == "super")
+        or (type(node) is ast.Attribute and receiver_kind(function, node.value) == "super")
     ]
 
 
 @remembered
 def own_class_in_super(function: Function) -> list[ast.expr]:
     """The result holds the `Own` of each `super(Own, self)`, which is the long way to write `super()`."""
-    calls = (node.value for node in _super_calls(function) if isinstance(node, ast.Attribute))
+    found = _super_calls(function) if _uses_of_super(function).with_arguments else []
+    calls = (node.value for node in found if isinstance(node, ast.Attribute))
     expected = [function.owner.name if function.owner else None, function.receiver]
     return [
         call.args[0] for call in calls if isinstance(call, ast.Call) and [*map(syntax.dotted, call.args)] == expected
     ]
 
 
-@remembered
 def super_names(function: Function) -> frozenset[str] | None:
     """It takes these attributes from `super()`. The result is None if it uses `super` in any other way."""
+    names, with_arguments = _uses_of_super(function)
+    return names if not with_arguments or with_arguments == len(own_class_in_super(function)) else None
+
+
+class _UsesOfSuper(NamedTuple):
+    names: frozenset[str] | None  # This is None if some `super` is not followed by an attribute.
+    with_arguments: int
+
+
+@by_text
+def _uses_of_super(function: Function) -> _UsesOfSuper:
     found = _super_calls(function)
     reads = [node for node in found if isinstance(node, ast.Attribute)]
-    with_arguments = sum(bool(getattr(node.value, "args", None)) for node in reads)
-    is_plain = 2 * len(reads) == len(found) and with_arguments == len(own_class_in_super(function))
-    return frozenset(node.attr for node in reads) if is_plain else None
+    names = frozenset(node.attr for node in reads) if 2 * len(reads) == len(found) else None
+    return _UsesOfSuper(names, sum(bool(getattr(node.value, "args", None)) for node in reads))
 
 
 @remembered

@@ -60,9 +60,10 @@ def _can_read_frames(module: Module) -> bool:
     return any(name.rpartition(".")[2] in module.words for name in _FRAME_FUNCTIONS)
 
 
-@remembered
 def _reads_frames(project: Project, function: Function) -> bool:
-    names = names_called(function) if _can_read_frames(function.module) else ()
+    if not _can_read_frames(function.module):
+        return False
+    names = names_called(function)
     symbols = (project.names.resolve_dotted(function, name) for name, receiver in names if not receiver)
     return any(isinstance(symbol, External) and symbol.name in _FRAME_FUNCTIONS for symbol in symbols)
 
@@ -79,4 +80,4 @@ def _callees(project: Project, function: Function) -> list[Function]:
         else:
             symbol = project.names.resolve_dotted(function, name)
             found.append(symbol.own("__init__") if isinstance(symbol, Class) else symbol)
-    return [item for item in dict.fromkeys(found) if isinstance(item, Function)]
+    return list({item: None for item in found if type(item) is Function})

@@ -13,8 +13,7 @@ from codemods.index.module import Function, Module, Scope
 
 SPACE = r"(?:[\s\\]|#[^\r\n]*+)"  # This may stand between two tokens.
 _SPACE_AFTER_A_DOT = re.compile(rf"\.(?=({SPACE}++))")
-_WORD_CHARACTER = re.compile(r"\w")
-_DEFINING = (" def ", "\ndef ", "\nclass ", " class ")
+_USED_WORD = re.compile(r"(?<!\w)(?<![ \n]def )(?<![ \n]class )\w+")
 _MANY_DEFINITIONS = 1000
 _HAS_LONG_BODY = (ast.Module, ast.ClassDef, ast.FunctionDef)
 _LAST_LINE = attrgetter("end_lineno")
@@ -57,8 +56,18 @@ def mentions(module: Module, name: str, sieve: Sieve | None = None) -> Sequence[
 @remembered
 def has_name_node(module: Module, name: str) -> bool:
     """The result says whether the name stands by itself somewhere, and not only in an import or after a dot."""
-    found = (mention for line in _lines_with(module, name, None) for mention in _search(module, name, [line]))
-    return any(isinstance(mention.node, ast.Name) for mention in found)
+    for line in _lines_with(module, name, None):
+        if (function := module.function_at(line)) and name in function.globals:  # This spares reading its body again.
+            return True
+        if any(isinstance(mention.node, ast.Name) for mention in _search(module, name, [line])):
+            return True
+    return False
+
+
+@remembered
+def is_used_as_word(module: Module, name: str) -> bool:
+    """The name stands somewhere in the text other than after `def` or `class`, if only in a comment."""
+    return any(_lines_with(module, name, None))
 
 
 @remembered
@@ -68,10 +77,10 @@ def _find(module: Module, name: str, sieve: Sieve | None) -> Sequence[Mention]:
 
 
 def _lines_with(module: Module, name: str, sieve: Sieve | None) -> Iterator[int]:
-    source = module.source
+    source, length = module.source, len(name)
     for start in _offsets_of(module, name):
-        end = start + len(name)
-        if _is_whole_word(source.text, start, end) and (not sieve or sieve(module, start, end)):
+        word = _USED_WORD.match(source.text, start)
+        if word and word.end() <= start + length and (not sieve or sieve(module, start, start + length)):
             yield source.line_of(start)
 
 
@@ -91,11 +100,6 @@ def _offsets_by_word(module: Module) -> dict[str, list[int]]:
     for hit in re.finditer(r"\w+", module.source.text):
         offsets.setdefault(hit[0], []).append(hit.start())
     return offsets
-
-
-def _is_whole_word(text: str, start: int, end: int) -> bool:
-    is_part = _WORD_CHARACTER.match(text, end) or (start and _WORD_CHARACTER.match(text, start - 1))
-    return not is_part and not text.endswith(_DEFINING, 0, start)
 
 
 def is_near(module: Module, offset: int, clues: tuple[str, ...]) -> bool:
@@ -135,6 +139,12 @@ def _children_near(node: ast.AST, lines: list[int]) -> list[ast.AST]:
     if not isinstance(node, _HAS_LONG_BODY):
         is_one_line = isinstance(node, ast.expr) and node.lineno == node.end_lineno
         return syntax.children(node) if is_one_line else _reaching(syntax.children(node), lines)
+    if isinstance(node, ast.Module):
+        return [*_statements_near(node.body, lines)]
+    if not _has_between(lines, node.lineno, syntax.last_line(node)):  # A body that is set aside can stay so.
+        return _reaching(node.decorator_list, lines)
+    if not _has_between(lines, syntax.first_line(node), node.body[0].lineno):
+        return [*_statements_near(node.body, lines)]
     near: list[ast.AST] = []
     for field in node._fields:
         if field == "body":
@@ -142,6 +152,10 @@ def _children_near(node: ast.AST, lines: list[int]) -> list[ast.AST]:
         elif (child := getattr(node, field, None)) and not isinstance(child, str):
             near += _reaching(child if isinstance(child, list) else [child], lines)
     return near
+
+
+def _has_between(lines: list[int], first: int, last: int) -> bool:
+    return bisect_left(lines, first) < bisect_right(lines, last)
 
 
 def _statements_near(body: list[ast.stmt], lines: list[int]) -> Iterator[ast.stmt]:

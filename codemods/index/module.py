@@ -8,6 +8,7 @@ import sys
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from codemods.index import bodies, syntax
@@ -32,8 +33,7 @@ _BETWEEN_WORDS = {code: " " for code in range(128) if not (chr(code).isalnum() o
 _TEXT_MEMOS: WeakValueDictionary[tuple[str, bool], Memo] = WeakValueDictionary()
 
 
-@dataclass(frozen=True)
-class External:
+class External(NamedTuple):
     """This is something outside the root, by its dotted name."""
 
     name: str
@@ -129,7 +129,7 @@ class Function:
         return isinstance(self.node, ast.AsyncFunctionDef)
 
     def is_decorated(self, builtin: str) -> bool:
-        return any(syntax.last_name(decorator) == builtin for decorator in self.node.decorator_list)
+        return builtin in map(syntax.last_name, self.node.decorator_list)
 
     @cached_property
     def receiver(self) -> str | None:
@@ -194,7 +194,8 @@ class Function:
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
-        return {child: node for node in (self.node, *self.nodes) for child in syntax.children(node)}
+        inner = [node for node in self.nodes if type(node) is not ast.Name and type(node) is not ast.Constant]
+        return {child: node for node in (self.node, *inner) for child in syntax.children(node)}
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         """The node's parent comes first. The function itself is left out."""
