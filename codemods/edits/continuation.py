@@ -16,8 +16,10 @@ def realigning(source: SourceFile, replacements: Sequence[Span]) -> list[Span]:
             shifts.update(dict.fromkeys(lines, len(span.text) - (span.end - span.start)))
     spans = []
     for line, shift in shifts.items():
-        start, width = source.line_start(line), len(source.indent(line))
-        if shift and not any(span.start < start < span.end for span in replacements):
+        indent = source.indent(line)
+        width = len(indent) - len(indent.rstrip(" "))  # Tabs indent, and only spaces line up.
+        start = source.line_start(line) + len(indent) - width
+        if shift and not any(span.start < source.line_start(line) < span.end for span in replacements):
             spans.append(Span(start, start + width, " " * (width + shift)))
     return spans
 
@@ -27,10 +29,12 @@ def _lined_up(source: SourceFile, first: int, column: int) -> Iterator[int]:
     text = source.line(first).rstrip()
     leftmost = None
     for line in range(first + 1, source.line_count + 1):
+        if leftmost and line in source.string_lines:
+            continue
         indent = source.indent(line)
         rest = text[len(indent) - 1 :] if len(indent) > column else ""
         if len(rest) > 1 and rest[0] in "([{" and sum(map(rest.count, "([{")) > sum(map(rest.count, ")]}")):
             leftmost = min(len(indent), leftmost or len(indent))
-        if leftmost is None or len(indent) < leftmost or "\t" in indent or line in source.string_lines:
+        if leftmost is None or len(indent) < leftmost or line in source.string_lines:
             return
         yield line

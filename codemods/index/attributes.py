@@ -52,8 +52,10 @@ def touched_by_class(project: Project, cls: Class) -> Touched:
 def touched_by_runner(project: Project) -> Touched:
     """Fixtures and hooks touch these, on whichever class pytest hands them."""
     touched = Touched()
+    plugins = {plugin: None for module in project.files.modules for plugin in project.runner.plugins(module).modules}
+    in_library = [plugin for plugin in plugins if not project.files.is_parsed(plugin.path)]
     for handle in _HANDLES:
-        for mention in project.uses.mentions(handle):
+        for mention in project.uses.mentions(handle, *in_library):
             node, scope = mention.node, mention.scope
             if isinstance(node, ast.Attribute) and isinstance(scope, Function) and _is_runner_object(scope, node):
                 touched.add(_through(project, scope, {syntax.structure(node)}, 0))

@@ -27,6 +27,7 @@ from codemods.operations.add_attribute import attribute_concerns, borrowed_conce
 from codemods.operations.change_local import closure_doubts
 from codemods.operations.evaluate_earlier import evaluate_earlier
 from codemods.operations.operation import Concern, Doubt
+from codemods.operations.own_members import is_only_a_base
 from codemods.workspace.source import Comment, with_line_feeds
 
 # Python binds none of these to an instance: built-ins, dtypes, exceptions, constants and some standard classes.
@@ -36,6 +37,7 @@ _NOT_BOUND = re.compile(
     r"|(array|collections|datetime|decimal|fractions|io|ipaddress|pathlib|queue)\.[A-Z]\w+"
     r"|array\.array|datetime\.(date|time|datetime|timedelta)"
 )
+_NO_DESCRIPTORS = ("builtins.object", "abc.ABC", "typing.", "enum.", "collections.")
 _TAKES_A_TYPE = dict.fromkeys(["isinstance", "issubclass", "assertIsInstance", "assertNotIsInstance"], 1)
 
 
@@ -97,8 +99,9 @@ def _attributes_holding(project: Project, copy: Function, node: ast.expr) -> lis
 
 def _is_final(project: Project, cls: Class, name: str) -> bool:
     hierarchy = project.hierarchy
-    if any(hierarchy.find(heir, name) is not cls.own(name) for heir in hierarchy.descendants(cls)):
-        return False
+    for heir in hierarchy.descendants(cls):
+        if hierarchy.find(heir, name) is not cls.own(name) or not is_only_a_base(project, heir):
+            return False
     relatives = hierarchy.family(cls)
     if any(relative.node.decorator_list or has_metaclass(relative) for relative in relatives):
         return False
@@ -226,14 +229,20 @@ def _is_data(project: Project, copy: Function, node: ast.expr) -> bool:
     if isinstance(symbol, Variable):
         value = sole_value(symbol)
         made_by = project.names.resolve(symbol.scope, value.func) if isinstance(value, ast.Call) else None
-        is_instance = isinstance(made_by, Class) and not any(
-            project.hierarchy.find(made_by, name) for name in ("__get__", "__set_name__")
-        )
+        is_instance = isinstance(made_by, Class) and not _may_be_a_descriptor(project, made_by)
         return is_instance or isinstance(value, ast.Constant | ast.Tuple | ast.List | ast.Dict | ast.Set | ast.BinOp)
     if isinstance(symbol, External):
         is_known = names_a_module(project, copy, node) or bool(_NOT_BOUND.fullmatch(symbol.name))
         return is_known or _is_used_as_a_type(copy, node)
     return isinstance(symbol, Class | Module)
+
+
+def _may_be_a_descriptor(project: Project, cls: Class) -> bool:
+    """A base from another package may have `__get__`, as the fields of an ORM do."""
+    hierarchy = project.hierarchy
+    if any(not name.startswith(_NO_DESCRIPTORS) for name in hierarchy.externals(cls)):
+        return True
+    return any(hierarchy.find(cls, name) for name in ("__get__", "__set_name__"))
 
 
 def _is_used_as_a_type(copy: Function, node: ast.expr) -> bool:

@@ -8,6 +8,7 @@ from codemods.index import syntax
 from codemods.index.decorators import Behavior
 from codemods.index.definitions import (
     header_names,
+    names_called,
     names_read_by_body,
     nodes_spelling,
     owner_of,
@@ -89,6 +90,8 @@ def _method_concerns(project: Project, method: Function) -> Iterator[Concern]:
     yield from (concern for concern in body_concerns(project, method) if isinstance(concern, Decline))
     if method.name in _BUILD_CLASSES:
         yield Decline("tied-to-class", f"{method.qualname} takes part in building classes.")
+    if any(syntax.last_name(node).startswith("abstract") for node in method.node.decorator_list):
+        yield Decline("tied-to-class", f"{method.qualname} is what makes its class abstract.")
     for decorator in project.decorators.on(method):
         library = decorator_name(project, decorator).partition(".")[0]
         if library in ("ddt", "absl") and Behavior.EXPANDS in decorator.behavior:
@@ -103,6 +106,32 @@ def _method_concerns(project: Project, method: Function) -> Iterator[Concern]:
         yield Doubt(f"{reader.qualname} looks at the stack; see that it needs neither the file nor the line of a test.")
     if _shows_a_local_definition(method):
         yield Doubt(f"What {method.name} defines will have another qualified name; see that no check spells it out.")
+    if path := _reader_of_local_names(project, method):
+        yield Doubt(f"What {method.name} defines will have one name in all classes, and {path} reads such names.")
+
+
+def _reader_of_local_names(project: Project, method: Function) -> str | None:
+    """The method has a local class or function, and uses code that may register it under its qualified name."""
+    if not method.sketch.has_definitions:
+        return None
+    for name, receiver in [*names_called(method), *((name, None) for name in _heads_of_local_definitions(method))]:
+        symbol = None if receiver else project.names.resolve_dotted(method, name)
+        for code in project.hierarchy.lineage(symbol) if isinstance(symbol, Class) else [symbol]:
+            if isinstance(code, Class | Function) and "__qualname__" in code.module.words:
+                return code.module.path
+    return None
+
+
+def _heads_of_local_definitions(method: Function) -> Iterator[str]:
+    """These are their decorators, bases and metaclasses."""
+    for node in method.nodes:
+        if isinstance(node, syntax.Definition):
+            heads = [
+                *node.decorator_list,
+                *getattr(node, "bases", ()),
+                *(k.value for k in getattr(node, "keywords", ())),
+            ]
+            yield from filter(None, map(syntax.dotted, heads))
 
 
 @by_text

@@ -191,7 +191,7 @@ def _move_head(draft: Draft, move: Move, home: Home, values: Sequence[ClassValue
     firsts = [nodes[0] for nodes in constants]
     held = {*move.groups, *syntax.names_bound(*firsts)}.union(*map(attributes_set_by, methods))
     own = set[str]().union(*map(attributes_defined_by, users)) - held
-    provided = [*(value.name for value in values), *(name for name in read if name in own)]
+    provided = list(dict.fromkeys([*(value.name for value in values), *(name for name in read if name in own)]))
     style = draft.file(home.module).style
     opening = mixin_head.docstring(users, provided, style.line_length - len(style.indent.expandtabs(4)))
     return [part for part in (opening, "\n".join(map(users[0].module.source.segment, firsts))) if part]

@@ -133,7 +133,7 @@ def _doubts_about(project: Project, function: Function, home: Module) -> Iterato
     for name in sorted(names_in_strings_of(function) & module.bindings.keys() - function.globals):
         if meaning(project, module, name) != meaning(project, home, name):
             yield Doubt(f"A string in {function.name} may read {name}, which {home.path} lacks.")
-    if doctest_code(ast.get_docstring(function.node) or "") and project.runner.runs_doctests(module):
+    if project.runner.runs_doctests(module) and doctest_code(ast.get_docstring(function.node) or ""):
         yield Doubt(f"The doctest of {function.name} would run among the names of {home.path}.")
     reads_messages = "AssertionError" in function.globals
     if (

@@ -10,7 +10,7 @@ from codemods.index.suppression import is_suppressed
 
 REASONS = {
     "marked-as-copy": "It is marked `# Copied from`, and a tool keeps it in step with its source.",
-    "tied-to-class": "It uses a `__private` name, `__class__` or a name from its class's body.",
+    "tied-to-class": "It uses a `__private` name, `__class__` or a name from its class's body, or it is abstract.",
     "reads-own-source": "It looks at its own frame, name or line numbers.",
     "class-decorator": "A decorator of its class rewrites the class's methods.",
     "under-given": "Hypothesis fails a `@given` method that two classes share.",
