@@ -38,7 +38,8 @@ def _inputs(workspace: Workspace) -> Iterator[object]:
         yield from (path, data)
     folders = _folders_with_code(workspace)
     for folder in folders:
-        yield folder, workspace.styles.of_folder(workspace.root / folder), sorted(workspace.taken_names(folder))
+        style = workspace.styles.of_folder(workspace.root / folder)
+        yield folder, style, style.demands_full_coverage, sorted(workspace.taken_names(folder))
         yield [(config, config.testpaths) for config in workspace.pytest.above(f"{folder}/")]
     for file in ignore_files(workspace.root, folders):
         try:

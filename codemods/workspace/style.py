@@ -42,7 +42,11 @@ class Style:
     imports: ImportStyle = field(default_factory=ImportStyle)
     formatter: Formatter = Formatter()
     oldest_python: int | None = None  # This is the minor version of Python 3 that `requires-python` starts at.
-    demands_full_coverage: bool = False
+    tools: tuple[Tools, ...] = field(default=(), repr=False, compare=False)  # Each folder above may set up its own.
+
+    @property
+    def demands_full_coverage(self) -> bool:
+        return any(tools.demands_full_coverage for tools in self.tools)
 
 
 class Styles:
@@ -114,7 +118,7 @@ def _read_style(tools: Tools, outer: Style) -> Style:
         imports=read_import_style(tools, outer.imports),
         formatter=formatter,
         oldest_python=_oldest_python(tools, None) or outer.oldest_python,
-        demands_full_coverage=tools.demands_full_coverage or outer.demands_full_coverage,
+        tools=(tools, *outer.tools),
     )
 
 

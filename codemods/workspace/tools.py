@@ -92,7 +92,7 @@ class Tools:
         paths = sorted(path for pattern in _SCRIPTS for path in self.folder.glob(pattern))
         return " ".join(found for path in paths for found in re.findall(rf"\b{tool} +(-[^\r\n;&|#]*)", _text(path)))
 
-    @property
+    @cached_property
     def demands_full_coverage(self) -> bool:
         paths = (path for pattern in (*_COVERAGE_SETTINGS, *_SCRIPTS) for path in self.folder.glob(pattern))
         return any(re.search(r"fail[-_]under\W{1,3}100\b", _text(path)) for path in paths)
