@@ -17,6 +17,11 @@ from codemods.workspace.source import SourceFile
 Mapper = Callable[[Callable[[str, bytes], Compiled], Iterable[str], Iterable[bytes]], Iterable[Compiled]]
 
 
+def map_at_once(work: Callable[[str, bytes], Compiled], paths: Iterable[str], files: Iterable[bytes]) -> list[Compiled]:
+    """The compiler frees its memory before the new trees take theirs."""
+    return list(map(work, paths, files))
+
+
 def check_result(
     before: Project,
     rendered: Mapping[str, SourceFile],

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from codemods.api import Rule
 from codemods.edits.layout import Layout
-from codemods.edits.selfcheck import Mapper
+from codemods.edits.selfcheck import Mapper, map_at_once
 from codemods.index.project import Project
 from codemods.model import Change, CodemodsError, Progress, no_progress
 from codemods.plan.decisions import Choice, State
@@ -82,7 +82,7 @@ class Scheduler:
         self.start = State(project)
         self.transforms = in_running_order(request.transforms)
         self._request, self._progress, self._separately = request, progress, separately
-        self._mapper: Mapper = map
+        self._mapper: Mapper = map_at_once
         self._layout = Layout()
         self._may_analyse = True
         self._stages: dict[tuple[Project, Rule], Stage] = {}

@@ -11,7 +11,7 @@ from codemods.edits.draft import Draft
 from codemods.edits.errors import EditError, LimitError
 from codemods.edits.layout import Layout
 from codemods.edits.render import render
-from codemods.edits.selfcheck import Mapper, check_result
+from codemods.edits.selfcheck import Mapper, check_result, map_at_once
 from codemods.index.project import Project
 from codemods.index.suppression import is_suppressed
 from codemods.model import Change, CodemodsError, Decline, Effect, HandEdit, Problem, Safety
@@ -195,7 +195,7 @@ class Stage:
         self.proposals[revised] = self.proposals[change]
         return revised
 
-    def make(self, changes: Sequence[Change], mapper: Mapper = map) -> Step:
+    def make(self, changes: Sequence[Change], mapper: Mapper = map_at_once) -> Step:
         """Make independent changes in memory. One that fails our own check is dropped, and reported."""
         step = self._bisect(changes, mapper)
         if unexamined := [change for change in changes if self.failed.get(change) == _TOO_MANY]:
@@ -206,7 +206,7 @@ class Stage:
             self.problems.append(Problem(self.transform.origin, 0, message, self.transform.name))
         return step
 
-    def _bisect(self, changes: Sequence[Change], mapper: Mapper = map) -> Step:
+    def _bisect(self, changes: Sequence[Change], mapper: Mapper = map_at_once) -> Step:
         try:
             return self._checked(changes, mapper)
         except CodemodsError:
@@ -227,7 +227,7 @@ class Stage:
     def fault_in(self, change: Change) -> str:
         """The result says why the change fails our own check, if it does. Nothing is reported."""
         try:
-            self._checked([change], map)
+            self._checked([change], map_at_once)
         except CodemodsError:
             raise
         except Exception as error:
