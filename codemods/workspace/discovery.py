@@ -95,7 +95,7 @@ class _IgnoreRules:
 
 
 def is_environment(folder: Path) -> bool:
-    return os.path.exists(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")
+    return os.path.exists(f"{folder}/pyvenv.cfg") or os.path.isdir(f"{folder}/conda-meta")
 
 
 def _is_foreign(folder: Path, root: Path, hidden: bool) -> bool:
@@ -105,7 +105,7 @@ def _is_foreign(folder: Path, root: Path, hidden: bool) -> bool:
         return True
     if folder.parent == root and folder.name in _BUILD_OUTPUT and not (folder / "__init__.py").exists():
         return True
-    return is_environment(folder) or os.path.lexists(folder / ".git")
+    return is_environment(folder) or os.path.lexists(f"{folder}/.git")
 
 
 def _ignore_files_above(root: Path) -> list[tuple[Path, Path]]:

@@ -128,9 +128,8 @@ class PytestConfigs:
 
 def read_config(folder: Path) -> PytestConfig | None:
     for name in CONFIG_FILES:
-        path = folder / name
-        if os.path.isfile(path) and (table := _read_table(path)) is not None:
-            return _parse(path, table)
+        if os.path.isfile(f"{folder}/{name}") and (table := _read_table(folder / name)) is not None:
+            return _parse(folder / name, table)
     return None
 
 

@@ -135,7 +135,7 @@ class Workspace:
         """The result is the file as it was first read, so that a whole run sees one state."""
         if path not in self._contents:
             try:
-                with open(self.root / path, "rb") as file:
+                with open(self.absolute(path), "rb") as file:
                     size = os.fstat(file.fileno()).st_size
                     self._contents[path] = file.read() if size <= MAX_BYTES else file.read(MAX_BYTES + 1)
             except OSError as error:
