@@ -108,3 +108,10 @@ def test_imports_are_sorted_as_the_project_sorts_them(root, files, before, after
     write(root, files | {"test_m.py": before + GUARDED})
     assert invoke(root, "apply", "--unsafe", "-t", "explicit-skips").stderr == ""
     assert (root / "test_m.py").read_text().partition("\n\n\n")[0] + "\n" == after
+
+
+@pytest.mark.parametrize(("widths", "length"), [([75] * 5, 79), ([75] * 4, 88), ([75] * 5 + [85], 88)])
+def test_a_file_whose_lines_stop_just_short_of_80_keeps_to_that(tmp_path, widths, length):
+    text = "".join(f'name = "{"x" * (width - 9)}"\n' for width in widths)
+    (tmp_path / ".git").mkdir()
+    assert Styles(tmp_path).of(SourceFile("test_m.py", text.encode())).line_length == length

@@ -65,13 +65,11 @@ class Styles:
         openings = _STRING_OPENING.findall(source.text)
         habit = "'" if openings.count("'") > openings.count('"') else '"'
         block = _BLOCK_OPENING.search(source.text)
-        # Single quotes show that no formatter is at work, so its default length says nothing.
-        is_narrow = habit == "'" and sum(len(line) > _PEP_8 + 1 for line in source.lines) * 50 <= len(source.lines)
         # A file that is written against the formatter's quotes is not one that it formats.
         has_other_quotes = bool(openings) and habit != style.formatter.quote
         return replace(
             style,
-            line_length=style.line_length or (_PEP_8 if is_narrow else _FORMATTER_DEFAULT),
+            line_length=style.line_length or (_PEP_8 if _is_narrow(source, habit) else _FORMATTER_DEFAULT),
             quote=style.quote or habit,
             indent=block[1] if block else "    ",
             formatter=replace(style.formatter, quote="") if has_other_quotes else style.formatter,
@@ -84,6 +82,15 @@ class Styles:
             outer = Style() if is_top else self.of_folder(folder.parent)
             self._by_folder[folder] = _read_style(Tools(folder), outer) if may_set_up_tools(folder) else outer
         return self._by_folder[folder]
+
+
+def _is_narrow(source: SourceFile, quote: str) -> bool:
+    """The file keeps to PEP 8's line length, and not to a formatter's."""
+    lengths = [len(line.rstrip()) for line in source.lines]
+    too_long = sum(length > _PEP_8 for length in lengths)
+    if quote == "'":  # Single quotes show that no formatter is at work, so a few long lines say nothing.
+        return too_long * 50 <= len(lengths)
+    return not too_long and sum(length > _PEP_8 - 8 for length in lengths) >= 5
 
 
 def _read_style(tools: Tools, outer: Style) -> Style:
