@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from codemods.edits import calls, classes, positions
 from codemods.edits.draft import FileDraft
+from codemods.edits.precedence import Precedence, parenthesized
 from codemods.edits.spelling import NewImport
 from codemods.index import syntax
 from codemods.index.module import Function
@@ -86,6 +87,6 @@ def replace_header(
 
 
 def cell_code(file: FileDraft, value: ast.expr) -> str:
+    """The result is one item of a list, so a tuple has its parentheses."""
     code = file.code(value)
-    is_bare = isinstance(value, ast.Tuple) and (not value.elts or value.elts[0].col_offset == value.col_offset)
-    return f"({code})" if is_bare and code != "()" else code
+    return parenthesized(code, Precedence.LAMBDA, in_brackets=True) if isinstance(value, ast.Tuple) else code

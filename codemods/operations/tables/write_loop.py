@@ -8,7 +8,7 @@ from codemods.edits.draft import Draft, FileDraft
 from codemods.index import syntax
 from codemods.index.loops import CaseLoop, Level
 from codemods.index.tables import Form
-from codemods.operations.tables.decorator import Table, add_tables, replace_header
+from codemods.operations.tables.decorator import Table, add_tables, cell_code, replace_header
 from codemods.operations.tables.turns import continues_of
 from codemods.workspace.source import Comment, SourceFile, Span, with_line_feeds
 
@@ -64,8 +64,7 @@ def _rows(file: FileDraft, level: Level, form: Form) -> str:
         return syntax.last_name(level.loop.iter)
     source, cases = file.source, level.cases
     start, end = source.start(cases), source.end(cases)
-    has_brackets = start < source.start(cases.elts[0]) and source.text[start] in "(["
-    if has_brackets:
+    if cell_code(file, cases) == file.code(cases):  # They have brackets of their own.
         start, end = start + 1, end - 1
     # `parameterized` and absl take a case apart if it is a sequence.
     is_plain = all(isinstance(getattr(case, "operand", case), ast.Constant) for case in cases.elts)
