@@ -29,18 +29,19 @@ def inline(project: Project, copies: Sequence[Function], columns: list[Column]) 
     if syntax.unpacks_arguments(call):
         return None
     source = test.module.source
-    by_place = {place[1] if isinstance(place, tuple) else place: item for item in columns for place in item.places}
-    renamed, assignments, passed_on, annotations = [], [], set(), {}
+    unused = {place: column for column in columns for place in column.places}
+    renamed, constant, passed_on, annotations = [], {}, set(), {}
     parameters = [item for item in syntax.parameters(helper.node.args) if item.arg != helper.receiver]
     for position, parameter in enumerate(parameters):
         name = parameter.arg
         given = syntax.argument(call, position if parameter in helper.node.args.args else None, name)
         value = given or defaults_of(helper).get(name)
-        if column := by_place.get(given or name):
-            annotation = source.segment(parameter.annotation) if parameter.annotation else ""
-            annotations.update({name: parameter.annotation} if parameter.annotation else {})
+        if column := unused.pop(given or (call, name), None):
+            annotation = ""
+            if parameter.annotation:
+                annotation, annotations[name] = source.segment(parameter.annotation), parameter.annotation
             renamed.append(replace(column, name=name, places=(), assignment=None, annotation=annotation))
-        elif value is None or any(part in by_place for part in syntax.walk(value)):
+        elif value is None:
             return None
         elif not given and (is_mutable(value) or not is_literal(value) or syntax.names_read(value)):
             return None  # A default is evaluated once, and in another scope.
@@ -49,12 +50,24 @@ def inline(project: Project, copies: Sequence[Function], columns: list[Column]) 
         elif syntax.names_read(value) & (helper.locals - set(test.parameters)) or value.lineno != value.end_lineno:
             return None
         else:
-            assignments.append(f"{name} = {source.segment(value)}")
+            constant[name] = value
+    if unused:
+        return None  # The copies differ inside an argument, and only a whole argument can become a parameter.
     if not renamed or (set(test.parameters) - passed_on - {test.receiver}) & (helper.locals | helper.globals):
         return None
     if any(first_decline(parameter_name_concerns(project, test, column.name)) for column in renamed):
         return None
+    if not _keeps_order(list(constant.values())):
+        return None
+    assignments = [f"{name} = {source.segment(value)}" for name, value in constant.items()]
     return Inlined(helper, renamed, assignments, annotations)
+
+
+def _keeps_order(values: Sequence[ast.expr]) -> bool:
+    """The assignments follow the helper's parameters, and the call evaluated its keywords as they were written."""
+    computed = [value for value in values if syntax.names_read(value)]
+    has_call = ast.Call in map(type, syntax.walk(*computed))
+    return not has_call or computed == sorted(computed, key=syntax.position)
 
 
 def _can_become_the_test(project: Project, helper: Function, copies: Sequence[Function]) -> bool:
