@@ -83,6 +83,10 @@ def _expression(project: Project, function: Function, node: ast.expr, depth: int
         is_known = isinstance(node, _DISPLAY | _OPERATION) and not has_context
     for part in parts if is_known or isinstance(node, ast.Call) else ():
         yield from _expression(project, function, part, depth)
+    if isinstance(node, ast.Dict):
+        for key, value in zip(node.keys, node.values, strict=True):
+            if key is None:  # `**value` copies what the value holds at that moment.
+                yield from _contents_are_fixed(project, function, value)
     if isinstance(node, _DISPLAY) or (isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)):
         return
     yield from _is_not_caught(function, node, any_error=True)

@@ -1,6 +1,7 @@
 """The turns of a loop may become tests of their own only if nothing carries from one to the next."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from codemods.clones.template import is_literal, is_mutable
@@ -21,6 +22,7 @@ from codemods.operations.tables.row_boundaries import row_boundary_doubts
 
 _FILTERS = ("warnings.filterwarnings", "warnings.simplefilter")
 _CLEAN_UP = frozenset({"addCleanup", "enterContext"})
+_SWALLOWS = re.compile(r"(?i)raises|suppress|ignor|subtest")
 _REASON = "dependent-turns"
 _ENDS_THE_TEST = frozenset({"skip", "skipTest", "SkipTest", "xfail", "importorskip"})
 _FOR_EACH_TEST = known.CLASS_HOOKS - {"setUpClass", "tearDownClass", "setup_class", "teardown_class", "setUpTestData"}
@@ -82,22 +84,62 @@ def _name_concerns(loop: CaseLoop) -> Iterator[Decline]:
 def _read_before_bound(block: list[ast.stmt], watched: set[str], bound: set[str]) -> Iterator[str]:
     """`bound` gains the names that the block always binds."""
     for node in block:
-        blocks = [] if isinstance(node, syntax.Definition) else list(syntax.blocks_of(node))
-        heads = [child for child in syntax.children(node) if not isinstance(child, ast.stmt | ast.ExceptHandler)]
-        heads = heads if blocks else [node]
-        read = {name for head in heads for name in syntax.free_names(head) & syntax.names_read(head)}
-        read |= syntax.names_bound(node.target) if isinstance(node, ast.AugAssign) else set()
-        own = syntax.names_bound(*heads) | {item.name for item in getattr(node, "handlers", ()) if item.name}
-        yield from sorted(read & watched - bound - (own if isinstance(node, flow.With) else set()))
-        branches = [bound | own for _ in blocks]
+        blocks = [] if isinstance(node, syntax.Definition) else syntax.blocks_of(node)
+        on_entry = set(bound)
+        for head in _heads(node) if blocks else [node]:
+            read = syntax.free_names(head) & syntax.names_read(head)
+            if isinstance(head, ast.AugAssign):
+                read |= syntax.names_bound(head.target)
+            yield from sorted(read & watched - on_entry)
+            on_entry |= _always_bound_by(head)
+        # A `for` over nothing binds no target, and a part of an `and` is known to have run only in the body.
+        in_body = syntax.names_bound(node.target) if isinstance(node, ast.For | ast.AsyncFor) else set()
+        if isinstance(node, ast.If | ast.While) and isinstance(getattr(node.test, "op", None), ast.And):
+            in_body = in_body.union(*map(_always_bound_by, syntax.children(node.test)))
+        errors = {handler.name for handler in getattr(node, "handlers", ()) if handler.name}
+        branches = [on_entry | (in_body if inner is blocks[0] else errors) for inner in blocks]
         for inner, branch in zip(blocks, branches, strict=True):
             yield from _read_before_bound(inner, watched, branch)
-        if not blocks:
-            bound |= own
-        elif isinstance(node, flow.With):
+        if isinstance(node, flow.With) and not _swallows_errors(node):
             bound |= branches[0]
         elif isinstance(node, ast.If) and node.orelse:
             bound |= branches[0] & branches[1]
+        else:
+            bound |= on_entry
+
+
+def _heads(node: ast.stmt) -> list[ast.AST]:
+    """A compound statement evaluates these outside its blocks."""
+    if isinstance(node, ast.For | ast.AsyncFor):
+        return [node.iter, *filter(syntax.changes_object, syntax.walk(node.target))]
+    if isinstance(node, flow.With):
+        return [*node.items]
+    if isinstance(node, flow.Try):
+        return [handler.type for handler in node.handlers if handler.type]
+    return [child for child in syntax.children(node) if not isinstance(child, ast.stmt)]
+
+
+def _always_bound_by(node: ast.AST) -> set[str]:
+    """An annotation without a value binds nothing, and `:=` may stand in a part that is left out."""
+    if isinstance(node, ast.match_case) or (isinstance(node, ast.AnnAssign) and not node.value):
+        return set()
+    optional: list[ast.AST] = []
+    for part in syntax.walk_scope(node):
+        match part:
+            case ast.BoolOp(values=[_, *others]) | ast.Compare(comparators=[_, *others]):
+                optional += others
+            case ast.IfExp():
+                optional += [part.body, part.orelse]
+            case ast.Assert(msg=ast.expr() as message):
+                optional.append(message)
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp() | ast.Lambda():
+                optional.append(part)
+    return syntax.names_bound(node) - syntax.names_bound(*optional)
+
+
+def _swallows_errors(node: ast.With | ast.AsyncWith) -> bool:
+    """The code after such a block runs even if the block did not reach its end."""
+    return any(_SWALLOWS.search(syntax.last_name(syntax.callee(item.context_expr))) for item in node.items)
 
 
 def _object_concerns(project: Project, loop: CaseLoop) -> Iterator[Concern]:
@@ -135,16 +177,34 @@ def _made_before(loop: CaseLoop) -> dict[str, bool]:
     """Each row gets its own object under each of these names. The value says that it starts as an empty container."""
     given = {name for node in loop.test.node.decorator_list for name in parametrized_names(node)}
     made = dict.fromkeys(set(loop.test.parameters) - given - {loop.test.receiver}, False)
+    fixed = []
     for node in loop.set_up:
-        value = getattr(node, "value", None)
-        is_fixed = isinstance(value, ast.expr) and (syntax.dotted(value) or is_literal(value)) and not is_mutable(value)
-        is_closed = isinstance(node, syntax.FunctionNode) and not node.decorator_list and not node.args.defaults
-        if is_closed and made.keys().isdisjoint(syntax.free_names(node)):
-            continue
-        if not is_fixed and not isinstance(node, ast.Import | ast.ImportFrom):
+        if _is_fixed(node):
+            fixed.append(node)
+        elif not isinstance(node, ast.Import | ast.ImportFrom):
+            value = getattr(node, "value", None)
             is_empty = isinstance(value, ast.List | ast.Dict) and not syntax.children(value)
             made.update(dict.fromkeys(syntax.names_bound(node), is_empty))
+    # An alias or an inner function leads to what it reads, which may be bound further down or by an earlier turn.
+    rebound = syntax.names_bound(*loop.turn)
+
+    def leads_to_state(node: ast.stmt) -> bool:
+        read = syntax.free_names(node)
+        return bool(read & made.keys() or (isinstance(node, syntax.FunctionNode) and read & rebound))
+
+    while leading := next(filter(leads_to_state, fixed), None):
+        fixed.remove(leading)
+        made = dict.fromkeys(syntax.names_bound(leading), False) | made
     return made
+
+
+def _is_fixed(node: ast.stmt) -> bool:
+    """The statement makes no object that could change."""
+    if isinstance(node, syntax.FunctionNode):
+        defaults = filter(None, node.args.kw_defaults)
+        return not node.decorator_list and not node.args.defaults and not any(map(is_mutable, defaults))
+    value = getattr(node, "value", None)
+    return isinstance(value, ast.expr) and bool(syntax.dotted(value) or is_literal(value)) and not is_mutable(value)
 
 
 def _helpers_on_self(project: Project, test: Function, block: list[ast.stmt]) -> list[Function]:
@@ -179,6 +239,8 @@ def _set_up_concerns(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
     found = [ast.unparse(call.func) for call in calls if syntax.last_name(call.func) != "importorskip"]
     stores = filter(syntax.changes_object, syntax.walk_scope(*loop.set_up))
     found += [f"The change to {ast.unparse(node)}" for node in stores]
+    if ast.GeneratorExp in map(type, syntax.walk_scope(*loop.set_up)):
+        found.append("A generator expression")  # Even a comparison uses it up.
     for run in project.suite.runs_of(loop.test):
         found += [name for name, _ in set_up_of(project, run.module, run.cls) if name in _FOR_EACH_TEST]
         used = project.fixtures.used_by(run)
