@@ -38,24 +38,26 @@ def register_asserts(project: Project, module: Module) -> Operation:
             code = f"import pytest\n\n{code}"
             for node in imports:
                 file.remove(node, home.node.body)
-        source = home.source
-        line = positions.top_line(source, later) if later else source.line_count + 1
-        line = later.lineno if later and line == 1 else line  # The file's heading stays on top.
-        offset = source.line_start(line) if later else len(source.text)
-        above = source.text[:offset]
-        gap = "" if not above or source.is_blank(line - 1) else "\n" if above.endswith(("\n", "\r")) else "\n\n"
-        below = "\n\n" if isinstance(later, syntax.Definition) else "\n" if later else ""
         heading = "" if home.path in project.snapshot.paths else licence_heading(module)
-        if (
-            isinstance(later, syntax.Definition)
-            and line > 2
-            and source.is_blank(line - 1)
-            and source.is_blank(line - 2)
-        ):
-            offset, below = source.line_start(line - 1), "\n"
-        file.replace_text(offset, offset, f"{heading}{gap}{code}{below}".replace("\n", source.newline(1)))
+        offset, above, below = _place_before(home.source, later)
+        file.replace_text(offset, offset, f"{heading}{above}{code}{below}".replace("\n", home.source.newline(1)))
 
     return Operation(edit, (home.path,))
+
+
+def _place_before(source: SourceFile, node: ast.stmt | None) -> tuple[int, str, str]:
+    """The result is an offset, and the line breaks above and below new code there. Without a node, it is the end."""
+    if node:
+        line = positions.top_line(source, node)
+        line = node.lineno if line == 1 else line  # The file's heading stays on top.
+        offset, below = source.line_start(line), "\n\n" if isinstance(node, syntax.Definition) else "\n"
+    else:
+        line, offset, below = source.line_count + 1, len(source.text), ""
+    if isinstance(node, syntax.Definition) and line > 2 and source.is_blank(line - 1) and source.is_blank(line - 2):
+        return source.line_start(line - 1), "", "\n"
+    if not offset or source.is_blank(line - 1):
+        return offset, "", below
+    return offset, "\n" if source.text[offset - 1] in "\r\n" else "\n\n", below
 
 
 def _home(project: Project, module: Module) -> Module | None:
