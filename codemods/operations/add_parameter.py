@@ -53,7 +53,8 @@ def _names_filled_for(project: Project, test: Test) -> frozenset[str]:
     used = project.fixtures.used_by(test)
     names.update(used.unknown)
     names.update(name for item in used.fixtures if item.function for name in required_parameters(item.function))
-    for decorator in project.decorators.around(test.function, test.cls, test.module) if test.function else ():
+    decorators = project.decorators.around(test.function, test.cls, test.module) if test.function else []
+    for decorator in decorators:
         if Behavior.PARAMETRIZES in decorator.behavior and isinstance(decorator.node, ast.Call):
             listed = syntax.walk(syntax.argument(decorator.node, 0, "argnames") or decorator.node)
             names.update(word.strip() for part in listed for word in (syntax.string_value(part) or "").split(","))

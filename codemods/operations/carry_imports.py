@@ -30,8 +30,7 @@ def imports_of(
     is_there = name in home.bindings or (name not in module.bindings) or bool(project.names.lookup(home, name))
     if is_there:
         require_same_meaning(project, module, name, home)
-    guarded = [any(binding.conditional for binding in place.bindings.get(name, ())) for place in (home, module)]
-    if guarded == [True, False]:
+    if _is_guarded(home, name) and not _is_guarded(module, name):
         raise NoHomeError(f"{home.path} imports {name} only under a condition")
     for binding in module.bindings.get(name, ()):
         item = binding.target
@@ -43,6 +42,10 @@ def imports_of(
             if syntax.bound_name(alias) == name and (not is_there or _lacks_submodule(function, alias, home)):
                 _require_no_cycle(project, project.names.location(module, item), name, [home, *importers])
                 yield _carried(project, module, binding, item, alias, home)
+
+
+def _is_guarded(module: Module, name: str) -> bool:
+    return any(binding.conditional for binding in module.bindings.get(name, ()))
 
 
 def require_same_meaning(project: Project, module: Module, name: str, home: Module) -> None:

@@ -80,14 +80,16 @@ def _reading_concerns(project: Project, test: Test, new: str) -> Iterator[Concer
             yield Decline("reads-own-name", f"{name} reads its own name, at {reading.where}.")
         else:
             yield Doubt(f"{reading.where} goes by the names of tests; see that it treats {name} as before.")
-    for reading in surroundings.about(Subject.MARK, Subject.KEYWORD) if "[" in new else ():
-        if reading.words == frozenset({"parametrize"}):
-            yield Doubt(f"{reading.where} treats tests with a table apart; see that it treats {name} as before.")
+    if "[" in new:
+        for reading in surroundings.about(Subject.MARK, Subject.KEYWORD):
+            if reading.words == frozenset({"parametrize"}):
+                yield Doubt(f"{reading.where} treats tests with a table apart; see that it treats {name} as before.")
     for unknown in surroundings.unknown:
         yield Doubt(f"{unknown} could not be read; see that it does not go by the test's name.")
-    for base in project.hierarchy.unresolved_bases(test.cls) if test.cls else ():
-        if base not in _HARMLESS_BASES:
-            yield Doubt(f"The base class {base} could not be resolved; see that it does not go by the test's name.")
+    if test.cls:
+        for base in project.hierarchy.unresolved_bases(test.cls):
+            if base not in _HARMLESS_BASES:
+                yield Doubt(f"The base class {base} could not be resolved; see that it does not go by the test's name.")
     if not test.function:
         return
     if (reader := frame_reader(project, test.function)) and project.suite.is_test_code(reader.module):

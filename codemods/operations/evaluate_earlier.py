@@ -81,8 +81,9 @@ def _expression(project: Project, function: Function, node: ast.expr, depth: int
         # Arithmetic on the result of a call may go by a setting, as that of decimals goes by their context.
         has_context = isinstance(node, ast.BinOp) and any(isinstance(part, ast.Call) for part in parts)
         is_known = isinstance(node, _DISPLAY | _OPERATION) and not has_context
-    for part in parts if is_known or isinstance(node, ast.Call) else ():
-        yield from _expression(project, function, part, depth)
+    if is_known or isinstance(node, ast.Call):
+        for part in parts:
+            yield from _expression(project, function, part, depth)
     if isinstance(node, ast.Dict):
         for key, value in zip(node.keys, node.values, strict=True):
             if key is None:  # `**value` copies what the value holds at that moment.
@@ -131,10 +132,11 @@ def _may_be_huge(node: ast.expr) -> bool:
     if not isinstance(node, ast.BinOp):
         return False
     counts = [node.right] if isinstance(node.op, ast.Pow | ast.LShift) else []
-    for repeated, count in ((node.left, node.right), (node.right, node.left)) if isinstance(node.op, ast.Mult) else ():
-        is_text = isinstance(repeated, ast.Constant) and isinstance(repeated.value, str | bytes)
-        if is_text or isinstance(repeated, ast.List | ast.Tuple):
-            counts.append(count)
+    if isinstance(node.op, ast.Mult):
+        for repeated, count in ((node.left, node.right), (node.right, node.left)):
+            is_text = isinstance(repeated, ast.Constant) and isinstance(repeated.value, str | bytes)
+            if is_text or isinstance(repeated, ast.List | ast.Tuple):
+                counts.append(count)
     return not all(map(_is_small, counts))
 
 
@@ -238,7 +240,8 @@ def _is_not_replaced(project: Project, function: Function, node: ast.expr) -> It
     homes = [symbol.scope.module] if isinstance(symbol, Variable) else []
     imported = function.module.own(text.partition(".")[0])
     names = {*text.split("."), getattr(symbol, "name", "").rpartition(".")[2]}
-    names.add(imported.member or "" if isinstance(imported, Import) else "")
+    if isinstance(imported, Import) and imported.member:
+        names.add(imported.member)
     is_patched = any(project.uses.is_patched(name, *homes) for name in sorted(names) if name)
     if isinstance(symbol, Variable) and isinstance(symbol.scope, Class):
         is_patched |= is_set_through_class(symbol.scope, symbol.name)

@@ -64,7 +64,8 @@ class Home:
             classes.add_class_below(file, self.beside, heading + text)
         for cls, needed in self.users.items():
             user = draft.file(cls.module)
-            user.imports += [needed] if needed else []
+            if needed:
+                user.imports.append(needed)
             classes.add_first_base(user, cls, self.mixin)
 
 

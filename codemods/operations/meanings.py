@@ -65,8 +65,8 @@ def meanings(
 @remembered
 def _meanings(project: Project, function: Function, with_header: bool, names: frozenset[str]) -> Hashable:
     module = function.module
-    names = names | header_names(function) if with_header else names
     if with_header:
+        names |= header_names(function)
         names |= names_in_conditions(project, function) & module.bindings.keys()
     is_tied = not names.isdisjoint(("globals", "eval", "exec")) or reaches_its_module(function)
     is_lazy = has_lazy_annotations(module) and bool(inner_annotations(function))

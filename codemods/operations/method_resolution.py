@@ -96,8 +96,10 @@ def resolution_concerns(project: Project, move: Move) -> Iterator[Concern]:
         if cls is disordered:
             yield Decline("method-resolution", f"A new mixin would change the order of the bases of {cls.name}.")
         for name, group in move.groups.items():
-            is_renamed = any(copy in move.renamed for copy in group) if move.renamed else False
-            yield from after.compare_renamed(cls, name) if is_renamed else after.compare(cls, group[0])
+            if move.renamed and any(copy in move.renamed for copy in group):
+                yield from after.compare_renamed(cls, name)
+            else:
+                yield from after.compare(cls, group[0])
         is_run_in_source_order = project.suite.tests_of(cls) and not project.hierarchy.may_be_test_case(cls)
         if is_run_in_source_order and after.reorders(cls) and (state := shared_state(project, cls)):
             yield Doubt(f"pytest will run the tests in another order, and they share {state}; see that none minds.")

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from codemods.edits import classes, excerpts
 from codemods.edits.draft import Draft
+from codemods.edits.positions import offset_of_name
 from codemods.index import syntax
 from codemods.index.decorators import Behavior
 from codemods.index.definitions import (
@@ -69,8 +70,9 @@ def renaming_concerns(project: Project, move: Move) -> Iterator[Concern]:
         yield from removal_concerns(project, copy)
         yield from own_name_concerns(project, copy)
         yield from new_name_concerns(project, owner_of(copy), name)
-    yield from id_concerns(project, _new_ids(project, move))
-    yield from order_concerns(project, _new_ids(project, move))
+    renamed = _new_ids(project, move)
+    yield from id_concerns(project, renamed)
+    yield from order_concerns(project, renamed)
 
 
 def remove_override(project: Project, override: Function, inherited: Function) -> Operation:
@@ -164,7 +166,7 @@ def _write(draft: Draft, move: Move, home: Home, values: Sequence[ClassValue]) -
         spans = excerpts.replacing(kept.module.source, uses)
         spans += excerpts.comments_from([copy for copy in group if copy is not kept], kept)
         if name != kept.name:
-            start = kept.module.source.text.index(kept.name, kept.module.source.start(kept.node) + len("def"))
+            start = offset_of_name(kept.module.source, kept.node, kept.name)
             spans.append(Span(start, start + len(kept.name), name))
         methods.append((kept, excerpts.whole(kept, spans)))
         for copy in group:
@@ -172,8 +174,9 @@ def _write(draft: Draft, move: Move, home: Home, values: Sequence[ClassValue]) -
     home.receive(draft, methods, () if home.base else _move_head(draft, move, home, values))
     given: dict[Class, list[tuple[ClassValue, Function]]] = {}
     for value in values:
-        for cls, copy in () if value.is_there else value.sources.items():
-            given.setdefault(cls, []).append((value, copy))
+        if not value.is_there:
+            for cls, copy in value.sources.items():
+                given.setdefault(cls, []).append((value, copy))
     for cls, own in given.items():
         definitions = [node for node in cls.node.body if isinstance(node, syntax.Definition)]
         write_values(draft, cls, own, is_emptied=len(definitions) == sum(m in move.new_names for m in cls.functions))

@@ -47,9 +47,10 @@ def imports_for(
             _require_portable(project, function, home, names)
             needed += _future_import(function, home, [other for other, _ in code])
             names |= quoted_names(annotations) & function.module.bindings.keys()
-            for name in sorted(names_in_conditions(project, function) if with_header else ()):
-                if name in function.module.bindings or name in home.bindings:
-                    require_same_meaning(project, function.module, name, home)
+            if with_header:
+                for name in sorted(names_in_conditions(project, function)):
+                    if name in function.module.bindings or name in home.bindings:
+                        require_same_meaning(project, function.module, name, home)
         for name in sorted(names):
             if name in early and name in home.bindings and syntax.last_line(home.bindings[name][-1].statement) >= line:
                 raise NoHomeError(f"{name} is defined further down in {home.path}")
@@ -115,7 +116,8 @@ def move_doubts(
             yield Doubt(f"If the tests are run as `{command}`, they cannot import {home.path}.")
             break
     moving = [function for function in functions if function.module is not home]
-    yield from import_order_doubts(project, moving, home, importers) if moving or importers else ()
+    if moving or importers:
+        yield from import_order_doubts(project, moving, home, importers)
     for function in moving:
         if doubt := next(_doubts_about(project, function, home), None):
             yield doubt

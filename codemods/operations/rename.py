@@ -48,7 +48,8 @@ def rename(project: Project, definition: Definition, name: str) -> Operation:
         for mention in references:
             yield from _reference_concerns(project, mention, definition.module, name)
         yield from id_concerns(project, renamed)
-        yield from order_concerns(project, renamed) if isinstance(definition, Function) else ()
+        if isinstance(definition, Function):
+            yield from order_concerns(project, renamed)
 
     def edit(draft: Draft) -> None:
         draft.claim((definition.owner or definition.module, name))
@@ -114,18 +115,18 @@ def _lookup_concerns(project: Project, function: Function) -> Iterator[Doubt]:
 @remembered
 def _computed_lookups(project: Project, scope: Module | Class) -> list[tuple[str, str]]:
     """Each place that lists the members of a class or module, or computes a name, comes with a pattern for those."""
+    if isinstance(scope, Class):
+        return member_lookups(project, scope)
     found = []
-    if isinstance(scope, Module):
-        for mention in mentions(scope, "globals"):
-            user = mention.parents[1] if mention.call else None
-            if isinstance(user, ast.Subscript) and isinstance(user.ctx, ast.Load):
-                found.append((syntax.name_pattern(user.slice), mention.where))
-            elif user and _may_list(user):
-                found.append((".*", mention.where))
-        if listing := listing_of(project, scope):
-            found.append((".*", listing.where))
-        return found
-    return member_lookups(project, scope)
+    for mention in mentions(scope, "globals"):
+        user = mention.parents[1] if mention.call else None
+        if isinstance(user, ast.Subscript) and isinstance(user.ctx, ast.Load):
+            found.append((syntax.name_pattern(user.slice), mention.where))
+        elif user and _may_list(user):
+            found.append((".*", mention.where))
+    if listing := listing_of(project, scope):
+        found.append((".*", listing.where))
+    return found
 
 
 def _may_list(user: ast.AST) -> bool:

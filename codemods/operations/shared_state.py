@@ -14,6 +14,7 @@ from codemods.index.project import Project
 from codemods.index.reflection import PLACE_OF_DEFINITION
 from codemods.model import Decline
 from codemods.operations.operation import Concern, Doubt
+from codemods.operations.own_members import decorator_name
 
 _KEEP_NOTHING = frozenset(
     [
@@ -30,7 +31,7 @@ _KEEP_NOTHING = frozenset(
 )
 _CACHES = frozenset(["functools.cache", "functools.lru_cache"])
 _MAKE_NO_STATE = frozenset(["callable", "getattr", "hasattr", "isinstance", "issubclass", "len", "str", "tuple"])
-_MAKE_ROWS_ONCE = frozenset(["range", "list", "tuple", "sorted", "param"])
+_MAKE_ROWS_ONCE = frozenset(["list", "tuple", "sorted", "param"])
 _DEEPEST = 4
 
 
@@ -56,7 +57,7 @@ def _use(method: Function, names: list[str], values: list[ast.expr]) -> Use:
 
 def _decorator_concerns(project: Project, method: Function, decorator: Decorator) -> Iterator[Concern]:
     behavior, node, label = decorator.behavior, decorator.node, decorator.label
-    name = project.names.qualified(decorator.scope, syntax.callee(node))
+    name = decorator_name(project, decorator)
     symbol = project.names.resolve(decorator.scope, syntax.callee(node))
     if Behavior.GIVEN in behavior:
         yield Decline("under-given", f"{method.qualname} is under @given, which two classes may not share.")
@@ -90,14 +91,14 @@ def _row_concerns(method: Function, label: str, rows: ast.expr | None) -> Iterat
     """The first class would use up an iterator, or change a row for the next."""
     if rows is None or syntax.dotted(rows):
         return
+    doubt = Doubt(f"The rows of {method.name} will be shared; see that no test changes one.")
     if not isinstance(rows, ast.List | ast.Tuple):
-        if isinstance(rows, ast.ListComp) or syntax.last_name(syntax.callee(rows)) in _MAKE_ROWS_ONCE:
-            if syntax.last_name(syntax.callee(rows)) != "range":
-                yield Doubt(f"The rows of {method.name} will be shared; see that no test changes one.")
-        else:
-            yield Decline(
-                "stateful", f"{label} on {method.qualname} may hold an iterator, which can be used only once."
-            )
+        maker = syntax.last_name(syntax.callee(rows))
+        if isinstance(rows, ast.ListComp) or maker in _MAKE_ROWS_ONCE:
+            yield doubt
+        elif maker != "range":
+            message = f"{label} on {method.qualname} may hold an iterator, which can be used only once."
+            yield Decline("stateful", message)
         return
     cells: list[ast.expr] = []
     for row in rows.elts:
@@ -109,7 +110,7 @@ def _row_concerns(method: Function, label: str, rows: ast.expr | None) -> Iterat
     if use is Use.CHANGED:
         yield Decline("stateful", f"{method.qualname} changes a row of {label}, which would be shared.")
     elif use is Use.UNKNOWN:
-        yield Doubt(f"The rows of {method.name} will be shared; see that no test changes one.")
+        yield doubt
 
 
 def _keeps_no_state(project: Project, scope: Scope, decorator: ast.expr, depth: int) -> bool:

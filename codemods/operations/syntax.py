@@ -21,6 +21,7 @@ from codemods.operations.operation import Concern, Doubt, Operation, checked
 from codemods.workspace.source import Comment, SourceFile
 
 _DEFINITION = re.compile(r"@|(async )?def |class ")
+_SHARED_LINE = Decline("shared-line", "The statement shares its line with another, which leaves no room for new lines.")
 
 
 def replace_expression(module: Module, node: ast.expr, code: str) -> Operation:
@@ -172,7 +173,8 @@ def _displaced_comments(source: SourceFile, start: int, end: int, code: str) -> 
     for comment in source.comments_in(source.line_of(start), source.line_of(end)):
         if start <= comment.start < end:
             kept[comment.text] -= 1
-            displaced += [comment] if kept[comment.text] < 0 else []
+            if kept[comment.text] < 0:
+                displaced.append(comment)
     return displaced
 
 
@@ -185,17 +187,14 @@ def _pragmas(displaced: list[Comment]) -> Iterator[Concern]:
 def f_string_concerns(module: Module, node: ast.expr, code: str) -> Iterator[Concern]:
     """Before Python 3.12, an f-string cannot hold every expression, and the positions inside it may be wrong."""
     nodes = nodes_of(module)
-    fields = [item for item in nodes.ancestors(node) if isinstance(item, syntax.INTERPOLATIONS)]
     if not nodes.is_in_string(node):
         return
+    fields = [item for item in nodes.ancestors(node) if isinstance(item, syntax.INTERPOLATIONS)]
     source = module.source
     is_located = bool(fields) and source.segment(node) == ast.unparse(node)
     prints_itself = any(re.match(r"\s*=", source.text[source.end(field.value) :][:80]) for field in fields)
     if not is_located or prints_itself or re.search(r"""['"\\#{\n]""", code):
         yield Decline("f-string", "The code stands inside an f-string, where it cannot be replaced exactly.")
-
-
-_SHARED_LINE = Decline("shared-line", "The statement shares its line with another, which leaves no room for new lines.")
 
 
 def _shares_end(source: SourceFile, node: ast.stmt) -> bool:

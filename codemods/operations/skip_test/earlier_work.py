@@ -39,9 +39,8 @@ def earlier_work_doubts(project: Project, function: Function, earlier: Iterable[
     for call in (node for node in syntax.walk_scope(*nodes) if isinstance(node, ast.Call)):
         if _states_an_expectation(project, function, call):
             yield _first_calls(function, call)
-    if any(isinstance(node, ast.Call) for node in syntax.walk_scope(*statements)) and _forbids_warnings(
-        project, function
-    ):
+    has_call = any(isinstance(node, ast.Call) for node in syntax.walk_scope(*statements))
+    if has_call and _forbids_warnings(project, function):
         yield Doubt(f"{function.qualname} first runs code with warnings as errors; see that this is not its check.")
 
 
@@ -63,10 +62,11 @@ def _run_for_effect(project: Project, function: Function, node: ast.stmt) -> Ite
     """A value that is dropped either prepares or checks, and so does the end of a `with` block."""
     if isinstance(node, ast.Expr) and not syntax.is_filler(node) and not skips.message_in(node):
         yield syntax.call_in(node) or node.value
-    for item in node.items if isinstance(node, flow.With) else ():
-        name = project.names.qualified(function, syntax.callee(item.context_expr))
-        if not known.is_standard(name) and not name.startswith(_MANAGERS_THAT_PREPARE):
-            yield item.context_expr
+    if isinstance(node, flow.With):
+        for item in node.items:
+            name = project.names.qualified(function, syntax.callee(item.context_expr))
+            if not known.is_standard(name) and not name.startswith(_MANAGERS_THAT_PREPARE):
+                yield item.context_expr
 
 
 def _prepares(project: Project, function: Function, call: ast.Call) -> bool:

@@ -20,6 +20,7 @@ from codemods.operations.comments import is_pragma
 from codemods.operations.early_exits import Chains
 from codemods.operations.imports import import_name
 from codemods.operations.operation import Concern, Doubt
+from codemods.operations.own_members import decorator_name
 from codemods.operations.skip_test.earlier_work import earlier_work_doubts
 from codemods.operations.skip_test.exits import Exit, Kind, is_plain_guard
 from codemods.operations.skip_test.success import success_concerns
@@ -193,11 +194,12 @@ def _dependents(project: Project, chains: Chains) -> Iterator[Concern]:
     """A plugin may run other tests only after this one has passed, or may count a skip as a failure."""
     for function in chains.functions:
         runs = project.suite.runs_of(function)
-        for decorator in early_exits.decorators_over(project, function, runs) if runs else ():
-            mark = project.names.qualified(decorator.scope, syntax.callee(decorator.node))
-            if mark == "pytest.mark.dependency":
+        if not runs:
+            continue
+        for decorator in early_exits.decorators_over(project, function, runs):
+            if decorator_name(project, decorator) == "pytest.mark.dependency":
                 yield Decline("depended-on", f"Under {decorator.label}, a skip also skips the tests that depend on it.")
-        for mention in project.uses.mentions("depends") if runs else ():
+        for mention in project.uses.mentions("depends"):
             texts = filter(None, map(syntax.string_value, syntax.walk(*mention.parents[:1])))
             if any(function.name in re.findall(r"\w+", text) for text in texts):
                 yield Decline("depended-on", f"The test at {mention.where} depends on it, and would be skipped too.")

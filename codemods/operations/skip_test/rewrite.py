@@ -75,7 +75,8 @@ def _decorator(file: FileDraft, exit: Exit, chains: Chains, reason: Reason) -> s
     line, is_pytest = function.node.lineno, _only_pytest_runs(file, chains)
     if guard and reason.is_derived and (own := own_decorator(file.project, exit, allows_marks=is_pytest)):
         name, needed = own
-        file.imports += [needed] if needed else []
+        if needed:
+            file.imports.append(needed)
         return name
     keyword = "reason=" if is_pytest else ""
     words = keyword + file.string(reason.words, file.room(line, 1) - len(keyword) - 1)

@@ -147,9 +147,12 @@ def _asserts_equality(node: ast.stmt) -> bool:
 
 
 def _reads_result(exit: Exit, atom: Condition, results: Results) -> Iterator[Concern]:
-    if not atom.holds and isinstance(atom.test, ast.Name) and _asserts_emptiness(atom.test.id, exit.skipped[:1]):
+    empty = atom.test.id if not atom.holds and isinstance(atom.test, ast.Name) else None
+    if empty and exit.skipped and _asserts_emptiness(empty, exit.skipped[0]):
         yield Decline("is-the-check", "The check that follows holds exactly when this condition does.")
-    for name in [] if _misses_a_feature(atom) or _lacks_items(atom) else list(results.read_by(atom.test))[:1]:
+    if _misses_a_feature(atom) or _lacks_items(atom):
+        return
+    if name := next(results.read_by(atom.test), None):
         yield Doubt(f"{name} may be a result of the code under test; see that leaving on it does not mean a pass.")
 
 
@@ -161,18 +164,19 @@ def _lacks_items(atom: Condition) -> bool:
     return False
 
 
-def _asserts_emptiness(name: str, following: list[ast.stmt]) -> bool:
+def _asserts_emptiness(name: str, node: ast.stmt) -> bool:
     """`if not problems: return` may stand before `assertEqual(problems, [])`, which gives a better message."""
-    for node in following:
-        call = syntax.call_in(node)
-        if isinstance(node, ast.Assert):
-            test = simplified(Condition(node.test, True))
-            is_equality = isinstance(test.test, ast.Compare) and isinstance(test.test.ops[0], ast.Eq)
-            operands = syntax.children(test.test)[::2] if is_equality else [] if test.holds else [test.test]
-        elif call and syntax.last_name(call.func) == "assertFalse":
-            operands = [*call.args[:1]]
-        else:
-            operands = [*call.args[:2]] if call and _asserts_equality(node) and len(call.args) > 1 else []
-        spelled = {ast.unparse(operand) for operand in operands}
-        return spelled - {"[]", "{}", "()", "''", "0", "set()"} == {name}
-    return False
+    call = syntax.call_in(node)
+    operands: list[ast.expr] = []
+    if isinstance(node, ast.Assert):
+        asserted = simplified(Condition(node.test, True))
+        if isinstance(asserted.test, ast.Compare) and isinstance(asserted.test.ops[0], ast.Eq):
+            operands = [asserted.test.left, *asserted.test.comparators]
+        elif not asserted.holds:
+            operands = [asserted.test]
+    elif call and syntax.last_name(call.func) == "assertFalse":
+        operands = call.args[:1]
+    elif call and _asserts_equality(node) and len(call.args) > 1:
+        operands = call.args[:2]
+    spelled = {ast.unparse(operand) for operand in operands}
+    return spelled - {"[]", "{}", "()", "''", "0", "set()"} == {name}

@@ -19,6 +19,7 @@ from codemods.operations.change_id import own_name_concerns
 from codemods.operations.change_local import reflection_concerns
 from codemods.operations.imports import import_name
 from codemods.operations.operation import Concern, Doubt
+from codemods.operations.own_members import decorator_name
 from codemods.operations.rename import new_name_concerns, removal_concerns
 
 # Python has no other way to ask what refers to an object.
@@ -49,11 +50,14 @@ def table_concerns(project: Project, test: Function, form: Form) -> Iterator[Con
         yield Decline("decorator", f"ddt would take the docstring of {test.name} for a format string.")
     yield from wrapper_concerns(project, test)
     yield from reflection_concerns(test)
-    yield from _class_concerns(project, test.owner, form) if test.owner else ()
-    yield from _subtest_concerns(test) if form is Form.SUBTEST else ()
+    if test.owner:
+        yield from _class_concerns(project, test.owner, form)
+    if form is Form.SUBTEST:
+        yield from _subtest_concerns(test)
     yield from own_name_concerns(project, test)
-    for hook in project.runner.hooks(test.module, "pytest_make_parametrize_id") if form is Form.MARK else ():
-        yield Doubt(f"{hook.module.path} makes the ids of rows; see that it can take these values.")
+    if form is Form.MARK:
+        for hook in project.runner.hooks(test.module, "pytest_make_parametrize_id"):
+            yield Doubt(f"{hook.module.path} makes the ids of rows; see that it can take these values.")
     if spells(test, _COUNT_REFERENCES):
         yield Doubt(f"{test.name} counts references, and a table holds more of them; see that it allows for that.")
     if (reader := frame_reader(project, test)) and reads_callers_code(reader):
@@ -78,7 +82,7 @@ def _class_concerns(project: Project, owner: Class, form: Form) -> list[Concern]
     found: list[Concern] = []
     for cls in project.hierarchy.family(owner):
         for decorator in project.decorators.on(cls):
-            name = project.names.qualified(decorator.scope, syntax.callee(decorator.node))
+            name = decorator_name(project, decorator)
             comes_first = Behavior.ADDS_ARGUMENTS in decorator.behavior and form not in (Form.MARK, Form.SUBTEST)
             if comes_first or name.startswith("absl.testing.parameterized."):
                 found.append(Decline("decorator", f"{decorator.label} on {cls.name} passes arguments before a row's."))
@@ -110,12 +114,13 @@ def runs_more_than_once(project: Project, test: Function) -> bool:
     runs = project.suite.runs_of(test)
     repeating = Behavior.PARAMETRIZES | Behavior.EXPANDS | Behavior.OPAQUE
     for decorator in project.decorators.around(test, runs[0].cls, runs[0].module):
-        is_ddt = project.names.qualified(decorator.scope, syntax.callee(decorator.node)) == "ddt.ddt"
-        if decorator.behavior & repeating and not is_ddt:
+        if decorator.behavior & repeating and decorator_name(project, decorator) != "ddt.ddt":
             return True
-    if len(runs) > 1 or any(fixture.has_params for fixture in project.fixtures.used_by(runs[0]).fixtures):
+    if len(runs) > 1:
         return True
     used = project.fixtures.used_by(runs[0])
+    if any(fixture.has_params for fixture in used.fixtures):
+        return True
     is_generated = bool(project.runner.hooks(test.module, "pytest_generate_tests")) and not runs[0].under_unittest
     return "anyio_backend" in used.unknown or (is_generated and bool(used.fixtures or used.unknown))
 

@@ -72,7 +72,10 @@ def _concerns(project: Project, fold: Fold, renamed: dict[str, str]) -> Iterator
             if any(binding.statement.lineno > line for binding in fold.kept.module.bindings.get(name, ())):
                 yield Decline("import-time", f"An annotation reads {name}, which is defined further down.")
     yield from id_concerns(project, renamed)
-    yield from _adjacency_concerns(project, fold) if fold.form is Form.MARK else order_concerns(project, renamed)
+    if fold.form is Form.MARK:
+        yield from _adjacency_concerns(project, fold)
+    else:
+        yield from order_concerns(project, renamed)
 
 
 def _name_concerns(project: Project, fold: Fold) -> Iterator[Concern]:
@@ -101,11 +104,12 @@ def _local_concerns(fold: Fold) -> Iterator[Concern]:
         for copy, spelling in zip(fold.copies, spellings, strict=True):
             if spelling != fold.locals.get(old, old):
                 yield from local_concerns(copy, spelling)
-    for node in kept.nodes if fold.locals else ():
+    if not fold.locals:
+        return
+    for node in kept.nodes:
         is_declared = isinstance(node, ast.Nonlocal) and not fold.locals.keys().isdisjoint(node.names)
-        if is_declared or (
-            getattr(node, "name", None) in fold.locals or (type(node) is ast.arg and node.arg in fold.locals)
-        ):
+        is_parameter = type(node) is ast.arg and node.arg in fold.locals
+        if is_declared or is_parameter or getattr(node, "name", None) in fold.locals:
             yield Decline("no-good-name", f"A local of {kept.name} is bound in another way too, and keeps its name.")
         # Before Python 3.12, the positions inside an f-string may be wrong.
         if isinstance(node, ast.Name) and node.id in fold.locals and source.segment(node) != node.id:

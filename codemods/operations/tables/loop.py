@@ -48,14 +48,17 @@ def loop_to_table(project: Project, loop: CaseLoop, form: Form, annotations: Seq
         for level in loop.levels:
             yield from _case_concerns(project, loop, level, form)
         yield from _comment_concerns(loop)
-        for level in loop.levels if form is Form.MARK else ():
-            yield from strict_id_concerns(project, test, level.rows)
+        if form is Form.MARK:
+            for level in loop.levels:
+                yield from strict_id_concerns(project, test, level.rows)
         for name in loop.names:
             yield from parameter_name_concerns(project, test, name)
-        yield from row_name_concerns(project, test, names, set()) if form is not Form.MARK else ()
+        if form is not Form.MARK:
+            yield from row_name_concerns(project, test, names, set())
         for name in names:
             yield from id_concerns(project, renamed_to(name))
-        yield from order_concerns(project, renamed_to(names[0])) if form is not Form.MARK else ()
+        if form is not Form.MARK:
+            yield from order_concerns(project, renamed_to(names[0]))
 
     edit = partial(write_loop, loop, form, annotations)
     return Operation(edit, (test.module.path,), checked(concerns()), renamed=renamed_to(names[0]))

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import chain
 
 from codemods.index import known, syntax
 from codemods.index.bypasses import calls_skip
@@ -13,6 +14,7 @@ from codemods.index.receivers import receiver_kind
 from codemods.index.surroundings import set_up_of
 from codemods.operations.mark_row import row_mark_name
 from codemods.operations.operation import Doubt
+from codemods.operations.own_members import decorator_name
 
 _KEEP_NO_STATE = ("staticmethod", "classmethod", "property", "contextmanager")
 _ONLY_CHECK = ("assert", "fail", "subTest", "skipTest", "maxDiff", "longMessage")
@@ -23,10 +25,11 @@ _HOOKS = ("pytest_runtest_setup", "pytest_runtest_protocol", *sorted(known.CALL_
 
 def row_boundary_doubts(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
     test = loop.test
-    for helper in project.checks.callees_in(test, loop.turn) if not loop.subtest else ():
-        if calls_skip(project, helper):
-            yield Doubt(f"A skip in {helper.name} ends all later cases now; see that those pass when they run.")
-    for thing in [*_kept_on_the_test(project, loop), *_run_between_rows(project, test)][:1]:
+    if not loop.subtest:
+        for helper in project.checks.callees_in(test, loop.turn):
+            if calls_skip(project, helper):
+                yield Doubt(f"A skip in {helper.name} ends all later cases now; see that those pass when they run.")
+    if thing := next(chain(_kept_on_the_test(project, loop), _run_between_rows(project, test)), None):
         yield Doubt(f"{thing} will start anew for each row; see that no case needs an earlier one.")
     for hook in project.runner.hooks(test.module, *_MARKING_HOOKS):
         if hook.function and any(syntax.last_name(node) == "xfail" for node in hook.function.nodes):
@@ -65,7 +68,7 @@ def _run_between_rows(project: Project, test: Function) -> Iterator[str]:
             if not hook.function or not _only_selects(hook.function):
                 yield hook.name
         for decorator in project.decorators.around(test, run.cls, run.module):
-            if project.names.qualified(decorator.scope, syntax.callee(decorator.node)) == "pytest.mark.django_db":
+            if decorator_name(project, decorator) == "pytest.mark.django_db":
                 yield "The database"
 
 

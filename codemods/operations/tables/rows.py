@@ -48,8 +48,9 @@ def automatic_ids(parameters: Sequence[str], rows: Sequence[Sequence[ast.expr]])
     for index, label in enumerate(ids):
         places.setdefault(label, []).append(index)
     for label, indexes in places.items():
-        for number, index in enumerate(indexes if len(indexes) > 1 else ()):
-            ids[index] = f"{label}_{number}" if label[-1:].isdigit() else f"{label}{number}"
+        if len(indexes) > 1:
+            for number, index in enumerate(indexes):
+                ids[index] = f"{label}_{number}" if label[-1:].isdigit() else f"{label}{number}"
     return ids
 
 

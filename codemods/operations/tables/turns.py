@@ -251,5 +251,5 @@ def _set_up_concerns(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
         plain = (base for base in bases if not known.is_standard(base) and not base.startswith("absl."))
         found += [f"The set-up of {base}" for base in plain]
         found += [hook.name for hook in project.runner.hooks(run.module, "pytest_runtest_teardown")]
-    for name in found[:1]:
-        yield Doubt(f"{name} will run for each row; see that it is quick, and that no case needs an earlier one.")
+    if found:
+        yield Doubt(f"{found[0]} will run for each row; see that it is quick, and that no case needs an earlier one.")

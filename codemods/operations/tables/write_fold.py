@@ -47,8 +47,10 @@ def write_fold(fold: Fold, draft: Draft) -> None:
         add_tables(file, kept, fold.form, [table], [*fold.comments.above, *_above_helper(fold)])
         replace_header(file, kept, fold.form, fold.name, _parameters(fold))
         file.replace_lines(start, last, [(opening + body)[:-1].replace("\n", newline)])
-    for other in [*fold.copies[1:], *([fold.inlined.helper] if fold.inlined else [])]:
+    for other in fold.copies[1:]:
         classes.remove_definition(file, other)
+    if fold.inlined:
+        classes.remove_definition(file, fold.inlined.helper)
     holders = draft.project.hierarchy.descendants(kept.owner) if kept.owner else [kept.module]
     draft.claim(*((holder, fold.name) for holder in holders))
 
@@ -144,16 +146,14 @@ def _needless_parentheses(source: SourceFile, test: Function, value: ast.expr) -
         opening -= 1
     while source.text[closing : closing + 1].isspace():
         closing += 1
-    if source.text[opening] + source.text[closing : closing + 1] != "()" or not re.match(
-        r"[\s=,(]", source.text[opening - 1]
-    ):
+    is_enclosed = source.text[opening] == "(" and source.text.startswith(")", closing)
+    if not is_enclosed or not re.match(r"[\s=,(]", source.text[opening - 1]):
         return []
     parent = test.parents[value]
     if isinstance(parent, ast.ClassDef) or (isinstance(parent, ast.Call) and source.end(parent) == closing + 1):
         return []
-    if source.text[closing + 1 : closing + 2].isalnum() or source.comments_in(
-        source.line_of(opening), source.line_of(closing)
-    ):
+    touches_a_word = source.text[closing + 1 : closing + 2].isalnum()
+    if touches_a_word or source.comments_in(source.line_of(opening), source.line_of(closing)):
         return []
     return [Span(opening, start, ""), Span(end, closing + 1, "")]
 

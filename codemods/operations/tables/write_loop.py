@@ -70,7 +70,8 @@ def _rows(file: FileDraft, level: Level, form: Form) -> str:
     is_plain = all(isinstance(getattr(case, "operand", case), ast.Constant) for case in cases.elts)
     needs_tuples = len(level.names) == 1 and (form is Form.EXPAND or (form is Form.ABSL and not is_plain))
     pieces = []
-    for case in cases.elts if needs_tuples else ():
-        pieces += [source.text[start : source.start(case)], f"({source.segment(case)},)"]
-        start = source.end(case)
+    if needs_tuples:
+        for case in cases.elts:
+            pieces += [source.text[start : source.start(case)], f"({source.segment(case)},)"]
+            start = source.end(case)
     return with_line_feeds(f"[{''.join(pieces)}{source.text[start:end]}]")
