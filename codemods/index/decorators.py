@@ -9,7 +9,7 @@ from codemods.index import syntax, wrappers
 from codemods.index.behaviors import KNOWN_DECORATORS, UNREADABLE
 from codemods.index.behaviors import Behavior as Behavior
 from codemods.index.hierarchy import Hierarchy
-from codemods.index.marks import Marks
+from codemods.index.marks import Marks, pytestmark_of
 from codemods.index.memo import Memo, remembered
 from codemods.index.module import Class, External, Function, Module, Scope, Variable
 from codemods.index.names import Names
@@ -47,9 +47,8 @@ class Decorators:
             nodes: list[tuple[Scope, ast.expr]] = []
             if not isinstance(target, Module):
                 nodes += [(target.outer, node) for node in target.node.decorator_list]
-            if not isinstance(target, Function) and isinstance(marks := target.own("pytestmark"), Variable):
-                listed = marks.value.elts if isinstance(marks.value, ast.List | ast.Tuple) else [marks.value]
-                nodes += [(target, node) for node in listed if node]
+            if not isinstance(target, Function):
+                nodes += pytestmark_of(self._names, target)
             self._on[target] = [Decorator(scope, node, self._behavior(scope, node, {})) for scope, node in nodes]
         return self._on[target]
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from codemods.index import syntax
 from codemods.index.files import Files, stem_of
 from codemods.index.hierarchy import Hierarchy
+from codemods.index.marks import pytestmark_of
 from codemods.index.memo import Memo, remembered
 from codemods.index.module import Class, External, Function, Import, Module, Scope, Variable
 from codemods.index.runner import Runner
@@ -112,13 +113,12 @@ class Fixtures:
     @remembered
     def _marks_around(self, module: Module, cls: Class | None) -> list[tuple[Scope, ast.expr]]:
         classes = list(self._classes_around(cls, _has_marks))
-        written = [(item.outer, node) for item in classes for node in item.node.decorator_list]
+        written: list[tuple[Scope, ast.expr]] = [
+            (item.outer, node) for item in classes for node in item.node.decorator_list
+        ]
         holders: list[Module | Class] = [*classes, module]
         for holder in holders:
-            for binding in holder.bindings.get("pytestmark", ()):
-                if value := getattr(binding.statement, "value", None):
-                    items = value.elts if isinstance(value, ast.List | ast.Tuple) else [value]
-                    written += [(holder, item) for item in items]
+            written += pytestmark_of(self._names, holder)
         return [self._behind_alias(scope, node) for scope, node in written]
 
     def _behind_alias(self, scope: Scope, node: ast.expr) -> tuple[Scope, ast.expr]:

@@ -1,10 +1,13 @@
-"""This module says which of pytest's marks are known. Any other may belong to a plugin that we cannot read."""
+"""This module reads `pytestmark`, and says which marks are known. Any other may belong to an unreadable plugin."""
 
+import ast
 import re
 
 from codemods.index import syntax
+from codemods.index.list_items import items_of
 from codemods.index.memo import Memo, remembered
-from codemods.index.module import Module
+from codemods.index.module import Class, Import, Module, Scope, Variable
+from codemods.index.names import Names
 from codemods.index.runner import Runner
 
 # pytest and the plugins behind these read them from each test as it runs, so they work on a row too.
@@ -36,6 +39,16 @@ class Marks:
 
     def _sources(self, module: Module) -> list[Module]:
         return [*self._runner.conftests(module), *self._runner.plugins(module).modules]
+
+
+def pytestmark_of(names: Names, holder: Module | Class) -> list[tuple[Scope, ast.expr]]:
+    """Each mark in the `pytestmark` of a module or class comes with the scope in which it is written."""
+    own = holder.own("pytestmark")
+    is_imported = isinstance(own, Import) or (not own and holder.stars)
+    marks: list[tuple[Scope, ast.expr]] = []
+    if is_imported and isinstance(symbol := names.lookup(holder, "pytestmark"), Variable):
+        marks += [(symbol.scope, node) for node in items_of(symbol.scope, symbol.name)]
+    return marks + [(holder, node) for node in items_of(holder, "pytestmark")]
 
 
 @remembered

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from codemods.index import known, syntax
+from codemods.index.list_items import items_of
 from codemods.index.locator import Locator
 from codemods.index.memo import remembered
 from codemods.index.module import Binding, Class, External, Function, Import, Module, Scope, Variable
@@ -110,9 +111,10 @@ class Names:
 
     def exported(self, module: Module) -> list[str]:
         """A star import of the module brings these names."""
-        if (listed := _listed_in_all(module)) is not None:
+        listed, is_complete = _listed_in_all(module)
+        if is_complete:
             return listed
-        return [name for name in self.visible(module) if not name.startswith("_")]
+        return [name for name in self.visible(module) if not name.startswith("_") or name in listed]
 
     def visible(self, module: Module) -> list[str]:
         """These are the module's own names, and those that its star imports from the root bring."""
@@ -197,11 +199,10 @@ def _locations(module: Module, locator: Locator) -> Collection[str]:
 
 
 @remembered
-def _listed_in_all(module: Module) -> list[str] | None:
-    listed = module.own("__all__")
-    if isinstance(listed, Variable) and isinstance(listed.value, ast.List | ast.Tuple):
-        return [name for item in listed.value.elts if (name := syntax.string_value(item))]
-    return None
+def _listed_in_all(module: Module) -> tuple[list[str], bool]:
+    """The result holds the names that `__all__` spells out, and says whether it has no others."""
+    names = [syntax.string_value(item) for item in items_of(module, "__all__")]
+    return list(filter(None, names)), isinstance(module.own("__all__"), Variable) and None not in names
 
 
 def _is_placeholder(binding: Binding) -> bool:

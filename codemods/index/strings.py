@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from codemods.index import syntax
+from codemods.index.marks import pytestmark_of
 from codemods.index.memo import by_text, remembered
 from codemods.index.module import Class, Function, Module, Scope, Variable
 from codemods.index.project import Project
@@ -85,8 +86,8 @@ def _conditions_over(project: Project, cls: Class) -> frozenset[str]:
 
 @remembered
 def _conditions_on(project: Project, holder: Class | Module) -> frozenset[str]:
-    marks = tuple(binding.statement for binding in holder.bindings.get("pytestmark", ()))
-    found = _conditions_in(project, holder, marks)
+    marks = pytestmark_of(project.names, holder)
+    found = frozenset[str]().union(*(_conditions_in(project, scope, (mark,)) for scope, mark in marks))
     if isinstance(holder, Class):
         found |= _conditions_in(project, holder.outer, tuple(holder.node.decorator_list))
     return found
@@ -96,7 +97,7 @@ def _conditions_in(project: Project, scope: Scope, marks: tuple[ast.AST, ...]) -
     if not marks:
         return frozenset()
     nodes = syntax.walk(*marks)
-    listed = [item for node in nodes if isinstance(node, ast.List | ast.Assign) for item in syntax.children(node)]
+    listed = [item for node in nodes if isinstance(node, ast.List) for item in syntax.children(node)]
     for node in [*marks, *listed]:
         if isinstance(symbol := project.names.resolve(scope, node), Variable) and symbol.value:
             nodes += syntax.walk(symbol.value)
