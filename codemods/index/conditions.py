@@ -38,14 +38,19 @@ def condition_key(project: Project, scope: Scope, condition: Condition, *, by_va
     With `by_value`, a name for a string is taken for that string, although a test could patch it.
     """
 
-    def key(node: ast.AST) -> object:
+    def key(node: object) -> object:
+        if isinstance(node, list):
+            return tuple(map(key, node))
+        if not isinstance(node, ast.AST):
+            return node
         if name := syntax.dotted(node):
             symbol = project.names.resolve(scope, node)
             text = syntax.string_value(sole_value(symbol)) if by_value and isinstance(symbol, Variable) else None
             return repr(text) if text else symbol or name
         if isinstance(node, ast.Constant):
             return repr(node.value)
-        return type(node), getattr(node, "attr", getattr(node, "arg", "")), *map(key, syntax.children(node))
+        # An empty field counts too, or `a[1:]` and `a[:1]` would be the same.
+        return type(node), *(key(getattr(node, field, None)) for field in node._fields if field != "ctx")
 
     plain = simplified(condition)
     return key(plain.test), plain.holds
