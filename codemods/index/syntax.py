@@ -16,6 +16,8 @@ _SIMPLE = frozenset([ast.Assign, ast.Expr, ast.Assert, ast.Return, ast.ImportFro
 _BIND_NOTHING = frozenset([ast.Constant, ast.Attribute, ast.Call, ast.keyword, ast.Assign, ast.Expr, ast.Tuple])
 _NAMED = Definition | ast.ExceptHandler | ast.MatchAs | ast.MatchStar
 _SCOPES = (*get_args(Definition), ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+# This is a field of `%` or of `str.format`, with any key, flags and width.
+_PLACEHOLDER = re.compile(r"%(?:\(\w*\))?[-+#*. \d]*\w|\{(?:[^{}]|\{[^{}]*\})*\}")
 _SHOWS_TEXT = frozenset(
     [
         *("print", "debug", "info", "warning", "error", "exception", "log", "warn", "write_line"),
@@ -274,13 +276,26 @@ def _free_in_scope(node: ast.AST) -> set[str]:
     names = {name for child in children(node) if child not in inner for name in free_names(child)}
     read = {name for child in inner for name in free_names(child)}
     if isinstance(node, ast.ClassDef):  # Its methods do not see what its body binds.
-        return names | (read - (names_bound(*inner) - names_read(*(n for n in inner if isinstance(n, Definition)))))
+        own = names_bound(*inner) - names_read(*(part for part in inner if isinstance(part, Definition)))
+        return names | (read - own) | _read_before_bound(node)
     if isinstance(node, FunctionNode | ast.Lambda):
         shared = {name for part in walk_scope(*inner) if isinstance(part, ast.Global) for name in part.names}
         return names | (read - (names_bound(*inner) - shared) - {item.arg for item in parameters(node.args)})
     generators = getattr(node, "generators", [])
     own = {name for item in generators for name in names_bound(item.target)}
     return names | (read - own) | (free_names(generators[0].iter) if generators else set())
+
+
+def _read_before_bound(cls: ast.ClassDef) -> set[str]:
+    """A class body looks outside for a name that it has not bound yet, as in `model = model`."""
+    read, bound = set[str](), set[str]()
+    for statement in cls.body:
+        if isinstance(statement, ast.AugAssign):
+            read |= free_names(statement) - bound
+        elif not isinstance(statement, Definition):
+            read |= (free_names(statement) & names_read(statement)) - bound
+        bound |= names_bound(statement)
+    return read
 
 
 def parameters(arguments: ast.arguments) -> list[ast.arg]:
@@ -302,7 +317,7 @@ def depth(root: ast.AST) -> int:
 def name_pattern(node: ast.expr) -> str:
     """The result is a regular expression for the strings that the expression can give."""
     if (text := string_value(node)) is not None:
-        return ".*".join(map(re.escape, re.split(r"%\w|\{\w*\}", text)))
+        return ".*".join(map(re.escape, _PLACEHOLDER.split(text)))
     if isinstance(node, ast.JoinedStr):
         return "".join(map(name_pattern, node.values))
     if isinstance(node, ast.BinOp):
