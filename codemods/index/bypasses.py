@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import pairwise
 
 from codemods.index import flow, known, syntax
 from codemods.index.decorators import Behavior
@@ -18,12 +19,40 @@ _PLAIN_MANAGERS = ("subTest", "open", "no_grad", "inference_mode", "TemporaryDir
 
 def bypass_of(project: Project, function: Function, node: ast.expr) -> str | None:
     """The result names what may keep the node from being evaluated in a run that passes."""
-    if any(isinstance(parent, _CONDITIONAL) for parent in function.ancestors(node)):
+    path = [node, *function.ancestors(node)]
+    if any(isinstance(parent, _CONDITIONAL) for parent in path[1:]):
         return "a condition around it"
+    for inner, outer in pairwise(path):
+        if isinstance(outer, ast.Assert) and inner is outer.msg:
+            return "a passing assertion"
+        if isinstance(outer, ast.Compare) and inner in outer.comparators[1:]:
+            return "a condition around it"
+        if _may_not_reach(outer, path):
+            return "a loop around it"
     statements = syntax.statements(function.body)
     if any(isinstance(other, ast.Return | ast.Continue) and other.lineno < node.lineno for other in statements):
         return "an early exit"
     return _skipper_of(project, function)
+
+
+def _may_not_reach(loop: ast.AST, path: list[ast.AST]) -> bool:
+    """It is a loop or a comprehension that may end before it gets to the first node of the path."""
+    if isinstance(loop, ast.For | ast.AsyncFor):
+        breaks = any(isinstance(statement, ast.Break) for statement in syntax.statements(loop.body))
+        return loop.iter not in path and (breaks or not _has_items(loop.iter))
+    clauses: list[ast.comprehension] = getattr(loop, "generators", [])
+    if not clauses or clauses[0].iter in path:
+        return False
+    return any(clause.ifs or not _has_items(clause.iter) for clause in clauses)
+
+
+def _has_items(node: ast.expr) -> bool:
+    match node:
+        case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
+            return any(not isinstance(item, ast.Starred) for item in items)
+        case ast.Call(func=ast.Name(id="range"), args=[ast.Constant(value=int(count))]):
+            return count > 0
+    return isinstance(node, ast.Constant) and bool(node.value)
 
 
 @remembered
