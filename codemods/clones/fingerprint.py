@@ -11,7 +11,7 @@ from codemods.index.memo import by_text, remembered
 from codemods.index.module import Function
 
 Item = TypeVar("Item")
-_READS_LOCAL_NAMES = re.compile(r"[ (\[{*=](?:locals|vars|eval|exec|dir)\(|f_locals")
+_READS_LOCAL_NAMES = re.compile(r"[^\w.](?:locals|vars|eval|exec|dir) *\(|f_locals")
 _REFLECTIVE = frozenset(["locals", "vars", "eval", "exec", "dir", "f_locals"])
 _SEQUENCES = (ast.Tuple, ast.List, ast.Set)
 _VALUES = frozenset([ast.Constant, ast.Name, ast.Attribute, ast.UnaryOp, ast.Dict, *_SEQUENCES])
@@ -117,7 +117,7 @@ def _local_names(function: Function) -> tuple[frozenset[str], frozenset[str]]:
     """The result holds all of them, and then those that may have another name in a copy."""
     stored = frozenset(node.id for node in function.name_nodes if type(node.ctx) is not ast.Load)
     nodes = [] if function.is_flat else [node for node in function.nodes if type(node) not in _NAMELESS]
-    fixed = {*function.parameters, *(name for node in nodes if (name := _name_given_by(node)))}
+    fixed = {*function.parameters, *(name for node in nodes for name in _names_given_by(node))}
     shared = {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
     is_reflective = not _REFLECTIVE.isdisjoint(function.module.words) and _READS_LOCAL_NAMES.search(function.text)
     renamable = frozenset[str]() if is_reflective else stored - (fixed - {function.receiver}) - shared
@@ -254,10 +254,12 @@ class _Flattener:
         return type(node) in _SEQUENCES and all(map(self._is_value, node.elts))
 
 
-def _name_given_by(node: ast.AST) -> str | None:
-    """Such a name shows from outside, as a keyword or a `__name__`, so it is part of the shape."""
+def _names_given_by(node: ast.AST) -> Collection[str]:
+    """Such a name shows from outside, as a keyword, a `__name__` or an attribute, so it is part of the shape."""
     if isinstance(node, ast.arg):
-        return node.arg
+        return [node.arg]
     if isinstance(node, ast.alias):
-        return syntax.bound_name(node)
-    return getattr(node, "name", None)
+        return [syntax.bound_name(node)]
+    if isinstance(node, ast.ClassDef):
+        return [node.name, *syntax.names_bound(*node.body)]
+    return [name] if (name := getattr(node, "name", None)) else []
