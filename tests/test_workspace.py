@@ -3,6 +3,7 @@
 import pytest
 
 from codemods.model import CodemodsError
+from codemods.workspace.snapshot import Workspace
 from tests.support import findings, invoke, run, write
 from tests.support.samples import DRAWN, SAFE, git, paths_to_change, rewritten
 
@@ -176,3 +177,12 @@ def test_new_code_follows_the_projects_style(root, files, expected):
 
 def test_without_settings_new_code_follows_the_files_quotes(root):
     assert b"self.skipTest('cannot seek')" in rewritten(root, SAFE + b"NAME = 'x'\n")
+
+
+def test_a_workspace_that_is_read_again_has_the_links_of_today(root):
+    write(root, {"test_a.py": SAFE})
+    workspace = Workspace([root])
+    write(root, {"test_b.py": SAFE})
+    (root / "test_link.py").symlink_to("test_a.py")
+    assert workspace.reread().links == {"test_link.py": "test_a.py"}
+    assert workspace.links == {}

@@ -70,8 +70,8 @@ class Workspace:
         fresh.settings = load_settings(self.root)
         fresh.pytest = PytestConfigs(self.root, git_top_level(self.root) or self.root)
         fresh._is_excluded = fresh._compile_exclusions()
-        fresh.python_files, fresh._contents, fresh._other_texts = self._find_python_files(), {}, None
-        fresh._other_paths = None
+        fresh.python_files = fresh._find_python_files()
+        fresh._contents, fresh._other_paths, fresh._other_texts = {}, None, None
         with contextlib.suppress(UnreadableError):
             is_alike = (fresh.settings, fresh.python_files) == (self.settings, self.python_files)
             is_alike = is_alike and self.pytest.is_current()
