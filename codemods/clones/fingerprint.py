@@ -112,27 +112,31 @@ def group_by(items: Iterable[Item], *keys: Callable[[Item], Hashable]) -> list[l
     return groups
 
 
+class _Locals(NamedTuple):
+    names: frozenset[str]
+    renamable: frozenset[str]  # These may have another name in a copy.
+
+
 @by_text
-def _local_names(function: Function) -> tuple[frozenset[str], frozenset[str]]:
-    """The result holds all of them, and then those that may have another name in a copy."""
+def _locals_of(function: Function) -> _Locals:
     stored = frozenset(node.id for node in function.name_nodes if type(node.ctx) is not ast.Load)
     nodes = [] if function.is_flat else [node for node in function.nodes if type(node) not in _NAMELESS]
     fixed = {*function.parameters, *(name for node in nodes for name in _names_given_by(node))}
     shared = {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
     is_reflective = not _REFLECTIVE.isdisjoint(function.module.words) and _READS_LOCAL_NAMES.search(function.text)
     renamable = frozenset[str]() if is_reflective else stored - (fixed - {function.receiver}) - shared
-    return stored.union(fixed, filter(None, [function.receiver])), renamable
+    return _Locals(stored.union(fixed, filter(None, [function.receiver])), renamable)
 
 
 def local_names(function: Function) -> frozenset[str]:
     """The function binds these names, or a scope inside it does."""
-    return _local_names(function)[0]
+    return _locals_of(function).names
 
 
 @remembered
 def renamable_locals(function: Function) -> frozenset[str]:
     """A name that is a global too may be the global wherever only a comprehension binds it."""
-    names, bindings = _local_names(function)[1], function.module.bindings
+    names, bindings = _locals_of(function).renamable, function.module.bindings
     return names if bindings.keys().isdisjoint(names) else names.difference(bindings)
 
 
@@ -140,7 +144,7 @@ class _Flattener:
     def __init__(self, function: Function, computed: bool, left_out: Collection[ast.AST | None] = ()) -> None:
         self._function = function
         self._computed, self._left_out = computed, left_out
-        self._locals, self._renamed = _local_names(function)[0], renamable_locals(function)
+        self._locals, self._renamed = local_names(function), renamable_locals(function)
         self._numbers: dict[str, str] = {function.receiver: "#self"} if function.receiver else {}
         self._values: list[ast.expr] = []
         self._attributes: list[tuple[int, ast.Attribute]] = []  # Each comes after that many values.
