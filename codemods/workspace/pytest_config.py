@@ -142,7 +142,7 @@ def _read_table(path: Path) -> Table | None:
     if path.suffix == ".toml":
         return subtable(read_foreign_toml(path), "pytest") or {}
     found = read_ini(path, "tool:pytest" if path.suffix == ".cfg" else "pytest")
-    return found or {} if "pytest" in path.name else found
+    return (found or {}) if "pytest" in path.name else found
 
 
 def _parse(path: Path, table: Table) -> PytestConfig:

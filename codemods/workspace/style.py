@@ -104,18 +104,12 @@ def _read_style(tools: Tools, outer: Style) -> Style:
             _ruff(tools, outer.formatter),
             number_in(tools.ruff.get("line-length"), _FORMATTER_DEFAULT),
         )
-    flake8 = [read_ini(tools.folder / name, "flake8") or {} for name in (".flake8", "setup.cfg", "tox.ini")]
-    if formatter.name:  # With E501 switched off, flake8's number does not bind the formatter.
-        flake8 = [table for table in flake8 if "E501" not in str([table.get(key) for key in _FLAKE8_IGNORES])]
-    linters = [
-        tools.ruff.get("line-length"),
-        *(t.get(key) for t in flake8 for key in ("max-line-length", "max_line_length")),
-    ]
+    flake8_length = _flake8_line_length(tools, has_formatter=bool(formatter.name))
     # A linter's limit for one folder does not change where the formatter wraps.
-    line_length = own_length or (None if formatter.name else number_in(*linters))
+    line_length = own_length or (None if formatter.name else number_in(tools.ruff.get("line-length"), flake8_length))
     if formatter.name == "black" and black is not None and "line-length" not in black:
         # Black must be given a linter's lower limit somewhere, or the two could never both pass.
-        line_length = min(_FORMATTER_DEFAULT, number_in(*linters[1:]) or _FORMATTER_DEFAULT)
+        line_length = min(_FORMATTER_DEFAULT, flake8_length or _FORMATTER_DEFAULT)
     if formatter.magic_trailing_comma and _demands_trailing_comma(tools):
         formatter = replace(formatter, demands_trailing_comma=True)
     quote_style = str((subtable(tools.ruff, "format") or {}).get("quote-style"))
@@ -127,6 +121,13 @@ def _read_style(tools: Tools, outer: Style) -> Style:
         oldest_python=_oldest_python(tools, None) or outer.oldest_python,
         tools=(tools, *outer.tools),
     )
+
+
+def _flake8_line_length(tools: Tools, *, has_formatter: bool) -> int | None:
+    tables = [read_ini(tools.folder / name, "flake8") or {} for name in (".flake8", "setup.cfg", "tox.ini")]
+    if has_formatter:  # With E501 switched off, flake8's number does not bind the formatter.
+        tables = [table for table in tables if "E501" not in str([table.get(key) for key in _FLAKE8_IGNORES])]
+    return number_in(*(table.get(key) for table in tables for key in ("max-line-length", "max_line_length")))
 
 
 def _demands_trailing_comma(tools: Tools) -> bool:
