@@ -132,11 +132,7 @@ class Checks:
 
     def _functions_behind(self, symbol: object, is_called: bool) -> list[Function]:
         if isinstance(symbol, Variable) and symbol.value:  # `check = staticmethod(helper)`, a `partial`
-            parts = (
-                [symbol.value, *getattr(symbol.value, "args", [])[:1]]
-                if isinstance(symbol.value, ast.Call)
-                else [symbol.value]
-            )
+            parts = [symbol.value, *symbol.value.args[:1]] if isinstance(symbol.value, ast.Call) else [symbol.value]
             found = [self._names.resolve(symbol.scope, part) for part in parts] if is_called else []
             return [item for item in found if isinstance(item, Function)]
         if isinstance(symbol, Class) and is_called:
@@ -151,7 +147,7 @@ class Checks:
 
     @remembered
     def _named_near(self, module: Module, name: str) -> list[Function]:
-        return [function for other in self._near(module) for function in _by_names(other).get(name, ())]
+        return [function for other in self._near(module) for function in _functions_by_name(other).get(name, ())]
 
     @cached_property
     def _conftests(self) -> list[Module]:
@@ -159,7 +155,7 @@ class Checks:
 
 
 @remembered
-def _by_names(module: Module) -> dict[str, list[Function]]:
+def _functions_by_name(module: Module) -> dict[str, list[Function]]:
     found: dict[str, list[Function]] = {}
     for function in module.all_functions:
         found.setdefault(function.name, []).append(function)

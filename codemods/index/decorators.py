@@ -39,7 +39,7 @@ class Decorators:
         self.memo = Memo()
         self._names, self._hierarchy, self._marks, self._transparent = names, hierarchy, marks, transparent
         self._on: dict[Scope, list[Decorator]] = {}
-        self._read: dict[tuple[ast.AST, bool], Behavior] = {}
+        self._own_behaviors: dict[tuple[ast.AST, bool], Behavior] = {}
 
     def on(self, target: Scope) -> list[Decorator]:
         """The result holds its own decorators, and for a class or module its `pytestmark`."""
@@ -139,8 +139,8 @@ class Decorators:
         node = symbol.node if isinstance(symbol, Function) else symbol.value
         if node is None:
             return Behavior.UNKNOWN
-        if (node, is_call) not in self._read:
-            self._read[node, is_call] = Behavior.NONE  # This ends a recursion.
+        if (node, is_call) not in self._own_behaviors:
+            self._own_behaviors[node, is_call] = Behavior.NONE  # This ends a recursion.
             if isinstance(symbol, Variable):
                 targets = [binding.target for binding in symbol.scope.bindings[symbol.name]]
                 behavior = combined(
@@ -157,8 +157,8 @@ class Decorators:
                 behavior = behavior & ~Behavior.ALWAYS_SKIPS if results else UNREADABLE
             else:
                 behavior = self._applied(symbol, symbol.node, {})
-            self._read[node, is_call] = behavior
-        return self._read[node, is_call]
+            self._own_behaviors[node, is_call] = behavior
+        return self._own_behaviors[node, is_call]
 
     def _applied(
         self, scope: Scope, node: syntax.FunctionNode | ast.Lambda, outer: Mapping[str, list[Local]]

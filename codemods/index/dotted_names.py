@@ -19,9 +19,8 @@ _OBJECTS = frozenset(
 def split_name(locator: Locator, importer: str, qualified: str) -> tuple[str, str]:
     """The result is the module, and the rest of the name. For a library that we cannot read, convention decides."""
     parts = qualified.split(".")
-    is_ours = (locator.find(importer, parts[0]) or "").endswith(".py") or _longest_in_root(locator, importer, parts) > 1
-    if is_ours:
-        length = _longest_in_root(locator, importer, parts)
+    if in_root := _longest_in_root(locator, importer, parts):
+        length = in_root
     elif known.is_standard(qualified):
         length = _longest_standard(tuple(parts))
     else:

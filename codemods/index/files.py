@@ -40,7 +40,7 @@ class Files:
         self.memo = Memo()
         self._first: Files | None = earlier and (earlier._first or earlier)  # Its index of words serves all.
         self._holders: dict[str, list[Module]] = {}
-        self._importers: dict[str, list[str]] = {}
+        self._outside_importers: dict[str, list[str]] = {}
         self._statements: dict[bytes, dict[bytes, list[bytes]]] = earlier._statements if earlier else {}
         self._modules: dict[str, Module | None] = {}
         self._reusable: dict[str, Module | None] = {**earlier._reusable, **earlier._modules} if earlier else {}
@@ -207,13 +207,13 @@ class Files:
 
     def outside_importers_of(self, target: str) -> list[str]:
         """These files beyond `modules` import this one, to judge from their text."""
-        if target not in self._importers:
+        if target not in self._outside_importers:
             candidates = self._outside_imports.get(stem_of(target), [])
             found = (
                 path for path, statement in candidates if path != target and self._leads_to(path, statement, target)
             )
-            self._importers[target] = list(dict.fromkeys(found))
-        return self._importers[target]
+            self._outside_importers[target] = list(dict.fromkeys(found))
+        return self._outside_importers[target]
 
     def _leads_to(self, importer: str, statement: bytes, target: str) -> bool:
         keyword, *words = re.findall(r"[\w.]+", statement.decode("ascii", "ignore"))
@@ -239,14 +239,15 @@ class Files:
 
 def _import_statements(data: bytes) -> dict[bytes, list[bytes]]:
     """The result holds all that looks like an import, each with its words."""
-    taking = list(_FROM.finditer(data))
-    starts = [hit.start() for hit in taking]
-    plain = (
-        hit
-        for hit in _IMPORT.finditer(data)
-        if not (n := bisect(starts, hit.start())) or taking[n - 1].end() <= hit.start()
-    )
-    return {hit[0]: _WORD.findall(hit[0]) for hit in (*taking, *plain)}
+    from_imports = list(_FROM.finditer(data))
+    starts = [hit.start() for hit in from_imports]
+    found = list(from_imports)
+    for hit in _IMPORT.finditer(data):
+        earlier = bisect(starts, hit.start())
+        is_part_of_from = earlier and hit.start() < from_imports[earlier - 1].end()
+        if not is_part_of_from:
+            found.append(hit)
+    return {hit[0]: _WORD.findall(hit[0]) for hit in found}
 
 
 def _has_word(data: bytes, word: bytes) -> bool:

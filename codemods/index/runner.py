@@ -146,12 +146,9 @@ class Runner:
     @remembered
     def _hooks_for(self, module: Module) -> list[Hook]:
         scopes: list[Module | Class] = [module, *module.all_classes]
-        found = [
-            Hook(name, module, symbol if isinstance(symbol := self._names.member(scope, name), Function) else None)
-            for scope in scopes
-            for name in ("pytest_generate_tests",)
-            if name in scope.bindings
-        ]
+        name = "pytest_generate_tests"  # This is the only hook that a test module or class can have.
+        symbols = (self._names.member(scope, name) for scope in scopes if name in scope.bindings)
+        found = [Hook(name, module, symbol if isinstance(symbol, Function) else None) for symbol in symbols]
         for source in (*self.conftests(module), *self.plugins(module).modules):
             found += self._offered(source)
         found += self._session_hooks(self._workspace.pytest.above(module.path)[-1].rootdir)
