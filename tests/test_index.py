@@ -145,6 +145,7 @@ def test_copies_differ_in_a_name_that_shows_from_outside(root, body, are_copies)
     [
         "from . import other, \\\n    helpers",
         "from . import other, \\\r\n    helpers",
+        "# from old import (\n#     other,\n# )\nfrom pkg import helpers",
         "import os, \\\n    pkg.helpers",
         "from . import (\n    other,  # noqa (unused)\n    helpers,\n)",
     ],

@@ -22,7 +22,7 @@ _SUPPORT_STEM = re.compile(
 _MOST_KEPT_WHOLE = 8_000_000  # The trees of this many bytes of test code take about 400 MB.
 _WORD = re.compile(rb"\w+")
 # An import goes on after a backslash, and in brackets, which a `)` in a comment does not close.
-_REST_OF_IMPORT = rb" (?:[^\r\n(\\]++|\\\r?\n?)*+(?:(?<=import )\((?:[^)#]++|#[^\r\n]*+)*+|\([^)]*)?"
+_REST_OF_IMPORT = rb" (?:[^\r\n(\\]++|\\\r?\n?)*+(?:\((?:[\w\s,]++|#[^\r\n]*+)*+\)|\([^)]*)?"
 # Each first word has its own pattern, since only a fixed beginning is searched quickly.
 _FROM, _IMPORT = (re.compile(word + _REST_OF_IMPORT) for word in (b"from", b"import"))
 
