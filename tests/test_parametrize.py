@@ -85,3 +85,37 @@ def test_two_tests_with_one_body_are_suspect_unless_they_are_stubs(tmp_path):
     write(tmp_path, {"test_m.py": "".join(f"def test_{name}():\n    {body}\n" for name, body in bodies.items())})
     declined = findings(tmp_path, "-t", "parametrize")["declined"]
     assert [(item["line"], item.get("suspect", False)) for item in declined] == [(3, True), (7, False)]
+
+
+ANNOTATED_LOOP = """
+class TestSize:
+    {member}
+
+    def test_size(self) -> None:
+        for value in {cases}:
+            assert repr(value)
+"""
+FOR_TYPE_CHECKERS = "from typing import TYPE_CHECKING\n\nif TYPE_CHECKING:\n    from typing import List, Optional\n"
+LISTS = "[[1], [1, 2]]"
+
+
+@pytest.mark.parametrize(
+    ("python", "heading", "member", "cases", "parameter"),
+    [
+        ("3.9", "", "pass", LISTS, "value: list[int]"),
+        ("3.8", "", "pass", LISTS, "value"),
+        ("3.8", "from typing import List\n", "pass", LISTS, "value: List[int]"),
+        ("3.9", "", "def list(self): ...", LISTS, "value"),
+        ("3.9", "def list(): ...\n", "pass", LISTS, "value"),
+        ("3.9", FOR_TYPE_CHECKERS, "pass", LISTS, "value"),
+        ("3.9", FOR_TYPE_CHECKERS, "pass", "[1, None]", "value"),
+        ("3.8", f"from __future__ import annotations\n{FOR_TYPE_CHECKERS}", "pass", LISTS, "value: List[int]"),
+        ("3.9", "", "pass", "[(...,), (..., ...)]", "value"),
+    ],
+)
+def test_a_parameter_gets_only_an_annotation_that_can_be_evaluated(tmp_path, python, heading, member, cases, parameter):
+    project = f'[project]\nrequires-python = ">={python}"\ndependencies = ["pytest"]\n\n[tool.codemods]\n'
+    source = heading + ANNOTATED_LOOP.format(member=member, cases=cases)
+    write(tmp_path, {"pyproject.toml": project, "test_m.py": source})
+    invoke(tmp_path, "apply", "-t", "parametrize", "--unsafe")
+    assert f"def test_size(self, {parameter}) -> None:" in read(tmp_path)["test_m.py"].decode()

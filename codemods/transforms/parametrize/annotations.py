@@ -5,16 +5,41 @@ from collections.abc import Sequence
 
 from codemods.index import constants, syntax
 from codemods.index.annotations import has_lazy_annotations
+from codemods.index.guards import Availability, availability
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function, Module, Variable
 from codemods.index.project import Project
 
 _DEEPEST = 3  # A type with more brackets than this is no help to a reader.
 _CONTAINERS = {ast.List: "list", ast.Set: "set", ast.Tuple: "tuple", ast.Dict: "dict"}
+_BUILTIN_GENERICS = {*_CONTAINERS.values(), "type"}
+_GENERICS_SINCE = 9  # Before Python 3.9, `list[int]` raises.
 
 
 def annotation_for(project: Project, test: Function, values: Sequence[ast.expr]) -> str:
     """The result is empty where the values do not show one type that the module can spell."""
+    annotation = _common_type(project, test, values)
+    if not annotation or has_lazy_annotations(test.module):
+        return annotation
+    names = syntax.names_read(ast.parse(annotation, mode="eval").body)
+    return annotation if all(_can_be_evaluated(project, test, name) for name in names) else ""
+
+
+def _can_be_evaluated(project: Project, test: Function, name: str) -> bool:
+    """An annotation runs with its `def`, so each name in it must stand for its type by then."""
+    module, line = test.module, test.node.lineno
+    if test.owner and any(binding.statement.lineno < line for binding in test.owner.bindings.get(name, ())):
+        return False
+    is_bound_above = any(binding.statement.lineno < line for binding in module.bindings.get(name, ()))
+    if name in _BUILTIN_GENERICS:
+        oldest = project.workspace.styles.of(module.source).oldest_python
+        return not is_bound_above and (oldest is None or oldest >= _GENERICS_SINCE)
+    if is_bound_above:
+        return availability(module, line, name) is Availability.CERTAIN
+    return syntax.is_builtin(name) or name not in module.bindings
+
+
+def _common_type(project: Project, test: Function, values: Sequence[ast.expr]) -> str:
     present = [value for value in values if not syntax.is_none(value)]
     kind = _type_of(project, test, present) if present else ""
     if not kind or len(present) == len(values):
@@ -28,7 +53,10 @@ def _type_of(project: Project, test: Function, values: Sequence[ast.expr]) -> st
     values = [value.operand if isinstance(value, ast.UnaryOp) else value for value in values]
     if all(isinstance(value, ast.Constant) for value in values):
         kinds = {type(getattr(value, "value", None)).__name__ for value in values}
-        return "float" if kinds == {"int", "float"} else min(kinds) if len(kinds) == 1 else ""
+        if kinds == {"int", "float"}:
+            return "float"
+        # The type of `...` has no builtin name.
+        return min(kinds) if len(kinds) == 1 and syntax.is_builtin(min(kinds)) else ""
     if len(set(map(type, values))) == 1 and type(values[0]) in _CONTAINERS:
         return _container_type(project, test, values)
     owners = {(syntax.dotted(value) or "").rpartition(".")[0] for value in values}
@@ -39,7 +67,7 @@ def _type_of(project: Project, test: Function, values: Sequence[ast.expr]) -> st
         return f"{_generic(test.module, 'type')}[Exception]"
     makers = {syntax.dotted(value.func) if isinstance(value, ast.Call) else None for value in values}
     is_made = len(makers) == 1 and isinstance(project.names.resolve(test, syntax.callee(values[0])), Class)
-    return makers.pop() or "" if is_made else ""
+    return (makers.pop() or "") if is_made else ""
 
 
 def _container_type(project: Project, test: Function, values: Sequence[ast.expr]) -> str:
@@ -48,7 +76,7 @@ def _container_type(project: Project, test: Function, values: Sequence[ast.expr]
         groups = [[item for value in values for item in getattr(value, part)] for part in ("keys", "values")]
     else:
         groups = [[item for value in values for item in getattr(value, "elts", ())]]
-    parts = [annotation_for(project, test, group) if group and None not in group else "" for group in groups]
+    parts = [_common_type(project, test, group) if group and None not in group else "" for group in groups]
     if not all(parts) or max(part.count("[") for part in parts) >= _DEEPEST:
         return ""
     return f"{name}[{parts[0]}, ...]" if isinstance(values[0], ast.Tuple) else f"{name}[{', '.join(parts)}]"
