@@ -156,6 +156,7 @@ def test_a_second_run_changes_nothing(root, args):
         ("", "1e-4", "atol: float = 1e-4"),
         ("", "a / 10", "atol: Optional[float] = None"),
         ("from __future__ import annotations\n\n", "a / 10", "atol: float | None = None"),
+        ("from project import annotations\n\n", "a / 10", "atol: Optional[float] = None"),
     ],
 )
 def test_a_new_parameter_is_annotated_where_the_others_are(root, heading, value, declared):
@@ -317,3 +318,19 @@ def test_a_base_outside_the_root_may_have_its_own_signature(root, base, check, s
                 self.compare(1)
     """
     assert "no value is known" in refusal(root, source, "test_m.py::SumTest::test_sum", "--set", setting)
+
+
+@pytest.mark.parametrize(
+    ("row", "widened"),
+    [
+        ('("a", (1 + 2))', '("a", (1 + 2), 1e-3)'),
+        ('["a", (1 + 2)]', '["a", (1 + 2), 1e-3]'),
+        ('("a", (1 + 2  # (sum)\n))', '("a", (1 + 2  # (sum)\n), 1e-3)'),
+        ('pytest.param("a", (1 + 2), id="a")', 'pytest.param("a", (1 + 2), 1e-3, id="a")'),
+    ],
+)
+def test_a_new_column_follows_the_parentheses_of_the_last_cell(root, row, widened):
+    table = f'import pytest\n\n\n@pytest.mark.parametrize("name, value", [{row}, ("b", 3)])\n'
+    test = "def test_close(name, value):\n    assert value == pytest.approx(3, abs=1e-3)\n"
+    write(root, {"test_m.py": table + test})
+    assert f'[{widened}, ("b", 3, 0.1)]' in tolerance(root, "test_m.py::test_close[b-3]", "--set", "abs=0.1")

@@ -7,6 +7,7 @@ from codemods.clones.naming import snake_case
 from codemods.edits.calls import is_annotated
 from codemods.edits.draft import FileDraft
 from codemods.index import syntax
+from codemods.index.annotations import has_lazy_annotations
 from codemods.index.module import Function
 from codemods.index.project import Project
 from codemods.index.tolerances.slots import Slot, tolerances
@@ -81,13 +82,11 @@ def annotation(file: FileDraft, function: Function, kind: str, *, optional: bool
     if not is_annotated(function):
         return ""
     name = "int" if kind in WHOLE_NUMBERS else "float"
-    if optional and "annotations" in file.module.bindings:
+    if not optional:
+        return f": {name}"
+    if has_lazy_annotations(file.module):
         return f": {name} | None"
-    return (
-        f": {file.name(file.module, function.node.lineno, 'typing.Optional', short=True)}[{name}]"
-        if optional
-        else f": {name}"
-    )
+    return f": {file.name(file.module, function.node.lineno, 'typing.Optional', short=True)}[{name}]"
 
 
 def declaration(file: FileDraft, function: Function, name: str, kind: str, default: str) -> str:

@@ -1,6 +1,7 @@
 """One row of a parametrized test can be the target of `codemods tolerance`."""
 
 import ast
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from codemods.index.module import Function
 from codemods.index.project import Project
 
 _PARAMETRIZE, _EXPAND = "pytest.mark.parametrize", "parameterized.parameterized.expand"
+_CLOSING_PARENTHESES = re.compile(r"(?:(?:\s|#.*\n)*\))+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +106,9 @@ def add_columns(file: FileDraft, target: Row, columns: Mapping[str, tuple[str, s
             file.replace_text(source.start(row), source.end(row), f"({source.segment(row)}, {values})")
         else:
             end = source.end(table.cells(row)[-1])
+            # The node of a cell such as `(1 + 2)` ends before its own parentheses.
+            if closing := _CLOSING_PARENTHESES.match(source.text, end, source.end(row) - 1):
+                end = closing.end()
             file.replace_text(end, end, f", {values}")
     if table.is_pytest:
         names, all_columns = table.call.args[0], [*table.columns, *columns]
