@@ -134,23 +134,31 @@ def _set_in_row(
 
 
 def _pass_down(project: Project, target: Target, trace: Trace, name: str, value: str, edits: PendingEdits) -> None:
-    """Everything below the target gains a parameter. Its default leaves all other callers as they were."""
     top = None if target.is_inherited else target.function
-    inner = [use for use in trace.uses if use.function is not top]
     for use in trace.uses:
-        if use.function is not top:
-            continue
-        # Where the test has a parameter for it, the parameter stays in use and its default changes.
-        defaults = defaults_of(use.function)
-        own = [defaults[item] for item in parameters_in(use.function, use.slot.node) if item in defaults]
-        own = [] if target.statement else own
-        edits.values.update({(use.function, node): value for node in own if not _has_value(node, value)})
-        if not own and not _has_value(use.slot.node, value):
-            edits.give(use.function, use.slot, value)
+        if use.function is top:
+            _set_in_target(target, use, value, edits)
     if trace.parameter:  # The inherited test has the parameter already.
         edits.override.append(f"{trace.parameter}={value}")
-    if not inner:
-        return
+    if inner := [use for use in trace.uses if use.function is not top]:
+        _set_in_helpers(project, target, trace, inner, name, value, edits)
+
+
+def _set_in_target(target: Target, use: SlotUse, value: str, edits: PendingEdits) -> None:
+    """Where the test has a parameter for it, the parameter stays in use and its default changes."""
+    defaults = defaults_of(use.function)
+    own = [defaults[item] for item in parameters_in(use.function, use.slot.node) if item in defaults]
+    if own and not target.statement:
+        edits.values.update({(use.function, node): value for node in own if not _has_value(node, value)})
+    elif not _has_value(use.slot.node, value):
+        edits.give(use.function, use.slot, value)
+
+
+def _set_in_helpers(
+    project: Project, target: Target, trace: Trace, inner: list[SlotUse], name: str, value: str, edits: PendingEdits
+) -> None:
+    """Everything below the target gains a parameter. Its default leaves all other callers as they were."""
+    top = None if target.is_inherited else target.function
     helpers = list(dict.fromkeys(callee for _, _, callee in trace.calls))
     helpers += [] if top else [target.function]
     plain, taken = naming.plain_name(project, inner[0].slot), naming.names_in_use(project, helpers)

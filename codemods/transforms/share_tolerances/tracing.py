@@ -14,7 +14,7 @@ from codemods.model import CodemodsError
 from codemods.transforms.share_tolerances.target import Target
 
 UNSTATED = "the default"
-Call = tuple[Function, ast.Call, Function]
+Call = tuple[Function, ast.Call, Function]  # These are the caller, the call and the callee.
 
 
 @dataclass(frozen=True)
@@ -52,47 +52,63 @@ class Trace:
 
 
 def trace_from(project: Project, target: Target, name: str) -> Trace:
-    index, trace = tolerances(project), Trace()
+    return _through_own_parameter(project, target, name) or _through_calls(project, target, name)
 
-    def answers(slot: Slot) -> bool:
-        aliases = (
-            ("tolerance", BOUND, index.bound_name, syntax.last_name(slot.node or slot.site))
-            if slot.kind == BOUND
-            else ()
-        )
-        return name in (slot.kind, slot.keyword, *aliases)
 
-    own = [
-        parameter for parameter, slot in index.parameters(target.function).items() if answers(slot) or parameter == name
-    ]
-    own = [] if target.statement else own
+def _has_name(project: Project, slot: Slot, name: str) -> bool:
+    """The user may give a tolerance this name in `--set`."""
+    names = [slot.kind, slot.keyword]
+    if slot.kind == BOUND:
+        names += ["tolerance", tolerances(project).bound_name, syntax.last_name(slot.node or slot.site)]
+    return name in names
+
+
+def _through_own_parameter(project: Project, target: Target, name: str) -> Trace | None:
+    """A row or a new override can give the value to a parameter that the target has already."""
+    if target.statement:
+        return None
+    function, defaults = target.function, defaults_of(target.function)
+    slots = tolerances(project).parameters(function)
+    own = [parameter for parameter, slot in slots.items() if parameter == name or _has_name(project, slot, name)]
     cells = {parameter: cell for parameter in own if target.row and (cell := target.row.cell(parameter))}
-    if not cells and (given := [parameter for parameter in own if parameter not in defaults_of(target.function)]):
+    if not cells and (given := [parameter for parameter in own if parameter not in defaults]):
         raise CodemodsError(
             f"{target.label} is given `{given[0]}` from outside. Change it there, or name a row as FILE::test[row]."
         )
-    if cells or (target.is_inherited and own):
-        values = cells or {parameter: defaults_of(target.function)[parameter] for parameter in own}
-        trace.parameter = name if name in values else next(iter(values))
-        old = target.function.module.source.segment(values[trace.parameter])
-        trace.comparisons = dict.fromkeys(_arrivals(project, target.function, trace.parameter), old)
-        trace.left += _beside(project, list(trace.comparisons))
-        return trace
-    functions, calls, found, others = [target.function], [], [], set()
+    if not cells and not (target.is_inherited and own):
+        return None
+    values = cells or {parameter: defaults[parameter] for parameter in own}
+    chosen = name if name in values else next(iter(values))
+    old = function.module.source.segment(values[chosen])
+    comparisons = dict.fromkeys(_arrivals(project, function, chosen), old)
+    return Trace(comparisons=comparisons, left=list(_beside(project, list(comparisons))), parameter=chosen)
+
+
+def _search(project: Project, target: Target, name: str) -> tuple[list[Function], list[Call], list[SlotUse]]:
+    """The result holds the test code that the target reaches, the calls that lead there, and the slots of the name."""
+    index = tolerances(project)
+    functions, calls, found = [target.function], [], []
     for function in functions:
         uses = [
             SlotUse(function, slot)
             for slot in index.slots(function)
             if target.holds(function, slot.site)
-            if answers(slot) or (function is target.function and name in parameters_in(function, slot.node))
+            if _has_name(project, slot, name)
+            or (function is target.function and name in parameters_in(function, slot.node))
         ]
-        others |= {slot.keyword or "tolerance" for slot in index.slots(function)}
         found += uses
         for call in (node for node in function.nodes if isinstance(node, ast.Call) and target.holds(function, node)):
             callee = index.callee(function, call, target.cls)
             if callee and project.suite.is_test_code(callee.module) and not any(use.slot.site is call for use in uses):
                 calls.append((function, call, callee))
-                functions += [] if callee in functions else [callee]
+                if callee not in functions:
+                    functions.append(callee)
+    return functions, calls, found
+
+
+def _through_calls(project: Project, target: Target, name: str) -> Trace:
+    functions, calls, found = _search(project, target, name)
+    trace = Trace()
     is_stated = any(use.slot.node or use.slot.helper for use in found)
     for use in found:
         if why := _why_left(project, use, is_stated, target):
@@ -103,11 +119,13 @@ def trace_from(project: Project, target: Target, name: str) -> Trace:
             trace.comparisons |= dict.fromkeys(arrivals, use.old_value)
     trace.left += _beside(project, [use for use in trace.comparisons if use not in trace.uses])
     if not trace.uses:
-        detail = (
-            f"{trace.left[0][0].where}: {name} {trace.left[0][1]}."
-            if trace.left
-            else f"It has: {', '.join(sorted(others)) or 'none'}."
-        )
+        if trace.left:
+            use, why = trace.left[0]
+            detail = f"{use.where}: {name} {why}."
+        else:
+            slots = (slot for function in functions for slot in tolerances(project).slots(function))
+            others = sorted({slot.keyword or "tolerance" for slot in slots})
+            detail = f"It has: {', '.join(others) or 'none'}."
         raise CodemodsError(f"{target.label} reaches no comparison whose `{name}` can be set. {detail}")
     needed = {use.function for use in trace.uses}
     while more := {caller for caller, _, callee in calls if callee in needed} - needed:
