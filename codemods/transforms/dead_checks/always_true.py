@@ -60,11 +60,8 @@ def _mended(file: File, check: TruthCheck) -> Operation | None:
         case ast.Tuple([condition, message]) if not check.message and not check.call and _is_message(message):
             return file.replace(check.statement, "assert $A, $B", A=condition, B=message)
         case ast.Tuple([condition, message]) if check.call and not check.message and _is_message(message):
-            return (
-                None
-                if check.call.keywords
-                else file.replace(check.call, "self.assertTrue($A, $B)", A=condition, B=message)
-            )
+            if not check.call.keywords:
+                return file.replace(check.call, "self.assertTrue($A, $B)", A=condition, B=message)
         case ast.Tuple([condition]) | ast.List([condition]) if is_truth_value(condition):
             return file.replace(check.subject, "$A", A=condition)
         case ast.GeneratorExp(item) | ast.ListComp(item) if is_truth_value(item):

@@ -34,6 +34,11 @@ _NEED_MORE = {"numpy.isclose", "numpy.equal", "jax.numpy.isclose", "torch.isclos
 # These methods answer yes or no in every library that has them.
 _METHODS = {"allclose", "equals", "startswith", "endswith", "issubset", "issuperset", "isdisjoint", "is_file", "is_dir"}
 _KNOWN_NAMES = {name.rpartition(".")[2] for name in _KNOWN | _NEED_MORE} | _METHODS | {"all", "any"}
+# A call of one of these changes nothing that a test could see.
+_READS = re.compile(
+    "len|abs|min|max|sum|sorted|reversed|list|tuple|set|frozenset|dict|str|int|float|bool|type|zip|range|enumerate|round"
+    "|getattr|keys|values|items|get|lower|upper|strip|split|count|(full)?match|search|print"
+)
 
 
 def dropped_predicates(
@@ -142,12 +147,6 @@ def _only_reads(function: ast.FunctionDef, nodes: list[ast.AST], *, may_raise: b
 def _may_act(node: ast.AST) -> bool:
     name = called_name(node)
     return isinstance(node, ast.Call) and not sounds_like_question(name) and not _READS.fullmatch(name)
-
-
-_READS = re.compile(
-    "len|abs|min|max|sum|sorted|reversed|list|tuple|set|frozenset|dict|str|int|float|bool|type|zip|range|enumerate|round"
-    "|getattr|keys|values|items|get|lower|upper|strip|split|count|(full)?match|search|print"
-)
 
 
 def _is_asserted(definition: Definition) -> bool:

@@ -8,19 +8,8 @@ from codemods.api import Definition, Finding
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 _OFF_WORDS = {"disable", "disabled", "skip", "skipped", "ignore", "ignored", "off", "broken", "todo", "fixme", "wip"}
-_OFF_WORDS |= {
-    "manual",
-    "old",
-    "obsolete",
-    "slow",
-    "flaky",
-    "failing",
-    "bench",
-    "benchmark",
-    "debug",
-    "demo",
-    "example",
-}
+_OFF_WORDS |= {"manual", "old", "obsolete", "slow", "flaky", "failing"}
+_OFF_WORDS |= {"bench", "benchmark", "debug", "demo", "example"}
 _OFF_START = re.compile(
     r"_|x+_|x{2,}|t_?est_|te_st|tes_t|est_|[nd]o_?n[o']?t_|no(t)?_?test|[a-z]{1,3}test", re.IGNORECASE
 )

@@ -29,10 +29,8 @@ def missing_prefix(function: Definition, node: FunctionNode) -> Finding | None:
         return None
     if not _takes_only_fixtures(function, node) or _gives_a_value(node) or not function.makes_checks:
         return None
-    new = _with_prefix(name, words)
-    if not function.file.suite.is_test_name(new, function.owner) or function.file.suite.is_test_name(
-        name, function.owner
-    ):
+    new, suite = _with_prefix(name, words), function.file.suite
+    if not suite.is_test_name(new, function.owner) or suite.is_test_name(name, function.owner):
         return None
     if not is_free(function, new):
         return None  # It is probably an older form of the test that has the name.

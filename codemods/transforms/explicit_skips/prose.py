@@ -35,22 +35,8 @@ _EMPTY_WORDS = frozenset(
     | {"skip", "skips", "skipped", "skipping", "disable", "disabled", "ignore", "pass", "return", "early", "exit"}
     | {"override", "overrides", "overridden", "overriding", "overwrite", "parent", "base", "class", "method", "from"}
     | {"do", "nothing", "to", "todo", "fixme", "xxx", "note", "is", "of", "in", "temporarily", "rest", "noop"}
-    | {
-        "check",
-        "checks",
-        "one",
-        "really",
-        "if",
-        "when",
-        "then",
-        "because",
-        "since",
-        "are",
-        "fine",
-        "ok",
-        "okay",
-        "done",
-    }
+    | {"check", "checks", "one", "really", "if", "when", "then", "because", "since", "are"}
+    | {"fine", "ok", "okay", "done"}
 )
 
 

@@ -85,9 +85,8 @@ def _data_of_tests(project: Project, merge: Merge) -> list[ClassValue]:
     of_one = [value for value in values if len(value.places) == len(value.sources)]
     if len(of_one) > 2 or not all(map(_is_short, of_one)):
         return of_one
-    if (
-        len(merge.family.members) > 2 and len(merge.family.methods) > 1
-    ):  # An attribute that only some members have is no property of the family.
+    if len(merge.family.members) > 2 and len(merge.family.methods) > 1:
+        # An attribute that only some members have is no property of the family.
         return [value for value in of_one if len(value.sources) < len(merge.family.members)]
     # Where so little is shared, a test that is given or expects other data is what tells the classes apart.
     tests = sum(is_test(project, copy) for copy in merge.family.copies)

@@ -1,7 +1,6 @@
 """A class that a later one of its name hides is merged into it, so that its tests run again."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 from codemods.api.findings import Finding, propose, site_of
 from codemods.index.module import Class
@@ -14,16 +13,14 @@ from codemods.operations.merge_hidden_class import merge_hidden_class
 def revive_hidden_classes(project: Project) -> Iterator[Finding]:
     for module in project.suite.test_code:
         for bindings in module.bindings.values():
-            for first, second in list(pairwise(bindings))[-1:]:  # The next stage takes the one before.
-                old, new = first.target, second.target
-                are_certain = not first.conditional and not second.conditional
-                if (
-                    isinstance(old, Class)
-                    and isinstance(new, Class)
-                    and are_certain
-                    and _hides_tests(project, old, new)
-                ):
-                    yield _propose(project, old, new)
+            if len(bindings) < 2:
+                continue
+            first, second = bindings[-2:]  # The next stage takes the one before.
+            if first.conditional or second.conditional:
+                continue
+            old, new = first.target, second.target
+            if isinstance(old, Class) and isinstance(new, Class) and _hides_tests(project, old, new):
+                yield _propose(project, old, new)
 
 
 def _hides_tests(project: Project, old: Class, new: Class) -> bool:

@@ -27,7 +27,8 @@ def remove_redundant_overrides(pool: Pool) -> Iterator[Finding]:
             pool.taken.add(method)
             title = f"Remove {method.qualname}, a copy of {inherited.qualname}, {method.size} lines"
             removal = _removal(project, method, inherited)
-            with_long.update([] if removal.decline or removal.doubts else [owner_of(method)])
+            if not removal.decline and not removal.doubts:
+                with_long.add(owner_of(method))
             yield propose(site_of(method), _KIND, title, removal)
         else:
             short.setdefault(owner_of(method), {})[method] = inherited
@@ -53,8 +54,11 @@ def _removal(project: Project, method: Function, inherited: Function) -> Operati
     """The override's own comments move to the base, where they may not be true."""
     own, there = ({item.words for item in comments_of(copy.module.source, copy.node)} for copy in (method, inherited))
     note = f"The comments of {method.qualname} move to {inherited.qualname}; see that they fit there."
-    doubts = [*([Doubt(note)] if own - there else []), *taste.headings_left([owner_of(method)], {method})]
-    if len(syntax.body_of((cls := owner_of(method)).node)) == len(cls.node.bases) == 1 and not cls.node.decorator_list:
+    cls = owner_of(method)
+    doubts = [Doubt(note)] if own - there else []
+    doubts += taste.headings_left([cls], {method})
+    is_only_member = len(syntax.body_of(cls.node)) == 1
+    if is_only_member and len(cls.node.bases) == 1 and not cls.node.decorator_list:
         doubts.append(Doubt(f"{cls.name} would add nothing to its base; see whether it was meant to differ."))
     return combine(remove_override(project, method, inherited), require(doubts))
 

@@ -123,8 +123,7 @@ def _nouns(project: Project, family: Family, template: Template, hole: Hole) -> 
     ):
         yield HoleName("encoding")
     found = names_for(project, copy, hole)
-    is_called = isinstance(parent, ast.Call) and parent.func is node
-    if is_called and parent:
+    if isinstance(parent, ast.Call) and parent.func is node:
         found += _callee_names(copy, hole, topic)
     yield from found
 

@@ -21,7 +21,7 @@ from codemods.transforms.parametrize.annotations import annotation_for
 from codemods.transforms.parametrize.proposal import NEEDS_PARAMETERIZED
 from codemods.transforms.parametrize.worth import second_style
 
-_TALL = 5
+_TALL = 5  # A row that runs on for more lines than this is long.
 _HABIT = 6  # A loop that a file repeats this often is its idiom.
 
 
@@ -38,13 +38,8 @@ def loop_findings(project: Project, test: Function) -> Iterator[Finding]:
     annotations = [annotation_for(project, test, values) for values in _columns(loop)] if is_annotated(test) else []
     title = f"Turn the loop of {test.name} into a table of {', '.join(loop.names)}"
     operation = loop_to_table(project, loop, form, annotations)
-    yield propose(
-        site_of(test),
-        "loop",
-        title,
-        operation,
-        require([*_doubts(loop, form, annotations), *_id_doubts(project, loop)]),
-    )
+    doubts = [*_doubts(loop, form, annotations), *_id_doubts(project, loop)]
+    yield propose(site_of(test), "loop", title, operation, require(doubts))
 
 
 def _columns(loop: CaseLoop) -> list[tuple[ast.expr, ...]]:
@@ -111,10 +106,12 @@ def _doubts(loop: CaseLoop, form: Form, annotations: list[str]) -> Iterator[Doub
 
 def _id_doubts(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
     """The runner only numbers objects, although the loop had a name for each."""
-    for name, values in zip(loop.names, _columns(loop), strict=True) if len(loop.names) == 1 else ():
-        symbols = [project.names.resolve(loop.test, value) for value in values]
-        if all(isinstance(symbol, Variable) and class_of(project, symbol) for symbol in symbols):
-            yield Doubt(f"The rows will be called {name}0, {name}1 and so on; see whether they need ids.")
+    if len(loop.names) != 1:
+        return
+    [name], [values] = loop.names, _columns(loop)
+    symbols = [project.names.resolve(loop.test, value) for value in values]
+    if all(isinstance(symbol, Variable) and class_of(project, symbol) for symbol in symbols):
+        yield Doubt(f"The rows will be called {name}0, {name}1 and so on; see whether they need ids.")
 
 
 def _is_a_position(node: ast.expr) -> bool:
