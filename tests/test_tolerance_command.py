@@ -298,6 +298,18 @@ def test_a_row_that_cannot_be_set(root, target, message):
     assert message in refusal(root, source, target, "--set", "atol=0.5")
 
 
+def test_rows_that_give_only_keywords_cannot_be_named(root):
+    source = TABLE.format(table="parameterized.expand([param(size=16)])", parameters="size", atol="1e-6")
+    source = f"from parameterized import param, parameterized\n{source}"
+    assert "has no table of its own" in refusal(root, source, "test_m.py::test_sum[0]", "--set", "atol=0.5")
+
+
+def test_a_row_takes_a_number_in_any_spelling(root):
+    source = TABLE.format(table='pytest.mark.parametrize("size", [16, 32])', parameters="size", atol="1e-6")
+    write(root, {"test_m.py": source})
+    assert "(16, 0x10)" in tolerance(root, "test_m.py::test_sum[16]", "--set", "atol=0x10")
+
+
 @pytest.mark.parametrize(
     ("base", "check", "setting"),
     [

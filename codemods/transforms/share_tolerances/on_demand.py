@@ -128,7 +128,8 @@ def _set_in_row(
     column = naming.plain_name(project, trace.uses[0].slot)
     if column in naming.names_in_use(project, [function]):
         raise CodemodsError(f"{function.qualname} uses the name `{column}` already, so a new column cannot have it")
-    if float(value) != ast.literal_eval(old := old_values.pop()):
+    old = old_values.pop()
+    if ast.literal_eval(value) != ast.literal_eval(old):
         edits.columns[column] = (old, value)
         _pass_down(project, target, trace, name, column, edits)
 

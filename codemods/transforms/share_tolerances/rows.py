@@ -87,7 +87,7 @@ def rows_of(project: Project, function: Function) -> Iterator[Row]:
             width = len(getattr(rows[0], "elts", getattr(rows[0], "args", rows[:1])))
             columns = [parameter for parameter in function.parameters if parameter != function.receiver][:width]
         table = Table(function, call, columns, rows, name == _PARAMETRIZE)
-        if all(_is_whole(table, row) for row in rows):
+        if columns and all(_is_whole(table, row) for row in rows):
             yield from (Row(table, row) for row in rows)
 
 
