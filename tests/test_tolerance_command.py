@@ -156,6 +156,7 @@ def test_a_second_run_changes_nothing(root, args):
         ("", "1e-4", "atol: float = 1e-4"),
         ("", "a / 10", "atol: Optional[float] = None"),
         ("from __future__ import annotations\n\n", "a / 10", "atol: float | None = None"),
+        ("from project import annotations\n\n", "a / 10", "atol: Optional[float] = None"),
     ],
 )
 def test_a_new_parameter_is_annotated_where_the_others_are(root, heading, value, declared):
@@ -297,6 +298,18 @@ def test_a_row_that_cannot_be_set(root, target, message):
     assert message in refusal(root, source, target, "--set", "atol=0.5")
 
 
+def test_rows_that_give_only_keywords_cannot_be_named(root):
+    source = TABLE.format(table="parameterized.expand([param(size=16)])", parameters="size", atol="1e-6")
+    source = f"from parameterized import param, parameterized\n{source}"
+    assert "has no table of its own" in refusal(root, source, "test_m.py::test_sum[0]", "--set", "atol=0.5")
+
+
+def test_a_row_takes_a_number_in_any_spelling(root):
+    source = TABLE.format(table='pytest.mark.parametrize("size", [16, 32])', parameters="size", atol="1e-6")
+    write(root, {"test_m.py": source})
+    assert "(16, 0x10)" in tolerance(root, "test_m.py::test_sum[16]", "--set", "atol=0x10")
+
+
 @pytest.mark.parametrize(
     ("base", "check", "setting"),
     [
@@ -317,3 +330,19 @@ def test_a_base_outside_the_root_may_have_its_own_signature(root, base, check, s
                 self.compare(1)
     """
     assert "no value is known" in refusal(root, source, "test_m.py::SumTest::test_sum", "--set", setting)
+
+
+@pytest.mark.parametrize(
+    ("row", "widened"),
+    [
+        ('("a", (1 + 2))', '("a", (1 + 2), 1e-3)'),
+        ('["a", (1 + 2)]', '["a", (1 + 2), 1e-3]'),
+        ('("a", (1 + 2  # (sum)\n))', '("a", (1 + 2  # (sum)\n), 1e-3)'),
+        ('pytest.param("a", (1 + 2), id="a")', 'pytest.param("a", (1 + 2), 1e-3, id="a")'),
+    ],
+)
+def test_a_new_column_follows_the_parentheses_of_the_last_cell(root, row, widened):
+    table = f'import pytest\n\n\n@pytest.mark.parametrize("name, value", [{row}, ("b", 3)])\n'
+    test = "def test_close(name, value):\n    assert value == pytest.approx(3, abs=1e-3)\n"
+    write(root, {"test_m.py": table + test})
+    assert f'[{widened}, ("b", 3, 0.1)]' in tolerance(root, "test_m.py::test_close[b-3]", "--set", "abs=0.1")
