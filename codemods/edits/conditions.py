@@ -1,6 +1,7 @@
 """This module negates and combines conditions as a person would, keeping their literals and comments as written."""
 
 import ast
+import re
 from collections.abc import Collection, Sequence
 
 import libcst as cst
@@ -26,6 +27,9 @@ _OPPOSITE_ORDERINGS: dict[type[cst.BaseCompOp], type[cst.BaseCompOp]] = {
     cst.GreaterThan: cst.LessThanEqual,
     cst.LessThanEqual: cst.GreaterThan,
 }
+# The word must be whole and come last, since `conversion` or `version_drift` may be NaN, and `versions` may be a set.
+_VERSION = re.compile(r"(?:(?i:(?:^|_)(?:py|hex)?version)|Version)(?i:_info|_tuple)?_*$")
+_OF_A_VERSION = frozenset({"major", "minor", "micro", "release", "parse"})
 
 
 def code_for(
@@ -84,10 +88,19 @@ def _opposite(node: cst.Comparison, integers: Collection[str]) -> type[cst.BaseC
     if len(node.comparisons) > 1:
         return None
     operator, right = type(node.comparisons[0].operator), node.comparisons[0].comparator
-    is_version = "version" in cst.Module([]).code_for_node(node.left).lower()
-    if is_version or (_is_integer(node.left, integers) and _is_integer(right, integers)):
+    if _is_version(node.left) or (_is_integer(node.left, integers) and _is_integer(right, integers)):
         return (_OPPOSITES | _OPPOSITE_ORDERINGS).get(operator)
     return _OPPOSITES.get(operator)
+
+
+def _is_version(node: cst.BaseExpression) -> bool:
+    if isinstance(node, cst.Attribute):
+        return _is_version(node.value if node.attr.value in _OF_A_VERSION else node.attr)
+    if isinstance(node, cst.Call):
+        return _is_version(node.func)
+    if isinstance(node, cst.Subscript):
+        return _is_version(node.value)
+    return isinstance(node, cst.Name) and bool(_VERSION.search(node.value))
 
 
 def _is_integer(node: cst.BaseExpression, integers: Collection[str]) -> bool:
