@@ -8,7 +8,7 @@ from codemods.edits.errors import EditError
 from codemods.edits.positions import colon_before
 from codemods.index import syntax
 from codemods.index.module import Function
-from codemods.workspace.source import SourceFile, Span
+from codemods.workspace.source import SourceFile, Span, with_line_feeds
 
 
 def is_annotated(function: Function) -> bool:
@@ -54,7 +54,7 @@ def header_with(
 ) -> str:
     """The result is the `def` line with more parameters. Positional ones go at that index, or before defaults."""
     source, node = function.module.source, function.node
-    text = source.text[source.start(node) : colon_before(source, node.body[0]) + 1].replace("\r\n", "\n")
+    text = with_line_feeds(source.text[source.start(node) : colon_before(source, node.body[0]) + 1])
     if text == f"def {function.name}({', '.join(function.parameters)}):" and not keyword_only:
         names = [item for item in function.parameters if item != without]
         index = len(names) if at is None else at
@@ -73,14 +73,16 @@ def header_with(
     has_comma = bool(named) and isinstance(named[-1].comma, cst.Comma)
     old = old.with_changes(params=[item for item in old.params if item.name.value != without])
     new = [item.with_changes(comma=cst.MaybeSentinel.DEFAULT) for item in extra.params.params]
-    index = sum(item.default is None for item in old.params) if at is None else at
+    index = sum(item.default is None for item in old.params) if at is None else at - len(old.posonly_params)
     comes_last = not old.star_kwarg and (keyword_only or (index == len(old.params) and not old.kwonly_params))
     if new and comes_last and has_comma:
         new[-1] = new[-1].with_changes(comma=cst.Comma())
-    parameters = old.with_changes(
-        params=[*old.params[:index], *new[: len(positional)], *old.params[index:]],
-        kwonly_params=[*old.kwonly_params, *new[len(positional) :]],
-    )
+    inserted, appended = new[: len(positional)], new[len(positional) :]
+    if index < 0:  # The place is before the `/`, and the index counts back from there.
+        old = old.with_changes(posonly_params=[*old.posonly_params[:index], *inserted, *old.posonly_params[index:]])
+    else:
+        old = old.with_changes(params=[*old.params[:index], *inserted, *old.params[index:]])
+    parameters = old.with_changes(kwonly_params=[*old.kwonly_params, *appended])
     changed = definition.with_changes(params=parameters, name=cst.Name(name or function.name))
     return cst.Module([]).code_for_node(changed).removesuffix(" pass\n")
 
