@@ -100,12 +100,16 @@ def add_first_base(file: FileDraft, cls: Class, name: str) -> None:
     source, node = file.source, cls.node
     arguments: list[ast.expr | ast.keyword] = [*node.bases, *node.keywords]
     file.moves_code = True
+    colon = positions.colon_before(source, node.body[0])
+    # The bound of a type parameter may have parentheses too.
+    after_name = max(map(source.end, getattr(node, "type_params", ())), default=source.start(node))
+    opening = source.text.find("(", after_name, colon)
     if arguments:
         start = min(map(source.start, arguments))
+        if (lead := source.text[opening + 1 : start].lstrip()).startswith("("):  # `class Test((Base)):`
+            start -= len(lead)
         line = source.line_of(start)
         is_alone = source.line(line).strip().rstrip(",") == source.segment(arguments[0])
         file.replace_text(start, start, f"{name},{source.newline(line) + source.indent(line) if is_alone else ' '}")
     else:
-        colon = positions.colon_before(source, node.body[0])
-        opening = source.text.find("(", source.start(node), colon)
         file.replace_text(opening if opening >= 0 else colon, colon, f"({name})")
