@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support import write
+from tests.support import invoke, write
 from tests.support.samples import apply_both_ways, rewritten
 
 NEEDS_PYTEST = (
@@ -133,6 +133,15 @@ def test_only_the_import_made_unused_is_removed(root, header):
 )
 def test_an_import_that_is_still_used_stays(root, tail):
     assume_case(root, "from unittest import SkipTest\n" + GIVEN, "SkipTest", tail)
+
+
+@pytest.mark.parametrize("tail", ["del path\n", 'path += ["lib"]\n'])
+def test_an_import_that_is_only_deleted_or_added_to_stays(root, tail):
+    code = "from sys import path\n\n\ndef test_a():\n    print(path)\n    assert True\n\n\n" + tail
+    rule = '[[tool.codemods.rules]]\nname = "quiet"\nfind = "print($A)"\nreplace = ""\n'
+    write(root, {"pyproject.toml": rule, "test_m.py": code})
+    invoke(root, "apply", "-t", "quiet")
+    assert (root / "test_m.py").read_text() == code.replace("    print(path)\n", "")
 
 
 def test_an_import_that_another_module_takes_from_here_stays(root):

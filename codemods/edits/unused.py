@@ -37,6 +37,11 @@ def _names_used(source: SourceFile, tree: ast.Module) -> set[str]:
             used |= syntax.names_read(*(item for item in node.body if not isinstance(item, syntax.Definition)))
         elif isinstance(node, ast.Assign | ast.AugAssign) and source.line(node.lineno).startswith("__all__"):
             used.update(re.findall(r"\w+", source.segment(node)))
+        # The compiler counts `x += 1` and `del x` as bindings, although both fail without the name.
+        elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+            used.add(node.target.id)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del):
+            used.add(node.id)
     return used
 
 
