@@ -153,8 +153,8 @@ class FileDraft:
         """This removes whole lines. Their comments stay, unless they were absorbed."""
         source = self.source
         kept = [comment.text for comment in source.comments_in(first, last) if comment not in self.absorbed]
-        text = "".join(indent + comment + source.newline(first) for comment in kept)
-        self.replace_text(source.line_start(first), source.line_start(last + 1), text)
+        rows = "".join(indent + comment + source.newline(first) for comment in kept)
+        self.replace_text(source.line_start(first), source.line_start(last + 1), rows)
 
     def dedent(self, first: int, last: int, old: str, new: str) -> None:
         """This moves lines out from one indentation to another. Lines inside strings are data, and stay."""

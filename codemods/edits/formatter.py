@@ -14,7 +14,7 @@ from codemods.model import CodemodsError
 from codemods.workspace.source import SourceFile
 from codemods.workspace.style import Formatter, Style
 
-_WIDEST = 320
+WIDEST = 320  # Ruff takes no longer line length.
 _COMMA_ROUNDS = 2
 _NEWEST_PYTHON = 13
 # From these versions on, Ruff no longer wraps assertions as Black does, and Black hugs strings of several lines.
@@ -115,7 +115,7 @@ def _format(options: Options, target: str, code: bytes = b"") -> bytes:
     formatter = options.formatter
     quote_style = {'"': "double", "'": "single"}.get(formatter.quote, "preserve")
     settings = [
-        f"line-length={min(max(options.width, 1), _WIDEST)}",
+        f"line-length={min(max(options.width, 1), WIDEST)}",
         f'target-version="py3{min(formatter.target, _NEWEST_PYTHON)}"',
         f'format.quote-style="{quote_style}"',
         'format.line-ending="lf"',

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from codemods.edits.errors import EditError
-from codemods.edits.formatter import Options, format_with_black, format_with_ruff, suits_black
+from codemods.edits.formatter import WIDEST, Options, format_with_black, format_with_ruff, suits_black
 from codemods.workspace.source import SourceFile
 from codemods.workspace.style import Style
 
@@ -24,7 +24,7 @@ class NewCode:
 
     @property
     def width(self) -> int:
-        return min(max(self.style.line_length - len(self.indent.expandtabs(_TAB_WIDTH)), 20), 320)
+        return min(max(self.style.line_length - len(self.indent.expandtabs(_TAB_WIDTH)), 20), WIDEST)
 
     @property
     def completed(self) -> str:

@@ -8,6 +8,7 @@ import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from codemods.edits.layout import Layout, NewCode
 from codemods.edits.positions import colon_before
@@ -17,9 +18,14 @@ from codemods.workspace.source import SourceFile, Span, UnreadableError, split_l
 from codemods.workspace.style import Style
 
 
-def reflow(
-    files: Sequence[tuple[Module, SourceFile, Style, set[str]]], old_lines: set[str], layout: Layout
-) -> Iterator[SourceFile]:
+class EditedFile(NamedTuple):
+    old: Module
+    new: SourceFile
+    style: Style
+    misaligned: set[str]  # A statement with a new line that holds one of these is laid out again.
+
+
+def reflow(files: Sequence[EditedFile], old_lines: set[str], layout: Layout) -> Iterator[SourceFile]:
     """`old_lines` holds every line of the edited files as they were."""
     old_texts = {line.lstrip() for line in old_lines}
     found = {}
@@ -63,7 +69,7 @@ def _switched_off(source: SourceFile) -> set[int]:
 
 def _pieces(old: Module, source: SourceFile, changed: set[int], style: Style) -> dict[tuple[int, int], NewCode]:
     pieces = {}
-    for start, end in _units(source, _parse_what_changed(old, source).body, changed) if changed else ():
+    for start, end in _spans_to_lay_out(source, _parse_what_changed(old, source).body, changed) if changed else ():
         line, last = source.line_of(start), source.line_of(end)
         comment = source.comments.get(last)
         is_header = source.text[end - 1] == ":"
@@ -92,7 +98,7 @@ def _parse_what_changed(old: Module, source: SourceFile) -> ast.Module:
     return source.parse()
 
 
-def _units(source: SourceFile, block: list[ast.stmt], changed: set[int]) -> Iterator[tuple[int, int]]:
+def _spans_to_lay_out(source: SourceFile, block: list[ast.stmt], changed: set[int]) -> Iterator[tuple[int, int]]:
     """The result holds the simple statements, decorators and headers that have a changed line."""
     for node in block:
         if changed.isdisjoint(range(syntax.first_line(node), syntax.last_line(node) + 1)):
@@ -111,4 +117,4 @@ def _units(source: SourceFile, block: list[ast.stmt], changed: set[int]) -> Iter
             if node.body[0].lineno not in header and changed.intersection(header):
                 yield source.start(node), colon + 1
         for inner in blocks:
-            yield from _units(source, inner, changed)
+            yield from _spans_to_lay_out(source, inner, changed)

@@ -9,7 +9,7 @@ from codemods.edits.draft import Draft, Edit, FileDraft
 from codemods.edits.formatter import Rewrite, is_like_black, keep_formatted
 from codemods.edits.imports_added import add_import
 from codemods.edits.layout import Layout, NewCode
-from codemods.edits.reflow import reflow
+from codemods.edits.reflow import EditedFile, reflow
 from codemods.edits.removals import comment_spans, removal_spans
 from codemods.edits.sorter import keep_sorted
 from codemods.edits.unused import remove_type_checking_copies, remove_unused_functions, remove_unused_imports
@@ -36,19 +36,29 @@ def render(project: Project, drafts: Sequence[Draft], layout: Layout) -> dict[st
     grouped = by_file(drafts)
     created = sorted({*grouped, *project.snapshot.overlay} - project.workspace.python_files)
     rendered = {path: _render_file(project, files, layout, created) for path, files in grouped.items()}
+    return rendered | _formatted(grouped, rendered, layout)
+
+
+def _formatted(
+    grouped: dict[str, list[FileDraft]], rendered: dict[str, SourceFile], layout: Layout
+) -> dict[str, SourceFile]:
+    """A file that was formatted is formatted again as a whole. In any other, only the changed statements are."""
     # Without a formatter, code that an edit only touched stays as the edit left it.
     chosen = [
         files[0] for files in grouped.values() if files[0].style.formatter.name or any(f.moves_code for f in files)
     ]
     formatted = keep_formatted([Rewrite(file.source, rendered[file.source.path], file.style) for file in chosen])
-    rendered |= formatted
-    rest = [file for file in chosen if file.source.path not in formatted or is_like_black(file.style.formatter)]
-    if rest:
-        old_lines = {line.rstrip() for files in grouped.values() for line in files[0].source.lines}
-        misaligned = {path: {text for file in files for text in file.misaligned} for path, files in grouped.items()}
-        edited = [(file.module, rendered[file.source.path], file.style, misaligned[file.source.path]) for file in rest]
-        rendered |= {source.path: source for source in reflow(edited, old_lines, layout)}
-    return rendered
+    rest = []
+    for file in chosen:
+        path = file.source.path
+        # Ruff formats the whole file, so a project that uses Black has its changed statements laid out once more.
+        if path not in formatted or is_like_black(file.style.formatter):
+            misaligned = {text for draft in grouped[path] for text in draft.misaligned}
+            rest.append(EditedFile(file.module, formatted.get(path, rendered[path]), file.style, misaligned))
+    if not rest:
+        return formatted
+    old_lines = {line.rstrip() for files in grouped.values() for line in files[0].source.lines}
+    return formatted | {source.path: source for source in reflow(rest, old_lines, layout)}
 
 
 def spans_of(files: Sequence[FileDraft], layout: Layout) -> list[Span]:

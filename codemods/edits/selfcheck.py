@@ -51,8 +51,9 @@ def check_result(
 def _check_code(before: Project, after: Project, path: str, verdict: Compiled) -> None:
     if verdict.error:
         raise EditError(f"{path} would not compile: {verdict.error}")
-    if (names := _undefined(after, path, verdict.unbound)) and (names := names - _undefined(before, path)):
-        raise EditError(f"{path} would lack a definition of {', '.join(sorted(names))}")
+    undefined = _undefined(after, path, verdict.unbound)
+    if undefined and (lost := undefined - _undefined(before, path)):
+        raise EditError(f"{path} would lack a definition of {', '.join(sorted(lost))}")
 
 
 def _undefined(project: Project, path: str, unbound: Iterable[str] | None = None) -> set[str]:
@@ -103,14 +104,13 @@ def _check_comments(before: Project, after: Project, paths: Iterable[str], draft
 
 def _check_tests(before: Project, after: Project, changes: Sequence[Change]) -> None:
     found = after.suite.by_id.keys()
-
     leaving = {old for change in changes for old in change.renamed}
-    new = {test_id for test_id in found if test_id in leaving or test_id not in before.suite.by_id}
+    arriving = {test_id for test_id in found if test_id in leaving or test_id not in before.suite.by_id}
 
     def function_id(test_id: str) -> str:
         """A row's id begins with that of its function, as in `test_abs[one]`, `test_abs_0_one` and `testAbsOne`."""
         beginnings = (test_id[:end] for end in range(len(test_id), 0, -1))
-        return test_id if test_id in found else next((item for item in beginnings if item in new), test_id)
+        return test_id if test_id in found else next((item for item in beginnings if item in arriving), test_id)
 
     renamed = {old: function_id(new) for change in changes for old, new in change.renamed.items()}
     expected = {renamed.get(test_id, test_id) for test_id in before.suite.by_id}

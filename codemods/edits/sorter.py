@@ -25,9 +25,8 @@ def keep_sorted(old: SourceFile, new: SourceFile, sorter: Sorter, root: Path, cr
     before, after = (source.text.replace("\r\n", "\n") for source in (old, new))
     sort = _with_ruff if sorter.name == "ruff" else _with_isort
     result = sort(after, path, sorter, own)
-    if result in (None, after) or (before and sort(before, path, sorter, own) != before):
+    if result is None or result == after or (before and sort(before, path, sorter, own) != before):
         return new
-    assert result is not None
     is_uniform = after.replace("\n", newline) == new.text
     return SourceFile(new.path, result.replace("\n", newline).encode()) if is_uniform else new
 
