@@ -47,7 +47,8 @@ class Review:
         """Its other processes end with the stack. `Scheduler` explains `separately`."""
         self._request, jobs = request, request.jobs
         # Of the later transforms, the first screens need only the count, which other processes can give.
-        own = request.transforms[: 1 if jobs_for(project, jobs) > 1 and len(request.transforms) > 2 else None]
+        has_workers = jobs_for(project, jobs) > 1 and len(request.transforms) > 2
+        own = request.transforms[:1] if has_workers else request.transforms
         later = request.transforms[len(own) :]
         self._search = stack.enter_context(searching(project, later, request.unsafe, jobs, helps=False))
         self._scheduler = Scheduler(project, request, separately=separately)

@@ -58,7 +58,8 @@ class Reviewed:
         for decision in self.end.decisions:
             if decision.choice is not Choice.SKIPPED and decision.change.id not in rejected:
                 met[decision.identity] -= 1
-                missing += [decision.change] if met[decision.identity] < 0 else []
+                if met[decision.identity] < 0:
+                    missing.append(decision.change)
         return missing
 
 
@@ -93,11 +94,10 @@ def result_of(reviewed: Reviewed, made: Project, decisions: Sequence[Decision]) 
     unfounded: list[Change] = []
     try:
         today = start.workspace.reread() if edits else start.workspace
-        while today is not start.workspace and (
-            more := _no_longer_found(decisions, today, blocked, reviewed.asked.unsafe)
-        ):
-            unfounded += more
-            blocked = _with_shared_files(blocked.union(*(change.files for change in more)), decisions)
+        if today is not start.workspace:
+            while more := _no_longer_found(decisions, today, blocked, reviewed.asked.unsafe):
+                unfounded += more
+                blocked = _with_shared_files(blocked.union(*(change.files for change in more)), decisions)
     except CodemodsError as error:  # The settings are broken now, so nothing can be confirmed.
         blocked = {path for item in decisions for path in item.files}
         report = replace(report, problems=[*report.problems, Problem("the settings", 0, str(error))])
