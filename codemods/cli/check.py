@@ -54,16 +54,15 @@ def check(
     console.warn(found.problems)
     if output is CheckFormat.JSON:
         print(report.as_json(found))
-    elif output is not CheckFormat.TEXT:
-        from codemods.ui.annotations import as_github, as_sarif
+    elif output is CheckFormat.SARIF:
+        from codemods.ui.annotations import as_sarif
 
-        prefix = workspace.prefix
-        lines = (
-            [as_sarif(found, prefix, declined=declined)]
-            if output is CheckFormat.SARIF
-            else as_github(found, prefix, declined=declined)
-        )
-        print("".join(f"{line}\n" for line in lines), end="")
+        print(as_sarif(found, workspace.prefix, declined=declined))
+    elif output is CheckFormat.GITHUB:
+        from codemods.ui.annotations import as_github
+
+        for line in as_github(found, workspace.prefix, declined=declined):
+            print(line)
     else:
         report.show_changes(console.out(), found.changes)
         report.show_declined(console.out(), found.listed_declines(everything=declined))

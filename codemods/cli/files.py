@@ -35,6 +35,15 @@ def write_edits(root: Path, edits: "Sequence[FileEdit]") -> None:
     survive_lost_output()
 
 
+def show_or_write(root: Path, edits: "Sequence[FileEdit]", *, preview: bool) -> None:
+    from codemods.ui.diffs import show_edits
+
+    if preview:
+        show_edits(edits)
+    else:
+        write_edits(root, edits)
+
+
 def for_each_project(command: Callable[..., None]) -> Callable[..., None]:
     """Run the command once for each project that holds some of the named files, as a commit hook needs."""
 

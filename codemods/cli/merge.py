@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from codemods.cli.files import open_workspace, write_edits
-from codemods.cli.options import Unsafe
+from codemods.cli.files import open_workspace, show_or_write
+from codemods.cli.options import Preview, Unsafe
 
 
 def merge(
@@ -16,13 +16,13 @@ def merge(
         str | None, typer.Option("--into", metavar="NAME", help="A name for the new mixin, or a base that all have.")
     ] = None,
     unsafe: Unsafe = False,
-    preview: Annotated[bool, typer.Option("--diff", help="Show the change, and write nothing.")] = False,
+    preview: Preview = False,
 ) -> None:
     """Write what these test classes share once, in a mixin or in their base."""
     from codemods.plan.planner import open_project, plan_one_change
     from codemods.transforms.merge_classes import merge_classes
     from codemods.transforms.merge_classes.on_demand import find_class, merge_on_demand, split_target
-    from codemods.ui import console, diffs
+    from codemods.ui import console
     from codemods.ui.on_demand import show_merge
     from codemods.workspace.snapshot import Workspace
 
@@ -36,8 +36,5 @@ def merge(
         result = merge_on_demand(project, list(dict.fromkeys(members)), into)
         plan = plan_one_change(project, merge_classes, result.proposal, unsafe=unsafe)
     console.warn(plan.report.problems)
-    if preview:
-        diffs.show_edits(plan.edits)
-    else:
-        write_edits(plan.before.workspace.root, plan.edits)
+    show_or_write(workspace.root, plan.edits, preview=preview)
     show_merge(console.err() if preview else console.out(), plan.report.changes, result.moved, result.left)

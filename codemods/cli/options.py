@@ -32,6 +32,7 @@ Transforms = Annotated[
     typer.Option("--transform", "-t", metavar="NAME", help="Run this transform. Repeatable; default: all."),
 ]
 Unsafe = Annotated[bool, typer.Option("--unsafe", help="Include changes that need a look from you.")]
+Preview = Annotated[bool, typer.Option("--diff", help="Show the change, and write nothing.")]
 Only = Annotated[
     list[str] | None,
     typer.Option("--only", metavar="ID", help="Only this change, by its id in `check`. Repeatable."),

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from codemods.cli.files import open_workspace, write_edits
-from codemods.cli.options import Unsafe
+from codemods.cli.files import open_workspace, show_or_write
+from codemods.cli.options import Preview, Unsafe
 
 
 def tolerance(
@@ -21,14 +21,14 @@ def tolerance(
         typer.Option("--set", metavar="NAME=VALUE", help="Give the target this tolerance. Repeatable."),
     ] = None,
     unsafe: Unsafe = False,
-    preview: Annotated[bool, typer.Option("--diff", help="Show the change, and write nothing.")] = False,
+    preview: Preview = False,
 ) -> None:
     """Make a function's tolerances parameters, or give one test, row or assertion another value."""
     from codemods.plan.planner import open_project, plan_one_change
     from codemods.transforms.share_tolerances import share_tolerances
     from codemods.transforms.share_tolerances.on_demand import expose, set_values
     from codemods.transforms.share_tolerances.target import find_target, parse_settings, split_target
-    from codemods.ui import console, diffs
+    from codemods.ui import console
     from codemods.ui.on_demand import show_tolerance
     from codemods.workspace.snapshot import Workspace
 
@@ -40,8 +40,5 @@ def tolerance(
         edit = set_values(project, found, values) if values else expose(project, found)
         plan = plan_one_change(project, share_tolerances, edit.proposal, unsafe=unsafe)
     console.warn(plan.report.problems)
-    if preview:
-        diffs.show_edits(plan.edits)
-    else:
-        write_edits(plan.before.workspace.root, plan.edits)
+    show_or_write(workspace.root, plan.edits, preview=preview)
     show_tolerance(console.err() if preview else console.out(), plan.report.changes, edit.reached, edit.left)

@@ -56,6 +56,10 @@ def location(path: str, line: int) -> str:
     return f"{path}:{line}" if line else path
 
 
+def command_hint(purpose: str, command: str) -> Text:
+    return plain(f"{purpose}: ") + plain(command, "bold")
+
+
 def warning(text: str) -> None:
     err().print(plain("warning: ", "yellow") + plain(text))
 

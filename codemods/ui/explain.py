@@ -8,7 +8,7 @@ from pathlib import Path
 from codemods.api import Rule
 from codemods.model import Change, Safety
 from codemods.plan.stage import ENGINE_REASONS
-from codemods.ui.console import out, plain, visible
+from codemods.ui.console import command_hint, out, plain, visible
 from codemods.ui.diffs import show_highlighted
 from codemods.ui.report import safety_line, show_changes
 from codemods.workspace.snapshot import FileEdit
@@ -59,7 +59,7 @@ def show_reason(reason: str, transforms: Sequence[Rule]) -> None:
     console.print(plain(reason, "bold") + plain(" is a reason why a place is left alone."), end="\n\n")
     for name, meaning in meanings.items():
         console.print(plain(name, "cyan") + plain(f": {meaning}"))
-    console.print(plain("See the places: ") + plain("codemods check --declined", "bold"))
+    console.print(command_hint("See the places", "codemods check --declined"))
 
 
 def show_change(transform: Rule, change: Change, edits: Sequence[FileEdit]) -> None:
@@ -75,6 +75,6 @@ def show_change(transform: Rule, change: Change, edits: Sequence[FileEdit]) -> N
     flags = ["--plugin", str(transform.plugin)] if transform.plugin else []
     flags += ["--unsafe"] if change.safety is Safety.UNSAFE else []
     command = shlex.join(["codemods", "apply", "-t", transform.name, "--only", change.id, *flags])
-    console.print(plain("Make it: ") + plain(command, "bold"))
+    console.print(command_hint("Make it", command))
     if change.names:
         console.print(plain(f"Add --rename {change.id}:OLD=NEW to change a name: {', '.join(change.names)}"))

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from codemods.model import Change, Decline, Problem, Report, Safety, count
-from codemods.ui.console import location, plain
+from codemods.ui.console import command_hint, location, plain
 
 if TYPE_CHECKING:
     from codemods.api import Rule
@@ -106,7 +106,7 @@ def show_summary(
             console.print(f"{name}: {changed} {heading}, {unsafe} need --unsafe, {declined} declined")
     console.print(plain(closing))
     for purpose, command in commands:
-        console.print(plain(f"{purpose}: ") + plain(command, "bold"))
+        console.print(command_hint(purpose, command))
 
 
 def what_check_found(report: Report) -> str:

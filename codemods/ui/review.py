@@ -102,7 +102,7 @@ class Dialogue:
         """Act on a key, and return whether another question follows. Through a pipe, `r` and `/` come with text."""
         change, screen.message = screen.question.change, []
         if line in _CHOICES:
-            self._review.decide(change, _CHOICES[line], for_the_rest=line in "ad")
+            self._review.decide(change, _CHOICES[line], for_the_rest=line in ("a", "d"))
         elif line == "f":
             self._review.skip_file(change.path)
         elif line == "e":

@@ -14,7 +14,7 @@ from codemods.edits.patch import unified
 from codemods.model import Change, Report, count
 from codemods.plan.decisions import Choice, Decision
 from codemods.plan.review_result import ReviewResult
-from codemods.ui.console import location, plain
+from codemods.ui.console import command_hint, location, plain
 from codemods.ui.topics import unsafe_topics
 from codemods.workspace.snapshot import FileEdit
 
@@ -100,4 +100,4 @@ def show_next(console: Console, report: Report, commands: Sequence[tuple[str, st
     if report.need_unsafe:
         console.print(Text("\n").join(unsafe_topics(replace(report, changes=[]))))
     for purpose, command in commands:
-        console.print(plain(f"{purpose}: ") + plain(command, "bold"))
+        console.print(command_hint(purpose, command))

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 
 from codemods.model import Effect, Verdict, count
-from codemods.ui.console import location, plain
+from codemods.ui.console import command_hint, location, plain
 from codemods.verify.judge import Verification
 from codemods.verify.judgements import Judgement
 from codemods.verify.pairs import Pair
@@ -70,7 +70,7 @@ def show_verification(
     total = count(len(judgements), "change" if judgements[0].change.transform else "file")
     console.print(plain(f"{total}: {verdicts}. Ran {verification.runner}."))
     if next_command:
-        console.print(plain("Make the changes that hold: ") + plain(next_command, "bold"))
+        console.print(command_hint("Make the changes that hold", next_command))
     _show_revived(console, [item for item in judgements if item.change.effect is Effect.STRICTER])
 
 
