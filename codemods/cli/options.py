@@ -29,7 +29,7 @@ Paths = Annotated[
 ]
 Transforms = Annotated[
     list[str] | None,
-    typer.Option("--transform", "-t", metavar="NAME", help="Run this transform. Repeatable; default: all."),
+    typer.Option("--transform", "-t", metavar="NAME", help="Run this transform, and not the default ones. Repeatable."),
 ]
 Unsafe = Annotated[bool, typer.Option("--unsafe", help="Include changes that need a look from you.")]
 Preview = Annotated[bool, typer.Option("--diff", help="Show the change, and write nothing.")]

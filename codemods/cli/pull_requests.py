@@ -119,8 +119,8 @@ class PullRequestOptions:
 def pr(selection: NamedSelection, testing: Testing, options: PullRequestOptions, with_verify: Verify = False) -> None:
     """Open or update one pull request for each transform. Your branch and work tree are not touched.
 
-    It is safe to run again. The token comes from GH_TOKEN, GITHUB_TOKEN, GH_ENTERPRISE_TOKEN, GITLAB_TOKEN
-    or GITEA_TOKEN.
+    It is safe to run again. The token comes from GH_TOKEN, GITHUB_TOKEN, GH_ENTERPRISE_TOKEN,
+    GITHUB_ENTERPRISE_TOKEN, GITLAB_TOKEN, GITEA_TOKEN or FORGEJO_TOKEN.
     """
     from codemods.forge.login import tokens_hidden
     from codemods.forge.planning import BatchPlanner

@@ -1,5 +1,6 @@
 """A maintainer would look twice at these merges, which therefore need --unsafe."""
 
+import ast
 import posixpath
 from collections.abc import Iterator
 from itertools import islice
@@ -103,11 +104,13 @@ def _is_short(value: ClassValue) -> bool:
 
 
 def _is_data(value: ClassValue) -> bool:
-    """A name stands for the code under test or a type, and a call makes what the tests examine."""
-    nodes = (nodes[0] for nodes in value.places.values())
-    return not value.name.startswith("make") and not all(
-        isinstance(n, AttributeName) or syntax.dotted(n) for n in nodes
+    """A name stands for the code under test or a type, a call makes what is examined, and an option sets it up."""
+    places = [(copy, nodes[0]) for copy, nodes in value.places.items()]
+    is_name = all(isinstance(node, AttributeName) or syntax.dotted(node) for _, node in places)
+    is_option = value.name == "encoding" or all(
+        isinstance(copy.parents.get(node), ast.keyword) for copy, node in places
     )
+    return not (is_name or is_option or value.name.startswith("make"))
 
 
 def _wraps_a_class(project: Project, value: ClassValue) -> bool:
