@@ -105,12 +105,16 @@ def _is_short(value: ClassValue) -> bool:
 
 def _is_data(value: ClassValue) -> bool:
     """A name stands for the code under test or a type, a call makes what is examined, and an option sets it up."""
-    places = [(copy, nodes[0]) for copy, nodes in value.places.items()]
-    is_name = all(isinstance(node, AttributeName) or syntax.dotted(node) for _, node in places)
-    is_option = value.name == "encoding" or all(
-        isinstance(copy.parents.get(node), ast.keyword) for copy, node in places
+    return not all(
+        isinstance(node := nodes[0], AttributeName | ast.Call) or syntax.dotted(node) or _is_option(copy, node)
+        for copy, nodes in value.places.items()
     )
-    return not (is_name or is_option or value.name.startswith("make"))
+
+
+def _is_option(copy: Function, node: ast.expr) -> bool:
+    parent = copy.parents.get(node)
+    is_encoding = isinstance(parent, ast.Call) and syntax.last_name(parent.func) in ("encode", "decode")
+    return is_encoding or isinstance(parent, ast.keyword)
 
 
 def _wraps_a_class(project: Project, value: ClassValue) -> bool:
