@@ -84,10 +84,18 @@ def _attributes_only(function: Function, parameter: str) -> Touched | None:
     return Touched({name: f"{function.module.path}:{function.node.lineno + line}" for name, line in lines.items()})
 
 
+def hands_over_self(method: Function) -> bool:
+    """It uses `self`, its class or its `__dict__` as a whole, so that other code may set any attribute."""
+    return bool(method.receiver and _lines_of_attributes(method, method.receiver) is None)
+
+
 @by_text
 def _lines_of_attributes(function: Function, parameter: str) -> dict[str, int] | None:
     """Each comes with its first line, counted from the `def`. The result is None if the object has other uses."""
     uses = {node for node in function.name_nodes if node.id == parameter}
+    for node in function.attribute_nodes if "super" in function.text else ():
+        if type(node.value) is ast.Call and syntax.dotted(node.value.func) == "super":
+            uses.difference_update(node.value.args[1:])  # `super(Own, self).name` is only the long form of `super()`.
     nodes = [node for node in function.attribute_nodes if node.value in uses]
     lines = {node.attr: node.lineno - function.node.lineno for node in reversed(nodes)}
     return lines if len(nodes) == len(uses) and "__class__" not in lines and "__dict__" not in lines else None

@@ -9,15 +9,9 @@ from codemods.edits import classes
 from codemods.edits.draft import Draft
 from codemods.index import syntax
 from codemods.index.attribute_name import AttributeName
-from codemods.index.attributes import touched_by_runner
+from codemods.index.attributes import hands_over_self, touched_by_runner
 from codemods.index.constants import is_always_bound
-from codemods.index.definitions import (
-    attributes_set_by,
-    has_metaclass,
-    has_plain_receiver,
-    own_class_in_super,
-    owner_of,
-)
+from codemods.index.definitions import has_metaclass, has_plain_receiver, owner_of, sets_attribute
 from codemods.index.memo import remembered
 from codemods.index.module import Class, External, Function, Import, Module, Variable
 from codemods.index.mutation import Use, is_flat_container, use_of
@@ -105,17 +99,9 @@ def _is_final(project: Project, cls: Class, name: str) -> bool:
     relatives = hierarchy.family(cls)
     if any(relative.node.decorator_list or has_metaclass(relative) for relative in relatives):
         return False
-    methods = [method for relative in relatives for method in relative.functions]
-    if any(name in attributes_set_by(method) or _hands_over_self(method) for method in methods):
+    if any(sets_attribute(relative, name) or any(map(hands_over_self, relative.functions)) for relative in relatives):
         return False
     return not project.uses.is_patched(name) and name not in touched_by_runner(project).names
-
-
-def _hands_over_self(method: Function) -> bool:
-    """Whatever gets `self` may set any attribute of it."""
-    uses = (method.parents.get(node) for node in method.name_nodes if node.id == method.receiver)
-    in_super = {method.parents[node] for node in own_class_in_super(method)}
-    return any(use not in in_super and (not isinstance(use, ast.Attribute) or use.attr == "__dict__") for use in uses)
 
 
 def can_hold_value(method: Function, node: ast.expr) -> bool:
