@@ -19,6 +19,7 @@ class Behavior(Flag):
     OPAQUE = auto()  # It may repeat the test, catch a skip or check afterwards.
     FIXED_SIGNATURE = auto()  # It may not pass a new argument on.
     READS_NAME = auto()  # It uses the test's name for more than a message.
+    ABSTRACT = auto()  # It makes the method abstract.
     UNKNOWN = auto()  # It could not be resolved, or is a mark that some plugin may act on.
 
 
@@ -49,8 +50,9 @@ KNOWN_DECORATORS = {
         Behavior.GENERATES: "hypothesis.strategies.composite hypothesis.stateful.rule hypothesis.stateful.invariant "
         "hypothesis.stateful.initialize hypothesis.stateful.precondition",
         Behavior.OPAQUE: "contextlib.contextmanager contextlib.asynccontextmanager",
-        UNREADABLE: "abc.abstractmethod builtins.property functools.wraps functools.cache functools.lru_cache "
-        "pytest.fixture",
+        UNREADABLE: "builtins.property functools.wraps functools.cache functools.lru_cache pytest.fixture",
+        UNREADABLE | Behavior.ABSTRACT: "abc.abstractmethod abc.abstractproperty abc.abstractclassmethod "
+        "abc.abstractstaticmethod",
     }.items()
     for name in names.split()
 }

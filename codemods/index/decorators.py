@@ -157,6 +157,8 @@ class Decorators:
                 behavior = behavior & ~Behavior.ALWAYS_SKIPS if results else UNREADABLE
             else:
                 behavior = self._applied(symbol, symbol.node, {})
+            if isinstance(symbol, Function) and "abstractmethod" in symbol.text:  # It may set `__isabstractmethod__`.
+                behavior |= Behavior.ABSTRACT
             self._own_behaviors[node, is_call] = behavior
         return self._own_behaviors[node, is_call]
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from codemods.index import syntax
-from codemods.index.decorators import Behavior
+from codemods.index.decorators import Behavior, Decorator
 from codemods.index.definitions import (
     header_names,
     names_called,
@@ -90,7 +90,7 @@ def _method_concerns(project: Project, method: Function) -> Iterator[Concern]:
     yield from (concern for concern in body_concerns(project, method) if isinstance(concern, Decline))
     if method.name in _BUILD_CLASSES:
         yield Decline("tied-to-class", f"{method.qualname} takes part in building classes.")
-    if any(syntax.last_name(node).startswith("abstract") for node in method.node.decorator_list):
+    if any(map(_makes_abstract, project.decorators.on(method))):
         yield Decline("tied-to-class", f"{method.qualname} is what makes its class abstract.")
     for decorator in project.decorators.on(method):
         library = decorator_name(project, decorator).partition(".")[0]
@@ -108,6 +108,11 @@ def _method_concerns(project: Project, method: Function) -> Iterator[Concern]:
         yield Doubt(f"What {method.name} defines will have another qualified name; see that no check spells it out.")
     if path := _reader_of_local_names(project, method):
         yield Doubt(f"What {method.name} defines will have one name in all classes, and {path} reads such names.")
+
+
+def _makes_abstract(decorator: Decorator) -> bool:
+    """The spelling is all that there is to go by where a decorator cannot be read."""
+    return Behavior.ABSTRACT in decorator.behavior or syntax.last_name(decorator.node).startswith("abstract")
 
 
 def _reader_of_local_names(project: Project, method: Function) -> str | None:
