@@ -90,3 +90,43 @@ def test_the_names_of_a_family_can_be_changed_and_are_checked(root):
         root, *rename, f"{change['id']}:encoding=codec", "--rename", f"{change['id']}:CodecRoundTripTestsMixin=Checks"
     )
     assert b'class TestWideCodec(Checks):\n    codec = "utf-16"\n' in read(root)["test_my codecs.py"]
+
+
+BOX = """
+
+class Test{name}Box:
+    def test_empty(self):
+        box = {name}Box()
+        assert not box
+        assert len(box) == 0
+
+    def test_full(self):
+        box = {name}Box()
+        box.extend(range(3))
+        assert len(box) == 3
+        assert box[0] == 0
+        assert box[-1] == 2
+        assert 1 in box
+        {line}
+"""
+LONG = repr("-" * 60)
+MOVES, RETURNS = "The data of tests moves away", "only returns data"
+
+
+@pytest.mark.parametrize(
+    ("lines", "rename", "doubts"),
+    [
+        ([f"print(sep={LONG})", "print(sep='=')"], "sep=make_sep", [MOVES]),
+        (["print(end=[[1]] and '')", "print(end=[{2}] and '')"], "get_end=ending", [MOVES, RETURNS]),
+        (["assert [box] == [[0, 1, 2]]", "assert [box] == [[*(0, 1), 2]]"], "expected_full=get_rows", [MOVES]),
+    ],
+    ids=["long-text", "getter", "expected"],
+)
+def test_a_new_name_for_a_value_leaves_the_doubts_as_they_are(root, lines, rename, doubts):
+    classes = [BOX.format(name=name, line=line) for name, line in zip(["Red", "Blue"], lines, strict=True)]
+    write(root, {"pyproject.toml": "[tool.codemods]\nmin-lines = 1\n"})
+    write(root, {"test_m.py": "class RedBox(list): ...\nclass BlueBox(list): ...\n" + "".join(classes)})
+    [change] = findings(root, "-t", "merge-classes", "--unsafe")["changes"]
+    output = invoke(root, "apply", "-t", "merge-classes", "--unsafe", f"--rename={change['id']}:{rename}").stdout
+    for note in (change["note"] or "", " ".join(output.split())):
+        assert [doubt for doubt in (MOVES, RETURNS) if doubt in note] == doubts

@@ -87,6 +87,16 @@ def names_for(project: Project, function: Function, hole: Hole) -> list[HoleName
     return list(best_first.values())
 
 
+def is_expected(project: Project, function: Function, hole: Hole) -> bool:
+    """The code shows that the hole is what a check expects. The function is the hole's first copy."""
+    return names_for(project, function, hole)[0].text.startswith("expected")
+
+
+def is_encoding(function: Function, node: ast.expr) -> bool:
+    call = function.parents.get(node)
+    return isinstance(call, ast.Call) and syntax.last_name(call.func) in ("encode", "decode") and node in call.args[:1]
+
+
 def is_throwaway(local: str) -> bool:
     """The name is a placeholder, or begins with letters that only initials have."""
     return bool(

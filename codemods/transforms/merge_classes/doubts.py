@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Iterator
 from itertools import islice
 
+from codemods.clones.hole_names import is_encoding, is_expected
 from codemods.index import known, syntax
 from codemods.index.attribute_name import AttributeName
 from codemods.index.definitions import attributes_read_by, attributes_set_by, is_test, owner_of
@@ -67,7 +68,7 @@ def _of_values(project: Project, merge: Merge) -> Iterator[Doubt]:
         yield Doubt(f"The data of tests moves away from them, to {names}; see that they still read well.")
     if getters := _getters_of_names(merge):
         yield Doubt(f"{getters[0].name} only returns a name, which is not fixed at import; see that it reads well.")
-    elif getters := [value for value in merge.values if value.is_method and value.name.startswith("get")]:
+    elif getters := _getters_of_data(project, merge):
         yield Doubt(f"{getters[0].name} only returns data that stood in the tests; see that it reads well.")
     if wrapped := [value for value in merge.values if _wraps_a_class(project, value)]:
         yield Doubt(f"{wrapped[0].name} is wrapped in `staticmethod`, which it does not need if it is a class.")
@@ -79,28 +80,53 @@ def _getters_of_names(merge: Merge) -> list[ClassValue]:
     return [value for value in methods if all(syntax.dotted(nodes[0]) for nodes in value.places.values())]
 
 
+def _getters_of_data(project: Project, merge: Merge) -> list[ClassValue]:
+    """A method that makes an object, or says what is expected, has more to it than these."""
+    methods = (value for value in merge.values if value.is_method)
+    plain = (value for value in methods if not any(isinstance(nodes[0], ast.Call) for nodes in value.places.values()))
+    return [value for value in plain if not _is_expected(project, merge, value)]
+
+
 def _data_of_tests(project: Project, merge: Merge) -> list[ClassValue]:
     """These values belong to the tests that use them, whereas what set-up uses is a property of the class."""
+    family = merge.family
     new = [value for value in merge.values if not value.is_there]
     values = [value for value in new if all(copy.name not in known.CLASS_HOOKS for copy in value.places)]
-    of_one = [value for value in values if len(value.places) == len(value.sources)]
-    if len(of_one) > 2 or not all(map(_is_short, of_one)):
+    of_one = list(filter(_serves_one_method, values))
+    if len(of_one) > 2 or any(_is_long(project, merge, value) for value in of_one):
         return of_one
-    if len(merge.family.members) > 2 and len(merge.family.methods) > 1:
+    if len(family.members) > 2 and len(family.methods) > 1:
         # An attribute that only some members have is no property of the family.
-        return [value for value in of_one if len(value.sources) < len(merge.family.members)]
-    # Where so little is shared, a test that is given or expects other data is what tells the classes apart.
-    tests = sum(is_test(project, copy) for copy in merge.family.copies)
-    in_tests = (value for value in values if all(is_test(project, copy) for copy in value.places))
-    data = (value for value in in_tests if _is_data(value) or (value.is_method and len(value.places) < tests))
-    return [
-        value for value in data if value in of_one or value.name.startswith("expected") or 2 * len(value.places) < tests
-    ]
+        return [value for value in of_one if len(value.sources) < len(family.members)]
+    return [value for value in values if _tells_classes_apart(project, merge, value)]
 
 
-def _is_short(value: ClassValue) -> bool:
-    texts = (copy.module.source.segment(nodes[0]) for copy, nodes in value.places.items())
-    return value.name.startswith("make") or all(len(text) <= _SHORT_VALUE for text in texts)
+def _serves_one_method(value: ClassValue) -> bool:
+    return len(value.places) == len(value.sources)
+
+
+def _is_long(project: Project, merge: Merge, value: ClassValue) -> bool:
+    """A call that makes what the test examines may have any length."""
+    firsts = ((copy.module.source, nodes[0]) for copy, nodes in value.places.items())
+    long = [node for source, node in firsts if len(source.segment(node)) > _SHORT_VALUE]
+    return any(not isinstance(node, ast.Call) or _is_expected(project, merge, value) for node in long)
+
+
+def _tells_classes_apart(project: Project, merge: Merge, value: ClassValue) -> bool:
+    """Where little is shared, a test that is given or expects other data is what the classes are there for."""
+    if not all(is_test(project, copy) for copy in value.places):
+        return False
+    users, tests = len(value.places), sum(is_test(project, copy) for copy in merge.family.copies)
+    is_method_for_some = value.is_method and users < tests
+    if not _is_data(value) and not is_method_for_some:
+        return False
+    return _serves_one_method(value) or 2 * users < tests or _is_expected(project, merge, value)
+
+
+def _is_expected(project: Project, merge: Merge, value: ClassValue) -> bool:
+    """Each method that has the value checks a result against it."""
+    holes = merge.family.values[merge.values.index(value)].holes
+    return all(is_expected(project, template.copies[0], hole) for template, hole in holes)
 
 
 def _is_data(value: ClassValue) -> bool:
@@ -112,9 +138,7 @@ def _is_data(value: ClassValue) -> bool:
 
 
 def _is_option(copy: Function, node: ast.expr) -> bool:
-    parent = copy.parents.get(node)
-    is_encoding = isinstance(parent, ast.Call) and syntax.last_name(parent.func) in ("encode", "decode")
-    return is_encoding or isinstance(parent, ast.keyword)
+    return is_encoding(copy, node) or isinstance(copy.parents.get(node), ast.keyword)
 
 
 def _wraps_a_class(project: Project, value: ClassValue) -> bool:

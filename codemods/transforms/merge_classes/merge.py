@@ -19,7 +19,7 @@ class Merge:
 
     family: Family
     home: Home
-    values: Sequence[ClassValue]
+    values: Sequence[ClassValue]  # There is one for each of the family's values, in their order.
     guesses: Sequence[str]  # These names of values are guesses.
     on_demand: bool = False  # The user has asked for it, so what is only a matter of taste is no doubt.
     test_names: Mapping[str, str] = field(default_factory=dict)  # The user has given these to renamed tests.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from codemods.clones.hole_names import HoleName, is_throwaway, names_for
+from codemods.clones.hole_names import HoleName, is_encoding, is_throwaway, names_for
 from codemods.clones.naming import camel_case, snake_case
 from codemods.clones.template import Hole, Template
 from codemods.index import known, syntax
@@ -115,15 +115,10 @@ def _nouns(project: Project, family: Family, template: Template, hole: Hole) -> 
         yield HoleName(name, is_guess=name == syntax.dotted(node))
     elif all(names_a_module(project, *pair) for pair in zip(template.copies, hole.values, strict=True)):
         yield from map(HoleName, [f"{topic}_module", "module"] if topic else ["module"])
-    parent = copy.parents.get(node)
-    if (
-        isinstance(parent, ast.Call)
-        and syntax.last_name(parent.func) in ("encode", "decode")
-        and node in parent.args[:1]
-    ):
+    if is_encoding(copy, node):
         yield HoleName("encoding")
     found = names_for(project, copy, hole)
-    if isinstance(parent, ast.Call) and parent.func is node:
+    if copy.is_called(node):
         found += _callee_names(copy, hole, topic)
     yield from found
 
