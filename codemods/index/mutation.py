@@ -7,6 +7,7 @@ from enum import Enum, auto
 from codemods.index import syntax
 from codemods.index.memo import remembered
 from codemods.index.module import Function, Variable
+from codemods.index.patches import MUTATORS
 from codemods.index.project import Project
 
 _READING_FUNCTIONS = re.compile(
@@ -15,7 +16,6 @@ _READING_FUNCTIONS = re.compile(
     r"|reversed|set|sorted|str|sum|tuple|zip"
 )
 _READING_METHODS = re.compile(r"copy|count|get|index|issubset|issuperset|items|keys|values")
-_CHANGING_METHODS = re.compile(r"add|append|clear|discard|extend|insert|pop\w*|remove|reverse|setdefault|sort|update")
 MAY_BE_MUTABLE = (ast.List, ast.Set, ast.Dict, ast.Call, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _READS = (ast.Assert, ast.BinOp, ast.Compare, ast.For, ast.FormattedValue, ast.If, ast.Starred, ast.UnaryOp)
 
@@ -44,7 +44,7 @@ def use_of(function: Function, node: ast.expr, seen: frozenset[str] = frozenset(
     match parent:
         case ast.Subscript():
             return Use.READ if isinstance(parent.ctx, ast.Load) else Use.CHANGED
-        case ast.Attribute() if _CHANGING_METHODS.fullmatch(parent.attr):
+        case ast.Attribute() if parent.attr in MUTATORS or parent.attr.startswith("pop"):
             return Use.CHANGED
         case ast.Attribute() if _READING_METHODS.fullmatch(parent.attr):
             return Use.READ
