@@ -5,19 +5,28 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import accumulate
 
-
-@cache
-def snake_case(name: str) -> str:
-    return "_".join(word.lower() for word in re.findall(r"[A-Z]+\d*(?![a-z])|[A-Za-z][a-z]*\d*|\d+", name))
-
-
-def camel_case(words: Iterable[str]) -> str:
-    return "".join(word[:1].upper() + word[1:] for word in words)
+# A 2 that stands for "to" joins two words, as in `str2bool` and `Img2Img`. In `Bz2Compression` it ends the first.
+_TO = r"2(?:[a-z]{2,}|(?:Audio|Image|Img|Seq|Text|Vec|Video)(?![a-z]))"
+_WORD = re.compile(rf"[A-Z]+(?![a-z])\d*|[A-Za-z][a-z]*(?:{_TO}|\d*)|\d+[A-Za-z]?(?![a-z])|\d+")
 
 
 @cache
 def _words(name: str) -> Sequence[str]:
-    return re.findall(r"[A-Z]+\d*(?![a-z])|[A-Za-z][a-z]*(?:2[A-Za-z][a-z]+|\d*)|\d+[A-Za-z]?(?![a-z])|\d+", name)
+    return _WORD.findall(name)
+
+
+@cache
+def words_in(name: str) -> tuple[str, ...]:
+    """The words are in lower case."""
+    return tuple(word.lower() for word in _words(name))
+
+
+def snake_case(name: str) -> str:
+    return "_".join(words_in(name))
+
+
+def camel_case(words: Iterable[str]) -> str:
+    return "".join(word[:1].upper() + word[1:] for word in words)
 
 
 def common_words(names: Sequence[str], noise: Iterable[str] = ()) -> list[str]:

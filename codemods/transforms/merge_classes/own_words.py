@@ -1,19 +1,13 @@
 """A class often puts its own word into the names of its tests, as in `test_sum_empty` and `test_mean_empty`."""
 
-import re
 from collections.abc import Mapping, Sequence
-from functools import cache
 
 from codemods.clones.naming import common_words
+from codemods.clones.naming import words_in as words_in
 from codemods.index.definitions import is_test, owner_of
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function
 from codemods.index.project import Project
-
-
-@cache
-def words_in(name: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in re.findall(r"[A-Z]+(?![a-z])\d*|[A-Za-z][a-z]*\d*|\d+", name))
 
 
 @remembered

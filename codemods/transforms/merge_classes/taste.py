@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
 from codemods.clones.fingerprint import fingerprint, group_by, outline
+from codemods.clones.naming import words_in
 from codemods.edits import excerpts
 from codemods.edits.text import PRAGMA
 from codemods.index import syntax
@@ -14,7 +15,6 @@ from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.operations.meanings import meanings
 from codemods.operations.operation import Doubt
-from codemods.transforms.merge_classes.own_words import words_in
 
 _NUMBER = "_0123456789"
 _SHORT_REMAINDER, _LONG_REMAINDER = 5, 12

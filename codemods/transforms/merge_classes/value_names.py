@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from codemods.clones.hole_names import HoleName, is_encoding, is_throwaway, names_for
-from codemods.clones.naming import camel_case, snake_case
+from codemods.clones.naming import camel_case, snake_case, words_in
 from codemods.clones.template import Hole, Template
 from codemods.index import known, syntax
 from codemods.index.attribute_name import AttributeName
@@ -17,7 +17,7 @@ from codemods.operations.add_attribute import is_free_attribute
 from codemods.operations.class_values import ClassValue, can_be_attribute, existing_attribute, names_a_module
 from codemods.transforms.merge_classes import holes
 from codemods.transforms.merge_classes.family import Family, Value
-from codemods.transforms.merge_classes.own_words import own_words, words_in
+from codemods.transforms.merge_classes.own_words import own_words
 from codemods.transforms.sharing.mixin_names import telling_words
 
 # A table's column may have one of these names. A class is read apart from the test, and there they say nothing.

@@ -38,8 +38,7 @@ class Description(NamedTuple):
 
 def telling_words(names: Sequence[str]) -> list[str]:
     """All the names have these words, which say more than that they belong to tests."""
-    # `Img2Img` is one word, but `Bz2Compression` is two.
-    words = common_words(names, NOISE) or common_words([re.sub("2(?=[A-Z])", "2_", name) for name in names], NOISE)
+    words = common_words(names, NOISE)
     while words and words[-1].lower() in _FILLER:
         words.pop()
     while words and (words[0].lower() in _FILLER | _VAGUE or words[0][0].isdigit()):
