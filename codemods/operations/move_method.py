@@ -29,6 +29,7 @@ from codemods.operations.home import Home
 from codemods.operations.meanings import different_globals, meanings
 from codemods.operations.method_resolution import Move, affected, claims, resolution_concerns
 from codemods.operations.movable_method import method_concerns, owner_concerns
+from codemods.operations.needless_locals import needless_locals
 from codemods.operations.operation import Concern, Doubt, Operation, checked, paths_of
 from codemods.operations.own_members import changes_methods, decorator_name, is_only_a_base
 from codemods.operations.rename import new_name_concerns, removal_concerns
@@ -163,7 +164,10 @@ def _write(draft: Draft, move: Move, home: Home, values: Sequence[ClassValue]) -
         kept = excerpts.best_documented(group)
         uses = {node: value.use_in(kept) for value in values for node in value.places.get(kept, ())}
         uses.update(dict.fromkeys(own_class_in_super(kept), home.name))
-        spans = excerpts.replacing(kept.module.source, uses)
+        needless = list(needless_locals(kept, group, values))
+        for local in needless:
+            uses.update(dict.fromkeys(local.reads, uses.pop(local.value)))
+        spans = [*excerpts.replacing(kept.module.source, uses), *(local.removal for local in needless)]
         spans += excerpts.comments_from([copy for copy in group if copy is not kept], kept)
         if name != kept.name:
             start = offset_of_name(kept.module.source, kept.node, kept.name)
