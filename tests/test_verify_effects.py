@@ -3,6 +3,8 @@
 import sys
 import textwrap
 
+import pytest
+
 from codemods.index.project import Project
 from codemods.model import Change, Effect, Safety
 from codemods.verify.copies import Tree
@@ -139,3 +141,22 @@ def test_each_project_runs_from_its_own_folder_with_its_doctests(root):
     alpha, beta = judged(root, files, [change(path) for path in files], "-q", "alpha/tests")
     assert (alpha.verdict, alpha.why) == ("kept", "2 of 2 tests ran")
     assert beta.verdict == "regressed" and "passed before, and failed after" in beta.why
+
+
+def with_counts(tmp_path, counts):
+    """The test makes the next of these numbers of checks each time that it runs, as a random one might."""
+    return (
+        f"def test_drawn():\n    with open({str(tmp_path / 'runs')!r}, 'a') as runs:\n"
+        f"        count = {counts}[runs.tell()]\n        runs.write('x')\n"
+        "    for _ in range(count):\n        assert 1 + 1\n"
+    )
+
+
+@pytest.mark.parametrize("is_beside", [False, True], ids=["edited", "beside"])
+def test_a_random_number_of_checks_is_unverified_although_the_first_reruns_agree(root, tmp_path, is_beside):
+    drawn = with_counts(tmp_path, [2, 1, 1, 2, 2, 1, 2, 2, 1])  # The runs are of: old, new, new, old, old, new, old...
+    old = drawn + "def test_it():\n    assert 2 + 0\n"
+    write(root, {"test_a.py": old})
+    new = old.replace("2 + 0" if is_beside else "1 + 1", "2 * 1")
+    [item] = judged(root, {"test_a.py": new}, [change("test_a.py", 7 if is_beside else 1)])
+    assert (item.verdict, item.why) == ("unverified", "test_a.py::test_drawn disagreed with itself on a rerun")

@@ -18,7 +18,7 @@ class Finding(NamedTuple):
     verdict: Verdict
     why: str = ""
     blocks: bool = False  # An unverified test keeps its change from being kept, although other tests ran.
-    has_fewer_checks: bool = False
+    gained_checks: int = 0  # The finding is that the test ran so many more checks, or fewer if this is negative.
 
     @property
     def differs(self) -> bool:
@@ -68,7 +68,7 @@ def compare(match: Match, before: Run, after: Run, leeway: Leeway) -> Finding:
     if old.outcome != new.outcome or old.crashed != new.crashed:
         return _compare_outcomes(old, new, leeway)
     finding = _compare_runs(old, new, leeway, is_one_test=len(match.olds) == len(match.news))
-    if finding.has_fewer_checks and (gone := dropped(old, new, before.texts, after.texts)):
+    if finding.gained_checks < 0 and (gone := dropped(old, new, before.texts, after.texts)):
         more = f" and {len(gone) - 1} more" if gone[1:] else ""
         return finding._replace(why=f"{finding.why}: it dropped {gone[0]}{more}")
     return finding
@@ -153,9 +153,7 @@ def _compare_checks(old: Result, new: Result, leeway: Leeway, *, is_one_test: bo
 
 
 def _other_checks(old: int, new: int) -> Finding:
-    return Finding(
-        Verdict.REGRESSED, f"ran {count(old, 'assertion')} before, and {new} after", has_fewer_checks=new < old
-    )
+    return Finding(Verdict.REGRESSED, f"ran {count(old, 'assertion')} before, and {new} after", gained_checks=new - old)
 
 
 def _kept_if_it_ran(result: Result | None) -> Finding:

@@ -13,6 +13,8 @@ from codemods.verify.pairs import Pair
 from codemods.verify.results import Run, module_of
 from codemods.verify.runner import Job, Runner
 
+_RECOUNTS = 8  # A test that tosses a coin agrees with itself so many times in one case of 128.
+
 
 class Side(NamedTuple):
     tree: Tree
@@ -25,6 +27,7 @@ class Flakes:
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
         self._is_flaky: dict[tuple[str, str], bool] = {}
+        self._counts_vary: set[tuple[str, str]] = set()
 
     def mark(self, pairs: Sequence[Pair], before: Side, after: Side, job: Job) -> None:
         doomed = {edit for pair in pairs if not pair.news for edit in pair.edits}  # No rerun can save these.
@@ -36,9 +39,30 @@ class Flakes:
         if unsettled := [pair for pair in differing if (pair.id, pair.finding.why) not in self._is_flaky]:
             flaky = self._flaky_among(unsettled, before, after, job)
             self._is_flaky.update({(pair.id, pair.finding.why): pair in flaky for pair in unsettled})
+            suspects = [pair for pair in unsettled if pair not in flaky and pair.finding.gained_checks]
+            self._counts_vary.update((pair.id, pair.finding.why) for pair in self._recount(suspects, before, job))
         for pair in differing:
-            if self._is_flaky[pair.id, pair.finding.why]:
-                pair.finding = Finding(Verdict.UNVERIFIED, "disagreed with itself on a rerun", blocks=pair.is_reached)
+            key = pair.id, pair.finding.why
+            if self._is_flaky[key] or key in self._counts_vary:
+                # A difference that outlasted the first reruns may be real too, so its change is never kept.
+                blocks = pair.is_reached or key in self._counts_vary
+                pair.finding = Finding(Verdict.UNVERIFIED, "disagreed with itself on a rerun", blocks=blocks)
+
+    def _recount(self, pairs: list[Pair], before: Side, job: Job) -> list[Pair]:
+        """The old tests run again by themselves. The result holds those whose number of checks is not steady."""
+        if not pairs:
+            return []
+        job = job.narrowed_to(frozenset(test for pair in pairs for test in pair.olds))
+        counts: dict[Pair, set[int]] = {pair: set() for pair in pairs}
+        for _ in range(_RECOUNTS):
+            run = self._runner.run(before.tree, job, "Rerun")
+            for pair in pairs:
+                if result := run.result_of(list(pair.olds)):
+                    counts[pair].add(result.checks)
+            has_hung = any(not result.outcome for result in run.results.values())
+            if has_hung or all(len(seen) > 1 for seen in counts.values()):
+                break
+        return [pair for pair in pairs if len(counts[pair]) > 1]
 
     def _flaky_among(self, pairs: list[Pair], before: Side, after: Side, job: Job) -> list[Pair]:
         """Their own modules are quick to run. But a difference may need the rest of the suite to show."""
