@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from codemods.api import Rule
-from codemods.plan.planner import Request, make_plan, open_project
+from codemods.plan.opening import open_project
+from codemods.plan.planner import Request, make_plan
 from codemods.user_rules.loading import as_transform
 from codemods.workspace.snapshot import Workspace
 

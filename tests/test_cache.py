@@ -11,7 +11,8 @@ from random import Random
 
 import pytest
 
-from codemods.plan import cache, survey
+from codemods.index import bodies
+from codemods.plan import cache_folder, survey
 from codemods.workspace.digest import workspace_digest
 from codemods.workspace.snapshot import Workspace
 from tests.support import FIXTURES, invoke, read, run, write
@@ -20,7 +21,7 @@ from tests.support import FIXTURES, invoke, read, run, write
 @pytest.fixture(autouse=True)
 def entries(tmp_path, monkeypatch):
     monkeypatch.setenv("CODEMODS_CACHE_DIR", str(tmp_path / "cache"))
-    return lambda: sorted(tmp_path.glob("cache/*/*.gz"))
+    return lambda: sorted(tmp_path.glob("cache/check-results/*.gz"))
 
 
 @pytest.fixture
@@ -85,10 +86,9 @@ def change_a_setting(root, random):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("CODEMODS_TEST_SEEDS", "1"))))
-def test_cached_and_uncached_results_agree_while_a_suite_is_edited(demo, searches, seed):
+def test_cached_and_uncached_results_agree_while_a_suite_is_edited(demo, searches, left_out, seed):
     random, answers, steps = Random(seed), set(), 10
-    selections = [["--format=json"], ["--format=json", "--unsafe"], ["--declined", "tests/test_routes.py"]]
-    selections = random.sample(selections, 2)
+    selections = [["--format=json", *random.choice([[], ["--unsafe"]])], ["--declined", "tests/test_routes.py"]]
     for _ in range(steps):
         random.choice([edit_a_line, add_or_remove_a_file, add_or_remove_a_file, change_a_setting])(demo, random)
         for options in selections:
@@ -100,7 +100,7 @@ def test_cached_and_uncached_results_agree_while_a_suite_is_edited(demo, searche
             assert check(demo, *options) == expected
             assert not searches
             answers.add(expected)
-    assert len(answers) > len(selections)
+    assert len(answers) > len(selections) and left_out
 
 
 def compiles(path):
@@ -175,19 +175,58 @@ def test_nothing_is_kept_with_no_cache_or_with_a_rule_in_python(demo, entries, t
     assert entries() == []
 
 
-def test_a_result_is_not_kept_if_a_file_changed_during_the_run(demo, entries, monkeypatch):
-    search = survey.survey
-    monkeypatch.setattr(survey, "survey", lambda *arguments: write(demo, {"tests/common.py": ""}) or search(*arguments))
-    assert check(demo)[0] == 1
-    assert entries() == []
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_an_edit_during_a_run_spoils_no_later_answer(demo, monkeypatch, method):
+    monkeypatch.setenv("CODEMODS_START_METHOD", method)
+    before, search, expected = read(demo), survey.survey, check(demo, "--no-cache", "-j2")
+    emptied = dict.fromkeys(filter(lambda path: "/test_" in path, before), "")
+    with monkeypatch.context() as patch:
+        patch.setattr(survey, "survey", lambda *arguments: write(demo, emptied) or search(*arguments))
+        check(demo, "-j2")
+    assert check(demo, "-j2") == check(demo, "--no-cache", "-j2") != expected
+    write(demo, before)
+    assert check(demo, "-j2") == expected
+
+
+@pytest.fixture
+def left_out(monkeypatch):
+    """Any run on a named file leaves bodies out. This list gains the bytes of each file that is parsed so."""
+    monkeypatch.setattr("codemods.index.files._SMALL_SHARE", 1)
+    calls, without = [], bodies.without
+    monkeypatch.setattr(bodies, "without", lambda data, found: calls.append(data) or without(data, found))
+    return calls
+
+
+def test_after_an_edit_only_the_edited_file_is_parsed_whole(demo, left_out):
+    check(demo)
+    assert not left_out
+    path = demo / "tests/test_routes.py"
+    path.write_text(f"\n\n{path.read_text()}")
+    answer = check(demo, "--declined", "--unsafe", "tests/test_routes.py")
+    assert (demo / "tests/test_carriers.py").read_bytes() in left_out
+    assert path.read_bytes() not in left_out
+    assert answer == check(demo, "--declined", "--unsafe", "--no-cache", "tests/test_routes.py")
+
+
+def test_damaged_skeletons_are_replaced(demo, tmp_path, left_out):
+    expected = check(demo, "tests/test_routes.py")
+    [entry] = tmp_path.glob("cache/skeletons/*.gz")
+    whole = entry.read_bytes()
+    wrong_shape = gzip.compress(gzip.decompress(whole).replace(b'"Expr"', b'"Other"'))
+    for data in (b"", whole[:-20], gzip.compress(b"{}"), wrong_shape):
+        shutil.rmtree(tmp_path / "cache/check-results")
+        entry.write_bytes(data)
+        assert check(demo, "tests/test_routes.py") == expected
+        assert not left_out
+        assert gzip.decompress(entry.read_bytes()) == gzip.decompress(whole)
 
 
 def test_the_cache_is_bounded_and_keeps_what_was_used_last(demo, entries, searches, monkeypatch):
-    monkeypatch.setattr(cache, "MOST_ENTRIES", 2)
+    monkeypatch.setattr(cache_folder, "MOST_ENTRIES", 2)
     for transform in ("parametrize", "explicit-skips", "parametrize", "merge-classes", "parametrize"):
         check(demo, "-t", transform)
     assert (len(entries()), len(searches)) == (2, 3)
-    monkeypatch.setattr(cache, "MOST_BYTES", 10)
+    monkeypatch.setattr(cache_folder, "MOST_BYTES", 10)
     check(demo)
     assert entries() == []
 

@@ -6,7 +6,7 @@ import pytest
 
 from codemods.api import Suite
 from codemods.model import CodemodsError
-from codemods.plan.planner import open_project
+from codemods.plan.opening import open_project
 from codemods.workspace.snapshot import Workspace
 from tests.support import FIXTURES, findings, invoke, read, write
 

@@ -9,7 +9,8 @@ import pytest
 from codemods.edits.layout import Layout
 from codemods.edits.patch import unified
 from codemods.edits.render import by_file, render, spans_of
-from codemods.plan.planner import find_transform, open_project
+from codemods.plan.opening import open_project
+from codemods.plan.planner import find_transform
 from codemods.plan.stage import Stage
 from codemods.workspace.snapshot import FileEdit, Workspace
 from codemods.workspace.source import SourceFile, Span

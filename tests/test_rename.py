@@ -5,7 +5,7 @@ import pytest
 from codemods.api import rule
 from codemods.model import Decline
 from codemods.operations.rename import rename
-from codemods.plan.planner import open_project
+from codemods.plan.opening import open_project
 from codemods.testing import assert_rewrites
 from codemods.workspace.snapshot import Workspace
 from tests.support import write

@@ -22,8 +22,10 @@ from codemods.index import attributes, files, known, mentions, readings, syntax
 from codemods.index.module import Module
 from codemods.index.patched_globals import is_rebound
 from codemods.index.patches import is_patched_in
+from codemods.index.skeletons import parse_for_skeletons
 from codemods.operations.add_attribute import is_free_attribute
-from codemods.plan.planner import open_project
+from codemods.plan import opening
+from codemods.plan.opening import open_project
 from codemods.workspace import tokens
 from codemods.workspace.snapshot import Workspace
 from codemods.workspace.source import SourceFile, split_lines
@@ -39,9 +41,13 @@ ODD_FILES = {
     "tabs": METHOD.replace("    ", "\t").encode(),
     "Latin-1": b"# coding: latin-1\n" + METHOD.encode("latin-1"),
     "BOM": b"\xef\xbb\xbfdef f():\n    a()\n    b()",
-    "form feeds": b"\x0cdef f():\n    a()\n\x0c\n    b()\n",
+    "form feeds": b"\x0cdef f():\n\x0c    a()\n\x0c\n    b()\n",
     "a backslash at its end": b"def f():\n    a()\n    b() \\\n\nx = 1\n",
-    "nested": b"if x:\n  class A:\n    class B:\n      def f(self): a(); b()\n",
+    "a backslash at its start": b"def f(): \\\na(); \\\n b();\n",
+    "a string at its end": b"class A:\n  def f(self):\n    a\n    b = '''\n\xc3\xa9'''  # why\n  x = 1",
+    "a bracket at the margin": b"def f():\n    return [\n]\n",
+    "a byte that is no UTF-8": b"def f():\n    a()  # \xe9\n    b()\n",
+    "nested": b"if x:\n  class A:\n    class B:\n      def f(self):\n        a()\n        b()\nelse:\n  c\n",
 }
 
 
@@ -49,23 +55,45 @@ def module_of(text):
     return Module(SourceFile("test_m.py", text.encode()))
 
 
-@pytest.mark.parametrize("data", ODD_FILES.values(), ids=ODD_FILES)
-def test_a_body_that_was_set_aside_comes_back_as_it_was(data):
-    module = Module(SourceFile("test_m.py", data))
-    expected = ast.dump(module.node, include_attributes=True)
+def with_skeleton(source):
+    return Module(source, parse_for_skeletons({source.path: source.data})[source.path].bodies)
+
+
+def with_bodies_set_aside(source):
+    module = Module(source)
     module.set_bodies_aside()
+    return module
+
+
+@pytest.mark.parametrize("load", [with_bodies_set_aside, with_skeleton])
+@pytest.mark.parametrize("data", ODD_FILES.values(), ids=ODD_FILES)
+def test_a_body_that_was_left_out_comes_back_as_it_was(data, load):
+    source = SourceFile("test_m.py", data)
+    module = load(source)
     [function] = module.all_functions
     assert function.for_a_glance().body and "body" not in vars(function.node)
-    assert ast.dump(module.node, include_attributes=True) == expected
+    assert ast.dump(module.node, include_attributes=True) == ast.dump(source.parse(), include_attributes=True)
     assert function.for_a_glance() is function
+
+
+@pytest.mark.parametrize("library", [ast, contextlib, tokenize, unittest.case], ids=attrgetter("__name__"))
+def test_a_skeleton_gives_the_tree_and_the_sketches_that_a_whole_parse_does(library):
+    source = SourceFile.from_text(
+        inspect.getsource(library) + "def a(): b(); \\\n c()\ndef d():\n @e\n def f(): pass\n"
+    )
+    whole, quick = Module(source), with_skeleton(source)
+    assert any("body" not in vars(function.node) for function in quick.all_functions)
+    assert [item.sketch for item in quick.all_functions] == [item.sketch for item in whole.all_functions]
+    assert ast.dump(quick.node, include_attributes=True) == ast.dump(whole.node, include_attributes=True)
 
 
 @pytest.mark.parametrize("case", all_cases()[::3], ids=lambda case: f"{case.transform}/{case.folder.name}")
 def test_a_fixture_is_rewritten_alike_as_part_of_a_large_suite(case, tmp_path, monkeypatch):
     root = case.copy_to(tmp_path / "suite")
-    whole = findings(root, "-t", case.transform) if not case.args else None
+    whole = findings(root, "-t", case.transform, "--no-cache") if not case.args else None
     monkeypatch.setattr(files, "_MOST_KEPT_WHOLE", 0)
-    assert case.args or findings(root, "-t", case.transform) == whole
+    monkeypatch.setattr(opening, "_from_workers", lambda jobs, progress, files: parse_for_skeletons(files))
+    assert case.args or findings(root, "-t", case.transform, "--no-cache") == whole
     invoke(root, *case.command)
     assert read(root) == case.expected
 

@@ -10,7 +10,7 @@ import pytest
 
 from codemods.api import Effect, Suite, rule
 from codemods.model import CodemodsError
-from codemods.plan.planner import open_project
+from codemods.plan.opening import open_project
 from codemods.testing import assert_rewrites
 from codemods.workspace.snapshot import Workspace
 from tests.support import findings, invoke, read, run, write

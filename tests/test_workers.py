@@ -11,7 +11,8 @@ from functools import partial
 import pytest
 
 from codemods.model import CodemodsError
-from codemods.plan.planner import Request, make_plan, open_project, planning_each, select_transforms, take_all
+from codemods.plan.opening import open_project
+from codemods.plan.planner import Request, make_plan, planning_each, select_transforms, take_all
 from codemods.plan.workers import Tasks
 from codemods.workspace.snapshot import Workspace
 from tests.support import FIXTURES, write
@@ -53,6 +54,15 @@ def outcome(root, request, choose=take_all):
 def test_the_demo_has_one_plan_for_any_number_of_jobs(unsafe):
     request = Request(select_transforms(Workspace([FIXTURES / "demo"]), []), unsafe)
     assert outcome(FIXTURES / "demo", request) == outcome(FIXTURES / "demo", replace(request, jobs=3))
+
+
+def test_workers_supply_the_skeletons_for_a_run_on_few_files(root):
+    texts = {f"test_{number}.py": f"def test():\n    a = {number}\n    assert a\n" for number in range(20)}
+    write(root, {**texts, "test_broken.py": "def (\n", "pyproject.toml": ""})
+    alone, shared = (open_project(Workspace([root / "test_0.py"]), jobs=jobs) for jobs in (1, 3))
+    assert (alone.skeletons.known, shared.skeletons.known.keys()) == ({}, texts.keys())
+    assert shared.files.problems == alone.files.problems != {}
+    assert multiprocessing.active_children() == []
 
 
 def test_a_wrong_guess_is_taken_back_before_a_chooser_sees_its_results(root):

@@ -10,7 +10,7 @@ import pytest
 import codemods.api
 import codemods.testing
 from codemods.api import Suite
-from codemods.plan.planner import open_project
+from codemods.plan.opening import open_project
 from codemods.workspace.snapshot import Workspace
 from tests.support import REPOSITORY, invoke, read, write
 

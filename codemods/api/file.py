@@ -59,6 +59,11 @@ class File:
         return self._project.suite.is_test_code(self._module)
 
     @property
+    def is_selected(self) -> bool:
+        """This tells whether it is among the paths of this run, and not excluded. Findings elsewhere are dropped."""
+        return self._project.workspace.may_rewrite(self.path)
+
+    @property
     def has_pytest(self) -> bool:
         """This tells whether pytest is there to run the file, so that new code may import it."""
         return self._project.suite.has_pytest(self._module)

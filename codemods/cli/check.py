@@ -13,6 +13,7 @@ from codemods.cli.options import Selection
 if TYPE_CHECKING:
     from codemods.model import Report
     from codemods.plan.cache import CheckResult
+    from codemods.plan.cache_folder import Cache
     from codemods.workspace.snapshot import Workspace
 
 
@@ -34,6 +35,7 @@ def check(
 ) -> None:
     """List what would change. Exits 1 if there is anything."""
     from codemods.plan.cache import cached
+    from codemods.plan.cache_folder import Cache
     from codemods.ui import console, report
     from codemods.user_rules.installed import rule_entry_points
 
@@ -47,9 +49,10 @@ def check(
     search = partial(_search, selection, workspace, with_closing_lines)
     # A rule that is written in Python may read anything, so no digest could stand for its input.
     if no_cache or selection.plugins or rule_entry_points():
-        result = search()
+        result = search(None)
     else:
-        result = cached(workspace, (replace(selection, paths=None), with_closing_lines), search)
+        cache, options = Cache(), (replace(selection, paths=None), with_closing_lines)
+        result = cached(cache, workspace, options, partial(search, cache))
     found = result.report if changed is None else result.report.touching(changed)
     console.warn(found.problems)
     if output is CheckFormat.JSON:
@@ -78,14 +81,20 @@ def check(
     raise typer.Exit(1 if found.changes else 0)
 
 
-def _search(selection: Selection, workspace: "Workspace", with_closing_lines: bool) -> "CheckResult":
+def _search(
+    selection: Selection, workspace: "Workspace", with_closing_lines: bool, cache: "Cache | None"
+) -> "CheckResult":
     from codemods.plan.cache import CheckResult
+    from codemods.plan.cached_skeletons import CachedSkeletons
     from codemods.plan.survey import closing_lines, survey
     from codemods.ui.console import progress_bar
 
+    skeletons = CachedSkeletons(cache, workspace) if cache else None
     with progress_bar() as progress:
-        project, request = selection.open_in(workspace, progress)
+        project, request = selection.open_in(workspace, progress, known=skeletons.known if skeletons else None)
         found = survey(project, request, progress)
+    if skeletons:
+        skeletons.update(project)
     lines = closing_lines(project, request) if with_closing_lines else []
     return CheckResult(found, project.suite.outside_testpaths, lines)
 

@@ -54,7 +54,8 @@ def _all_transforms(plugins: Plugins) -> "Sequence[Rule]":
 
 
 def _explain_change(change_id: str, transforms: "Sequence[Rule]") -> None:
-    from codemods.plan.planner import find_change, open_project
+    from codemods.plan.opening import open_project
+    from codemods.plan.planner import find_change
     from codemods.ui import console
     from codemods.ui.explain import show_change
     from codemods.workspace.snapshot import Workspace

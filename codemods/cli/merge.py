@@ -19,7 +19,8 @@ def merge(
     preview: Preview = False,
 ) -> None:
     """Write what these test classes share once, in a mixin or in their base."""
-    from codemods.plan.planner import open_project, plan_one_change
+    from codemods.plan.opening import open_project
+    from codemods.plan.planner import plan_one_change
     from codemods.transforms.merge_classes import merge_classes
     from codemods.transforms.merge_classes.on_demand import find_class, merge_on_demand, split_target
     from codemods.ui import console

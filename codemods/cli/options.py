@@ -2,7 +2,7 @@
 
 import gc
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +14,7 @@ from codemods.model import CodemodsError
 
 if TYPE_CHECKING:
     from codemods.index.project import Project
+    from codemods.index.skeletons import Skeleton
     from codemods.model import Progress, Report
     from codemods.plan.planner import Request
     from codemods.workspace.snapshot import Workspace
@@ -69,13 +70,17 @@ class Selection:
         return self.open_in(open_workspace(self.paths or []), progress, home)
 
     def open_in(
-        self, workspace: "Workspace", progress: "Progress", home: Path | None = None
+        self,
+        workspace: "Workspace",
+        progress: "Progress",
+        home: Path | None = None,
+        known: "Mapping[str, Skeleton] | None" = None,
     ) -> "tuple[Project, Request]":
-        from codemods.plan.planner import open_project
+        from codemods.plan.opening import open_project
 
         request = self.request(workspace, home)
         gc.disable()
-        project = open_project(workspace, progress)
+        project = open_project(workspace, progress, self.jobs, known)
         gc.freeze()  # The trees stay to the end, so no collection need go through them.
         gc.enable()
         return project, request

@@ -24,7 +24,8 @@ def tolerance(
     preview: Preview = False,
 ) -> None:
     """Make a function's tolerances parameters, or give one test, row or assertion another value."""
-    from codemods.plan.planner import open_project, plan_one_change
+    from codemods.plan.opening import open_project
+    from codemods.plan.planner import plan_one_change
     from codemods.transforms.share_tolerances import share_tolerances
     from codemods.transforms.share_tolerances.on_demand import expose, set_values
     from codemods.transforms.share_tolerances.target import find_target, parse_settings, split_target

@@ -1,6 +1,7 @@
 """Copies are walked side by side, to find the smallest expressions in which they differ."""
 
 import ast
+import re
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ _NEVER_HOLES = (ast.Starred, ast.Slice, ast.FormattedValue)
 # These would do something else in a method of their own.
 _TIED_TO_THEIR_FUNCTION = (ast.Await, ast.Yield, ast.YieldFrom, ast.NamedExpr)
 _READ_THE_FRAME = frozenset(["super", "locals", "vars", "eval", "exec", "dir", "globals"])
+_WORD = re.compile(r"\w+")
 _MOST_HOLES = 10
 _MOST_HOLES_IN_A_CALL = 2
 
@@ -231,7 +233,6 @@ def _can_stand_alone(copy: Function, node: ast.expr) -> bool:
         if isinstance(part, ast.Lambda | ast.GeneratorExp) and locals_in(copy, part):  # It reads them later.
             return False
         # A query or a formula may look for the locals that its text names.
-        text = syntax.string_value(part) or ""
-        if any(word in own for word in "".join(c if c.isalnum() or c == "_" else " " for c in text).split()[1:]):
+        if (text := syntax.string_value(part)) and not own.isdisjoint(_WORD.findall(text)[1:]):
             return False
     return copy.globals.isdisjoint(locals_in(copy, node))

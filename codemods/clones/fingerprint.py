@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from codemods.index import syntax
@@ -32,6 +33,7 @@ class Fingerprint(NamedTuple):
 _Both = dict[bool, Fingerprint]  # The key says whether the names of attributes are values. One walk gives both.
 
 
+@lru_cache(maxsize=20_000)
 def value_key(node: ast.expr) -> str:
     """`1`, `1.0` and `True` differ; `1e-3` and `0.001` do not."""
     return f".{node.value!r}" if type(node) is AttributeName else syntax.structure(node)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from codemods.clones.fingerprint import fingerprint, leaves_of, value_key
 from codemods.index import syntax
-from codemods.index.memo import Memo
+from codemods.index.memo import Memo, cached_property
 from codemods.index.module import Function
 
 
@@ -16,12 +16,12 @@ class Hole:
 
     places: tuple[tuple[ast.expr, ...], ...]
 
-    @property
-    def values(self) -> list[ast.expr]:
+    @cached_property
+    def values(self) -> Sequence[ast.expr]:
         return [places[0] for places in self.places]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Template:
     copies: tuple[Function, ...]
     holes: tuple[Hole, ...]

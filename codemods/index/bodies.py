@@ -2,13 +2,16 @@
 
 import ast
 import contextlib
-from functools import cached_property
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from codemods.index import syntax
 from codemods.workspace.source import SourceFile, UnreadableError
 
 _DEFINITIONS = frozenset([ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef])
+_FEWEST_LINES = 2
 
 
 class Sketch(NamedTuple):
@@ -26,13 +29,49 @@ def sketch(node: syntax.FunctionNode) -> Sketch:
     body = syntax.body_of(node)
     kinds = tuple(map(type, syntax.statements(body)))
     return Sketch(
-        hash(kinds),
+        _outline(kinds),
         tuple([type(statement) for statement in body if not syntax.is_filler(statement)]),
         body[0].lineno - node.lineno if body else 0,
         body is not node.body,
         ast.Return in kinds and kinds.count(ast.Return) > isinstance(body[-1], ast.Return),
         not _DEFINITIONS.isdisjoint(kinds),
     )
+
+
+@cache
+def _outline(kinds: tuple[type[ast.stmt], ...]) -> int:
+    """Unlike `hash`, this gives the same number in every process."""
+    return zlib.crc32(" ".join([kind.__name__ for kind in kinds]).encode())
+
+
+class Body(NamedTuple):
+    """This body has its lines to itself, and so can be left out of a parse."""
+
+    def_line: int
+    first_line: int
+    indent: str
+    last_line: int
+    end_column: int
+    sketch: Sketch
+
+
+def worth_leaving_out(node: syntax.FunctionNode, sketch: Sketch, source: SourceFile) -> Body | None:
+    """A short body costs little, and most are looked into anyway."""
+    first, last = node.body[0], syntax.last_line(node)
+    if type(node) is not ast.FunctionDef or last - first.lineno < _FEWEST_LINES - 1 or not sketch.work:
+        return None
+    indent = source.text_before(first)
+    if indent.strip() or getattr(first, "decorator_list", None):
+        return None
+    return Body(node.lineno, first.lineno, indent, last, node.end_col_offset or 0, sketch)
+
+
+def without(data: bytes, bodies: Iterable[Body]) -> bytes:
+    """An empty tuple stands for each body, and ends where that did. So every other node keeps its position."""
+    lines = data.splitlines()
+    for _, first, indent, last, end_column, _ in bodies:
+        lines[first - 1 : last] = [f"{indent}(".encode(), *[b""] * (last - first - 1), b")".rjust(end_column)]
+    return b"\n".join([*lines, b""])
 
 
 class FunctionDef(ast.FunctionDef):
@@ -47,15 +86,26 @@ class FunctionDef(ast.FunctionDef):
         code = self.source.text_of_lines(self.lineno, syntax.last_line(self))
         with contextlib.suppress(UnreadableError):  # A stray backslash or byte may need the rest of the file.
             return self._body_in(self.source.parse_part(opening + code))
-        return self._body_in(self.source.parse())
+        try:
+            return self._body_in(self.source.parse())
+        except UnreadableError:  # The file has been parsed before, so only the stack can be too deep now.
+            raise RecursionError from None
 
     def _body_in(self, tree: ast.Module) -> list[ast.stmt]:
-        pending = list(tree.body)
-        for node in pending:
-            if isinstance(node, ast.FunctionDef) and node.lineno == self.lineno:
+        for node in functions_in(tree):
+            if node.lineno == self.lineno:
                 return node.body
-            pending += [inner for block in syntax.blocks_of(node) for inner in block]
         raise UnreadableError("cannot be parsed again", self.lineno)
+
+
+def functions_in(tree: ast.Module) -> Iterator[syntax.FunctionNode]:
+    """These functions and methods are inside no other function."""
+    pending = list(tree.body)
+    for node in pending:
+        if isinstance(node, syntax.FunctionNode):
+            yield node
+        else:
+            pending += [inner for block in syntax.blocks_of(node) for inner in block]
 
 
 def second_copy(node: syntax.FunctionNode) -> syntax.FunctionNode | None:

@@ -10,6 +10,7 @@ from codemods.index.locator import Locator, folders_above
 from codemods.index.memo import Memo, remembered
 from codemods.index.module import Module
 from codemods.index.names import Names
+from codemods.index.skeletons import Skeletons
 from codemods.model import Problem, Progress
 from codemods.workspace.snapshot import Snapshot
 from codemods.workspace.source import UnreadableError
@@ -20,6 +21,7 @@ _SUPPORT_STEM = re.compile(
     r"(^|_)(test\w*|helpers?|utils?|base|common|support|fixtures?|checks?|mixins?|assert\w*)($|_)"
 )
 _MOST_KEPT_WHOLE = 8_000_000  # The trees of this many bytes of test code take about 400 MB.
+_SMALL_SHARE = 0.1
 _WORD = re.compile(rb"\w+")
 # An import goes on after a backslash, and in brackets, which a `)` in a comment does not close.
 _REST_OF_IMPORT = rb" (?:[^\r\n(\\]++|\\\r?\n?)*+(?:\((?:[\w\s,]++|#[^\r\n]*+)*+\)|\([^)]*)?"
@@ -34,8 +36,8 @@ def stem_of(path: str) -> str:
 
 
 class Files:
-    def __init__(self, snapshot: Snapshot, earlier: "Files | None", progress: Progress) -> None:
-        self.snapshot = snapshot
+    def __init__(self, snapshot: Snapshot, earlier: "Files | None", progress: Progress, skeletons: Skeletons) -> None:
+        self.snapshot, self._skeletons = snapshot, skeletons
         self.problems: dict[str, Problem] = {}
         self.memo = Memo()
         self._first: Files | None = earlier and (earlier._first or earlier)  # Its index of words serves all.
@@ -50,12 +52,30 @@ class Files:
         has_same_paths = earlier and earlier.snapshot.paths == snapshot.paths
         self.names: Names = Names(earlier.names.locator if earlier and has_same_paths else Locator(snapshot), self.load)
         paths = self._likely_test_code()
-        self._spares_memory = not earlier and sum(len(self.data(path)) for path in paths) > _MOST_KEPT_WHOLE
+        self._leaves_bodies_out = not earlier and self._needs_few_bodies(paths)
+        if self._leaves_bodies_out:
+            skeletons.prepare({path: self.data(path) for path in paths})
         for done, path in enumerate(paths):
             progress("Reading", done, len(paths))
             self.load(path)
-        self._spares_memory = True  # Of the library, little but the names is ever needed.
+        self._leaves_bodies_out = True  # Of the library, little but the names is ever needed.
         self.modules = self._with_support([module for path in paths if (module := self.load(path))])
+
+    def _needs_few_bodies(self, paths: list[str]) -> bool:
+        """The trees of a large suite would take too much memory, and a run on a few files looks into few others."""
+        sizes = {path: len(self.data(path)) for path in paths}
+        wanted = sum(size for path, size in sizes.items() if self.snapshot.workspace.may_rewrite(path))
+        return sum(sizes.values()) > min(_MOST_KEPT_WHOLE, wanted / _SMALL_SHARE)
+
+    @property
+    def size(self) -> int:
+        """This counts the bytes of `modules`."""
+        return sum(len(module.source.data) for module in self.modules)
+
+    @property
+    def loaded(self) -> list[Module]:
+        """These have been parsed so far, whether they are test code or not."""
+        return list(filter(None, self._modules.values()))
 
     def load(self, path: str) -> Module | None:
         if path not in self._modules:
@@ -75,9 +95,11 @@ class Files:
             if (failure := self._failures.get(path)) and failure[0] == self.snapshot.read(path):
                 self.problems[path] = failure[1]
                 return None
-            module = Module(self.snapshot.source(path))
-            if self._spares_memory:
-                module.set_bodies_aside()
+            source = self.snapshot.source(path)
+            if not self._leaves_bodies_out:
+                return Module(source)
+            module = Module(source, self._skeletons.bodies_of(path, source.data) or ())
+            module.set_bodies_aside()
             return module
         except UnreadableError as error:
             self.problems[path] = Problem(path, error.line, str(error))

@@ -6,7 +6,7 @@ import ast
 import re
 import sys
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 from weakref import WeakValueDictionary
@@ -114,6 +114,10 @@ class Function:
     @cached_property
     def sketch(self) -> bodies.Sketch:
         return bodies.sketch(self.node)
+
+    @cached_property
+    def body_to_leave_out(self) -> bodies.Body | None:
+        return bodies.worth_leaving_out(self.node, self.sketch, self.module.source)
 
     def for_a_glance(self) -> Function:
         """The result is itself or, if its body is set aside, a stand-in whose body is freed along with it."""
@@ -293,14 +297,21 @@ class Class(_Namespace):
 
 
 class Module(_Namespace):
-    def __init__(self, source: SourceFile) -> None:
+    def __init__(self, source: SourceFile, left_out: Sequence[bodies.Body] = ()) -> None:
+        """The bodies in `left_out` are parsed only when something asks for them."""
         super().__init__()
-        self.source, self.path, self.node = source, source.path, source.parse()
+        self.source, self.path = source, source.path
+        self.node = source.parse_part(bodies.without(source.data, left_out)) if left_out else source.parse()
         self._read(self.node.body, self, None, False)
+        by_line = {body.def_line: body for body in left_out}
+        for function in self.all_functions if left_out else ():
+            if body := by_line.get(function.node.lineno):
+                function.body_to_leave_out, function.sketch = body, body.sketch
+                bodies.set_aside(function.node, source)
 
     def set_bodies_aside(self) -> None:
         for function in self.all_functions:
-            if len(function.sketch.work) > 1:
+            if function.body_to_leave_out:
                 bodies.set_aside(function.node, self.source)
 
     @property

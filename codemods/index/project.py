@@ -11,6 +11,7 @@ from codemods.index.marks import Marks
 from codemods.index.memo import Memo
 from codemods.index.references import References
 from codemods.index.runner import Runner
+from codemods.index.skeletons import Skeletons
 from codemods.index.suite import CollectedTests
 from codemods.index.uses import Uses
 from codemods.model import Progress, no_progress
@@ -20,11 +21,18 @@ from codemods.workspace.snapshot import Snapshot
 class Project:
     """Facts are worked out when first asked for. Files unchanged since `earlier` are not parsed again."""
 
-    def __init__(self, snapshot: Snapshot, earlier: "Project | None" = None, progress: Progress = no_progress) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        earlier: "Project | None" = None,
+        progress: Progress = no_progress,
+        skeletons: Skeletons | None = None,
+    ) -> None:
         self.snapshot = snapshot
         self.workspace = snapshot.workspace
         self.settings = snapshot.workspace.settings
-        self.files: Files = Files(snapshot, earlier.files if earlier else None, progress)
+        self.skeletons: Skeletons = earlier.skeletons if earlier else skeletons or Skeletons()
+        self.files: Files = Files(snapshot, earlier.files if earlier else None, progress, self.skeletons)
         self.names = self.files.names
         self.memo = Memo()
 

@@ -183,7 +183,9 @@ def walk(*roots: ast.AST) -> list[ast.AST]:
     """This is like `ast.walk`, level by level, without the load and store markers."""
     nodes = list(roots)
     for node in nodes:
-        if (kind := type(node)) is not ast.Name and kind is not ast.Constant:
+        if type(node) is ast.Attribute:
+            nodes.append(node.value)
+        elif (kind := type(node)) is not ast.Name and kind is not ast.Constant:
             nodes += _CHILDREN.get(kind, _children_in_fields)(node)
     return nodes
 

@@ -48,6 +48,8 @@ def move_methods(project: Project, move: Move, home: Home, values: Sequence[Clas
             yield from _inherits_two(project, move)
             yield from value_concerns(project, values, [move.target] if move.target else list(move.owners))
         yield from renaming_concerns(project, move)
+
+    def doubts() -> Iterator[Doubt]:
         yield from home.doubts(project, list(move.new_names))
         if any(cls.module is not home.module for cls in move.owners) and (where := runner_reads_locations(project)):
             yield Doubt(f"{where} asks which file a test is written in; see that {home.module.path} suits it.")
@@ -55,7 +57,7 @@ def move_methods(project: Project, move: Move, home: Home, values: Sequence[Clas
     return Operation(
         lambda draft: _write(draft, move, home, values),
         tuple(sorted({*paths_of(move.owners), home.module.path})),
-        checked(concerns()),
+        checked(concerns(), doubts()),
         remarks=tuple(home.remarks(project, list(move.new_names))),
         renamed=_new_ids(project, move),
     )

@@ -19,6 +19,7 @@ class Doubt:
     note: str
 
 
+MOST_DOUBTS_SHOWN = 3
 Concern = Decline | Doubt
 # This is given the project before and after the edit, and raises `EditError` if the result is wrong.
 Invariant = Callable[[Project, Project], None]
@@ -65,10 +66,18 @@ def first_decline(concerns: Iterable[Concern]) -> Decline | None:
     return next((concern for concern in concerns if isinstance(concern, Decline)), None)
 
 
-def checked(concerns: Iterable[Concern]) -> tuple[Concern, ...]:
-    """This runs the checks, and gives their answers in the form that an `Operation` holds."""
+def checked(concerns: Iterable[Concern], more: Iterable[Doubt] = ()) -> tuple[Concern, ...]:
+    """This runs the checks, and gives their answers in the form that an `Operation` holds.
+
+    The checks in `more` cannot decline, so they run only until a note has all the doubts that it can show.
+    """
     verdict = weigh(concerns)
-    return (verdict,) if isinstance(verdict, Decline) else verdict
+    if isinstance(verdict, Decline):
+        return (verdict,)
+    doubts, rest = dict.fromkeys(verdict), iter(more)
+    while len(doubts) < MOST_DOUBTS_SHOWN and (doubt := next(rest, None)):
+        doubts[doubt] = None
+    return tuple(doubts)
 
 
 def combine(*operations: Operation) -> Operation:

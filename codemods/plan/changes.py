@@ -7,6 +7,7 @@ from codemods.api.findings import Proposal
 from codemods.index.project import Project
 from codemods.model import Change, Effect, Safety
 from codemods.operations.links import link_doubts
+from codemods.operations.operation import MOST_DOUBTS_SHOWN
 
 
 def key_of(transform: Rule, proposal: Proposal) -> str:
@@ -23,7 +24,7 @@ def id_of(key: str, occurrence: int) -> str:
 def change_of(project: Project, transform: Rule, proposal: Proposal, change_id: str) -> Change:
     site, operation = proposal.site, proposal.operation
     all_doubts = (*link_doubts(project, proposal.files), *operation.doubts)
-    doubts = [doubt.note for doubt in all_doubts[:3]] + ([transform.unsafe] if transform.unsafe else [])
+    doubts = [doubt.note for doubt in all_doubts[:MOST_DOUBTS_SHOWN]] + ([transform.unsafe] if transform.unsafe else [])
     return Change(
         id=change_id,
         transform=transform.name,

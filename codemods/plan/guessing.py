@@ -22,7 +22,7 @@ def run_on_all_cores(
     project: Project, request: Request, decide: Decider, progress: Progress, *, may_take_back: bool
 ) -> State:
     """The result is that of a plain `Scheduler`. Without `may_take_back`, `decide` waits until no guess is open."""
-    if workers := forks_for(project, request.jobs):
+    if workers := forks_for(project.files.size, request.jobs):
         return _GuessingScheduler(project, request, progress, workers).run_to_the_end(decide, may_take_back)
     scheduler = Scheduler(project, request, progress)
     return scheduler.run(scheduler.start, decide)

@@ -20,9 +20,9 @@ from codemods.plan.stage import Stage, Step
 from codemods.plan.workers import Tasks, forks_for
 from codemods.transforms.catalog import TRANSFORMS
 from codemods.workspace.settings import suggestion
-from codemods.workspace.snapshot import FileEdit, Snapshot, Workspace
+from codemods.workspace.snapshot import FileEdit, Workspace
 
-__all__ = ["Plan", "Request", "find_transform", "make_plan", "open_project", "select_transforms"]
+__all__ = ["Plan", "Request", "find_transform", "make_plan", "select_transforms"]
 
 # This is given a stage and independent changes that are on offer in it, and returns those to make.
 Chooser = Callable[[Stage, list[Change]], Sequence[Change]]
@@ -69,14 +69,6 @@ def select_transforms(
     return in_running_order([transform for transform in known if transform in chosen])
 
 
-def open_project(workspace: Workspace, progress: Progress = no_progress) -> Project:
-    project = Project(Snapshot(workspace), progress=progress)
-    for path in workspace.named_files:
-        if problem := project.files.problems.get(path):
-            raise CodemodsError(f"{path}{f':{problem.line}' if problem.line else ''}: {problem.message}")
-    return project
-
-
 def find_change(
     project: Project, transforms: Sequence[Rule], change_id: str, progress: Progress
 ) -> tuple[Stage, Change]:
@@ -112,7 +104,7 @@ def make_plan(
 @contextmanager
 def planning_each(project: Project, requests: Sequence[Request]) -> Iterator[Callable[[Request], PlainPlan]]:
     """The function gives the plan for any of the requests. They are made side by side, each from the project."""
-    workers = forks_for(project, requests[0].jobs) if len(requests) > 1 else 0
+    workers = forks_for(project.files.size, requests[0].jobs) if len(requests) > 1 else 0
     if not workers:
         yield partial(_plain_plan, project)
         return

@@ -47,7 +47,7 @@ class Review:
         """Its other processes end with the stack. `Scheduler` explains `separately`."""
         self._request, jobs = request, request.jobs
         # Of the later transforms, the first screens need only the count, which other processes can give.
-        has_workers = jobs_for(project, jobs) > 1 and len(request.transforms) > 2
+        has_workers = jobs_for(project.files.size, jobs) > 1 and len(request.transforms) > 2
         own = request.transforms[:1] if has_workers else request.transforms
         later = request.transforms[len(own) :]
         self._search = stack.enter_context(searching(project, later, request.unsafe, jobs, helps=False))

@@ -9,7 +9,8 @@ from codemods.api import Rule
 from codemods.edits.layout import Layout
 from codemods.index.project import Project
 from codemods.model import Progress, no_progress
-from codemods.plan.planner import find_transform, open_project
+from codemods.plan.opening import open_project
+from codemods.plan.planner import find_transform
 from codemods.plan.shards import WHOLE, Shard
 from codemods.plan.stage import Found, Stage
 from codemods.plan.workers import Tasks, jobs_for
@@ -46,7 +47,7 @@ def searching(
     project: Project, transforms: Sequence[Rule], unsafe: bool, jobs: int | None, *, helps: bool = True
 ) -> Iterator[Search]:
     """The workers start at once. If it `helps`, this process joins them when it asks for the results."""
-    jobs = jobs_for(project, jobs)
+    jobs = jobs_for(project.files.size, jobs)
     parts = [([item], WHOLE) for item in transforms if item.whole_suite]  # These take longest.
     count = jobs * _SHARDS_FOR_EACH_JOB if jobs > 1 else 1
     if by_file := [item for item in transforms if not item.whole_suite]:

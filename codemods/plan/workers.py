@@ -13,7 +13,6 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, Generic, Self, TypeVar
 
-from codemods.index.project import Project
 from codemods.model import CodemodsError
 from codemods.workspace.signals import ENDING, signals_held
 
@@ -23,15 +22,14 @@ _MOST_JOBS = 8  # More cost memory and save nothing, since the longest task is o
 _MOST_JOBS_ON_REQUEST = 32
 
 
-def jobs_for(project: Project, wanted: int | None) -> int:
-    """Without a number, a large suite gets all cores."""
+def jobs_for(size: int, wanted: int | None) -> int:
+    """Without a number, much code gets all cores. `size` counts its bytes."""
     if wanted:
         return min(wanted, _MOST_JOBS_ON_REQUEST)
-    is_large = sum(len(module.source.data) for module in project.files.modules) > _WORTH_A_PROCESS
-    return min(os.cpu_count() or 1, _MOST_JOBS) if is_large else 1
+    return min(os.cpu_count() or 1, _MOST_JOBS) if size > _WORTH_A_PROCESS else 1
 
 
-def _start_method() -> str:
+def start_method() -> str:
     """A forked worker knows all that this process knows. Only Linux is sure to fork safely."""
     method, known = os.environ.get("CODEMODS_START_METHOD"), multiprocessing.get_all_start_methods()
     if method and method not in known:
@@ -39,10 +37,10 @@ def _start_method() -> str:
     return method or ("fork" if sys.platform == "linux" else "spawn")
 
 
-def forks_for(project: Project, wanted: int | None) -> int:
+def forks_for(size: int, wanted: int | None) -> int:
     """This many workers can be forked beside this process."""
-    count = jobs_for(project, wanted) - 1
-    return count if count and _start_method() == "fork" else 0
+    count = jobs_for(size, wanted) - 1
+    return count if count and start_method() == "fork" else 0
 
 
 class Tasks(Generic[Result]):
@@ -63,7 +61,7 @@ class Tasks(Generic[Result]):
         self._workers: dict[Connection, BaseProcess] = {}
         self._begun: MutableSequence[int] = bytearray(len(tasks))
         if workers and tasks:
-            context: Any = multiprocessing.get_context(_start_method())
+            context: Any = multiprocessing.get_context(start_method())
             with suppress(OSError):
                 # It needs no lock, since a task that is begun twice only costs time.
                 self._begun = context.RawArray("b", len(tasks))

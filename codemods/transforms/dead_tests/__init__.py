@@ -48,7 +48,7 @@ def dead_tests(suite: Suite) -> Iterator[Finding]:
     says so. What was switched off on purpose is left alone.
     """
     for file in suite.files:
-        yield from _findings_in(file)
+        yield from _findings_in(file) if file.is_selected else ()
     yield from filter(None, map(stray_file, suite.stray_files))
 
 

@@ -8,6 +8,7 @@ from itertools import count
 
 from codemods.api.findings import Finding, site_of
 from codemods.clones.fingerprint import group_by, outline
+from codemods.clones.naming import words_in
 from codemods.index.definitions import header_key, is_test, owner_of
 from codemods.index.module import Class, Function
 from codemods.model import Decline
@@ -129,8 +130,8 @@ def _shared_tests(pool: Pool) -> Iterator[list[Function]]:
     stems = {
         test: stem
         for test in pool.methods
-        if is_test(project, test) and pool.is_open(test)
-        if (stem := own_words.other_words(test, own_words.own_words(owner_of(test)))) != own_words.words_in(test.name)
+        if pool.may_rewrite(test) and is_test(project, test) and pool.is_open(test)
+        if (stem := own_words.other_words(test, own_words.own_words(owner_of(test)))) != words_in(test.name)
     }
     for group in group_by(stems, stems.get, outline, header_key):
         if len({test.name for test in group}) > 1:

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from codemods.clones.naming import common_words
-from codemods.clones.naming import words_in as words_in
+from codemods.clones.naming import common_words, words_in
 from codemods.index.definitions import is_test, owner_of
 from codemods.index.memo import remembered
 from codemods.index.module import Class, Function

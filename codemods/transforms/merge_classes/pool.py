@@ -8,7 +8,7 @@ from codemods.index.module import Class, Function
 from codemods.index.project import Project
 from codemods.model import Decline, Problem
 from codemods.transforms.sharing.homes import Homes
-from codemods.transforms.sharing.methods import plain_methods, shareable_methods, within_reach
+from codemods.transforms.sharing.methods import plain_methods, with_work, within_reach
 
 
 class Pool:
@@ -16,12 +16,13 @@ class Pool:
         self.project, self.homes = project, Homes(project)
         self.min_lines = project.settings.min_lines
         self.problems: list[Problem] = []
-        self.methods = shareable_methods(project, "merge-classes")
+        plain = plain_methods(project, "merge-classes")
+        self.methods = with_work(plain)
         self.memo = Memo()
         self.taken: set[Function] = set()
         self.declined: dict[Function, Decline] = {}  # These can move nowhere.
         self.reported: set[Function] = set()  # The decline of a family speaks for these.
-        self._shareable = set(plain_methods(project, "merge-classes"))  # An empty method only goes along with others.
+        self._shareable = set(plain)  # An empty method only goes along with others.
         self._too_deep: set[Function] = set()
         self.same_shape = group_by(within_reach(project, self.methods), lambda method: method.name, outline, self.shape)
 

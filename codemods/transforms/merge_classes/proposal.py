@@ -10,7 +10,7 @@ from codemods.index.module import Class
 from codemods.model import Decline
 from codemods.operations.method_resolution import Move
 from codemods.operations.move_method import move_methods
-from codemods.operations.operation import Operation, combine, require
+from codemods.operations.operation import Operation, checked
 from codemods.transforms.merge_classes.doubts import doubts_about
 from codemods.transforms.merge_classes.family import Family
 from codemods.transforms.merge_classes.merge import Merge, find_home
@@ -23,9 +23,10 @@ def operation_of(pool: Pool, merge: Merge) -> Operation:
     moving = move_methods(pool.project, Move(groups, merge.home.base), merge.home, merge.values)
     if moving.decline:
         return moving
-    doubts = [] if merge.on_demand else list(doubts_about(pool.project, merge))
-    remarks = [doubt.note for doubt in doubts_about(pool.project, merge)] if merge.on_demand else []
-    return combine(moving, replace(require(doubts), remarks=(*remarks, *_same_but_for_name(merge))))
+    doubts = doubts_about(pool.project, merge)
+    remarks = [doubt.note for doubt in dict.fromkeys(doubts)] if merge.on_demand else []
+    concerns = moving.concerns if merge.on_demand else checked(moving.concerns, doubts)
+    return replace(moving, concerns=concerns, remarks=(*moving.remarks, *remarks, *_same_but_for_name(merge)))
 
 
 def _same_but_for_name(merge: Merge) -> Iterator[str]:

@@ -27,14 +27,14 @@ from codemods.transforms.share_tolerances.columns import columns_of, value_of
 from codemods.transforms.share_tolerances.proposals import Sharing, propose_helper, propose_super
 from codemods.transforms.sharing import belonging, helpers
 from codemods.transforms.sharing.homes import Homes
-from codemods.transforms.sharing.methods import repeated_lines, shareable_methods, within_reach
+from codemods.transforms.sharing.methods import plain_methods, repeated_lines, with_work, within_reach
 
 _CALLS_ITSELF_A_COPY = re.compile(r"(?i)\b(copy of|copied|identical|same as (in|above|below))\b")
 
 
 def share_copies(project: Project) -> Iterator[Finding]:
     homes = Homes(project)
-    methods = [m for m in shareable_methods(project, "share-tolerances") if is_test(project, m)]
+    methods = [m for m in with_work(plain_methods(project, "share-tolerances")) if is_test(project, m)]
 
     similar = group_by(within_reach(project, methods), lambda method: method.name, outline, outline_without_tolerances)
     # Copies with one text differ in no tolerance, and are for merge-classes.

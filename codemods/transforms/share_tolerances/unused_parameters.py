@@ -15,7 +15,7 @@ _TOLERANCE_NAME = re.compile(r"(\w+_)?([ar]tol|tol|tolerance|max_diff(erence)?|m
 
 def report_unused_parameters(project: Project) -> Iterator[Decline]:
     for module in project.suite.test_code:
-        for function in module.all_functions:
+        for function in module.all_functions if project.workspace.may_rewrite(module.path) else ():
             for name in function.parameters:
                 is_tolerance = _TOLERANCE_NAME.fullmatch(name) or name in project.settings.tolerance_keywords
                 if is_tolerance and _ignores(function, name):

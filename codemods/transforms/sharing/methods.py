@@ -33,21 +33,20 @@ def test_classes(project: Project) -> list[Class]:
     ]
 
 
-def shareable_methods(project: Project, transform: str) -> list[Function]:
-    return [method for method in plain_methods(project, transform) if method.sketch.work]
+def with_work(methods: Sequence[Function]) -> list[Function]:
+    return [method for method in methods if method.sketch.work]
 
 
 def plain_methods(project: Project, transform: str) -> list[Function]:
-    """The result has the empty methods too."""
     return [method for cls in test_classes(project) for method in _plain_in(cls, transform)]
 
 
 def within_reach(project: Project, methods: Sequence[Function]) -> list[Function]:
-    """Where only some files may be rewritten, a name matters only if a class in or below those files has it."""
+    """Where only some files may be rewritten, a method matters only if a class in or below them has one like it."""
     may_rewrite, lineage = project.workspace.may_rewrite, project.hierarchy.lineage
     classes = {cls for cls in test_classes(project) if any(may_rewrite(base.module.path) for base in lineage(cls))}
-    names = {method.name for method in methods if method.owner in classes}
-    return [method for method in methods if method.name in names]
+    near = {(method.name, method.sketch.outline) for method in methods if method.owner in classes}
+    return [method for method in methods if (method.name, method.sketch.outline) in near]
 
 
 @remembered
