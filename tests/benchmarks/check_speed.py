@@ -9,12 +9,14 @@ import argparse
 import ast
 import compileall
 import contextlib
+import math
 import os
 import shutil
 import sys
 import tempfile
 import warnings
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -24,6 +26,7 @@ from tests.benchmarks.timing import copy_of, memory_samples, process, seconds
 from tests.support import REPOSITORY
 
 PARSE, COLD = "ast.parse", "check, cold"
+NAMED_FILES = 9
 NO_OP = """
 import sys, libcst
 for path in sys.argv[1:]:
@@ -47,26 +50,30 @@ def jobs_of_a_round(folder, files, stack, with_all):
     """Each round has new copies, so that its first `check` is cold. The jobs must run in this order."""
     copy, scratch = (stack.enter_context(copy_of(folder)) for _ in range(2))  # pyupgrade rewrites what it is given.
     check = codemods(copy, "check")
-    test_file = copy / next((path for path in files if Path(path).name.startswith("test")), files[0])
+    tests = [path for path in files if Path(path).name.startswith("test")] or files
+    process(["git", "init", "--quiet"], copy)()  # Outside git, the root of a named file could be a folder further down.
 
-    def edit_and_check():
-        with test_file.open("a") as file:
+    def edit_and_check(path, *arguments):
+        with (copy / path).open("a") as file:
             file.write("\n\ndef test_one_more():\n    assert sorted([2, 1]) == [1, 2]\n")
-        check()
+        codemods(copy, "check", *arguments)()
 
-    jobs = {
-        COLD: check,
-        "check, nothing changed": check,
-        "diff, cold": codemods(copy, "diff"),
-        "ruff check": process([sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache"], copy, (0, 1)),
-        "pyupgrade": process(["pyupgrade", "--py38-plus", *files], scratch, statuses=(0, 1)),
-        "check, one test file edited": edit_and_check,
-    }
+    jobs = [
+        (COLD, check),
+        ("check, nothing changed", check),
+        ("diff, cold", codemods(copy, "diff")),
+        ("ruff check", process([sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache"], copy, (0, 1))),
+        ("pyupgrade", process(["pyupgrade", "--py38-plus", *files], scratch, statuses=(0, 1))),
+        ("check, one test file edited", partial(edit_and_check, tests[0])),
+    ]
+    # Files differ much in how many others they draw in, so these are spread evenly over the suite.
+    for path in tests[:: math.ceil(len(tests) / NAMED_FILES)]:
+        jobs.append(("check FILE, that file edited", partial(edit_and_check, path, path)))
     if with_all:
         checkout = stack.enter_context(copy_of(git_top_level(folder.resolve()) or folder))
-        jobs["check --jobs 1"] = codemods(copy, "check", "--jobs=1", "--no-cache")
-        jobs["check, whole checkout"] = codemods(checkout, "check")
-        jobs["LibCST, doing nothing"] = process([sys.executable, "-c", NO_OP, *files], copy)
+        jobs.append(("check --jobs 1", codemods(copy, "check", "--jobs=1", "--no-cache")))
+        jobs.append(("check, whole checkout", codemods(checkout, "check")))
+        jobs.append(("LibCST, doing nothing", process([sys.executable, "-c", NO_OP, *files], copy)))
     return jobs
 
 
@@ -110,7 +117,7 @@ def main():
         os.environ["CODEMODS_CACHE_DIR"] = cache
         for _ in range(options.rounds):
             with contextlib.ExitStack() as stack:
-                for name, job in jobs_of_a_round(options.folder, files, stack, options.all).items():
+                for name, job in jobs_of_a_round(options.folder, files, stack, options.all):
                     # A short job can fall wholly in a quiet spell, so the parse is timed before every job.
                     times[PARSE].append(seconds(lambda: parse_all(sources)))
                     times[name].append(seconds(job))
