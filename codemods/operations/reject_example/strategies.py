@@ -120,7 +120,7 @@ def _standard_samples(project: Project, scope: Scope, call: ast.Call, scale: Sca
         case "none":
             return [None]
         case "just":
-            return _elements(project, scope, ast.List(call.args))
+            return _elements(project, scope, ast.List([syntax.argument(call, 0, "value") or call]))
         case "sampled_from":
             return _elements(project, scope, syntax.argument(call, 0, "elements") or call)
         case "one_of":

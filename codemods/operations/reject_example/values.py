@@ -3,11 +3,12 @@
 import ast
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 _LARGEST = 10**40
+_LONGEST_RANGE = 1000
 _DTYPE_ALIASES = (
     {"half", "float16"},
     {"single", "float", "float32"},
@@ -43,6 +44,20 @@ class Sized:
         return self.length
 
 
+def _range(*bounds: int) -> list[int]:
+    if len(numbers := range(*bounds)) > _LONGEST_RANGE:
+        raise UnknownError
+    return list(numbers)
+
+
+def _set(items: Iterable[Any] = ()) -> set[Any]:
+    """Two texts of one length may be one item or two."""
+    found = set(items)
+    if any(isinstance(item, Sized) for item in found):
+        raise UnknownError
+    return found
+
+
 _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -61,10 +76,11 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.GtE: operator.ge,
 }
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{f"builtins.{f.__name__}": f for f in (abs, all, any, bool, float, int, len, max, min, sorted, sum)},
-    **{f"builtins.{kind.__name__}": kind for kind in (frozenset, list, set, tuple)},
+    **{f"builtins.{f.__name__}": f for f in (abs, all, any, bool, float, int, len, list, max, min, sorted, sum, tuple)},
     **{f"{module}.{f.__name__}": f for module in ("math", "numpy") for f in (math.isnan, math.isinf, math.isfinite)},
-    "builtins.range": lambda *bounds: list(range(*bounds)[:1000]),
+    "builtins.range": _range,
+    "builtins.set": _set,
+    "builtins.frozenset": _set,
 }
 _TEXT_METHODS = frozenset(
     [
@@ -100,7 +116,7 @@ def evaluate(
             return value_of(node)
         if isinstance(node, ast.Tuple | ast.List | ast.Set):
             items = [go(item) for item in node.elts]
-            return tuple(items) if isinstance(node, ast.Tuple) else items
+            return items if isinstance(node, ast.List) else tuple(items) if isinstance(node, ast.Tuple) else _set(items)
         if isinstance(node, ast.UnaryOp):
             return _OPERATORS[type(node.op)](go(node.operand))
         if isinstance(node, ast.BinOp):
@@ -119,10 +135,7 @@ def evaluate(
         if isinstance(node, ast.Subscript):
             return go(node.value)[go(node.slice)]
         if isinstance(node, ast.Call) and not node.keywords and (function := _FUNCTIONS.get(name_of(node.func))):
-            arguments = [go(argument) for argument in node.args]
-            if function in (set, frozenset) and arguments and any(isinstance(item, Sized) for item in arguments[0]):
-                raise UnknownError
-            return function(*arguments)
+            return function(*map(go, node.args))
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _TEXT_METHODS:
             return getattr(go(node.func.value), node.func.attr)(*map(go, node.args))
         return value_of(node)
