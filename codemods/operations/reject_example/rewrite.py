@@ -40,7 +40,10 @@ def rewrite(rejection: Rejection, comment: str, draft: Draft) -> None:
     elif other is guard.orelse:
         file.unwrap(source.start(guard), other, code)
     else:
-        file.unwrap(source.start(guard), other, code, has_tail=False)
+        # The comments of the `else` say why the example goes, and so move up to the `assume`.
+        comments = source.comments_in(source.line_of(colon_before(source, node)), syntax.last_line(guard))
+        file.absorb(comments)
+        file.unwrap(source.start(guard), other, "".join(f"{item.text}\n" for item in comments) + code, has_tail=False)
         file.drop_lines(syntax.last_line(other[-1]) + 1, syntax.last_line(guard), source.indent(guard.lineno))
 
 
