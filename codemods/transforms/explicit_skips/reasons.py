@@ -60,8 +60,10 @@ def _printed(exit: Exit) -> Reason | None:
     message = call.args[0]
     template = message.left if isinstance(message, ast.BinOp) else getattr(syntax.callee(message), "value", None)
     is_text = isinstance(message, ast.JoinedStr) or syntax.string_value(template) is not None
+    # A rule of dashes is text too, but gives no reason.
+    has_words = any(re.search(r"[^\W\d_]{2}", syntax.string_value(part) or "") for part in syntax.walk(message))
     # Under `if verbose:` the message is not built today, and building it might raise.
-    is_usable = is_text and len(texts) == 1 and not isinstance(statement, ast.If)
+    is_usable = is_text and has_words and len(texts) == 1 and not isinstance(statement, ast.If)
     return Reason(expression=message, statement=statement) if is_usable else None
 
 
