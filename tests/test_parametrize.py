@@ -119,3 +119,46 @@ def test_a_parameter_gets_only_an_annotation_that_can_be_evaluated(tmp_path, pyt
     write(tmp_path, {"pyproject.toml": project, "test_m.py": source})
     invoke(tmp_path, "apply", "-t", "parametrize", "--unsafe")
     assert f"def test_size(self, {parameter}) -> None:" in read(tmp_path)["test_m.py"].decode()
+
+
+ANNOTATED_COPY = """
+
+def test_total_{label}() -> None:
+    {opening}
+    items: {annotation} = {items}
+    assert sum(items) == {total}
+"""
+
+
+@pytest.mark.parametrize(
+    ("heading", "opening", "annotation", "moves"),
+    [
+        ("", "", "list[int]", True),
+        ("from collections.abc import Sequence\n", "", "Sequence[int]", True),
+        (f"from __future__ import annotations\n{FOR_TYPE_CHECKERS}", "", "List[int] | None", True),
+        (FOR_TYPE_CHECKERS, "", "List[int]", False),
+        ("", "", "list[int] | None", False),
+        ("import array\n", "", "array.array[int]", False),
+        ("from __future__ import annotations\n", "from typing import List", "List[int]", False),
+    ],
+)
+def test_the_annotation_of_a_local_moves_only_if_it_can_be_evaluated(tmp_path, heading, opening, annotation, moves):
+    copies = (
+        ANNOTATED_COPY.format(label=label, opening=opening, annotation=annotation, items=items, total=sum(items))
+        for label, items in [("empty", []), ("single", [1]), ("pair", [1, 2])]
+    )
+    write(tmp_path, {"pyproject.toml": "[tool.codemods]\n", "test_m.py": heading + "".join(copies)})
+    invoke(tmp_path, "apply", "-t", "parametrize", "--unsafe")
+    code = read(tmp_path)["test_m.py"].decode()
+    assert (f"def test_total(items: {annotation}, " if moves else f"    items: {annotation} = value\n") in code
+
+
+@pytest.mark.parametrize(
+    ("cases", "safety"),
+    [("[1, '1']", "unsafe"), ("['1', b'1']", "unsafe"), ("[-1, -2]", "safe"), ("[[1], [2]]", "safe")],
+)
+def test_the_option_strict_demands_unique_ids(tmp_path, cases, safety):
+    code = f"def test_repr():\n    for value in {cases}:\n        assert repr(value)\n"
+    write(tmp_path, {"pytest.ini": "[pytest]\naddopts = --strict\n", "test_m.py": code})
+    [change] = changes(tmp_path)
+    assert change["safety"] == safety

@@ -32,6 +32,22 @@ def reflection_concerns(function: Function) -> Iterator[Concern]:
                 yield Decline("reads-locals", f"{function.name} calls `{name}()`, which lists its locals.")
 
 
+def names_bound_otherwise(function: Function) -> set[str]:
+    """The body binds these without a `Name` node, as an inner parameter, a `def`, an import or an `except` does."""
+    names: set[str] = set()
+    for node in function.nodes:
+        match node:
+            case ast.Nonlocal():
+                names.update(node.names)
+            case ast.alias():
+                names.add(syntax.bound_name(node))
+            case ast.arg(arg=name) | ast.MatchMapping(rest=str(name)):
+                names.add(name)
+            case _ if isinstance(name := getattr(node, "name", None), str):
+                names.add(name)
+    return names
+
+
 def becomes_local_concerns(function: Function, value: ast.AST) -> Iterator[Concern]:
     """A literal or a global at this place in the function is replaced by one of its locals."""
     node = value

@@ -21,6 +21,7 @@ from codemods.operations.imports import import_name
 from codemods.operations.operation import Concern, Doubt
 from codemods.operations.own_members import decorator_name
 from codemods.operations.rename import new_name_concerns, removal_concerns
+from codemods.operations.tables.rows import may_repeat_an_id
 
 # Python has no other way to ask what refers to an object.
 _COUNT_REFERENCES = frozenset({"getrefcount", "get_referrers"})
@@ -141,8 +142,7 @@ def is_only_compared(project: Project, function: Function, node: ast.AST) -> boo
 def strict_id_concerns(project: Project, test: Function, rows: Sequence[Sequence[ast.expr]]) -> Iterator[Doubt]:
     """In its strict mode, pytest refuses to collect a table in which two rows have one id."""
     options = project.runner.config(test.module.path).options
-    setting = options.get("strict_parametrization_ids", options.get("strict", ("false",)))
-    if "".join(setting).lower() not in ("false", "no", "off", "0"):
-        ids = {"-".join(str(cell.value) if isinstance(cell, ast.Constant) else "" for cell in row) for row in rows}
-        if len(ids) < len(rows):
-            yield Doubt("pytest's settings demand unique ids; see that no two rows have the same one.")
+    strict = ("true",) if "--strict" in options.get("addopts", ()) else options.get("strict", ("false",))
+    setting = options.get("strict_parametrization_ids", strict)
+    if "".join(setting).lower() not in ("false", "no", "off", "0") and may_repeat_an_id(rows):
+        yield Doubt("pytest's settings demand unique ids; see that no two rows have the same one.")

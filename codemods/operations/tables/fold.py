@@ -15,7 +15,7 @@ from codemods.index.tables import Form
 from codemods.model import Decline
 from codemods.operations.add_parameter import parameter_name_concerns
 from codemods.operations.change_id import id_concerns, order_concerns
-from codemods.operations.change_local import becomes_local_concerns, local_concerns
+from codemods.operations.change_local import becomes_local_concerns, local_concerns, names_bound_otherwise
 from codemods.operations.evaluate_earlier import evaluate_earlier
 from codemods.operations.mark_row import row_mark_concerns
 from codemods.operations.operation import Concern, Doubt, Operation, checked, paths_of, weigh
@@ -106,13 +106,11 @@ def _local_concerns(fold: Fold) -> Iterator[Concern]:
                 yield from local_concerns(copy, spelling)
     if not fold.locals:
         return
-    for node in kept.nodes:
-        is_declared = isinstance(node, ast.Nonlocal) and not fold.locals.keys().isdisjoint(node.names)
-        is_parameter = type(node) is ast.arg and node.arg in fold.locals
-        if is_declared or is_parameter or getattr(node, "name", None) in fold.locals:
-            yield Decline("no-good-name", f"A local of {kept.name} is bound in another way too, and keeps its name.")
+    if fold.locals.keys() & names_bound_otherwise(kept):
+        yield Decline("no-good-name", f"A local of {kept.name} is bound in another way too, and keeps its name.")
+    for node in kept.name_nodes:
         # Before Python 3.12, the positions inside an f-string may be wrong.
-        if isinstance(node, ast.Name) and node.id in fold.locals and source.segment(node) != node.id:
+        if node.id in fold.locals and source.segment(node) != node.id:
             yield Decline("no-good-name", f"{node.id} cannot be renamed inside an f-string.")
 
 
@@ -129,17 +127,22 @@ def _value_concerns(project: Project, fold: Fold, column: Column) -> Iterator[Co
         for value in values:
             if fold.form is not Form.SUBTEST or any(isinstance(part, ast.Call) for part in syntax.walk(value)):
                 yield from evaluate_earlier(project, copy, value, line)
-    if not any(map(is_mutable, column.values)):
-        return
+    if any(map(is_mutable, column.values)):
+        yield from _object_concerns(project, fold, column, places)
+
+
+def _object_concerns(project: Project, fold: Fold, column: Column, places: list[ast.expr]) -> Iterator[Concern]:
+    """Each run of a copy made its own object. The table makes one, and holds it for good."""
+    test, local = fold.body_from, column.name if fold.inlined else column.local
     uses: list[ast.AST] = [place for place in places if place is not getattr(column.assignment, "value", None)]
-    uses += [node for node in kept.name_nodes if node.id == column.local and not isinstance(node.ctx, ast.Store)]
+    uses += [node for node in test.name_nodes if node.id == local and not isinstance(node.ctx, ast.Store)]
     if any(isinstance(getattr(node, "ctx", None), ast.Del) for node in uses):
         yield Decline("shared-value", f"The table would keep `{column.name}` alive after the test deletes it.")
-    if any(project.names.qualified(kept, node).startswith(("weakref.", "gc.")) for node in kept.nodes):
+    if any(project.names.qualified(test, node).startswith(("weakref.", "gc.")) for node in test.nodes):
         yield Doubt(f"The table will keep `{column.name}` alive; see that the test does not wait for it to be freed.")
-    if fold.inlined or not all(is_only_compared(project, kept, node) for node in uses):
-        is_repeated = any(_is_repeated(kept, place) for place in places)
-        if is_repeated or (fold.form is not Form.SUBTEST and runs_more_than_once(project, kept)):
+    if fold.inlined or not all(is_only_compared(project, test, node) for node in uses):
+        is_repeated = any(_is_repeated(test, place) for place in places)
+        if is_repeated or (fold.form is not Form.SUBTEST and runs_more_than_once(project, fold.kept)):
             message = f"Several runs would share the one `{column.name}` of a row, and may change it."
             yield Decline("shared-value", message)
 

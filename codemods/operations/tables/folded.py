@@ -61,6 +61,11 @@ class Fold:
     def kept(self) -> Function:
         return self.copies[0]
 
+    @property
+    def body_from(self) -> Function:
+        """The new test gets this function's body."""
+        return self.inlined.helper if self.inlined else self.kept
+
     @cached_property
     def order(self) -> list[int]:
         """The rows are these copies. unittest runs tests by name, and absl's labelled rows keep their names."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from codemods.clones.template import is_literal, is_mutable
-from codemods.edits.excerpts import has_own_lines
+from codemods.edits.excerpts import body_lines, has_own_lines
 from codemods.index import syntax
 from codemods.index.callees import helper_called
 from codemods.index.definitions import defaults_of, is_plainly_bound
@@ -15,6 +15,7 @@ from codemods.index.project import Project
 from codemods.index.suppression import is_suppressed
 from codemods.operations.add_parameter import parameter_name_concerns
 from codemods.operations.change_local import reflection_concerns
+from codemods.operations.comments import is_pragma
 from codemods.operations.operation import first_decline
 from codemods.operations.tables.folded import Column, Inlined
 
@@ -26,15 +27,15 @@ def inline(project: Project, copies: Sequence[Function], columns: list[Column]) 
     helper = helper_called(project, test, call) if call else None
     if not call or not helper or not _can_become_the_test(project, helper, copies):
         return None
-    if syntax.unpacks_arguments(call):
+    arguments = _arguments_by_name(test, call, helper)
+    if arguments is None:
         return None
     source = test.module.source
     unused = {place: column for column in columns for place in column.places}
     renamed, constant, passed_on, annotations = [], {}, set(), {}
     parameters = [item for item in syntax.parameters(helper.node.args) if item.arg != helper.receiver]
-    for position, parameter in enumerate(parameters):
-        name = parameter.arg
-        given = syntax.argument(call, position if parameter in helper.node.args.args else None, name)
+    for parameter in parameters:
+        name, given = parameter.arg, arguments.get(parameter.arg)
         value = given or defaults_of(helper).get(name)
         if column := unused.pop(given or (call, name), None):
             annotation = ""
@@ -63,6 +64,16 @@ def inline(project: Project, copies: Sequence[Function], columns: list[Column]) 
     return Inlined(helper, renamed, assignments, annotations)
 
 
+def _arguments_by_name(test: Function, call: ast.Call, helper: Function) -> dict[str, ast.expr] | None:
+    """The result is None unless the call is seen to run the helper's body, for which a coroutine must be awaited."""
+    if syntax.unpacks_arguments(call) or isinstance(test.parents[call], ast.Await) != helper.is_async:
+        return None
+    positional = [item.arg for item in helper.node.args.args if item.arg != helper.receiver]
+    arguments = dict(zip(positional, call.args, strict=False))
+    arguments |= {item.arg: item.value for item in call.keywords if item.arg and item.arg in helper.parameters}
+    return arguments if len(arguments) == len(call.args) + len(call.keywords) else None
+
+
 def _keeps_order(values: Sequence[ast.expr]) -> bool:
     """The assignments follow the helper's parameters, and the call evaluated its keywords as they were written."""
     computed = [value for value in values if syntax.names_read(value)]
@@ -89,6 +100,12 @@ def _can_become_the_test(project: Project, helper: Function, copies: Sequence[Fu
     is_imported = any(isinstance(mention.node, ast.alias) for mention in project.uses.mentions(helper.name))
     if is_imported or project.files.unreadable_with(helper.name) or "__all__" in helper.module.bindings:
         return False
-    if is_suppressed(helper.module, helper.node.lineno, "parametrize"):
+    if is_suppressed(helper.module, helper.node.lineno, "parametrize") or _has_pragma_on_header(helper):
         return False
     return not any(reflection_concerns(helper)) and not frame_reader(project, helper)
+
+
+def _has_pragma_on_header(helper: Function) -> bool:
+    """The header goes, and above the table its pragma would apply to other code."""
+    source, line = helper.module.source, helper.node.lineno
+    return any(map(is_pragma, [*source.comments_above(line), *source.comments_in(line, body_lines(helper)[0] - 1)]))

@@ -54,6 +54,16 @@ def automatic_ids(parameters: Sequence[str], rows: Sequence[Sequence[ast.expr]])
     return ids
 
 
+def may_repeat_an_id(rows: Sequence[Sequence[ast.expr]]) -> bool:
+    """pytest numbers a container by its row. Any two values that the source does not show may print alike."""
+
+    def shown(cell: ast.expr, index: int) -> str:
+        is_known = isinstance(cell, ast.List | ast.Tuple | ast.Set | ast.Dict) or _literal(cell) is not ...
+        return _id_of(cell, f"row{index}") if is_known else ""
+
+    return len({"-".join(shown(cell, index) for cell in row) for index, row in enumerate(rows)}) < len(rows)
+
+
 def has_plain_id(cell: ast.expr) -> bool:
     """pytest shows such a value as it is written."""
     return isinstance(_literal(cell), str | int | float | None)

@@ -12,29 +12,42 @@ from codemods.index.project import Project
 
 _DEEPEST = 3  # A type with more brackets than this is no help to a reader.
 _CONTAINERS = {ast.List: "list", ast.Set: "set", ast.Tuple: "tuple", ast.Dict: "dict"}
-_BUILTIN_GENERICS = {*_CONTAINERS.values(), "type"}
 _GENERICS_SINCE = 9  # Before Python 3.9, `list[int]` raises.
 
 
 def annotation_for(project: Project, test: Function, values: Sequence[ast.expr]) -> str:
     """The result is empty where the values do not show one type that the module can spell."""
     annotation = _common_type(project, test, values)
-    if not annotation or has_lazy_annotations(test.module):
-        return annotation
-    names = syntax.names_read(ast.parse(annotation, mode="eval").body)
-    return annotation if all(_can_be_evaluated(project, test, name) for name in names) else ""
+    return annotation if annotation and fits_header(project, test, ast.parse(annotation, mode="eval").body) else ""
 
 
-def _can_be_evaluated(project: Project, test: Function, name: str) -> bool:
+def fits_header(project: Project, test: Function, annotation: ast.expr) -> bool:
+    """Python never evaluates the annotation of a local, but it does evaluate that of a parameter."""
+    if has_lazy_annotations(test.module):
+        return True
+    for node in syntax.walk(annotation):
+        if isinstance(node, ast.BinOp) and not _writes_unions(test.module):
+            return False
+        if isinstance(node, ast.Subscript) and not _takes_arguments(project, test, node.value):
+            return False
+    return all(_is_defined(test, name) for name in syntax.names_read(annotation))
+
+
+def _takes_arguments(project: Project, test: Function, generic: ast.expr) -> bool:
+    """Many classes take them only in their stubs."""
+    package = project.names.qualified(test, generic).partition(".")[0]
+    if package in ("builtins", "collections"):
+        oldest = project.workspace.styles.of(test.module.source).oldest_python
+        return oldest is None or oldest >= _GENERICS_SINCE
+    return package in ("typing", "typing_extensions")
+
+
+def _is_defined(test: Function, name: str) -> bool:
     """An annotation runs with its `def`, so each name in it must stand for its type by then."""
     module, line = test.module, test.node.lineno
     if test.owner and any(binding.statement.lineno < line for binding in test.owner.bindings.get(name, ())):
         return False
-    is_bound_above = any(binding.statement.lineno < line for binding in module.bindings.get(name, ()))
-    if name in _BUILTIN_GENERICS:
-        oldest = project.workspace.styles.of(module.source).oldest_python
-        return not is_bound_above and (oldest is None or oldest >= _GENERICS_SINCE)
-    if is_bound_above:
+    if any(binding.statement.lineno < line for binding in module.bindings.get(name, ())):
         return availability(module, line, name) is Availability.CERTAIN
     return syntax.is_builtin(name) or name not in module.bindings
 

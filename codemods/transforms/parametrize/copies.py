@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from codemods.clones.fingerprint import leaves_of, shape_of, value_key
 from codemods.clones.template import Hole, generalise, is_literal, is_mutable
+from codemods.edits.calls import is_annotated
 from codemods.index import syntax
 from codemods.index.attribute_name import AttributeName
 from codemods.index.callees import helper_called
@@ -13,7 +14,9 @@ from codemods.index.definitions import defaults_of
 from codemods.index.memo import remembered
 from codemods.index.module import Function
 from codemods.index.project import Project
+from codemods.operations.change_local import names_bound_otherwise
 from codemods.operations.tables.folded import Column
+from codemods.transforms.parametrize.annotations import fits_header
 
 
 class Difference(Enum):
@@ -63,7 +66,7 @@ def unnamed_columns(project: Project, copies: Sequence[Function], difference: Di
         return None
     leaves = [leaves_of(copy, _left_out(project, copy), **difference.options) for copy in copies]
     holes = [part for hole in generalise(copies, leaves).holes for part in _apart(hole)]
-    columns = [Column("", hole.places, hole.places[0], _assignment(copies[0], hole)) for hole in holes]
+    columns = [Column("", hole.places, hole.places[0], _assignment(project, copies[0], hole)) for hole in holes]
     return [*columns, *_keyword_columns(project, copies)]
 
 
@@ -84,7 +87,7 @@ def _apart(hole: Hole) -> list[Hole]:
     return [Hole(tuple((place,) for place in column)) for column in zip(*hole.places, strict=True)]
 
 
-def _assignment(function: Function, hole: Hole) -> ast.Assign | ast.AnnAssign | None:
+def _assignment(project: Project, function: Function, hole: Hole) -> ast.Assign | ast.AnnAssign | None:
     """The result gives a local its first value, and the parameter can take that local's place."""
     for place in hole.places[0]:
         node = function.parents.get(place)
@@ -104,10 +107,17 @@ def _assignment(function: Function, hole: Hole) -> ast.Assign | ast.AnnAssign | 
             for other in function.body
             if other is not node
         )
-        keeps_value = stores == 1 or len(hole.places[0]) == 1
+        keeps_value = len(hole.places[0]) == 1 or (stores == 1 and name not in names_bound_otherwise(function))
         if len(targets) == 1 and name in function.locals and is_first and keeps_value and not shares_line:
-            return node
+            return node if _can_give_up_annotation(project, function, node) else None
     return None
+
+
+def _can_give_up_annotation(project: Project, test: Function, node: ast.Assign | ast.AnnAssign) -> bool:
+    """In an annotated test, the parameter takes over the annotation of the local."""
+    if isinstance(node, ast.Assign) or not is_annotated(test):
+        return True
+    return test.locals.isdisjoint(syntax.names_read(node.annotation)) and fits_header(project, test, node.annotation)
 
 
 def local_spellings(copies: Sequence[Function]) -> dict[str, list[str]]:

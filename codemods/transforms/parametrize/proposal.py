@@ -103,7 +103,7 @@ def _with_labels(project: Project, fold: Fold, split: Split) -> Fold:
     fold = replace(fold, labels=dict(zip(fold.copies, split.labels, strict=True)))
     if fold.form not in (Form.EXPAND, Form.SUBTEST):
         return fold
-    taken = names_left(fold.inlined.helper if fold.inlined else fold.kept, []) | {item.name for item in fold.columns}
+    taken = names_left(fold.body_from, []) | {item.name for item in fold.columns}
     options = ("_name", "_case_name") if fold.form is Form.EXPAND else ("name", "case", "case_name")
     name = next((option for option in options if option not in taken), options[-1])
     return replace(fold, label_parameter=name, label_annotation="str" if is_annotated(fold.kept) else "")
