@@ -43,8 +43,8 @@ def names_bound_otherwise(function: Function) -> set[str]:
                 names.add(syntax.bound_name(node))
             case ast.arg(arg=name) | ast.MatchMapping(rest=str(name)):
                 names.add(name)
-            case _ if isinstance(name := getattr(node, "name", None), str):
-                names.add(name)
+            case _ if isinstance(defined := getattr(node, "name", None), str):
+                names.add(defined)
     return names
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from codemods.clones.template import is_mutable
 from codemods.edits import positions
 from codemods.index import constants, syntax
-from codemods.index.loops import CaseLoop, Level, outermost_only
+from codemods.index.loops import CaseLoop, Level
 from codemods.index.module import Class, Function, Variable
 from codemods.index.names import sole_value
 from codemods.index.project import Project
@@ -32,9 +32,8 @@ from codemods.operations.tables.turns import turn_concerns
 from codemods.operations.tables.write_loop import write_loop
 
 
-def loop_to_table(project: Project, loop: CaseLoop, form: Form, annotations: Sequence[str] = ()) -> Operation:
-    """`renamed` gives the first row. Only pytest stacks tables, so the other forms take just the outermost loop."""
-    loop = loop if form is Form.MARK else outermost_only(loop)
+def loop_to_table(project: Project, loop: CaseLoop, form: Form, annotations: Sequence[str]) -> Operation:
+    """`renamed` gives the first row. Only pytest stacks tables, so the other forms take a loop of one level."""
     test, names = loop.test, _row_names(project, loop, form)
     runs = project.suite.runs_of(test)
 

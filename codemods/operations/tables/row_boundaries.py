@@ -45,9 +45,6 @@ def row_boundary_doubts(project: Project, loop: CaseLoop) -> Iterator[Doubt]:
 
 def _kept_on_the_test(project: Project, loop: CaseLoop) -> Iterator[str]:
     test = loop.test
-    for node in syntax.walk_scope(*loop.set_up):
-        if syntax.changes_object(node):
-            yield ast.unparse(node)
     for node in syntax.walk(*loop.turn):
         if test.owner and isinstance(node, ast.Attribute) and receiver_kind(test, node.value):
             members = project.hierarchy.dispatch(test.owner, node.attr)

@@ -20,15 +20,14 @@ def write_fold(fold: Fold, draft: Draft) -> None:
     kept, file = fold.kept, draft.file(fold.kept.module)
     source = file.source
     first, last = excerpts.body_lines(kept)
-    file.absorb([*fold.comments.dropped, *source.comments_in(first, last)])
+    start = source.line_of(positions.colon_before(source, kept.node.body[0])) + 1
+    file.absorb([*fold.comments.dropped, *source.comments_in(start, last)])
     for mark in fold.marks[0]:
         file.absorb(source.comments_in(mark.lineno, syntax.last_line(mark)))
         file.replace_text(source.line_start(mark.lineno), source.line_start(syntax.last_line(mark) + 1), "")
     names = [column.name for column in fold.columns]
     body, indent = _body(source, fold), source.indent(kept.body[0].lineno)
     newline = source.newline(first)
-    start = source.line_of(positions.colon_before(source, kept.node.body[0])) + 1
-    file.absorb(source.comments_in(start, first - 1))
     opening = "".join(f"{indent}{comment.text}\n" for comment in _above_docstring(fold, start, first))
     opening += _docstring(fold)
     if fold.form is Form.SUBTEST:

@@ -38,7 +38,13 @@ def loop_findings(project: Project, test: Function) -> Iterator[Finding]:
     annotations = [annotation_for(project, test, values) for values in _columns(loop)] if is_annotated(test) else []
     title = f"Turn the loop of {test.name} into a table of {', '.join(loop.names)}"
     operation = loop_to_table(project, loop, form, annotations)
-    doubts = [*_doubts(loop, form, annotations), *_id_doubts(project, loop)]
+    doubts = [
+        *second_style(test, form),
+        *_habit_doubts(loop),
+        *_parameter_doubts(loop, form, annotations),
+        *_loose_ends(loop, form),
+        *_id_doubts(project, loop),
+    ]
     yield propose(site_of(test), "loop", title, operation, require(doubts))
 
 
@@ -67,11 +73,13 @@ def _work_in(block: list[ast.stmt]) -> list[ast.Call]:
     return [call for call, name in pairs if not syntax.is_builtin(name) and not name.startswith("assert")]
 
 
-def _doubts(loop: CaseLoop, form: Form, annotations: list[str]) -> Iterator[Doubt]:
-    yield from second_style(loop.test, form)
+def _habit_doubts(loop: CaseLoop) -> Iterator[Doubt]:
     module = loop.test.module
     if (count := _loop_headers(module)[module.source.line(loop.levels[0].loop.lineno).strip()]) >= _HABIT:
         yield Doubt(f"The file has this loop {count} times; see whether one parametrized fixture would serve them all.")
+
+
+def _parameter_doubts(loop: CaseLoop, form: Form, annotations: list[str]) -> Iterator[Doubt]:
     read = syntax.names_read(*loop.turn)
     labels = loop.names[:1] if form is Form.EXPAND else []  # `parameterized` names a row after its first value.
     for name, values in zip(loop.names, _columns(loop), strict=True):
@@ -83,12 +91,12 @@ def _doubts(loop: CaseLoop, form: Form, annotations: list[str]) -> Iterator[Doub
     for name, annotation in zip(loop.names, annotations, strict=False):
         if not annotation:
             yield Doubt(f"The values do not show a type for `{name}`; see whether it needs an annotation.")
-    rows = loop.levels[0].cases.elts
-    if (
-        form is not Form.MARK
-        and not loop.levels[0].constant
-        and any(syntax.last_line(row) - row.lineno > _TALL for row in rows)
-    ):
+
+
+def _loose_ends(loop: CaseLoop, form: Form) -> Iterator[Doubt]:
+    """A maintainer would go on to tidy these by hand."""
+    has_long_rows = any(syntax.last_line(row) - row.lineno > _TALL for row in loop.levels[0].cases.elts)
+    if has_long_rows and form is not Form.MARK and not loop.levels[0].constant:
         yield Doubt("Long rows go deeper into brackets, and are only numbered; see that the table is easier to read.")
     for name in loop.names:
         users = [
