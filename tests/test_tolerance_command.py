@@ -346,3 +346,18 @@ def test_a_new_column_follows_the_parentheses_of_the_last_cell(root, row, widene
     test = "def test_close(name, value):\n    assert value == pytest.approx(3, abs=1e-3)\n"
     write(root, {"test_m.py": table + test})
     assert f'[{widened}, ("b", 3, 0.1)]' in tolerance(root, "test_m.py::test_close[b-3]", "--set", "abs=0.1")
+
+
+def test_a_tolerance_behind_star_args_is_not_given_twice(root):
+    source = """
+        import numpy as np
+
+
+        def assert_close(*args, **kwargs):
+            np.testing.assert_allclose(*args, **kwargs)
+
+
+        def test_sum():
+            assert_close(1.001, 1.0, 1e-2)
+    """
+    assert "no value is known" in refusal(root, source, "test_m.py::test_sum", "--set", "rtol=0.1")

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -15,7 +15,7 @@ from codemods.index.project import Project
 from codemods.index.receivers import receiver_kind
 from codemods.index.tolerances import table
 from codemods.index.tolerances.bounds import is_bound, is_number
-from codemods.index.tolerances.table import BOUND, Signature
+from codemods.index.tolerances.table import BOUND, Signature, Tolerance
 
 _ORDERINGS = ("assertLess", "assertLessEqual", "assertGreater", "assertGreaterEqual")
 
@@ -146,24 +146,40 @@ class Tolerances:
             written = helper.module.source.segment(default) if default and is_known else None
             given = syntax.argument(call, positional.index(name) if name in positional else None, name)
             yield Slot(inner.kind, name, call, given, written, helper)
-        for inner in self.slots(helper) if arguments.kwarg else ():  # `def close(a, b, **kwargs)`
-            passes_on = any(
-                k.arg is None and syntax.dotted(k.value) == helper.parameters[-1]
-                for k in getattr(inner.site, "keywords", ())
-            )
-            if passes_on and inner.node is None:
-                yield Slot(inner.kind, inner.keyword, call, syntax.argument(call, None, inner.keyword), inner.default)
+        if arguments.kwarg:
+            yield from self._forwarded_slots(function, call, helper)
+
+    def _forwarded_slots(self, function: Function, call: ast.Call, helper: Function) -> Iterator[Slot]:
+        """A helper such as `def close(a, b, **kwargs)` takes what its comparisons leave out."""
+        reads = {helper.parents[node] for node in helper.name_nodes if node.id == helper.parameters[-1]}
+        unpackings = {node for node in reads if isinstance(node, ast.keyword) and node.arg is None}
+        by_keyword: dict[str, list[Slot]] = {}
+        for inner in self.slots(helper):
+            passes_on = not unpackings.isdisjoint(getattr(inner.site, "keywords", ()))
+            if passes_on and inner.node is None and inner.keyword not in helper.parameters:
+                by_keyword.setdefault(inner.keyword, []).append(inner)
+        for keyword, inners in by_keyword.items():
+            # Any other use of the keywords, such as `kwargs.setdefault("atol", 1e-3)`, may give it another default.
+            is_only_passed_on = len(inners) == len(reads) and len(self._versions(function, call, helper)) == 1
+            default = inners[0].default if is_only_passed_on and len({item.default for item in inners}) == 1 else None
+            # Behind `*args`, a positional argument may be the tolerance.
+            signature = (Tolerance(inners[0].kind, None, default),) if helper.node.args.vararg else ()
+            given = syntax.argument(call, None, keyword)
+            yield Slot(inners[0].kind, keyword, call, given, default, signature=signature)
 
     def _is_the_only_default(self, function: Function, call: ast.Call, helper: Function, name: str) -> bool:
-        """An override of the helper may have another default, and so may the `TestCase` method that it replaces."""
-        if not (function.owner and isinstance(call.func, ast.Attribute) and receiver_kind(function, call.func.value)):
-            return True
-        hierarchy = self._project.hierarchy
-        if helper.name in table.METHODS and not hierarchy.find(function.owner, helper.name):
-            return False
-        versions = hierarchy.dispatch(function.owner, helper.name)
+        versions = self._versions(function, call, helper)
         defaults = (defaults_of(item).get(name) if isinstance(item, Function) else None for item in versions)
         return len(set(map(syntax.structure, defaults))) == 1
+
+    def _versions(self, function: Function, call: ast.Call, helper: Function) -> Sequence[object]:
+        """The call may reach an override of the helper instead, or the `TestCase` method that the helper replaces."""
+        if not (function.owner and isinstance(call.func, ast.Attribute) and receiver_kind(function, call.func.value)):
+            return [helper]
+        hierarchy = self._project.hierarchy
+        if helper.name in table.METHODS and not hierarchy.find(function.owner, helper.name):
+            return [helper, None]
+        return hierarchy.dispatch(function.owner, helper.name)
 
     @cached_property
     def bound_name(self) -> str:

@@ -43,6 +43,8 @@ def columns_of(project: Project, copies: list[Function], kept: Function) -> list
         if len(set(map(value_of, slots))) > 1:
             if any(not slot.node and not (slot.default and slot.is_open) for slot in slots):
                 return Decline("no-default", f"One leaves out {slots[0].keyword}, and no value is known to equal that.")
+            if any(slot.node and not slot.is_literal for slot in slots):  # It is in another position in some copy.
+                return Decline("no-default", f"One computes {slots[0].keyword}, which its test could not pass.")
             column = found.setdefault((slots[0].kind, *map(value_of, slots)), {})
             for copy, slot in zip(copies, slots, strict=True):
                 column.setdefault(copy, []).append(slot)
