@@ -8,6 +8,7 @@ from codemods.clones.fingerprint import fingerprint, leaves_of, value_key
 from codemods.index import syntax
 from codemods.index.memo import Memo, cached_property
 from codemods.index.module import Function
+from codemods.index.mutation import MAY_BE_MUTABLE
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,4 +64,4 @@ def is_literal(node: ast.expr) -> bool:
 
 
 def is_mutable(node: ast.expr) -> bool:
-    return any(isinstance(part, ast.List | ast.Set | ast.Dict | ast.Call) for part in syntax.walk(node))
+    return any(isinstance(part, MAY_BE_MUTABLE) for part in syntax.walk(node))

@@ -91,7 +91,8 @@ class Families:
             if tests and whole.saving >= pool.min_lines and pool.reported.isdisjoint(tests):
                 pool.reported.update(whole.copies)
                 has_more_holes = len(whole.values) > len(paying.values)
-                decline = self._declines.get(tuple(paying.members), TOO_LITTLE)
+                of_tests = declined[tests[0]] if all(test in declined for test in tests) else TOO_LITTLE
+                decline = self._declines.get(tuple(paying.members), of_tests)
                 yield _declined(whole, _DIFFERENT_VALUES if decline is TOO_LITTLE and has_more_holes else decline)
 
 
