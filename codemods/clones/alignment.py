@@ -212,6 +212,10 @@ def _fits_a_hole(copy: Function, node: ast.expr) -> bool:
     if isinstance(node, _NEVER_HOLES) or type(getattr(node, "ctx", None)) in (ast.Store, ast.Del):
         return False
     parent = copy.parents.get(node)
+    # The tuple in `a[:, 1]` can stand nowhere else, and the generator in `sum(x for ...)` holds the call's brackets.
+    has_slices = isinstance(node, ast.Tuple) and ast.Slice in map(type, node.elts)
+    if has_slices or (isinstance(node, ast.GeneratorExp) and isinstance(parent, ast.Call)):
+        return False
     is_whole_check = isinstance(parent, ast.Assert) and node is parent.test
     is_in_string = isinstance(parent, ast.JoinedStr | ast.FormattedValue)
     is_piece_of_text = is_in_string and isinstance(node, ast.Constant | ast.JoinedStr)
@@ -227,6 +231,8 @@ def _can_stand_alone(copy: Function, node: ast.expr) -> bool:
     own = local_names(copy)
     for part in syntax.walk(node):
         if isinstance(part, _TIED_TO_THEIR_FUNCTION) or (isinstance(part, ast.Name) and part.id in _READ_THE_FRAME):
+            return False
+        if isinstance(part, ast.comprehension) and part.is_async:
             return False
         if isinstance(part, ast.Attribute) and part.attr.startswith("assert"):
             return False
