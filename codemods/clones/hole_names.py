@@ -156,8 +156,7 @@ def _from_values(hole: Hole) -> Iterator[HoleName]:
 
 def _from_place(project: Project, function: Function, node: ast.AST, hole: Hole) -> Iterator[HoleName]:
     if isinstance(node, AttributeName):
-        is_called = getattr(function.parents[node.attribute], "func", None) is node.attribute
-        yield HoleName("method_name" if is_called else "attribute_name")
+        yield HoleName("method_name" if function.is_called(node.attribute) else "attribute_name")
         return
     match parent := function.parents.get(node):
         case ast.keyword(arg="msg" | "err_msg") if _is_assertion_at(function, parent):

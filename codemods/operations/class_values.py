@@ -17,6 +17,7 @@ from codemods.index.module import Class, External, Function, Import, Module, Var
 from codemods.index.mutation import Use, is_flat_container, use_of
 from codemods.index.names import sole_value
 from codemods.index.project import Project
+from codemods.model import Decline
 from codemods.operations.add_attribute import attribute_concerns, borrowed_concerns
 from codemods.operations.change_local import closure_doubts
 from codemods.operations.evaluate_earlier import evaluate_earlier
@@ -49,6 +50,12 @@ class ClassValue:
     def sources(self) -> dict[Class, Function]:
         """The value of each class is taken from this copy."""
         return {owner_of(copy): copy for copy in reversed(list(self.places))}
+
+    @property
+    def read_by_class(self) -> set[str]:
+        """The bodies of the classes will read these globals, which no other new attribute may hide."""
+        written = () if self.is_method or self.is_there else self.places.values()
+        return syntax.names_read(*(nodes[0] for nodes in written))
 
     def use_in(self, copy: Function) -> str:
         call = f"({', '.join(self.arguments.get(copy, ()))})" if self.is_method else ""
@@ -170,6 +177,8 @@ def _binding_parts(statement: ast.AST) -> list[ast.AST]:
 
 def value_concerns(project: Project, values: Sequence[ClassValue], holders: Sequence[Class]) -> Iterator[Concern]:
     for value in values:
+        if any(value.name in other.read_by_class for other in values if other is not value):
+            yield Decline("no-good-name", f"The attribute {value.name} would hide a global that another value reads.")
         concerns = attribute_concerns(project, list(value.sources) if value.is_there else holders, value.name)
         yield from (item for item in concerns if isinstance(item, Doubt) or not value.is_there)
         for copy, nodes in value.places.items():

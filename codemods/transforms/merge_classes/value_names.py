@@ -32,16 +32,17 @@ def name_values(project: Project, family: Family, holders: list[Class]) -> dict[
     """Each name maps to what the classes will define, and to whether the name is a guess."""
     named: dict[str, tuple[ClassValue, bool]] = {}
     in_camel_case = _writes_camel_case(family)
-    for value in family.values:
-        unnamed = _class_value(project, value)
+    values = [_class_value(project, value) for value in family.values]
+    for value, unnamed in zip(family.values, values, strict=True):
         if not unnamed.is_method and (own := existing_attribute(project, unnamed)) and own not in named:
             named[own] = replace(unnamed, name=own, is_there=True), False
             continue
+        taken = set(named).union(*(other.read_by_class for other in values if other is not unnamed))
         for name, is_guess in _candidates(project, family, value, unnamed.is_method):
             if in_camel_case and not _is_keyword(value, name):
                 name = name.partition("_")[0] + camel_case(name.split("_")[1:])
             is_usable = syntax.is_name(name) and not project.suite.is_test_name(name)
-            if is_usable and name not in named and is_free_attribute(project, holders, name):
+            if is_usable and name not in taken and is_free_attribute(project, holders, name):
                 named[name] = replace(unnamed, name=name), is_guess
                 break
     return named
@@ -107,8 +108,7 @@ def _nouns(project: Project, family: Family, template: Template, hole: Hole) -> 
     copy, node = template.copies[0], hole.values[0]
     topic = "".join(telling_words([cls.name for cls in family.members])[-1:]).lower()
     if isinstance(node, AttributeName):
-        is_called = copy.is_called(node.attribute)
-        yield HoleName("method_name" if is_called else "attribute_name")
+        yield names_for(project, copy, hole)[0]
         return
     if syntax.dotted(node) and len(set(map(syntax.dotted, hole.values))) == 1:
         name = snake_case(syntax.last_name(node))  # It means something else in each module.
