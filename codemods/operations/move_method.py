@@ -15,6 +15,7 @@ from codemods.index.definitions import (
     attributes_defined_by,
     attributes_set_by,
     header_key,
+    header_names,
     own_class_in_super,
     owner_of,
 )
@@ -29,7 +30,7 @@ from codemods.operations.home import Home
 from codemods.operations.meanings import different_globals, meanings
 from codemods.operations.method_resolution import Move, affected, claims, resolution_concerns
 from codemods.operations.movable_method import method_concerns, owner_concerns
-from codemods.operations.needless_locals import needless_locals
+from codemods.operations.needless_locals import needless_locals, removals
 from codemods.operations.operation import Concern, Doubt, Operation, checked, paths_of
 from codemods.operations.own_members import changes_methods, decorator_name, is_only_a_base
 from codemods.operations.rename import new_name_concerns, removal_concerns
@@ -106,6 +107,8 @@ def move_concerns(project: Project, move: Move, holes: Collection[ast.expr] = ()
             yield different_globals(project, copies)
         for copy in copies:
             yield from method_concerns(project, copy)
+        if move.target and (hidden := header_names(group[0]) & move.target.bindings.keys()):
+            yield Decline("tied-to-class", f"{group[0].name} would read {min(hidden)} from {move.target.name}.")
     for owner in move.owners:
         yield from owner_concerns(project, owner)
     if move.target and not move.inherited and not is_only_a_base(project, move.target):
@@ -161,22 +164,9 @@ def _inherits_two(project: Project, move: Move) -> Iterator[Concern]:
 
 def _write(draft: Draft, move: Move, home: Home, values: Sequence[ClassValue]) -> None:
     draft.claims.update(claims(draft.project, move))
-    methods = []
-    for name, group in move.groups.items():
-        kept = excerpts.best_documented(group)
-        uses = {node: value.use_in(kept) for value in values for node in value.places.get(kept, ())}
-        uses.update(dict.fromkeys(own_class_in_super(kept), home.name))
-        needless = list(needless_locals(kept, group, values))
-        for local in needless:
-            uses.update(dict.fromkeys(local.reads, uses.pop(local.value)))
-        spans = [*excerpts.replacing(kept.module.source, uses), *(local.removal for local in needless)]
-        spans += excerpts.comments_from([copy for copy in group if copy is not kept], kept)
-        if name != kept.name:
-            start = offset_of_name(kept.module.source, kept.node, kept.name)
-            spans.append(Span(start, start + len(kept.name), name))
-        methods.append((kept, excerpts.whole(kept, spans)))
-        for copy in group:
-            classes.remove_definition(draft.file(copy.module), copy)
+    methods = [_shared_method(name, group, home, values) for name, group in move.groups.items()]
+    for copy in move.new_names:
+        classes.remove_definition(draft.file(copy.module), copy)
     home.receive(draft, methods, () if home.base else _move_head(draft, move, home, values))
     given: dict[Class, list[tuple[ClassValue, Function]]] = {}
     for value in values:
@@ -186,6 +176,24 @@ def _write(draft: Draft, move: Move, home: Home, values: Sequence[ClassValue]) -
     for cls, own in given.items():
         definitions = [node for node in cls.node.body if isinstance(node, syntax.Definition)]
         write_values(draft, cls, own, is_emptied=len(definitions) == sum(m in move.new_names for m in cls.functions))
+
+
+def _shared_method(
+    name: str, copies: Sequence[Function], home: Home, values: Sequence[ClassValue]
+) -> tuple[Function, str]:
+    """The result is the copy that is written, and its new text."""
+    kept = excerpts.best_documented(copies)
+    source, comments = kept.module.source, excerpts.comments_from([copy for copy in copies if copy is not kept], kept)
+    uses = {node: value.use_in(kept) for value in values for node in value.places.get(kept, ())}
+    uses.update(dict.fromkeys(own_class_in_super(kept), home.name))
+    needless = list(needless_locals(kept, copies, values, comments))
+    for local in needless:
+        uses.update(dict.fromkeys(local.reads, uses.pop(local.assignment.value)))
+    spans = [*excerpts.replacing(source, uses), *removals(kept, needless), *comments]
+    if name != kept.name:
+        start = offset_of_name(source, kept.node, kept.name)
+        spans.append(Span(start, start + len(kept.name), name))
+    return kept, excerpts.whole(kept, spans)
 
 
 def _move_head(draft: Draft, move: Move, home: Home, values: Sequence[ClassValue]) -> list[str]:
