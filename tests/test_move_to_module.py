@@ -9,14 +9,16 @@ from codemods.edits.draft import Draft
 from codemods.edits.layout import Layout
 from codemods.edits.render import render
 from codemods.index.import_paths import import_path
+from codemods.operations.carry_imports import NoHomeError
 from codemods.operations.create_module import support_module
 from codemods.operations.imports import import_name
-from codemods.operations.move_to_module import NoHomeError, imports_for, move_doubts
+from codemods.operations.move_to_module import imports_for, move_doubts
 from tests.test_runner_model import PLAIN, open_index
 
 LAZY = "from __future__ import annotations\n"
 LIBRARY = {
     "shop/__init__.py": "",
+    "shop/arrays.py": "from numpy import *\n",
     "shop/data.py": "import inspect\ndef beside(): return inspect.stack()[1].filename\n",
     "shop/old.py": "import sys, warnings\ndef deprecated(): warnings.warn(sys._getframe(1).f_code.co_name)\n",
     "env.py": "import os\nos.environ['MODE'] = 'test'\n",
@@ -47,6 +49,11 @@ def verdict(root, head, body, home="", decorator=""):
         ("from shop.old import deprecated", "deprecated()", "", "from shop.old import deprecated"),
         ("import numpy as np", "self.fit('y ~ np.log(x)')", "", "A string in test_a may read np"),
         ("", "print('\u2192')", "# coding: latin-1", "saved as iso-8859-1"),
+        ("from numpy import *", "sum([[1]])", "", "sum means something else"),
+        ("from shop.arrays import *", "sum([[1]])", "", "sum means something else"),
+        ("", "sum([1])", "from numpy import *", "sum means something else"),
+        ("import shop\nfrom numpy import *", "shop.run(sum([[1]]))", "from numpy import *", "import shop"),
+        ("import shop\nfrom numpy import *", "shop.run(len([1]))", "", "import shop"),
         ("", "def inner(x: int): ...", LAZY, "would not be evaluated"),
         ("import shop\n@patch('test_m.shop')\ndef other(): ...", "shop.run()", "", "shop is patched"),
         ("", "with self.raises(AssertionError, match='1 == 2'): assert 1 == 2", "", "message would differ"),

@@ -14,7 +14,7 @@ from codemods.index.memo import remembered
 from codemods.index.mentions import has_name_node
 from codemods.index.module import Binding, Function, Import, Module
 from codemods.index.project import Project
-from codemods.operations.meanings import meaning
+from codemods.operations.meanings import meaning, stars_that_may_bind
 from codemods.operations.operation import Doubt
 
 
@@ -51,7 +51,8 @@ def _is_guarded(module: Module, name: str) -> bool:
 def require_same_meaning(project: Project, module: Module, name: str, home: Module) -> None:
     if meaning(project, module, name) != meaning(project, home, name):
         theirs = project.names.lookup(home, name)  # Two imports may still lead to one thing.
-        if theirs is None or theirs != project.names.lookup(module, name):
+        is_unknown = theirs is None or any(stars_that_may_bind(project, item, name) for item in (module, home))
+        if is_unknown or theirs != project.names.lookup(module, name):
             raise NoHomeError(f"{name} means something else in {home.path}")
 
 

@@ -1,19 +1,23 @@
 """This module says whether the same text means the same thing in two places."""
 
 import ast
+import re
 from collections.abc import Collection, Hashable, Sequence
 
 from codemods.clones.fingerprint import fingerprint
 from codemods.clones.template import is_mutable
-from codemods.index import syntax
+from codemods.index import known, syntax
 from codemods.index.annotations import has_lazy_annotations, inner_annotations
 from codemods.index.definitions import header_key, header_names, header_nodes, is_plainly_bound
 from codemods.index.memo import by_text, remembered
 from codemods.index.mentions import mentions
-from codemods.index.module import Function, Import, Module, Scope
+from codemods.index.module import External, Function, Import, Module, Scope
 from codemods.index.project import Project
 from codemods.index.strings import names_in_conditions
 from codemods.model import Decline
+
+# NumPy, PySpark, `math` and `os` have their own versions of these built-ins.
+_OFTEN_REPLACED = re.compile("abs|all|any|bin|bool|divmod|filter|hash|max|min|open|pow|round|slice|sum")
 
 
 def meaning(project: Project, scope: Scope, name: str) -> Hashable:
@@ -29,10 +33,30 @@ def _meaning(project: Project, module: Module, name: str) -> Hashable:
         location = project.names.locator.find(module.path, target.module, target.level)
         if not location or not project.files.is_parsed(location):
             return location or target.module, target.member
+    if stars := stars_that_may_bind(project, module, name):
+        return name, stars
     symbol = project.names.lookup(module, name)
     if isinstance(symbol, Function) and _is_stateless(project, symbol):  # It was pasted into each module.
         return name, fingerprint(symbol), header_key(symbol), meanings(project, symbol, with_header=True)
     return (module, name) if name.startswith("__") or symbol is None else symbol
+
+
+def stars_that_may_bind(project: Project, module: Module, name: str) -> tuple[str, ...]:
+    """The name looks like a built-in, but `import *` from one of these packages outside the root may replace it."""
+    if not _OFTEN_REPLACED.fullmatch(name) or project.names.lookup(module, name) != External(f"builtins.{name}"):
+        return ()
+    modules, found = [module], []
+    for importer in modules:
+        for source in (project.names.imported(importer, star) for star in importer.stars):
+            if isinstance(source, Module) and source not in modules:
+                modules.append(source)
+            elif isinstance(source, External) and not _is_for_testing(source.name):
+                found.append(source.name)
+    return tuple(found)
+
+
+def _is_for_testing(package: str) -> bool:
+    return package.partition(".")[0] in known.FRAMEWORKS or package.endswith(".testing")
 
 
 def _is_stateless(project: Project, function: Function) -> bool:

@@ -15,8 +15,7 @@ from codemods.index.module import Function, Module
 from codemods.index.patched_globals import is_rebound
 from codemods.index.project import Project
 from codemods.index.strings import doctest_code, names_in_conditions, names_in_strings_of
-from codemods.operations.carry_imports import NoHomeError as NoHomeError
-from codemods.operations.carry_imports import import_order_doubts, imports_of, require_same_meaning
+from codemods.operations.carry_imports import NoHomeError, import_order_doubts, imports_of, require_same_meaning
 from codemods.operations.meanings import globals_without, meaning, reaches_its_module
 from codemods.operations.operation import Doubt
 

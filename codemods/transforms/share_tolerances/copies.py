@@ -149,7 +149,8 @@ def _home(
     home = homes.in_base(owner_of(base), [(kept, False)]) if base else helpers.base_for(project, homes, copies, kept)
     if isinstance(home, Home):
         return home
-    if repeated_lines(copies) < homes.mixin_lines:
+    # A mixin that holds one helper is more for a reader to learn than the helper, so it must save more.
+    if repeated_lines(copies) < 4 * project.settings.min_lines - 3:
         return home or Decline("not-worth-a-mixin", "They share no base, and hold too little for a new mixin.")
     owners = [owner_of(copy) for copy in copies]
     users = [cls for cls in owners if set(owners).isdisjoint(project.hierarchy.lineage(cls)[1:])]

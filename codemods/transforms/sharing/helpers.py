@@ -30,10 +30,10 @@ def helper_name(project: Project, homes: Homes, copies: Sequence[Function], hold
     stem = stem.removeprefix("test").strip("_")
     is_camel = bool(re.fullmatch(r"[a-z]+([A-Z][a-z\d]*)+", stem))  # As in Twisted's `test_endsAreExtremes`.
     stem = stem if stem.islower() or is_camel else snake_case(stem)
-    who = common_words([owner_of(copy).name for copy in copies], NOISE | homes.generic_words)
-    where = common_words([stem_of(copy.module.path) for copy in copies], NOISE | homes.generic_words)
-    folder = common_words([posixpath.basename(posixpath.dirname(copy.module.path)) for copy in copies], NOISE)
     generic = homes.generic_words
+    who = common_words([owner_of(copy).name for copy in copies], NOISE | generic)
+    where = common_words([stem_of(copy.module.path) for copy in copies], NOISE | generic)
+    folder = common_words([posixpath.basename(posixpath.dirname(copy.module.path)) for copy in copies], NOISE)
     qualifiers = [
         [w.lower() for w in words if w.lower() not in stem and w.lower().rstrip("s") not in generic]
         for words in (where, who, folder)

@@ -12,10 +12,11 @@ from codemods.index.memo import Memo, remembered
 from codemods.index.module import Class, Function, Module
 from codemods.index.project import Project
 from codemods.model import Decline
+from codemods.operations.carry_imports import NoHomeError
 from codemods.operations.create_module import support_module
 from codemods.operations.home import Home
 from codemods.operations.method_resolution import shared_bases
-from codemods.operations.move_to_module import NoHomeError, import_from, imports_for
+from codemods.operations.move_to_module import import_from, imports_for
 from codemods.operations.operation import first_decline
 from codemods.operations.own_members import helper_holder_concerns
 from codemods.operations.rename import new_name_concerns
@@ -37,8 +38,6 @@ class Homes:
         self._project, self.memo = project, Memo()
         self._names = MixinNames(project)
         self._taken: set[str] = set()
-        # A mixin that holds one helper is more for a reader to learn than the helper, so it must save more.
-        self.mixin_lines = 4 * project.settings.min_lines - 3
 
     @property
     def generic_words(self) -> set[str]:
