@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from codemods.api.findings import Finding, Proposal, propose, site_of
-from codemods.edits.positions import comments_of
+from codemods.edits.excerpts import words_of
 from codemods.index import syntax
 from codemods.index.definitions import owner_of
 from codemods.index.module import Class, Function
@@ -51,11 +51,10 @@ def remove_redundant_overrides(pool: Pool) -> Iterator[Finding]:
 
 
 def _removal(project: Project, method: Function, inherited: Function) -> Operation:
-    """The override's own comments move to the base, where they may not be true."""
-    own, there = ({item.words for item in comments_of(copy.module.source, copy.node)} for copy in (method, inherited))
+    """The override's own comments and docstring move to the base, where they may not be true."""
     note = f"The comments of {method.qualname} move to {inherited.qualname}; see that they fit there."
     cls = owner_of(method)
-    doubts = [Doubt(note)] if own - there else []
+    doubts = [Doubt(note)] if words_of(method) - words_of(inherited) else []
     doubts += taste.headings_left([cls], {method})
     is_only_member = len(syntax.body_of(cls.node)) == 1
     if is_only_member and len(cls.node.bases) == 1 and not cls.node.decorator_list:
