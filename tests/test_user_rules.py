@@ -325,3 +325,21 @@ def test_library_code_is_never_edited():
         yield target.file.change(target.node, "Title", target.file.decorate(target.node, "functools.cache"))
 
     assert_rewrites(mine, FAMILY, None, declined=["library-code"])
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("with open('a') \\\n            as f:", "with open('a'):"),
+        ("with (open('a')  # why\n          as f):", "with (open('a')  # why\n          ):"),
+    ],
+)
+def test_an_as_name_may_be_on_a_line_of_its_own(before, after):
+    @rule("mine")
+    def mine(file):
+        """Do it."""
+        for node in ast.walk(file.tree):
+            if isinstance(node, ast.withitem) and node.optional_vars:
+                yield file.change(node.context_expr, "Title", file.remove(node.optional_vars))
+
+    assert_rewrites(mine, *(f"def test_a():\n    {header}\n        print(1)\n" for header in (before, after)))

@@ -47,7 +47,9 @@ def remove_target(module: Module, item: ast.withitem) -> Operation:
     """This takes `as name` from an item of a `with`."""
     assert item.optional_vars
     source, end = module.source, module.source.end(item.optional_vars)
-    start = len(source.text[: source.text.rindex("as", 0, source.start(item.optional_vars))].rstrip())
+    start = source.text.rindex("as", 0, source.start(item.optional_vars))
+    if "#" not in source.text[source.end(item.context_expr) : start]:  # A comment needs its line break.
+        start = len(source.text[:start].rstrip(" \t\r\n\\"))
     return Operation(lambda draft: draft.file(module).replace_text(start, end, ""), (module.path,))
 
 
