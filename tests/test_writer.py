@@ -61,6 +61,15 @@ def test_all_are_written_and_nothing_is_left_behind(folder):
     assert read(folder, "*") == NEW
 
 
+def test_a_file_whose_owner_cannot_be_set_is_written(folder, monkeypatch):
+    def refuse():
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    before_call(monkeypatch, "chown", range(9), refuse)
+    write_all(folder, EDITS)
+    assert read(folder, "*") == NEW
+
+
 def test_a_file_system_without_hard_links(folder, monkeypatch):
     before_call(monkeypatch, "link", range(9), fill_disk)
     before_call(monkeypatch, "replace", [2], fill_disk)

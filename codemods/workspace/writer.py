@@ -81,7 +81,7 @@ def _stage(swap: Swap, data: bytes) -> None:
         os.fsync(file.fileno())
     if swap.entry.before is not None:
         if hasattr(os, "chown"):
-            with contextlib.suppress(PermissionError):
+            with contextlib.suppress(OSError):  # A container may not know the owner, and a mount may have none.
                 os.chown(swap.staged, swap.target.stat().st_uid, swap.target.stat().st_gid)
         shutil.copymode(swap.target, swap.staged)
         _back_up(swap.target, swap.backup)
