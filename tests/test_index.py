@@ -68,6 +68,27 @@ def test_a_star_import_brings_all_that_is_put_in_all(root, code, is_exported):
 
 
 @pytest.mark.parametrize(
+    ("code", "is_the_same"),
+    [
+        ("from cpu import LIMIT\nfrom gpu import *", False),
+        ("from gpu import *\nfrom cpu import LIMIT", True),
+        ("from cpu import LIMIT\nfrom cpu import *", True),
+        ("from cpu import _LIMIT\nfrom gpu import *\nLIMIT = _LIMIT", True),
+        ("try:\n    from gpu import LIMIT\nexcept ImportError:\n    from cpu import LIMIT", False),
+        ("LIMIT = 2\nif input():\n    from cpu import LIMIT", False),
+        ("from cpu import LIMIT\nif input():\n    LIMIT = None", False),
+        ("try:\n    from cpu import LIMIT\nexcept ImportError:\n    LIMIT = None", True),
+        ("LIMIT = None\nif input():\n    from cpu import LIMIT", True),
+    ],
+)
+def test_a_name_that_may_come_from_elsewhere_is_not_taken_for_one_import(root, code, is_the_same):
+    project, module = open_module(root, f"{code}\n", cpu="_LIMIT = 1\nLIMIT = _LIMIT\n", gpu="LIMIT = _LIMIT = 5\n")
+    expected = project.names.lookup(project.files.load("cpu.py"), "LIMIT")
+    assert (project.names.lookup(module, "LIMIT") is expected) == is_the_same
+    assert (project.names.member(module, "LIMIT") is expected) == is_the_same
+
+
+@pytest.mark.parametrize(
     ("one", "other"),
     [("a[:3]", "a[3:]"), ("a[:3]", "a[::3]"), ("f'{a!r}'", "f'{a}'"), ("{**a, b: c}", "{a: b, **c}")],
 )

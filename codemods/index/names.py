@@ -33,7 +33,7 @@ class Names:
         self._meanings: dict[Binding, Symbol | None] = {}
         self._globals: dict[tuple[Module, str], Symbol | None] = {}
         self._star_searches: set[tuple[Module, str]] = set()
-        self._starred: dict[tuple[Module, str], Symbol | None] = {}
+        self._starred: dict[tuple[Module, str, int], Symbol | None] = {}
 
     def resolve(self, scope: Scope, node: ast.AST) -> Symbol | None:
         if type(node) is ast.Name:
@@ -66,10 +66,10 @@ class Names:
                 self._globals[key] = self.lookup(*key)
             return self._globals[key]
         if isinstance(scope, Class) and (bindings := _in_force(scope, name, line)):
-            return self._common_meaning(scope.module, bindings)
+            return self._bound(scope, name, bindings)
         module = scope.module
         if bindings := _in_force(module, name, line):
-            return self._common_meaning(module, bindings)
+            return self._bound(module, name, bindings)
         return self._from_stars(module, name) or (External(f"builtins.{name}") if syntax.is_builtin(name) else None)
 
     def member(self, base: Symbol, name: str) -> Symbol | None:
@@ -81,7 +81,7 @@ class Names:
         if not isinstance(base, Module | Class):
             return None
         bindings = _in_force(base, name, _END)
-        found = self._common_meaning(base.module, bindings) if bindings else None
+        found = self._bound(base, name, bindings) if bindings else None
         if found or isinstance(base, Class):
             return found
         if posixpath.basename(base.path) == "__init__.py":
@@ -132,21 +132,29 @@ class Names:
             return None
         return self._load(location) if location.endswith(".py") else Package(location)
 
-    def _from_stars(self, module: Module, name: str) -> Symbol | None:
-        if self._star_searches or not module.stars:  # Within a cycle of star imports, an answer is only partial.
-            return self._search_stars(module, name)
-        if (module, name) not in self._starred:
-            self._starred[module, name] = self._search_stars(module, name)
-        return self._starred[module, name]
+    def _bound(self, scope: Module | Class, name: str, bindings: list[Binding]) -> Symbol | None:
+        """A star import below the bindings may replace what they gave the name."""
+        meaning, line = self._common_meaning(scope.module, bindings), bindings[0].statement.lineno
+        if meaning and scope.stars and scope.stars[-1].node.lineno > line:
+            return meaning if self._from_stars(scope.module, name, line) in (None, meaning) else None
+        return meaning
 
-    def _search_stars(self, module: Module, name: str) -> Symbol | None:
-        for star in reversed(module.stars):
+    def _from_stars(self, module: Module, name: str, below: int = 0) -> Symbol | None:
+        """Only the star imports below that line count."""
+        if self._star_searches or not module.stars:  # Within a cycle of star imports, an answer is only partial.
+            return self._search_stars(module, name, below)
+        if (key := (module, name, below)) not in self._starred:
+            self._starred[key] = self._search_stars(*key)
+        return self._starred[key]
+
+    def _search_stars(self, module: Module, name: str, below: int) -> Symbol | None:
+        for star in (star for star in reversed(module.stars) if star.node.lineno > below):
             source = self.imported(module, star)
             if isinstance(source, External) and name in known.STAR_EXPORTS.get(source.name, ()):
                 return self.member(source, name)
             if isinstance(source, Module) and (source, name) not in self._star_searches:
                 self._star_searches.add((source, name))
-                is_offered = "__all__" not in source.bindings or name in self.exported(source)
+                is_offered = name in self.exported(source) if "__all__" in source.bindings else not name.startswith("_")
                 found = self.member(source, name) if is_offered else None
                 self._star_searches.remove((source, name))
                 if found:
@@ -156,16 +164,16 @@ class Names:
     def _common_meaning(self, module: Module, bindings: list[Binding]) -> Symbol | None:
         if len(bindings) == 1:
             return self._meaning(module, bindings[0])
-        # `except ImportError: yaml = None` does not change what `yaml` stands for.
-        real = [binding for binding in bindings if not _is_placeholder(binding)] or bindings
+        real = _without_placeholders(bindings)
         meanings = [self._meaning(module, binding) for binding in real]
         if all(meaning == meanings[0] for meaning in meanings):
             return meanings[0]
         for meaning in meanings:  # The real framework may have a stand-in for where it is missing.
             if isinstance(meaning, External) and meaning.name.partition(".")[0] in known.FRAMEWORKS:
                 return meaning
-        variables = [meaning for meaning in meanings if isinstance(meaning, Variable)]
-        return variables[-1] if len(variables) == len(meanings) else None
+        # A variable of this scope has all these bindings, whereas one from elsewhere would stand only for itself.
+        own = [meaning for binding, meaning in zip(real, meanings, strict=True) if meaning is binding.target]
+        return own[-1] if own and all(isinstance(meaning, Variable) for meaning in meanings) else None
 
     def _meaning(self, module: Module, binding: Binding) -> Symbol | None:
         target = binding.target
@@ -203,6 +211,12 @@ def _listed_in_all(module: Module) -> tuple[list[str], bool]:
     """The result holds the names that `__all__` spells out, and says whether it has no others."""
     names = [syntax.string_value(item) for item in items_of(module, "__all__")]
     return list(filter(None, names)), isinstance(module.own("__all__"), Variable) and None not in names
+
+
+def _without_placeholders(bindings: list[Binding]) -> list[Binding]:
+    """`except ImportError: yaml = None` does not change what `yaml` stands for. A None that replaces a value does."""
+    real = [binding for binding in bindings if not _is_placeholder(binding)]
+    return real if real and real[0].conditional else bindings
 
 
 def _is_placeholder(binding: Binding) -> bool:
