@@ -38,6 +38,8 @@ def test_the_files_that_count_are_those_that_pytest_collects(root, paths):
         collect_ignore_glob = ["deep/*glob.py"]
         if not collect_ignore:
             collect_ignore.append("test_new.py")
+            collect_ignore += ["test_0.py"]
+        collect_ignore_glob += ["*.txt"]
         """
     project = open_index(root, files, *paths)
     command = [sys.executable, "-m", "pytest", "--collect-only", "-q", "--disable-plugin-autoload", *paths]

@@ -1,14 +1,13 @@
 """This module says which files pytest reaches when it looks for tests, as `_pytest.main` does."""
 
-import ast
 import fnmatch
 import posixpath
 from enum import Enum, auto
 
 from codemods.index import syntax
 from codemods.index.files import Files
+from codemods.index.list_items import certain_items_of
 from codemods.index.memo import Memo, remembered
-from codemods.index.module import Module
 from codemods.index.runner import Runner
 from codemods.workspace.pytest_config import PytestConfig
 
@@ -68,11 +67,8 @@ class Collection:
     def _listed(self, path: str, name: str) -> list[str]:
         """The nearest conftest file that has the list wins. What it adds under a condition may still be collected."""
         for conftest in self._runner.conftests_of(posixpath.dirname(path)):
-            if bindings := conftest.bindings.get(name):
-                value = getattr(bindings[-1].statement, "value", None)
-                is_certain = not bindings[-1].conditional and isinstance(value, ast.List | ast.Tuple)
-                listed = getattr(value, "elts", ()) if is_certain else ()
-                items = filter(None, map(syntax.string_value, [*listed, *_added_to(conftest, name)]))
+            if name in conftest.bindings:
+                items = filter(None, map(syntax.string_value, certain_items_of(conftest, name)))
                 folder = self._workspace.absolute(posixpath.dirname(conftest.path))
                 return [posixpath.normpath(posixpath.join(folder, item)) for item in items]
         return []
@@ -80,12 +76,3 @@ class Collection:
 
 def _is_within(path: str, folder: str) -> bool:
     return f"{path}/".startswith(f"{folder.rstrip('/')}/")
-
-
-def _added_to(conftest: Module, name: str) -> list[ast.expr]:
-    """The conftest file always appends these to its list."""
-    added: list[ast.expr] = []
-    for call in filter(None, map(syntax.call_in, conftest.node.body)):
-        if call.args and syntax.dotted(call.func) in (f"{name}.append", f"{name}.extend"):
-            added += getattr(call.args[0], "elts", call.args)
-    return added

@@ -1,6 +1,8 @@
 """A body may build a list such as `__all__` or `pytestmark` in several steps. This module gathers its items."""
 
 import ast
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from codemods.index import syntax
 from codemods.index.memo import remembered
@@ -10,21 +12,42 @@ from codemods.index.module import Class, Module
 @remembered
 def items_of(holder: Module | Class, name: str) -> list[ast.expr]:
     """The list may hold these at the end of the body. An expression that cannot be taken apart comes whole."""
-    if name not in holder.bindings:
-        return []
-    bindings = {binding.statement: binding for binding in holder.bindings[name]}
-    adders = (f"{name}.append", f"{name}.extend", f"{name}.insert")
     items: list[ast.expr] = []
+    for step in _steps(holder, name):
+        items = step.items if step.replaces and not step.conditional else items + step.items
+    return items
+
+
+@remembered
+def certain_items_of(holder: Module | Class, name: str) -> list[ast.expr]:
+    """The list holds these at the end of the body, whichever of its conditions hold."""
+    items: list[ast.expr] = []
+    for step in _steps(holder, name):
+        items = ([] if step.replaces else items) + ([] if step.conditional else step.items)
+    return items
+
+
+class _Step(NamedTuple):
+    items: list[ast.expr]
+    replaces: bool  # The earlier items are dropped.
+    conditional: bool
+
+
+def _steps(holder: Module | Class, name: str) -> Iterator[_Step]:
+    if name not in holder.bindings:
+        return
+    binders, outermost = {binding.statement for binding in holder.bindings[name]}, set(holder.node.body)
+    adders = (f"{name}.append", f"{name}.extend", f"{name}.insert")
     for statement in syntax.statements(holder.node.body):
-        if binding := bindings.get(statement):
+        if statement in binders:
             value = getattr(statement, "value", None)
-            builds_on_it = isinstance(statement, ast.AugAssign) or (value and name in syntax.names_read(value))
-            if not (binding.conditional or builds_on_it):
-                items = []
-            items += _parts(value) if value else []
+            replaces = not (isinstance(statement, ast.AugAssign) or (value and name in syntax.names_read(value)))
         elif (call := syntax.call_in(statement)) and call.args and syntax.dotted(call.func) in adders:
-            items += _parts(call.args[-1])
-    return [item for item in items if syntax.dotted(item) != name]
+            value, replaces = call.args[-1], False
+        else:
+            continue
+        items = [item for item in _parts(value) if syntax.dotted(item) != name] if value else []
+        yield _Step(items, replaces, statement not in outermost)
 
 
 def _parts(node: ast.expr) -> list[ast.expr]:
