@@ -44,7 +44,7 @@ DEEP = {
     "condition": "    if a" + " + a" * 900 + ":\n        return\n    assert a\n",
     "attributes": "    if a" + ".b" * 900 + ":\n        return\n    assert a\n",
     "brackets": "    if " + "[" * 150 + "a" + "]" * 150 + ":\n        assert a\n",
-    "elif": "    if a == 0:\n        return\n" + "    elif a:\n        b = 1\n" * 700 + "    assert a\n",
+    "elif": "    if a == 0:\n        return\n" + "    elif a:\n        b = 1\n" * 1100 + "    assert a\n",
 }
 
 
@@ -56,6 +56,13 @@ def test_nesting_that_python_accepts_costs_one_warning_at_most(root, name):
     assert [line.startswith("warning: test_deep.py") for line in done.stderr.splitlines()] in ([], [True])
     assert "RecursionError" not in done.stderr
     assert read(root)["test_good.py"] == SAFE_AFTER
+
+
+def test_a_number_too_long_for_repr_is_read(root):
+    classes = [f"class Test{name}:\n    def test_key(self):\n        assert 0x{'f' * 4096} % 2\n" for name in "AB"]
+    write(root, {"test_keys.py": "".join(classes), "test_good.py": SAFE})
+    done = run(root, "apply", text=True)
+    assert (done.returncode, done.stderr, read(root)["test_good.py"]) == (0, "", SAFE_AFTER)
 
 
 def test_a_file_at_the_size_limit_is_read(root):

@@ -11,6 +11,7 @@ from codemods.ui import streams
 def main() -> None:
     # Syntax trees are many small objects without cycles; collecting as they grow doubles the run.
     gc.set_threshold(3_000_000, 50, 100)
+    sys.set_int_max_str_digits(100_000)  # A key that a test writes in hex can be too long for `repr`.
     streams.set_up()
     try:
         try:

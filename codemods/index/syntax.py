@@ -135,11 +135,12 @@ def blocks_of(node: ast.stmt) -> list[list[ast.stmt]]:
 
 def statements(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
     """The result holds every statement of one scope, in source order."""
-    for node in block:
-        yield node
+    pending = list(block)[::-1]  # A long chain of `elif` is too deep for recursion.
+    while pending:
+        yield (node := pending.pop())
         if type(node) not in _SIMPLE and not isinstance(node, Definition):
-            for inner in blocks_of(node):
-                yield from statements(inner)
+            for inner in reversed(blocks_of(node)):
+                pending += reversed(inner)
 
 
 def _children_in_fields(node: ast.AST) -> list[ast.AST]:
@@ -191,7 +192,10 @@ def walk(*roots: ast.AST) -> list[ast.AST]:
 
 
 def structure(node: object) -> str:
-    """This is a quicker `ast.dump`. It is equal for nodes that differ only in their layout."""
+    """This is a quicker `ast.dump`. It is equal for nodes that differ only in their layout.
+
+    The ids of changes are made from it, so its text must stay as it is.
+    """
     if type(node) is ast.Constant:
         return f"!{node.value!r}"
     if type(node) is ast.Name:
