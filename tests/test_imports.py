@@ -86,8 +86,14 @@ def assume_case(root, header, skip="unittest.SkipTest", tail="", **options):
         f"-from hypothesis import {LONG}\n+from hypothesis import (\n"
         + "".join(f"+{row}\n" for row in LONG_ROWS.replace("    ex", "    assume,\n    ex").splitlines())
         + "+)\n",
+        "-from hypothesis import Phase, Verbosity, example, given, note, settings  # type: ignore\n"
+        "+from hypothesis import (  # type: ignore\n"
+        + "".join(
+            f"+    {name},\n" for name in ("Phase", "Verbosity", "assume", "example", "given", "note", "settings")
+        )
+        + "+)\n",
     ],
-    ids=["one-line", "comment", "parenthesised", "grows-too-long"],
+    ids=["one-line", "comment", "parenthesised", "grows-too-long", "keeps-its-pragma"],
 )
 def test_a_name_joins_its_statement(root, header):
     assume_case(root, "-import unittest\n-\n" + header)

@@ -69,8 +69,8 @@ def header_with(
     except cst.ParserSyntaxError as error:
         raise EditError(f"LibCST cannot read the header of {function.qualname}: {error.message}") from None
     old = definition.params
-    named = [*old.params, *old.kwonly_params]
-    has_comma = bool(named) and isinstance(named[-1].comma, cst.Comma)
+    listed = [item for item in (*old.params, old.star_arg, *old.kwonly_params) if isinstance(item, cst.Param)]
+    has_comma = bool(listed) and isinstance(listed[-1].comma, cst.Comma)
     old = old.with_changes(params=[item for item in old.params if item.name.value != without])
     new = [item.with_changes(comma=cst.MaybeSentinel.DEFAULT) for item in extra.params.params]
     index = sum(item.default is None for item in old.params) if at is None else at - len(old.posonly_params)

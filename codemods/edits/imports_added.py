@@ -101,13 +101,10 @@ def _extend(source: SourceFile, node: ast.ImportFrom, needed: NewImport, style: 
     if is_too_long and node.lineno == syntax.last_line(node):
         items = [source.segment(alias) for alias in node.names]
         items.insert(index, needed.item)
-        return [
-            Span(
-                source.start(node),
-                source.end(node),
-                _one_per_line(needed.module, items, source.indent(line), newline, style),
-            )
-        ]
+        code, end = _one_per_line(needed.module, items, source.indent(line), newline, style), source.end(node)
+        if (comment := source.comments.get(line)) and not source.text[end : comment.start].strip():
+            code, end = code.replace("(", f"(  {comment.text}", 1), comment.end  # Linters look for it on this line.
+        return [Span(source.start(node), end, code)]
     offset = source.end(neighbour) if is_last else source.start(neighbour)
     return [Span(offset, offset, f", {needed.item}" if is_last else f"{needed.item}, ")]
 
