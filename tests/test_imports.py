@@ -134,7 +134,10 @@ def test_only_the_import_made_unused_is_removed(root, header):
         '\n\nMARK = skipif("SkipTest")\n',
         "\n\nERROR = SkipTest\n",
         '\n\n__all__ = ["SkipTest"]\n',
+        '\n\n__all__ = []\n__all__.append("SkipTest")\n',
         '\n\nerror: "SkipTest"\n',
+        "\n\nerror = None  # type: SkipTest\n",
+        "\n\ndef error(request):\n    return request.module.SkipTest\n",
     ],
 )
 def test_an_import_that_is_still_used_stays(root, tail):
@@ -148,6 +151,14 @@ def test_an_import_that_is_only_deleted_or_added_to_stays(root, tail):
     write(root, {"pyproject.toml": rule, "test_m.py": code})
     invoke(root, "apply", "-t", "quiet")
     assert (root / "test_m.py").read_text() == code.replace("    print(path)\n", "")
+
+
+def test_a_submodule_that_is_imported_for_its_effect_stays(root):
+    code = "import app.signals\nimport app.views\n\n\ndef test_a():\n    print(app.views)\n    assert True\n"
+    rule = '[[tool.codemods.rules]]\nname = "quiet"\nfind = "print($A)"\nreplace = ""\n'
+    write(root, {"pyproject.toml": rule, "test_m.py": code})
+    invoke(root, "apply", "-t", "quiet")
+    assert (root / "test_m.py").read_text() == "import app.signals\n\n\ndef test_a():\n    assert True\n"
 
 
 def test_an_import_that_another_module_takes_from_here_stays(root):

@@ -16,6 +16,7 @@ from codemods.edits.text import PRAGMA
 from codemods.index import known, syntax
 from codemods.index.guards import for_type_checkers
 from codemods.index.hooks import is_hook
+from codemods.index.memo import remembered
 from codemods.index.mentions import mentions
 from codemods.index.module import Class, Function, Module
 from codemods.index.patched_globals import is_rebound
@@ -25,18 +26,21 @@ from codemods.workspace.source import SourceFile, Span
 from codemods.workspace.style import Style
 
 _READ_BY_RUNNERS = frozenset({"load_tests", "pytestmark", "setup", "teardown"})
+_TYPE_COMMENT = re.compile(r"#\s*type:(?!\s*ignore)(.*)")
+_OF_A_MODULE_OBJECT = re.compile(r"module(?:s\[[^\]\n]*\])?\.(\w+)")
 
 
 def _names_used(source: SourceFile, tree: ast.Module) -> set[str]:
     used = global_names(source)[0]
+    used.update(re.findall(r"\w+", " ".join(_TYPE_COMMENT.findall(source.text))))
     for node in syntax.walk(tree):
         annotation = getattr(node, "annotation", None) or getattr(node, "returns", None)
-        if annotation:
+        if isinstance(node, ast.stmt) and source.text.startswith("__all__", source.start(node)):
+            used.update(re.findall(r"\w+", source.segment(node)))
+        elif annotation:
             used.update(re.findall(r"\w+", source.segment(annotation)))
         elif isinstance(node, ast.ClassDef):  # `np = np` in a class body reads the global.
             used |= syntax.names_read(*(item for item in node.body if not isinstance(item, syntax.Definition)))
-        elif isinstance(node, ast.Assign | ast.AugAssign) and source.line(node.lineno).startswith("__all__"):
-            used.update(re.findall(r"\w+", source.segment(node)))
         # The compiler counts `x += 1` and `del x` as bindings, although both fail without the name.
         elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
             used.add(node.target.id)
@@ -75,7 +79,17 @@ def remove_unused_imports(
         unused &= _names_used(old.source, old.node)
     unused = {name for name in unused if not _is_needed_anyway(project, old, name)}
     unused -= names_in_strings(new, unused)
-    return _remove_imports(new, tree, lambda node, alias: syntax.bound_name(alias) in unused, style) if unused else new
+
+    def goes(node: ImportNode, alias: ast.alias) -> bool:
+        return syntax.bound_name(alias) in unused and not _is_for_its_effect(old, alias)
+
+    return _remove_imports(new, tree, goes, style) if unused else new
+
+
+def _is_for_its_effect(module: Module, alias: ast.alias) -> bool:
+    """`import app.signals` binds `app`. If nothing spells the submodule, the import is there to load it."""
+    is_submodule = "." in alias.name and not alias.asname and not known.is_standard(alias.name)
+    return is_submodule and len(re.findall(rf"(?<![\w.]){re.escape(alias.name)}\b", module.source.text)) == 1
 
 
 def remove_type_checking_copies(source: SourceFile, added: Collection[NewImport], style: Style) -> SourceFile:
@@ -161,12 +175,20 @@ def _is_needed_anyway(project: Project, module: Module, name: str) -> bool:
         return True
     if is_rebound(project, module, name):  # A patch of a missing name is an error.
         return True
+    if any(name in _taken_from_module_objects(other) for other in project.files.with_word(name)):
+        return True
     return any(
         item.member in (name, "*") or (project.names.imported(other, item) is module and _may_take(other, name))
         for other in (*project.files.importers(module), *project.files.outside_importers(module))
         for item in other.imports
         if project.names.location(other, item) == module.path and name in other.words
     )
+
+
+@remembered
+def _taken_from_module_objects(module: Module) -> frozenset[str]:
+    """`request.module.NAME` and `sys.modules[...].NAME` may read a global of any test module."""
+    return frozenset(_OF_A_MODULE_OBJECT.findall(module.source.text))
 
 
 def _may_take(importer: Module, name: str) -> bool:
