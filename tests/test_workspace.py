@@ -3,6 +3,8 @@
 import pytest
 
 from codemods.model import CodemodsError
+from codemods.workspace.digest import workspace_digest
+from codemods.workspace.ignore_rules import is_ignored
 from codemods.workspace.snapshot import Workspace
 from tests.support import findings, invoke, run, write
 from tests.support.samples import DRAWN, SAFE, git, paths_to_change, rewritten
@@ -47,20 +49,41 @@ def test_root(tmp_path, repository, settings, expected):
         {".gitignore": "gen/**\n!gen/test_a.py\n"},
         {".gitignore": "!\n\\\n[\ntest_b.py\n"},
         {".git/info/exclude": "gen\n"},
+        {".git/info/exclude": "*\n!/test_a.py\n"},
+        {".gitignore": "/*\n!/gen/\n"},
+        {".gitignore": "gen/*\n!gen/deep/\n"},
+        {".gitignore": "gen/**\n!gen/deep/\n"},
+        {".gitignore": "deep\n", "gen/.gitignore": "!deep/\n"},
     ],
     ids=lambda rules: ascii(list(rules.values())),
 )
 def test_ignored_files_are_those_that_git_ignores(root, rules):
     git(root, "init")
-    write(root, dict.fromkeys(["test_a.py", "test_b.py", "gen/test_a.py", "gen/deep/test_b.py"], SAFE) | rules)
+    paths = ["test_a.py", "test_b.py", "gen/test_a.py", "gen/deep/test_b.py"]
+    write(root, dict.fromkeys(paths, SAFE) | rules)
     expected = git(root, "ls-files", "--others", "--exclude-standard", "*.py", text=True).split()
     assert paths_to_change(root, "-t", "explicit-skips") == sorted(expected)
+    assert {path for path in paths if not is_ignored(root, path)} == set(expected)
+
+
+def test_a_root_inside_an_ignored_folder_is_read(tmp_path):
+    git(tmp_path, "init")
+    write(tmp_path, {".gitignore": "out/\n*.py\n", "out/a/pyproject.toml": "[tool.codemods]", "out/a/test_a.py": SAFE})
+    assert paths_to_change(tmp_path / "out/a") == ["test_a.py"]
 
 
 def test_ignore_rules_above_the_root_count(root):
     git(root.parent, "init")
     write(root, {"../.gitignore": "project/gen\n", "gen/test_a.py": SAFE, "test_b.py": SAFE})
     assert paths_to_change(root) == ["test_b.py"]
+
+
+def test_the_digest_covers_the_plugins_of_a_project_above_the_root(root):
+    git(root.parent, "init")
+    write(root, {"../pytest.ini": "", "test_a.py": SAFE})
+    before = workspace_digest(Workspace([root]))
+    write(root, {"../pyproject.toml": '[project.entry-points.pytest11]\nshop = "shop.plugin"\n'})
+    assert workspace_digest(Workspace([root])) != before
 
 
 def test_an_ignored_file_can_be_named(root):

@@ -26,6 +26,13 @@ def open_workspace(paths: Sequence[Path]) -> "Workspace":
     return workspace
 
 
+def open_whole_project(files: Sequence[Path]) -> "Workspace":
+    """The files are named, and any other file in their root may be rewritten too."""
+    from codemods.workspace.snapshot import Workspace
+
+    return open_workspace([*files, Workspace(files).root])
+
+
 def write_edits(root: Path, edits: "Sequence[FileEdit]") -> None:
     """After this, the exit status speaks of the files, even if the report cannot be printed."""
     from codemods.ui.streams import survive_lost_output
@@ -70,7 +77,8 @@ def for_each_project(command: Callable[..., None]) -> Callable[..., None]:
 
 def _files_by_root(paths: Sequence[Path]) -> dict[Path, list[Path]]:
     """The result is empty unless the paths are files in git, outside which a root is only a guess."""
-    from codemods.workspace.discovery import find_root, git_top_level
+    from codemods.workspace.discovery import find_root
+    from codemods.workspace.ignore_rules import git_top_level
 
     by_root: dict[Path, list[Path]] = {}
     for path in paths:

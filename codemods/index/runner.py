@@ -12,7 +12,6 @@ from codemods.index.locator import folders_above
 from codemods.index.memo import Memo, remembered
 from codemods.index.module import Class, Function, Module, Variable
 from codemods.workspace.pytest_config import PytestConfig
-from codemods.workspace.tables import read_foreign_toml, read_ini, subtable
 
 # pytest calls these only in the conftest files above a test. It calls any other hook in every conftest file.
 _LOCAL_HOOKS = frozenset(
@@ -122,7 +121,7 @@ class Runner:
         pending: list[tuple[str, str | None]] = []
         for config in configs:
             importer = posixpath.join(self._relative(config.rootdir), "conftest.py")
-            pending += [(importer, name) for name in (*config.plugins, *_entry_points(config.rootdir))]
+            pending += [(importer, name) for name in (*config.plugins, *config.entry_points)]
         for module in self._session(configs[-1].rootdir):
             if stem_of(module.path) == "conftest" or self._files.pytest_collects(module.path):
                 pending += [(module.path, name) for name in _listed_plugins(module)]
@@ -195,15 +194,6 @@ def _listed_plugins(module: Module) -> Iterator[str | None]:
         for call in filter(None, map(syntax.call_in, syntax.statements(module.node.body))):
             if (syntax.dotted(call.func) or "").startswith("pytest_plugins."):
                 yield syntax.string_value(syntax.argument(call, 0))
-
-
-def _entry_points(folder: Path) -> list[str]:
-    pyproject = read_foreign_toml(folder / "pyproject.toml")
-    tables = [("project", "entry-points", "pytest11"), ("tool", "poetry", "plugins", "pytest11")]
-    targets = [str(target) for keys in tables for target in (subtable(pyproject, *keys) or {}).values()]
-    lines = (read_ini(folder / "setup.cfg", "options.entry_points") or {}).get("pytest11", "").splitlines()
-    targets += [line.partition("=")[2] for line in lines if "=" in line]
-    return [target.partition(":")[0].strip() for target in targets]
 
 
 @remembered

@@ -7,7 +7,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
-from codemods.workspace.discovery import ignore_files
+from codemods.workspace.ignore_rules import ignore_files
 from codemods.workspace.snapshot import Workspace
 from codemods.workspace.source import UnreadableError
 
@@ -40,7 +40,7 @@ def _inputs(workspace: Workspace) -> Iterator[object]:
     for folder in folders:
         style = workspace.styles.of_folder(workspace.root / folder)
         yield folder, style, style.demands_full_coverage, sorted(workspace.taken_names(folder))
-        yield [(config, config.testpaths) for config in workspace.pytest.above(f"{folder}/")]
+        yield [(config, config.testpaths, config.entry_points) for config in workspace.pytest.above(f"{folder}/")]
     for file in ignore_files(workspace.root, folders):
         try:
             yield from (file, file.read_bytes())

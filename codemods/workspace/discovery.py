@@ -3,22 +3,18 @@
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 from pathlib import Path
 
 from codemods.model import CodemodsError
+from codemods.workspace.ignore_rules import git_top_level, rules_above
 from codemods.workspace.pytest_config import CONFIG_FILES
 from codemods.workspace.tables import read_toml, subtable
 
 _NEVER_SOURCE = {"__pycache__", "node_modules", "site-packages"}
 _HOLDS_SETTINGS = re.compile(r"\.(?!git$|hg$|svn$|tox$|nox$|hypothesis$|eggs$|.*cache$).*")
 _BUILD_OUTPUT = {"build", "dist"}
-Matcher = Callable[[str], bool | None]
-
-
-def git_top_level(folder: Path) -> Path | None:
-    return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
 
 
 def find_root(start: Path) -> Path:
@@ -49,51 +45,6 @@ def _has_our_settings(pyproject: Path) -> bool:
     return mentions_us and "codemods" in (subtable(read_toml(pyproject), "tool") or {})
 
 
-def compile_patterns(patterns: Iterable[str]) -> Matcher:
-    """This matches as `.gitignore` does. The answer is None where no pattern speaks of the path."""
-    from pathspec import GitIgnoreSpec
-
-    spec = GitIgnoreSpec.from_lines(patterns)
-    return lambda path: spec.check_file(path).include
-
-
-def _is_pattern(line: str) -> bool:
-    try:
-        _compile_for_walk([line])
-    except ValueError:
-        return False
-    return True
-
-
-def _compile_for_walk(lines: list[str]) -> Matcher:
-    """A folder's path ends in a slash. pathspec would take that for a file inside it, which `a/*` matches."""
-    folders = compile_patterns(line.rstrip().removesuffix("/") for line in lines)
-    files = compile_patterns(line for line in lines if not line.rstrip().endswith("/"))
-    return lambda path: folders(path[:-1]) if path.endswith("/") else files(path)
-
-
-class _IgnoreRules:
-    """This holds the ignore files that are in force in one folder, innermost first."""
-
-    def __init__(self, rules: tuple[tuple[int, Matcher], ...] = ()) -> None:
-        self._rules = rules
-
-    def adding(self, file: Path, folder: Path) -> "_IgnoreRules":
-        try:
-            lines = file.read_text(encoding="utf-8-sig", errors="surrogateescape").splitlines()
-        except OSError:
-            return self
-        try:
-            matcher = _compile_for_walk(lines)
-        except ValueError:  # Git passes over a pattern that it cannot read.
-            matcher = _compile_for_walk([line for line in lines if _is_pattern(line)])
-        return _IgnoreRules(((len(folder.as_posix().rstrip("/")) + 1, matcher), *self._rules))
-
-    def ignores(self, path: str) -> bool:
-        verdicts = (matcher(path[prefix:]) for prefix, matcher in self._rules)
-        return next((verdict for verdict in verdicts if verdict is not None), False)
-
-
 def is_environment(folder: Path) -> bool:
     return os.path.exists(f"{folder}/pyvenv.cfg") or os.path.isdir(f"{folder}/conda-meta")
 
@@ -108,39 +59,11 @@ def _is_foreign(folder: Path, root: Path, hidden: bool) -> bool:
     return is_environment(folder) or os.path.lexists(f"{folder}/.git")
 
 
-def _ignore_files_above(root: Path) -> list[tuple[Path, Path]]:
-    """Each file comes with the folder at which its patterns start. The outermost comes first."""
-    if not (top := git_top_level(root)):
-        return []
-    parents = reversed([parent for parent in root.parents if parent.is_relative_to(top)])
-    return [(top / ".git" / "info" / "exclude", top), *((parent / ".gitignore", parent) for parent in parents)]
-
-
-def ignore_files(root: Path, folders: Iterable[str]) -> list[Path]:
-    """The result holds the places of the ignore files above the root, and in these folders."""
-    return [*(file for file, _ in _ignore_files_above(root)), *(root / folder / ".gitignore" for folder in folders)]
-
-
-def _rules_above(root: Path) -> _IgnoreRules:
-    rules = _IgnoreRules()
-    for file, folder in _ignore_files_above(root):
-        rules = rules.adding(file, folder)
-    # If the root itself is ignored, the user asked for it all the same.
-    return _IgnoreRules() if rules.ignores(f"{root.as_posix()}/") else rules
-
-
-def is_ignored(root: Path, path: str) -> bool:
-    rules = _rules_above(root)
-    for folder in reversed(Path(path).parents):
-        rules = rules.adding(root / folder / ".gitignore", root / folder)
-    return rules.ignores((root / path).as_posix())
-
-
 def walk(
     root: Path, wanted: Callable[[str], bool], *, hidden: bool = False, links: list[str] | None = None
 ) -> Iterator[str]:
     """This yields the regular files whose names are wanted, relative to the root. Links are only added to `links`."""
-    pending = [(root, "", _rules_above(root))]
+    pending = [(root, "", rules_above(root))]
     while pending:
         folder, prefix, rules = pending.pop()
         try:

@@ -69,6 +69,16 @@ class PytestConfig:
         found = (path for pattern in patterns for path in glob.glob(pattern, root_dir=self.rootdir, recursive=True))
         return tuple(_absolute(self.rootdir, path) for path in found)
 
+    @cached_property
+    def entry_points(self) -> tuple[str, ...]:
+        """The project in `rootdir` installs these modules as plugins."""
+        pyproject = read_foreign_toml(self.rootdir / "pyproject.toml")
+        tables = [("project", "entry-points", "pytest11"), ("tool", "poetry", "plugins", "pytest11")]
+        targets = [str(target) for keys in tables for target in (subtable(pyproject, *keys) or {}).values()]
+        lines = (read_ini(self.rootdir / "setup.cfg", "options.entry_points") or {}).get("pytest11", "").splitlines()
+        targets += [line.partition("=")[2] for line in lines if "=" in line]
+        return tuple(target.partition(":")[0].strip() for target in targets)
+
     def is_test_file(self, path: str) -> bool:
         return bool(self._test_files.match(path))
 

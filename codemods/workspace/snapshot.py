@@ -10,7 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 from codemods.model import CodemodsError
-from codemods.workspace.discovery import Matcher, compile_patterns, find_root, git_top_level, is_ignored, walk
+from codemods.workspace.discovery import find_root, walk
+from codemods.workspace.ignore_rules import Matcher, compile_patterns, git_top_level, is_ignored
 from codemods.workspace.pytest_config import PytestConfigs
 from codemods.workspace.settings import Settings, load_settings
 from codemods.workspace.source import MAX_BYTES, SourceFile, UnreadableError
