@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from codemods.cli.files import open_whole_project
 from codemods.cli.options import Plugins
 
 if TYPE_CHECKING:
@@ -58,9 +59,8 @@ def _explain_change(change_id: str, transforms: "Sequence[Rule]") -> None:
     from codemods.plan.planner import find_change
     from codemods.ui import console
     from codemods.ui.explain import show_change
-    from codemods.workspace.snapshot import Workspace
 
     with console.progress_bar() as progress:
-        project = open_project(Workspace([Workspace().root]), progress)
+        project = open_project(open_whole_project([]), progress)
         stage, change = find_change(project, transforms, change_id, progress)
     show_change(stage.transform, change, stage.preview(change))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from codemods.cli.files import open_workspace, show_or_write
+from codemods.cli.files import open_whole_project, show_or_write
 from codemods.cli.options import Preview, Unsafe
 
 
@@ -25,11 +25,10 @@ def merge(
     from codemods.transforms.merge_classes.on_demand import find_class, merge_on_demand, split_target
     from codemods.ui import console
     from codemods.ui.on_demand import show_merge
-    from codemods.workspace.snapshot import Workspace
 
     named = [split_target(target) for target in classes]
     files = list(dict.fromkeys(Path(file) for file, _ in named))
-    workspace = open_workspace([*files, Workspace(files).root])
+    workspace = open_whole_project(files)
     with console.progress_bar() as progress:
         project = open_project(workspace, progress)
         paths = {file: Path(os.path.relpath(file.resolve(), workspace.root)).as_posix() for file in files}

@@ -55,7 +55,7 @@ class Ending(ABC):
 
         with console.progress_bar() as progress, self._for_tests(testing) as options:
             verified = verify(reviewed.start, reviewed.request, options, testing.admitted, progress)
-        console.warn(set(verified.plan.report.problems) - set(reviewed.report.problems))
+        console.warn(sorted(set(verified.plan.report.problems) - set(reviewed.report.problems)))
         show_lost(console.out(), reviewed.missing_from(verified.plan, [item.change for item in verified.judgements]))
         return verified
 

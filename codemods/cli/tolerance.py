@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from codemods.cli.files import open_workspace, show_or_write
+from codemods.cli.files import open_whole_project, show_or_write
 from codemods.cli.options import Preview, Unsafe
 
 
@@ -31,10 +31,9 @@ def tolerance(
     from codemods.transforms.share_tolerances.target import find_target, parse_settings, split_target
     from codemods.ui import console
     from codemods.ui.on_demand import show_tolerance
-    from codemods.workspace.snapshot import Workspace
 
     values, (file, place) = parse_settings(settings or []), split_target(target)
-    workspace = open_workspace([Path(file), Workspace([Path(file)]).root])
+    workspace = open_whole_project([Path(file)])
     with console.progress_bar() as progress:
         project = open_project(workspace, progress)
         found = find_target(project, next(iter(workspace.named_files), file), place)

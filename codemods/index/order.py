@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from codemods.index import known, syntax
+from codemods.index import syntax
 from codemods.index.behaviors import Behavior
 from codemods.index.fixtures import Fixture
 from codemods.index.memo import remembered
@@ -98,6 +98,6 @@ def _may_change_the_world(project: Project, method: Function, call: ast.Call) ->
     """A call whose result is dropped is there for its effect. That is harmless if it is on something of the test's."""
     if syntax.last_name(call.func).lstrip("_").startswith(("assert", "check")):
         return False
-    name = known.canonical(project.names.qualified(method, call.func))
+    name = project.names.qualified(method, call.func)
     subjects = [call.func, *call.args[:1]]
     return not name.startswith(_LEAVE_NOTHING) and not any(_root(node) in method.locals for node in subjects)
