@@ -14,7 +14,7 @@ from codemods.index.memo import remembered
 from codemods.index.mentions import has_name_node
 from codemods.index.module import Binding, Function, Import, Module
 from codemods.index.project import Project
-from codemods.operations.meanings import meaning, stars_that_may_bind
+from codemods.operations.meanings import is_replaced_by_a_star, meaning, stars_that_may_bind
 from codemods.operations.operation import Doubt
 
 
@@ -30,6 +30,8 @@ def imports_of(
     is_there = name in home.bindings or (name not in module.bindings) or bool(project.names.lookup(home, name))
     if is_there:
         require_same_meaning(project, module, name, home)
+    elif is_replaced_by_a_star(project, module, name):
+        raise NoHomeError(f"a star import in {module.path} may replace {name}")
     if _is_guarded(home, name) and not _is_guarded(module, name):
         raise NoHomeError(f"{home.path} imports {name} only under a condition")
     for binding in module.bindings.get(name, ()):

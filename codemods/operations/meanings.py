@@ -27,14 +27,18 @@ def meaning(project: Project, scope: Scope, name: str) -> Hashable:
 
 @remembered
 def _meaning(project: Project, module: Module, name: str) -> Hashable:
+    if stars := stars_that_may_bind(project, module, name):
+        return _plain_meaning(project, module, name), stars
+    return (module, name) if is_replaced_by_a_star(project, module, name) else _plain_meaning(project, module, name)
+
+
+def _plain_meaning(project: Project, module: Module, name: str) -> Hashable:
     bindings = module.bindings.get(name, [])
     target = bindings[0].target if len(bindings) == 1 else None
     if isinstance(target, Import):
         location = project.names.locator.find(module.path, target.module, target.level)
         if not location or not project.files.is_parsed(location):
             return location or target.module, target.member
-    if stars := stars_that_may_bind(project, module, name):
-        return name, stars
     symbol = project.names.lookup(module, name)
     if isinstance(symbol, Function) and _is_stateless(project, symbol):  # It was pasted into each module.
         return name, fingerprint(symbol), header_key(symbol), meanings(project, symbol, with_header=True)
@@ -42,17 +46,33 @@ def _meaning(project: Project, module: Module, name: str) -> Hashable:
 
 
 def stars_that_may_bind(project: Project, module: Module, name: str) -> tuple[str, ...]:
-    """The name looks like a built-in, but `import *` from one of these packages outside the root may replace it."""
-    if not _OFTEN_REPLACED.fullmatch(name) or project.names.lookup(module, name) != External(f"builtins.{name}"):
-        return ()
+    """`import *` from one of these packages outside the root may replace a built-in, or what was imported above it."""
+    stars = _stars_below(module, name)
+    if _OFTEN_REPLACED.fullmatch(name) and project.names.lookup(module, name) == External(f"builtins.{name}"):
+        stars = module.stars
     modules, found = [module], []
     for importer in modules:
-        for source in (project.names.imported(importer, star) for star in importer.stars):
+        for source in (project.names.imported(importer, s) for s in (stars if importer is module else importer.stars)):
             if isinstance(source, Module) and source not in modules:
                 modules.append(source)
             elif isinstance(source, External) and not _is_for_testing(source.name):
                 found.append(source.name)
     return tuple(found)
+
+
+def _stars_below(module: Module, name: str) -> list[Import]:
+    """The name comes from `from ... import`, and these follow it. A module's own name means the same everywhere."""
+    item = module.own(name) if module.stars else None
+    if not isinstance(item, Import) or not item.member:
+        return []
+    return [star for star in module.stars if star.node.lineno > item.node.lineno]
+
+
+def is_replaced_by_a_star(project: Project, module: Module, name: str) -> bool:
+    """The name's import alone may not give it the meaning that it has in this module."""
+    if not _stars_below(module, name):
+        return False
+    return bool(stars_that_may_bind(project, module, name)) or not project.names.lookup(module, name)
 
 
 def _is_for_testing(package: str) -> bool:

@@ -26,7 +26,8 @@ def jobs_for(size: int, wanted: int | None) -> int:
     """Without a number, much code gets all cores. `size` counts its bytes."""
     if wanted:
         return min(wanted, _MOST_JOBS_ON_REQUEST)
-    return min(os.cpu_count() or 1, _MOST_JOBS) if size > _WORTH_A_PROCESS else 1
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(cores, _MOST_JOBS) if size > _WORTH_A_PROCESS else 1
 
 
 def start_method() -> str:
