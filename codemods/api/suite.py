@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -61,10 +62,15 @@ class Suite:
         symbols = (symbol_named(project, importer, qualified_name) for importer in importers)
         return next(filter(None, map(self._definition, symbols)), None)
 
-    def search(self, pattern: str) -> list[Line]:
-        """The result holds the lines that match a regular expression, in the project's scripts, settings and docs."""
+    def search(self, pattern: str, *, where: Callable[[str], bool] | None = None) -> list[Line]:
+        """The result holds the lines that match a regular expression, in the project's scripts, settings and docs.
+
+        `where` is given each path, and says whether to search that file.
+        """
         wanted, found = re.compile(pattern, re.MULTILINE), []
         for path, data in self._project.workspace.other_texts():
+            if where and not where(path):
+                continue
             text = with_line_feeds(data.decode("utf-8", "replace"))  # `$` does not match before a carriage return.
             if wanted.search(text):
                 lines = enumerate(text.splitlines(), 1)

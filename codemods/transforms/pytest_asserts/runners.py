@@ -14,6 +14,7 @@ _IN_SCRIPT = r"^unittest$|-m unittest\b"
 _RUNS_A_SCRIPT = r"(?i)(python|\brun\b|\./).*\.py\b"
 _SCRIPTS = ("__main__.py", "noxfile.py", "run_tests.py", "runtests.py", "setup.py", "tasks.py")
 _PROSE = (".md", ".rst", ".txt")
+_DATA = (".csv", ".json", ".jsonl", ".tsv", ".xml")
 _PYTEST_SETTINGS = ("pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini")
 _LOADING = ("discover", "loadTestsFromName", "loadTestsFromNames")
 _RUNS: WeakKeyDictionary[Suite, list[str]] = WeakKeyDictionary()
@@ -70,8 +71,14 @@ def has_linter(suite: Suite) -> bool:
 def _search(suite: Suite, pattern: str) -> list[Line]:
     found = _FOUND.setdefault(suite, {})
     if pattern not in found:
-        found[pattern] = [line for line in suite.search(pattern) if not line.path.endswith(_PROSE)]
+        found[pattern] = suite.search(pattern, where=_may_hold_commands)
     return found[pattern]
+
+
+def _may_hold_commands(path: str) -> bool:
+    """A project may have far more data than code. Its tools keep their files at the root, or in a hidden folder."""
+    is_for_a_tool = "/" not in path or path.startswith(".") or path.endswith(("/package.json", "/project.json"))
+    return not path.endswith(_PROSE) and (is_for_a_tool or not path.endswith(_DATA))
 
 
 def listed(places: list[str]) -> str:
