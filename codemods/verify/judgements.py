@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from codemods.model import Change, Effect, Verdict
 from codemods.verify.edited import Edit, is_function, rewritten_lines
+from codemods.verify.mutations import Mutant
 from codemods.verify.pairs import Pair
 from codemods.verify.results import Run
 from codemods.verify.selection import Selection
 from codemods.workspace.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from codemods.verify.mutations import Mutant
 
 
 @dataclass(frozen=True)
@@ -21,7 +18,7 @@ class Judgement:
     verdict: Verdict
     why: str
     tests: tuple[Pair, ...] = ()
-    missed: "tuple[Mutant, ...]" = ()  # The old tests catch these mutants, and the new ones do not.
+    missed: tuple[Mutant, ...] = ()  # The old tests catch these mutants, and the new ones do not.
 
     @property
     def failures(self) -> dict[str, str]:
