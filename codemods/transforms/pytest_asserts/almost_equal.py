@@ -42,7 +42,9 @@ def almost_equal(
         tolerance = code.hole(delta) if delta else _half_unit(code, expected, places)
         if tolerance:
             return f"{code.hole(actual)} == {code.imported('pytest.approx')}({code.hole(expected)}, abs={tolerance})"
-    if has_number:
+    # A `Decimal` may equal a float, from which it cannot be subtracted.
+    needs_equality = not has_number or imports_any(file, "decimal")
+    if not needs_equality:
         left, right = code.hole(first), code.hole(second)
     else:
         left, right = code.reusable(first, "actual"), code.reusable(second, "expected", "other")
@@ -52,7 +54,7 @@ def almost_equal(
     else:
         digits = code.hole(places) if places else _DEFAULT_PLACES
         condition = f"{code.builtin('round')}({distance}, {digits}) {'!=' if is_negated else '=='} 0"
-    if has_number:
+    if not needs_equality:
         return condition
     return f"not ({left} == {right}) and {condition}" if is_negated else f"{left} == {right} or {condition}"
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from codemods.api import File, Operation
 from codemods.transforms.pytest_asserts.methods import KeptError, last_name
-from codemods.transforms.pytest_asserts.values import function_around, is_plain
+from codemods.transforms.pytest_asserts.values import function_around, is_plain, type_of
 
 
 class NewCode:
@@ -40,6 +40,10 @@ class NewCode:
         if self.file.binds(name, self.call):
             raise KeptError("name-taken", f"The new code needs the built-in `{name}`, which means something else here.")
         return name
+
+    def as_text(self, node: ast.expr) -> str:
+        """pytest takes only a string as a reason, whereas unittest is often given an exception or None."""
+        return self.hole(node) if type_of(self.file, node) == "str" else f"{self.builtin('str')}({self.hole(node)})"
 
     def imported(self, dotted_name: str) -> str:
         self.imports.append(f"import {dotted_name.partition('.')[0]}")

@@ -9,7 +9,7 @@ from enum import Flag, auto
 from itertools import pairwise
 
 from codemods.api import File
-from codemods.transforms.pytest_asserts.methods import callee, last_name
+from codemods.transforms.pytest_asserts.methods import argument_values, callee, last_name
 from codemods.transforms.pytest_asserts.values import FunctionNode, function_around, names_in
 
 
@@ -37,7 +37,9 @@ class Contexts:
         self._of_function: dict[ast.AST, Context] = {}
 
     def at(self, file: File, node: ast.AST) -> Context:
-        found = Context.NONE
+        """The node is a check, or the name of a function that holds one."""
+        is_handed_on = isinstance(node, ast.Name | ast.Attribute | ast.Constant) and not _is_called(file, node)
+        found = Context.CALLBACK if is_handed_on else Context.NONE
         for inner, outer in pairwise([node, *file.ancestors(node)]):
             if isinstance(outer, FunctionNode):
                 return found | self._around_calls(file, outer)
@@ -49,6 +51,7 @@ class Contexts:
                     found |= _managed(item.context_expr, is_read=bool(item.optional_vars))
             elif isinstance(outer, ast.Call) and inner is not outer.func:
                 found |= _managed(outer, is_read=not isinstance(file.ancestors(outer)[0], ast.Expr))
+                found |= _retried(file, outer) if Context.CALLBACK in found else Context.NONE
             elif isinstance(outer, ast.Lambda):
                 found |= Context.CALLBACK
         return found
@@ -58,10 +61,24 @@ class Contexts:
             self._of_function[function] = Context.NONE  # This ends a recursion.
             found = _decorated(file, function)
             for home, use in _uses(file, function):
-                is_called = getattr(home.ancestors(use)[0], "func", None) is use
-                found |= self.at(home, use) | (Context.NONE if is_called else Context.CALLBACK)
+                found |= self.at(home, use)
             self._of_function[function] = found
         return self._of_function[function]
+
+
+def _is_called(file: File, node: ast.expr) -> bool:
+    return getattr(file.ancestors(node)[0], "func", None) is node
+
+
+def _retried(file: File, call: ast.Call) -> Context:
+    """A helper such as `eventually(check)` or `retry(AssertionError)` catches the failure of what it is handed."""
+    helper = file.definition(call.func)
+    nodes = ast.walk(helper.node) if helper and isinstance(helper.node, FunctionNode) else ()
+    handlers = (node for node in nodes if isinstance(node, ast.ExceptHandler))
+    given = (item for value in argument_values(call) for item in getattr(value, "elts", [value]))
+    is_told = any(last_name(item) == "AssertionError" for item in given)
+    catches = is_told or any(Context.CATCHES_FAILURE in _handled(handler) for handler in handlers)
+    return Context.CATCHES_FAILURE if catches else Context.NONE
 
 
 def _uses(file: File, function: FunctionNode) -> Iterator[tuple[File, ast.expr]]:
@@ -76,6 +93,7 @@ def _decorated(file: File, function: FunctionNode) -> Context:
     is_local_method = isinstance(owner, ast.ClassDef) and not file.definition(owner)
     found = Context.CALLBACK if is_local_method else Context.NONE
     for decorator in [*function.decorator_list, *(owner.decorator_list if isinstance(owner, ast.ClassDef) else ())]:
+        found |= _retried(file, decorator) if isinstance(decorator, ast.Call) else Context.NONE
         definition = file.definition(callee(decorator))
         for node in ast.walk(definition.node if definition else decorator):
             if last_name(node) == "expectedFailure":

@@ -146,7 +146,7 @@ class Conversion:
 
 def _write_fail(code: NewCode, *, is_caught: bool) -> None:
     message = "".join(map(code.hole, bind(code.call, PARAMETERS["fail"]).values()))
-    if is_caught or not _is_text(code):
+    if is_caught or any(type_of(code.file, node) != "str" for node in argument_values(code.call)):
         code.lines.append(f"raise {code.builtin('AssertionError')}({message})")
     else:
         code.lines.append(f"{code.imported('pytest.fail')}({message})")
@@ -165,11 +165,5 @@ def _convert_skip_test(code: NewCode, receiver: Receiver, context: Context) -> N
 
 
 def write_pytest_skip(code: NewCode) -> None:
-    reason = code.hole(bind(code.call, PARAMETERS["skipTest"])["reason"])
-    text = reason if _is_text(code) else f"{code.builtin('str')}({reason})"
-    code.lines.append(f"{code.imported('pytest.skip')}({text})")
-
-
-def _is_text(code: NewCode) -> bool:
-    """pytest takes only a string, whereas unittest is often given an exception."""
-    return all(type_of(code.file, node) == "str" for node in argument_values(code.call))
+    reason = code.as_text(bind(code.call, PARAMETERS["skipTest"])["reason"])
+    code.lines.append(f"{code.imported('pytest.skip')}({reason})")
