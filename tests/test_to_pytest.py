@@ -214,3 +214,21 @@ def test_inherited_tests_share_state_in_one_subclass_only(root):
     write(root, {**SETTINGS, "test_a.py": INHERITED})
     [change] = findings(root, "-t", "pytest-classes", "--unsafe")["changes"]
     assert change["note"].startswith("The tests of TestShared share `self.items`")
+
+
+def test_only_the_files_of_tools_are_searched_among_data(root):
+    command = '{"test": "python -m unittest"}\n'
+    plain = "import unittest\n\n\nclass TestA(unittest.TestCase):\n    def test_a(self):\n        assert 1\n"
+    write(root, {**SETTINGS, "test_a.py": plain, "data/samples.json": command})
+    assert len(findings(root, "-t", "pytest-classes")["changes"]) == 1
+    write(root, {"package.json": command})
+    assert findings(root, "-t", "pytest-classes")["changes"] == []
+
+
+def test_a_fixture_that_uses_test_case_makes_a_change_unsafe(root):
+    conftest = "import pytest\n\n\n@pytest.fixture(autouse=True)\ndef tidy(request):\n"
+    conftest += "    request.instance.addCleanup(print)\n"
+    plain = "import unittest\n\n\nclass TestA(unittest.TestCase):\n    def test_a(self):\n        assert 1\n"
+    write(root, {**SETTINGS, "test_a.py": plain, "conftest.py": conftest})
+    [change] = findings(root, "-t", "pytest-classes", "--unsafe")["changes"]
+    assert "conftest.py:6 asks for a TestCase" in change["note"]

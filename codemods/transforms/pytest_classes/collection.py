@@ -6,7 +6,14 @@ from collections.abc import Mapping
 
 from codemods.api import Definition, Suite
 from codemods.transforms.pytest_asserts.methods import last_name
-from codemods.transforms.pytest_classes.hierarchy import HeldError, Hierarchy, class_node, is_test_case
+from codemods.transforms.pytest_classes.hierarchy import (
+    HeldError,
+    Hierarchy,
+    class_node,
+    is_test_case,
+    methods_of,
+    outside_methods,
+)
 
 
 def require_same_tests(hierarchy: Hierarchy, suite: Suite) -> None:
@@ -21,12 +28,28 @@ def require_same_tests(hierarchy: Hierarchy, suite: Suite) -> None:
         for inner in filter(None, map(cls.file.definition, nested)):
             if is_test_case(inner) or suite.is_test_class_name(inner.name):
                 raise HeldError("collection", cls.file, inner.node, f"pytest would start to collect {inner.name}.")
+        if call := _generating_call(cls):
+            raise HeldError("collection", cls.file, call, f"{cls.name} makes tests at run time, which cannot be read.")
         if cls not in hierarchy.cases and cls.is_test:
             hierarchy.doubts.append(f"pytest also collects the mixin {cls.name} by itself; see that it should.")
     for cls in hierarchy.cases:
         paths = {test_id.partition("::")[0] for test_id in cls.test_ids}
         if paths and not any(suite.file(path).is_collected_by_pytest for path in paths):
             raise HeldError("collection", cls.file, cls.node, f"pytest does not look for tests in {min(paths)}.")
+        if _is_alternative(cls) and not suite.is_test_class_name(cls.name):
+            raise HeldError("collection", cls.file, cls.node, f"{cls.name} needs a new name, and is defined again.")
+
+
+def _generating_call(cls: Definition) -> ast.Call | None:
+    calls = (node for node in outside_methods(cls) if isinstance(node, ast.Call))
+    return next((call for call in calls if last_name(call) in ("exec", "locals", "vars")), None)
+
+
+def _is_alternative(cls: Definition) -> bool:
+    """It stands under `if` or `try`, and a later definition takes its name. It may be the one that runs."""
+    is_conditional = not isinstance(cls.file.ancestors(cls.node)[0], ast.Module | ast.ClassDef)
+    has_tests = any(method.name.startswith("test") for owner in (cls, *cls.bases) for method in methods_of(owner))
+    return is_conditional and has_tests and cls.file.is_collected and not cls.is_test
 
 
 def require_no_other_use(hierarchy: Hierarchy, going: set[ast.AST]) -> None:

@@ -29,6 +29,8 @@ def convert_decorators(hierarchy: Hierarchy) -> None:
             if name in _MARKS:
                 _require_only_run(target, decorator)
                 _write_mark(hierarchy, file, decorator, name)
+            elif name == "pytest.mark.parametrize":
+                raise HeldError("decorator", file, decorator, "pytest ignores this mark on a TestCase.")
             elif name == "ddt.ddt":
                 hierarchy.add(file, decorator, file.remove(decorator))
             elif not name.startswith(_HARMLESS) and name not in TABLE_DECORATORS:
@@ -113,11 +115,11 @@ def _write_mark(hierarchy: Hierarchy, file: File, decorator: ast.expr, name: str
     code = NewCode(file, decorator)
     try:
         if name == "unittest.skip":
-            mark = f"{code.imported('pytest.mark.skip')}(reason={code.hole(bind(decorator, ['reason'])['reason'])})"
+            mark = f"{code.imported('pytest.mark.skip')}(reason={code.as_text(bind(decorator, ['reason'])['reason'])})"
         else:
             arguments = bind(decorator, ["condition", "reason"])
             condition = (_opposite if name == "unittest.skipUnless" else _truth)(code, arguments["condition"])
-            mark = f"{code.imported('pytest.mark.skipif')}({condition}, reason={code.hole(arguments['reason'])})"
+            mark = f"{code.imported('pytest.mark.skipif')}({condition}, reason={code.as_text(arguments['reason'])})"
     except KeptError as kept:
         raise HeldError("decorator", file, decorator, kept.message) from None
     code.lines.append(mark)

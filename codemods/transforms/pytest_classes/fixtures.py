@@ -27,8 +27,10 @@ def write_fixtures(hierarchy: Hierarchy) -> Form:
         return Form.HOOKS
     if not earlier and _can_use_finalizers(hierarchy, cleanups):
         return _write_finalizers(hierarchy, cleanups)
-    if not hierarchy.defining("tearDown") and not cleanups and (hook := _only_set_up(hierarchy)):
-        names = [name for names in earlier.values() for name in names]
+    # A mixin's `setUp` may serve several roots, and can ask only for fixtures that they all have.
+    names = [name for names in earlier.values() for name in names]
+    is_alike = all({*earlier.get(root, ())} == {*names} for root in hierarchy.roots)
+    if is_alike and not hierarchy.defining("tearDown") and not cleanups and (hook := _only_set_up(hierarchy)):
         file, node = hook.file, hook.node
         hierarchy.add(file, node, *(file.request_fixture(node, name) for name in dict.fromkeys(names)))
         hierarchy.add(file, node, file.decorate(node, "pytest.fixture(autouse=True)", imports=_PYTEST))
@@ -36,11 +38,19 @@ def write_fixtures(hierarchy: Hierarchy) -> Form:
     for access in cleanups:
         if not isinstance(access.node.value, ast.Name):
             raise access.held("hook", f"{access.node.attr} is not called on `self`.")
+        if access.method and _is_borrowed(hierarchy, access.method):
+            raise access.held("hook", f"Code outside the hierarchy uses {access.method.name}, which adds a clean-up.")
         code = f"$SELF.{_STACK}.{_STACK_METHODS[access.node.attr]}"
         hierarchy.add(access.file, access.node, access.file.replace(access.node, code, SELF=access.node.value))
     for root in hierarchy.roots:
         _write_driver(hierarchy, root, earlier.get(root, []), has_cleanups=bool(cleanups))
     return Form.FIXTURE
+
+
+def _is_borrowed(hierarchy: Hierarchy, method: Definition) -> bool:
+    """Another class that takes the method, as in `test_a = Other.test_a`, would lack the new fixture."""
+    own = {cls.node for cls in hierarchy.classes}
+    return any(file.definition(use) is method and own.isdisjoint(file.ancestors(use)) for file, use in method.uses())
 
 
 def _earlier_fixtures(hierarchy: Hierarchy) -> dict[Definition, list[str]]:
@@ -126,10 +136,11 @@ def _write_finalizers(hierarchy: Hierarchy, cleanups: list[Access]) -> Form:
 def _write_driver(hierarchy: Hierarchy, root: Definition, earlier: list[str], *, has_cleanups: bool) -> None:
     """An `ExitStack` runs the clean-ups last first, and also when the set-up has failed."""
     heirs = [cls for cls in hierarchy.cases if cls is root or root in cls.bases]
-    steps, defaults = ["yield"], []
+    steps, defaults, needed = ["yield"], [], [_STACK]
     for old, new in FIXTURE_HOOKS.items():
         if any(cls.member(old) for cls in heirs):
             steps.insert(0 if old == "setUp" else len(steps), f"self.{new}()")
+            needed.append(new)
             defaults += [] if root.member(old) else [f"def {new}(self):\n    pass"]
     if any(sum(other is cls or other in cls.bases for other in hierarchy.roots) > 1 for cls in heirs):
         raise HeldError("hook", root.file, root.node, "A class has two bases that would each need the same fixture.")
@@ -138,7 +149,7 @@ def _write_driver(hierarchy: Hierarchy, root: Definition, earlier: list[str], *,
     name = "_clean_up" if steps == ["yield"] else "_set_up_and_tear_down"
     for cls in hierarchy.classes:
         used = {node.attr for node in ast.walk(cls.node) if isinstance(node, ast.Attribute)}
-        if taken := next((word for word in (name, _STACK) if word in used or cls.member(word)), None):
+        if taken := next((word for word in (name, *needed) if word in used or cls.member(word)), None):
             raise HeldError("name-taken", cls.file, cls.node, f"{cls.name} uses the name {taken} already.")
     imports = list(_PYTEST)
     if has_cleanups:

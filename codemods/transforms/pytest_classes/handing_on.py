@@ -6,7 +6,13 @@ from collections.abc import Iterator
 from codemods.api import Definition, File
 from codemods.transforms.pytest_asserts.methods import METHODS, last_name
 from codemods.transforms.pytest_asserts.receivers import TEST_CASE, classes_behind
-from codemods.transforms.pytest_classes.hierarchy import OF_TEST_CASE, HeldError, Hierarchy, reached_from
+from codemods.transforms.pytest_classes.hierarchy import (
+    OF_TEST_CASE,
+    HeldError,
+    Hierarchy,
+    outside_methods,
+    reached_from,
+)
 from codemods.transforms.pytest_classes.hooks import HOOKS
 from codemods.transforms.pytest_classes.obstacles import COMMON_WORDS, MESSAGE_SETTINGS
 
@@ -33,6 +39,18 @@ def follow_self(hierarchy: Hierarchy) -> None:
                 raise HeldError("uses-testcase", file, node, message)
         if not callee:
             hierarchy.doubts.append(f"{file.path}:{node.lineno} hands `self` on; see that nothing needs a TestCase.")
+
+
+def follow_borrowed(hierarchy: Hierarchy) -> None:
+    """A function from elsewhere gets `self` too, if the class's body makes a method of it or wraps one with it."""
+    for cls in hierarchy.classes:
+        file = cls.file
+        for node in outside_methods(cls):
+            if isinstance(node, ast.Assign) and "expectedFailure" in map(last_name, ast.walk(node.value)):
+                raise HeldError("decorator", file, node, "expectedFailure works only on a TestCase.")
+            other = file.definition(node) if isinstance(node, ast.Name | ast.Attribute) else None
+            if other and other.owner not in hierarchy.classes and not isinstance(other.node, ast.ClassDef):
+                require_no_need(other, file, node)
 
 
 def _bare_selves(hierarchy: Hierarchy) -> Iterator[tuple[File, ast.Name]]:

@@ -12,10 +12,10 @@ from codemods.transforms.pytest_asserts.methods import METHODS, last_name
 from codemods.transforms.pytest_asserts.receivers import NEUTRAL_BASES, TEST_CASE, classes_behind
 from codemods.transforms.pytest_asserts.values import FunctionNode
 
+_INTERNALS = ("__unittest_skip__", "_cleanups", "_outcome", "_subtest", "_testMethodDoc", "_testMethodName")
 # A class without `TestCase` lacks these. Some are set only on an instance, or came after Python 3.11.
 OF_TEST_CASE = frozenset(
-    {*dir(unittest.TestCase), *METHODS, "_cleanups", "_outcome", "_subtest", "_testMethodDoc", "_testMethodName"}
-    - {*dir(object), "__dict__", "__module__", "__weakref__"}
+    {*dir(unittest.TestCase), *METHODS, *_INTERNALS} - {*dir(object), "__dict__", "__module__", "__weakref__"}
 )
 
 
@@ -124,13 +124,17 @@ def function_node(method: Definition) -> FunctionNode:
 
 def methods_of(cls: Definition) -> list[Definition]:
     """A method under an `if` counts too."""
-    nodes, found = list(class_node(cls).body), []
+    functions = (node for node in outside_methods(cls) if isinstance(node, FunctionNode))
+    return list(filter(None, map(cls.file.definition, functions)))
+
+
+def outside_methods(cls: Definition) -> Iterator[ast.AST]:
+    """The result holds the nodes that run when the class is defined, but for those of its nested classes."""
+    nodes: list[ast.AST] = list(class_node(cls).body)
     for node in nodes:
-        if isinstance(node, FunctionNode):
-            found.append(cls.file.definition(node))
-        elif not isinstance(node, ast.ClassDef):
-            nodes += [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]  # type: ignore[misc]
-    return list(filter(None, found))
+        yield node
+        if not isinstance(node, ast.ClassDef):
+            nodes += node.decorator_list if isinstance(node, FunctionNode) else ast.iter_child_nodes(node)
 
 
 def accesses_in(cls: Definition) -> Iterator[Access]:

@@ -10,7 +10,7 @@ from codemods.transforms.pytest_asserts.receivers import TEST_CASE
 from codemods.transforms.pytest_asserts.runners import listed, unittest_runs
 from codemods.transforms.pytest_classes import bodies, collection, leftovers, obstacles
 from codemods.transforms.pytest_classes.decorators import convert_decorators
-from codemods.transforms.pytest_classes.handing_on import follow_self
+from codemods.transforms.pytest_classes.handing_on import follow_borrowed, follow_self
 from codemods.transforms.pytest_classes.hierarchy import (
     HeldError,
     Hierarchy,
@@ -21,7 +21,7 @@ from codemods.transforms.pytest_classes.hierarchy import (
 )
 from codemods.transforms.pytest_classes.hooks import convert_hooks, hooks_used_by_name
 from codemods.transforms.pytest_classes.order import doubt_order
-from codemods.transforms.pytest_classes.surroundings import doubt_surroundings, type_checks
+from codemods.transforms.pytest_classes.surroundings import doubt_surroundings, wanting_test_case
 
 _MOST_DOUBTS = 4
 
@@ -32,7 +32,7 @@ class Migration:
         self._runner_code = {file: leftovers.runner_code(file) for file in suite.files}
         self._named = {file: leftovers.classes_named(file, code) for file, code in self._runner_code.items()}
         self._hooks_by_name = hooks_used_by_name(suite)
-        self._type_checks = type_checks(suite)
+        self._wanting = wanting_test_case(suite)
         self.hierarchies = list(hierarchies(suite, [classes for classes in self._named.values() if classes]))
 
     def findings(self) -> Iterator[Finding]:
@@ -100,10 +100,11 @@ class Migration:
         bodies.convert_skips(hierarchy, self._contexts)
         bodies.convert_assertions(hierarchy, self._contexts)
         follow_self(hierarchy)
+        follow_borrowed(hierarchy)
         leftovers.remove_message_settings(hierarchy)
         leftovers.remove_stand_ins(hierarchy)
         doubt_order(hierarchy)
-        doubt_surroundings(hierarchy, self._type_checks)
+        doubt_surroundings(hierarchy, self._wanting)
         return collection.rename_classes(hierarchy, self._suite, given)
 
     def _remove_runner_code(self, hierarchy: Hierarchy) -> set[ast.AST]:

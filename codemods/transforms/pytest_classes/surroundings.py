@@ -1,24 +1,41 @@
 """These doubts concern what pytest, and the project's hooks, do differently around a plain class."""
 
 import ast
+import re
 
 from codemods.api import File, Suite
 from codemods.transforms.pytest_asserts.receivers import TEST_CASE
 from codemods.transforms.pytest_asserts.values import imports_any
-from codemods.transforms.pytest_classes.hierarchy import Hierarchy, reached_from
+from codemods.transforms.pytest_classes.hierarchy import OF_TEST_CASE, Hierarchy, reached_from
 from codemods.transforms.pytest_classes.obstacles import replaces_stream
 
 # pytest calls these for a plain class, and not for a `TestCase`.
 _NEW_HOOKS = {"pytest_generate_tests", "pytest_pyfunc_call"}
+_OF_THE_TEST = re.compile(r"(request|request\.node|item)\.(instance|cls)")
 
 
-def type_checks(suite: Suite) -> list[str]:
-    """The result holds each `path:line` at which test code asks whether something is a `TestCase`."""
+def wanting_test_case(suite: Suite) -> list[str]:
+    """The result holds each `path:line` at which code that may be handed any test wants a `TestCase`."""
+    return [*_type_checks(suite), *_member_uses(suite)]
+
+
+def _type_checks(suite: Suite) -> list[str]:
+    """Test code asks here whether something is a `TestCase`."""
     return [
         f"{file.path}:{call.lineno}"
         for file in suite.files
         for call in file.calls("builtins.isinstance", "builtins.issubclass")
         if any(file.qualified_name(part) == TEST_CASE for types in call.args[1:] for part in ast.walk(types))
+    ]
+
+
+def _member_uses(suite: Suite) -> list[str]:
+    """A fixture or a hook takes a member of `TestCase` from its test here, as in `request.instance.addCleanup`."""
+    return [
+        f"{file.path}:{node.lineno}"
+        for file in suite.files
+        for node in file.nodes(ast.Attribute)
+        if node.attr in OF_TEST_CASE and _OF_THE_TEST.fullmatch(file.code(node.value))
     ]
 
 
