@@ -62,7 +62,8 @@ class Fixtures:
 
     def used_by(self, test: Test) -> UsedFixtures:
         """This follows parameters, `usefixtures`, `autouse` and `getfixturevalue`, through all fixtures."""
-        asked = [] if test.function else ["the parameters of a test that is no plain function"]
+        # The parameters of an assigned test are unknown. A note puts "The fixture" before these words.
+        asked = [] if test.function else ["that an assigned test may ask for"]
         marks = list(self._marks(test))
         if test.function:
             # Each `mock.patch` without a replacement fills one leading parameter.
