@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
+from unittest.mock import Mock
 
 import pytest
 
@@ -156,6 +157,12 @@ def test_a_damaged_entry_is_replaced(demo, entries, searches):
 def test_a_cache_that_cannot_be_written_is_ignored(demo, tmp_path):
     (tmp_path / "cache").write_text("a file")
     assert check(demo) == check(demo, "--no-cache")
+
+
+def test_a_write_that_fails_leaves_no_file(demo, tmp_path, monkeypatch):
+    monkeypatch.setattr(gzip, "compress", Mock(side_effect=OSError("no space left")))
+    assert check(demo) == check(demo, "--no-cache")
+    assert [path.name for path in tmp_path.glob("cache/*/*")] == [".gitignore"] * 2
 
 
 def test_a_cache_inside_the_project_is_not_taken_for_part_of_it(demo, searches, monkeypatch):

@@ -284,3 +284,27 @@ def test_suppression_reaches_no_neighbour_and_no_string(root):
         return data.replace(b"    def", exempt + b"    def")
 
     assert rewritten(root, dressed(SAFE)) == dressed(SAFE_AFTER)
+
+
+def test_a_suite_whose_files_have_their_own_pattern_is_found(root):
+    text = "import unittest\n\n\nclass T(unittest.TestCase):\n    def test_a(self):\n        f() == 2\n"
+    write(root, {"shop/testing/contract.py": text})
+    assert "No tests were found." in invoke(root, "check").stdout
+    write(root, {"tests/cart_tests.py": text})
+    assert [change["path"] for change in findings(root, "--unsafe")["changes"]] == ["tests/cart_tests.py"]
+    assert "No tests were found." not in invoke(root, "check").stdout
+
+
+def test_an_excluded_file_that_cannot_be_parsed_may_be_named(root):
+    write(
+        root, {"old.py": "print 'a'\n", "test_m.py": SAFE, "pyproject.toml": "[tool.codemods]\nexclude = ['old.py']\n"}
+    )
+    done = invoke(root, "apply", "old.py", "test_m.py")
+    assert (done.exit_code, read(root)["test_m.py"]) == (0, SAFE_AFTER)
+    assert "old.py" not in done.stdout + done.stderr
+
+
+def test_a_copy_in_a_file_that_was_not_named_is_declined_for_that(root):
+    text = "class TestCart:\n    size = {}\n\n    def test_a(self):\n" + "        assert str(self.size)\n" * 20
+    write(root, {"test_a.py": text.format(1), "test_b.py": text.format(2)})
+    assert [item["reason"] for item in findings(root, "test_a.py")["declined"]] == ["outside-paths"]

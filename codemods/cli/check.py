@@ -31,7 +31,7 @@ def check(
     since: Annotated[
         str | None, typer.Option(metavar="REV", help="Only what touches a file changed since this commit.")
     ] = None,
-    no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep the result of a run.")] = False,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")] = False,
 ) -> None:
     """List what would change. Exits 1 if there is anything."""
     from codemods.plan.cache import cached

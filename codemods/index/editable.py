@@ -1,6 +1,7 @@
 """This module decides which modules are test code, the only code that is ever edited."""
 
 import posixpath
+import re
 from collections.abc import Iterable
 
 from codemods.index.collection import Collection, Exclusion
@@ -9,6 +10,9 @@ from codemods.index.locator import folders_above
 from codemods.index.module import Module
 from codemods.index.runner import Runner
 
+# A suite that runs with `unittest discover -p "*_tests.py"` may have no file that pytest would collect.
+_NAMED_FOR_TESTS = re.compile(r"(?i)(tests?|_spec)$")
+
 
 def find_test_code(
     files: Files, runner: Runner, collection: Collection, with_tests: set[Module], inherited: dict[Module, bool]
@@ -16,7 +20,8 @@ def find_test_code(
     """`inherited` has each module with a class or function of some test, and says whether it holds a test itself."""
     reached = [module for module in files.modules if not collection.exclusion(module.path)]
     collected = {module for module in reached if module in with_tests and files.is_collected(module.path)}
-    folders = {folder for module in collected for folder in folders_above(module.path)}
+    with_own_pattern = (m for m in reached if m in with_tests and _NAMED_FOR_TESTS.search(stem_of(m.path)))
+    folders = {folder for module in (*collected, *with_own_pattern) for folder in folders_above(module.path)}
 
     def is_in_test_folder(module: Module) -> bool:
         return not folders.isdisjoint(files.test_folders_of(module.path))

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -39,12 +39,13 @@ class Entry:
         """Another run sees the whole entry or none of it."""
         text = json.dumps({"key": self._key, "content": content}, default=vars, ensure_ascii=False)
         folder = self._path.parent
-        with suppress(OSError):
+        with suppress(OSError), ExitStack() as cleanup:
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             # A CI system may need the folder inside the project, where neither git nor we must take it for a part.
             if not (ignore_file := folder / ".gitignore").exists():
                 ignore_file.write_text("*\n")
             with tempfile.NamedTemporaryFile(dir=folder, suffix=".json.gz", delete=False) as file:
+                cleanup.callback(Path(file.name).unlink, missing_ok=True)
                 file.write(gzip.compress(text.encode("utf-8", "surrogatepass"), 1))
             os.replace(file.name, self._path)
             _evict(folder)

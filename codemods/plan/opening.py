@@ -22,7 +22,7 @@ def open_project(
     skeletons = Skeletons(known, partial(_from_workers, jobs, progress))
     project = Project(Snapshot(workspace), progress=progress, skeletons=skeletons)
     for path in workspace.named_files:
-        if problem := project.files.problems.get(path):
+        if (problem := project.files.problems.get(path)) and not workspace.is_excluded(path):
             raise CodemodsError(f"{path}{f':{problem.line}' if problem.line else ''}: {problem.message}")
     return project
 

@@ -40,6 +40,8 @@ def split_by_transform(project: Project, request: Request) -> list[Request]:
 
 def closing_lines(project: Project, request: Request) -> list[str]:
     """A transform that was not selected has its say too, since it may want to be mentioned."""
+    if not project.suite.test_code and not project.suite.outside_testpaths:
+        return ["No tests were found. If their files have unusual names, set `python_files` in pytest's settings."]
     lines = (
         transform.closing_line(Suite(project), transform in request.transforms)
         for transform in dict.fromkeys([*request.transforms, *TRANSFORMS])

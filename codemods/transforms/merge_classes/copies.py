@@ -34,6 +34,11 @@ from codemods.transforms.sharing.methods import repeated_lines
 _SHORTEST_HELPER = 6  # A call in each class would be about as long as a body of fewer lines.
 _CROWDED = 10  # A base is crowded for a helper that fewer than one in this many of its classes call.
 
+_NO_MIXIN = Decline(
+    "not-worth-a-mixin", "No base can take it, and the classes share too little besides to make a mixin for."
+)
+_OUTSIDE_PATHS = Decline("outside-paths", "Some are in files that this run may not rewrite.")
+
 
 def forgotten_pastes(pool: Pool) -> Iterator[Decline]:
     """A test that does the same twice was probably meant to be changed. Sharing it would hide that."""
@@ -155,8 +160,7 @@ class Copies:
         pool, copies = self._pool, self.copies
         is_left = pool.taken.isdisjoint(copies) and pool.reported.isdisjoint(copies)
         if is_left and repeated_lines(copies) >= pool.min_lines:
-            reason = "No base can take it, and the classes share too little besides to make a mixin for."
-            decline = self._decline or Decline("not-worth-a-mixin", reason)
+            decline = self._decline or (_NO_MIXIN if all(map(pool.may_rewrite, copies)) else _OUTSIDE_PATHS)
             others = [f"{copy.module.path}:{copy.node.lineno}" for copy in copies[1:4]]
             places = ", ".join([*others, "..."] if len(copies) > 4 else others)
             message = f"{_what(copies)} ({repeated_lines(copies)} lines; also at {places}). {decline.message}"
