@@ -343,3 +343,19 @@ def test_an_as_name_may_be_on_a_line_of_its_own(before, after):
                 yield file.change(node.context_expr, "Title", file.remove(node.optional_vars))
 
     assert_rewrites(mine, *(f"def test_a():\n    {header}\n        print(1)\n" for header in (before, after)))
+
+
+def test_a_rule_sees_plain_nodes_in_a_run_on_one_file(root, tmp_path):
+    rule = """
+import ast
+from codemods.api import rule
+
+@rule("mine")
+def mine(file):
+    for node in file.tree.body:
+        yield file.decline(node, "seen", str(type(node) is ast.FunctionDef))
+"""
+    write(tmp_path, {"mine.py": rule})
+    write(root, {f"test_{number}.py": "def test():\n    a = 1\n    assert a\n" for number in range(20)})
+    found = findings(root, "--plugin", str(tmp_path / "mine.py"), "-t", "mine", "test_0.py")
+    assert [item["message"] for item in found["declined"]] == ["True"]

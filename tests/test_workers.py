@@ -10,8 +10,8 @@ from functools import partial
 
 import pytest
 
-from codemods.model import CodemodsError
-from codemods.plan.opening import open_project
+from codemods.model import CodemodsError, no_progress
+from codemods.plan.opening import open_project, skeletons_for
 from codemods.plan.planner import Request, make_plan, planning_each, select_transforms, take_all
 from codemods.plan.workers import Tasks
 from codemods.workspace.snapshot import Workspace
@@ -59,7 +59,8 @@ def test_the_demo_has_one_plan_for_any_number_of_jobs(unsafe):
 def test_workers_supply_the_skeletons_for_a_run_on_few_files(root):
     texts = {f"test_{number}.py": f"def test():\n    a = {number}\n    assert a\n" for number in range(20)}
     write(root, {**texts, "test_broken.py": "def (\n", "pyproject.toml": ""})
-    alone, shared = (open_project(Workspace([root / "test_0.py"]), jobs=jobs) for jobs in (1, 3))
+    suppliers = (skeletons_for(Request((), jobs=jobs), no_progress, None) for jobs in (1, 3))
+    alone, shared = (open_project(Workspace([root / "test_0.py"]), skeletons=item) for item in suppliers)
     assert (alone.skeletons.known, shared.skeletons.known.keys()) == ({}, texts.keys())
     assert shared.files.problems == alone.files.problems != {}
     assert multiprocessing.active_children() == []

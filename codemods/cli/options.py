@@ -76,11 +76,11 @@ class Selection:
         home: Path | None = None,
         known: "Mapping[str, Skeleton] | None" = None,
     ) -> "tuple[Project, Request]":
-        from codemods.plan.opening import open_project
+        from codemods.plan.opening import open_project, skeletons_for
 
         request = self.request(workspace, home)
         gc.disable()
-        project = open_project(workspace, progress, self.jobs, known)
+        project = open_project(workspace, progress, skeletons_for(request, progress, known))
         gc.freeze()  # The trees stay to the end, so no collection need go through them.
         gc.enable()
         return project, request

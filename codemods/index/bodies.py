@@ -1,4 +1,4 @@
-"""Function bodies are most of a tree's memory, and most are never looked into. They can be parsed again instead."""
+"""Function bodies are most of a tree's memory, and a run may look into few. They can be parsed on demand."""
 
 import ast
 import contextlib
@@ -11,7 +11,6 @@ from codemods.index import syntax
 from codemods.workspace.source import SourceFile, UnreadableError
 
 _DEFINITIONS = frozenset([ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef])
-_FEWEST_LINES = 2
 
 
 class Sketch(NamedTuple):
@@ -56,9 +55,9 @@ class Body(NamedTuple):
 
 
 def worth_leaving_out(node: syntax.FunctionNode, sketch: Sketch, source: SourceFile) -> Body | None:
-    """A short body costs little, and most are looked into anyway."""
+    """A body of one line costs little, and one that does nothing is looked into anyway."""
     first, last = node.body[0], syntax.last_line(node)
-    if type(node) is not ast.FunctionDef or last - first.lineno < _FEWEST_LINES - 1 or not sketch.work:
+    if type(node) is not ast.FunctionDef or first.lineno == last or not sketch.work:
         return None
     indent = source.text_before(first)
     if indent.strip() or getattr(first, "decorator_list", None):

@@ -65,7 +65,8 @@ class Files:
         """The trees of a large suite would take too much memory, and a run on a few files looks into few others."""
         sizes = {path: len(self.data(path)) for path in paths}
         wanted = sum(size for path, size in sizes.items() if self.snapshot.workspace.may_rewrite(path))
-        return sum(sizes.values()) > min(_MOST_KEPT_WHOLE, wanted / _SMALL_SHARE)
+        total = sum(sizes.values())
+        return total > _MOST_KEPT_WHOLE or (bool(self._skeletons.supplier) and wanted < _SMALL_SHARE * total)
 
     @property
     def size(self) -> int:

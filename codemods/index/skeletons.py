@@ -26,7 +26,7 @@ class Skeletons:
     """This holds the skeletons that are known, by path."""
 
     def __init__(self, known: Mapping[str, Skeleton] | None = None, supplier: Supplier | None = None) -> None:
-        self.known, self._supplier = dict(known or {}), supplier
+        self.known, self.supplier = dict(known or {}), supplier
 
     def bodies_of(self, path: str, data: bytes) -> list[Body] | None:
         skeleton = self.known.get(path)
@@ -34,9 +34,9 @@ class Skeletons:
 
     def prepare(self, files: Mapping[str, bytes]) -> None:
         """These files are about to be parsed."""
-        if self._supplier:
+        if self.supplier:
             missing = {path: data for path, data in files.items() if self.bodies_of(path, data) is None}
-            self.known.update(self._supplier(missing))
+            self.known.update(self.supplier(missing))
 
     def learn(self, modules: Iterable[Module]) -> None:
         for module in modules:

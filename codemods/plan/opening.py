@@ -6,20 +6,22 @@ from functools import partial
 from codemods.index.project import Project
 from codemods.index.skeletons import Skeleton, Skeletons, parse_for_skeletons
 from codemods.model import CodemodsError, Progress, no_progress
+from codemods.plan.request import Request
 from codemods.plan.workers import Tasks, forks_for
 from codemods.workspace.snapshot import Snapshot, Workspace
 
 _PARTS_FOR_EACH_JOB = 16  # With many, the processes finish at about the same time.
 
 
-def open_project(
-    workspace: Workspace,
-    progress: Progress = no_progress,
-    jobs: int | None = 1,
-    known: Mapping[str, Skeleton] | None = None,
-) -> Project:
-    """`known` holds skeletons from an earlier run. Those of files that have changed since are passed over."""
-    skeletons = Skeletons(known, partial(_from_workers, jobs, progress))
+def skeletons_for(request: Request, progress: Progress, known: Mapping[str, Skeleton] | None) -> Skeletons:
+    """`known` holds those of an earlier run."""
+    # Without a supplier, only a large suite loses its bodies. A user's rule may go by the exact type of a `def`.
+    if any(transform.origin for transform in request.transforms):
+        return Skeletons(known)
+    return Skeletons(known, partial(_from_workers, request.jobs, progress))
+
+
+def open_project(workspace: Workspace, progress: Progress = no_progress, skeletons: Skeletons | None = None) -> Project:
     project = Project(Snapshot(workspace), progress=progress, skeletons=skeletons)
     for path in workspace.named_files:
         if (problem := project.files.problems.get(path)) and not workspace.is_excluded(path):
