@@ -8,6 +8,7 @@ from codemods.index.files import stem_of
 from codemods.index.memo import remembered
 from codemods.index.mentions import is_near, mentions
 from codemods.index.module import Module
+from codemods.index.patches import is_patched_in
 from codemods.index.project import Project
 
 _PATCHES = ("patch", "attr", "swap", "stub", "item", "override")
@@ -17,7 +18,9 @@ _NAMES_ANY_MODULE = re.compile(r"\.module\b")
 
 @remembered
 def is_rebound(project: Project, module: Module, name: str) -> bool:
-    """A `global` statement rebinds it, or a patch whose string ends in the name."""
+    """A `global` statement rebinds it, or a write to `globals()`, or a patch whose string ends in the name."""
+    if "globals" in module.words and is_patched_in(module, name):
+        return True
     own = mentions(module, name) if _has_global_statement(module) else ()
     if any(isinstance(mention.node, ast.Global) for mention in own):
         return True

@@ -12,6 +12,7 @@ from codemods.index.definitions import header_key, header_names, header_nodes, i
 from codemods.index.memo import by_text, remembered
 from codemods.index.mentions import mentions
 from codemods.index.module import External, Function, Import, Module, Scope
+from codemods.index.patched_globals import is_rebound
 from codemods.index.project import Project
 from codemods.index.strings import names_in_conditions
 from codemods.model import Decline
@@ -27,6 +28,8 @@ def meaning(project: Project, scope: Scope, name: str) -> Hashable:
 
 @remembered
 def _meaning(project: Project, module: Module, name: str) -> Hashable:
+    if name in module.bindings and is_rebound(project, module, name):
+        return module, name
     if stars := stars_that_may_bind(project, module, name):
         return _plain_meaning(project, module, name), stars
     return (module, name) if is_replaced_by_a_star(project, module, name) else _plain_meaning(project, module, name)
