@@ -3,13 +3,13 @@
 It is plain data that follows from the file's bytes alone, so another process or an earlier run can supply it.
 """
 
-import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from codemods.index.bodies import Body, functions_in, sketch, worth_leaving_out
 from codemods.index.module import Module
+from codemods.workspace.digest import digest_of
 from codemods.workspace.source import SourceFile, UnreadableError
 
 
@@ -30,7 +30,7 @@ class Skeletons:
 
     def bodies_of(self, path: str, data: bytes) -> list[Body] | None:
         skeleton = self.known.get(path)
-        return skeleton.bodies if skeleton and skeleton.digest == _digest(data) else None
+        return skeleton.bodies if skeleton and skeleton.digest == digest_of([data]) else None
 
     def prepare(self, files: Mapping[str, bytes]) -> None:
         """These files are about to be parsed."""
@@ -57,8 +57,4 @@ def parse_for_skeletons(files: Mapping[str, bytes]) -> dict[str, Skeleton]:
 
 
 def _skeleton(source: SourceFile, bodies: Iterable[Body | None]) -> Skeleton:
-    return Skeleton(_digest(source.data), list(filter(None, bodies)))
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+    return Skeleton(digest_of([source.data]), list(filter(None, bodies)))

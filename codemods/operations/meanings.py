@@ -53,13 +53,14 @@ def stars_that_may_bind(project: Project, module: Module, name: str) -> tuple[st
     stars = _stars_below(module, name)
     if _OFTEN_REPLACED.fullmatch(name) and project.names.lookup(module, name) == External(f"builtins.{name}"):
         stars = module.stars
-    modules, found = [module], []
-    for importer in modules:
-        for source in (project.names.imported(importer, s) for s in (stars if importer is module else importer.stars)):
-            if isinstance(source, Module) and source not in modules:
-                modules.append(source)
-            elif isinstance(source, External) and not _is_for_testing(source.name):
-                found.append(source.name)
+    pending, seen, found = [(module, star) for star in stars], {module}, []
+    for importer, star in pending:
+        source = project.names.imported(importer, star)
+        if isinstance(source, Module) and source not in seen:
+            seen.add(source)
+            pending += [(source, further) for further in source.stars]
+        elif isinstance(source, External) and not _is_for_testing(source.name):
+            found.append(source.name)
     return tuple(found)
 
 

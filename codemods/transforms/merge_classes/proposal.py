@@ -24,9 +24,11 @@ def operation_of(pool: Pool, merge: Merge) -> Operation:
     if moving.decline:
         return moving
     doubts = doubts_about(pool.project, merge)
-    remarks = [doubt.note for doubt in dict.fromkeys(doubts)] if merge.on_demand else []
-    concerns = moving.concerns if merge.on_demand else checked(moving.concerns, doubts)
-    return replace(moving, concerns=concerns, remarks=(*moving.remarks, *remarks, *_same_but_for_name(merge)))
+    if merge.on_demand:
+        concerns, notes = moving.concerns, [doubt.note for doubt in dict.fromkeys(doubts)]
+    else:
+        concerns, notes = checked(moving.concerns, doubts), []
+    return replace(moving, concerns=concerns, remarks=(*moving.remarks, *notes, *_same_but_for_name(merge)))
 
 
 def _same_but_for_name(merge: Merge) -> Iterator[str]:
